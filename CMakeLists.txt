@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(stretto VERSION 0.1.0 LANGUAGES CXX)
+
+set(STRETTO_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO (if nvcc is found)")
+option(STRETTO_TESTS "Build the tests" ON)
+option(STRETTO_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+set(cxx_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
+if(STRETTO_WERROR)
+  list(APPEND cxx_warnings -Werror)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${cxx_warnings};-fno-math-errno>")
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+
+# One target per folder. A target sees only the headers of those it links, which keeps the
+# dependencies pointing at libcore.
+add_subdirectory(libcore)
+add_subdirectory(formats)
+add_subdirectory(cpu)
+add_subdirectory(gpu)
+add_subdirectory(apps)
+
+if(STRETTO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
+add_library(stretto_apps STATIC ${sources})
+target_include_directories(stretto_apps PUBLIC .)
+target_link_libraries(stretto_apps
+  PUBLIC stretto_core stretto_formats fmt::fmt
+  PRIVATE stretto_cpu CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+
+# Each NAME.cpp here is the main of the tool NAME. A tool with parts of its own keeps them in NAME/.
+add_custom_target(tools)
+file(GLOB mains CONFIGURE_DEPENDS *.cpp)
+foreach(main IN LISTS mains)
+  cmake_path(GET main STEM tool)
+  file(GLOB parts CONFIGURE_DEPENDS ${tool}/*.cpp)
+  add_executable(${tool} ${main} ${parts})
+  target_link_libraries(${tool} PRIVATE stretto_apps)
+  add_dependencies(tools ${tool})
+endforeach()

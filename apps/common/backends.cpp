@@ -1,0 +1,70 @@
+#include "common/backends.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+#include <system_error>
+
+#include "stretto/cpu/backend.hpp"
+#include "stretto/version.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr const char* kDriverLibrary = "libcuda.so.1";
+
+[[noreturn]] void throw_unavailable(const std::string& reason) {
+  throw DeviceError("CUDA is unavailable: " + reason);
+}
+
+std::filesystem::path find_cuda_module() {
+  std::error_code error;
+  const std::filesystem::path executable = std::filesystem::read_symlink("/proc/self/exe", error);
+  std::filesystem::path path =
+      executable.parent_path().parent_path() / "lib" / "stretto" / "libstretto_cuda.so";
+  if (!std::filesystem::exists(path, error)) {
+    throw_unavailable(fmt::format("this build has no CUDA module ({})", path.string()));
+  }
+  return path;
+}
+
+/// Libraries stay loaded for good: the module's exceptions and deleters are code inside it.
+void* load_library(const char* name, std::string& failure) {
+  void* library = ::dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    failure = ::dlerror();
+  }
+  return library;
+}
+
+}  // namespace
+
+std::unique_ptr<Backend> open_cpu_backend() {
+  return cpu::make_backend();
+}
+
+std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options) {
+  const std::filesystem::path path = find_cuda_module();
+  std::string failure;
+  if (load_library(kDriverLibrary, failure) == nullptr) {
+    throw_unavailable(fmt::format("no NVIDIA driver ({})", failure));
+  }
+  void* library = load_library(path.c_str(), failure);
+  if (library == nullptr) {
+    throw_unavailable(fmt::format("the CUDA module does not load ({})", failure));
+  }
+  auto* factory = reinterpret_cast<CudaFactory*>(::dlsym(library, kCudaFactoryName));
+  if (factory == nullptr) {
+    throw_unavailable(path.string() + " is not Stretto's CUDA module");
+  }
+  std::array<char, 512> reason{};
+  std::unique_ptr<Backend> backend(factory(kBuildId, &options, reason.data(), reason.size()));
+  if (!backend) {
+    throw_unavailable(reason.data());
+  }
+  return backend;
+}
+
+}  // namespace stretto

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "stretto/backend.hpp"
+
+namespace stretto {
+
+std::unique_ptr<Backend> open_cpu_backend();
+
+/// Loads the CUDA module from ../lib/stretto, seen from the executable's folder. Throws a
+/// DeviceError that says what is missing: the module, a library, the driver or the device.
+std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options);
+
+}  // namespace stretto

@@ -1,0 +1,9 @@
+pkg_check_modules(fftw3f REQUIRED IMPORTED_TARGET fftw3f)
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(stretto_cpu STATIC ${sources})
+target_include_directories(stretto_cpu PUBLIC include PRIVATE .)
+target_link_libraries(stretto_cpu
+  PUBLIC stretto_core
+  PRIVATE fmt::fmt OpenMP::OpenMP_CXX PkgConfig::fftw3f PkgConfig::highway)

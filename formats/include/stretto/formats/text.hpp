@@ -1,0 +1,32 @@
+// Text files as people save them, and the numbers in them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/formats/file.hpp"
+
+namespace stretto {
+
+/// The whole file, without a byte-order mark, and with "\n" for each CRLF or CR. Throws InputError
+/// if it is longer than `max_bytes` or is not 8-bit text.
+std::string read_text(const Path& path, Index max_bytes);
+
+/// The lines of `text`, without their ends. The last needs no newline.
+std::vector<std::string_view> split_lines(std::string_view text);
+
+/// The runs of characters between white space.
+std::vector<std::string_view> split_words(std::string_view text);
+
+std::string_view trim(std::string_view text);
+
+/// The finite decimal number that is all of `text`, white space aside, in any locale.
+std::optional<double> parse_real(std::string_view text);
+std::optional<Index> parse_integer(std::string_view text);
+
+/// `text` with each control character as a space, so that it stays on its line.
+std::string printable(std::string_view text);
+
+}  // namespace stretto

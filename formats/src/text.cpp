@@ -1,0 +1,99 @@
+#include "stretto/formats/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "stretto/error.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::string_view kWhiteSpace = " \t\n\r\f\v";
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) {
+    text.remove_prefix(1);
+  }
+  Number value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+}  // namespace
+
+std::string read_text(const Path& path, Index max_bytes) {
+  const InputFile file(path);
+  if (file.size() > max_bytes) {
+    throw InputError(path, fmt::format("has {} bytes; the limit for this kind of file is {}",
+                                       file.size(), max_bytes));
+  }
+  std::string raw(file.size(), '\0');
+  file.read(0, std::as_writable_bytes(std::span(raw)));
+  if (raw.find('\0') != std::string::npos) {
+    throw InputError(path, "is binary or UTF-16, not ASCII or UTF-8 text");
+  }
+  std::string text;
+  text.reserve(raw.size());
+  for (std::size_t i = raw.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; i < raw.size();
+       ++i) {
+    if (raw[i] != '\r') {
+      text += raw[i];
+    } else if (raw[i + 1] != '\n') {
+      text += '\n';
+    }
+  }
+  return text;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+std::vector<std::string_view> split_words(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.push_back(text.substr(0, text.find_first_of(kWhiteSpace)));
+  }
+  return words;
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(kWhiteSpace);
+  if (first == std::string_view::npos) {
+    return {};
+  }
+  return text.substr(first, text.find_last_not_of(kWhiteSpace) - first + 1);
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  const std::optional<double> value = parse_number<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<Index> parse_integer(std::string_view text) {
+  return parse_number<Index>(text);
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return c < 0x20 || c == 0x7F; }, ' ');
+  return result;
+}
+
+}  // namespace stretto

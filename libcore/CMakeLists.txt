@@ -1,0 +1,27 @@
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(stretto_core STATIC ${sources})
+target_include_directories(stretto_core PUBLIC include)
+target_link_libraries(stretto_core PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
+
+# The CUDA module and the tools exchange libcore's types, so both must come from the same headers.
+# The build id is a digest of those headers.
+file(GLOB headers CONFIGURE_DEPENDS include/stretto/*.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+set(digests "")
+foreach(header IN LISTS headers)
+  file(SHA256 ${header} digest)
+  string(APPEND digests ${digest})
+endforeach()
+string(SHA256 digest "${digests}")
+string(SUBSTRING ${digest} 0 12 digest)
+file(CONFIGURE OUTPUT generated/stretto/version.hpp CONTENT [[
+#pragma once
+
+namespace stretto {
+
+inline constexpr const char* kVersion = "@PROJECT_VERSION@";
+inline constexpr const char* kBuildId = "@PROJECT_VERSION@+@digest@";
+
+}  // namespace stretto
+]] @ONLY)
+target_include_directories(stretto_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -1,0 +1,101 @@
+// The science of an acceleration search: grid, normalisation and thresholds.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "stretto/template_bank.hpp"
+
+namespace stretto {
+
+inline constexpr int kMaxHarmonics = 32;
+inline constexpr int kMaxZ = 1200;
+
+/// A search keeps the best point of each cell: this many half bins, from a multiple of it, at
+/// every z. A cell is narrower than the distance within which candidates are merged anyway.
+inline constexpr int kCellHalfBins = 16;
+
+/// The level of a bin, by whose root its amplitude is divided before the search.
+enum class Normalisation {
+  median,       ///< The median power, over ln 2, of its NormalisationWindow.
+  local_power,  ///< The sum of the powers 6 to 15 bins away on both sides, times a factor.
+  photon,       ///< The real part of bin 0: the number of counts.
+};
+
+struct AccelSettings {
+  int zmax = 200;  ///< Rounded up to an even number.
+  int harmonics = 8;
+  double sigma = 2.0;
+  double low_hz = 1.0;  ///< The range is that of the highest harmonic summed.
+  double high_hz = 10000.0;
+  std::optional<double> low_bin;  ///< If set, these replace low_hz and high_hz.
+  std::optional<double> high_bin;
+  Normalisation normalisation = Normalisation::median;
+  bool remove_harmonics = true;
+  bool polish_together = true;  ///< Refine the harmonics as one signal, not each alone.
+
+  int max_z_index() const { return (zmax + 1) / 2; }
+  /// Throws UsageError if any setting is out of range.
+  void validate() const;
+};
+
+/// A spectrum in memory is `bins.end` values, of which those before `bins.begin` are zero.
+struct SpectrumShape {
+  Range bins;
+  double duration_s = 0.0;
+
+  friend bool operator==(const SpectrumShape&, const SpectrumShape&) = default;
+};
+
+struct NormalisationWindow {
+  Range scaled;    ///< The bins that take this level.
+  Range measured;  ///< The bins whose median gives it.
+};
+
+/// value * k / h on the grid. Halves round away from zero.
+constexpr Index subharmonic(Index value, int k, int h) {
+  return value < 0 ? -((-value * k + h / 2) / h) : (value * k + h / 2) / h;
+}
+
+/// With P the squared amplitude (template_bank.hpp) of the normalised spectrum, the sum of h
+/// harmonics at a grid point is
+///
+///     sum over k = 1 ... h of P(subharmonic(half_bin, k, h), subharmonic(z_index, k, h))
+///
+/// Stage s of the search sums h = 2^s.
+struct AccelPlan {
+  static constexpr int kLocalPowerNear = 6;
+  static constexpr int kLocalPowerFar = 15;
+  /// Normalised real and imaginary parts are cut here, which keeps every sum of powers finite.
+  static constexpr float kLargestAmplitude = 1e15F;
+
+  AccelSettings settings;
+  SpectrumShape spectrum;
+  std::shared_ptr<const TemplateBank> bank;
+
+  Range half_bins;  ///< The points searched.
+  /// The normalised spectrum is 0 outside these bins, and wherever the level is not positive.
+  /// They leave out bin 0, which holds the mean, and the few above it, which hold its drift.
+  Range used_bins;
+  std::vector<NormalisationWindow> windows;  ///< Their `scaled` ranges tile used_bins.
+  /// For Normalisation::local_power, a bin outside these takes the level of the nearest inside.
+  Range local_power_bins;
+  double local_power_factor = 0.0;
+
+  std::vector<double> trials;     ///< [stage]: the number of independent points.
+  std::vector<float> thresholds;  ///< [stage]: a peak's power is greater than this.
+
+  int stages() const { return static_cast<int>(thresholds.size()); }
+  int max_z_index() const { return settings.max_z_index(); }
+  Range cells() const {
+    return {half_bins.begin / kCellHalfBins, ceil_div(half_bins.end, kCellHalfBins)};
+  }
+};
+
+/// Throws UsageError for impossible settings, and InputError if they leave nothing to search.
+/// `bank` must reach settings.max_z_index() exactly; plans of any length can share it.
+AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& spectrum,
+                            std::shared_ptr<const TemplateBank> bank);
+
+}  // namespace stretto

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "stretto/raw_source.hpp"
+
+namespace stretto {
+
+/// Reads raw data as if they had no gaps and no end. A missing spectrum holds the channels' means
+/// over the kLevelSpectra spectra before the gap, so that the sum over channels shows no step.
+class FilledSource {
+ public:
+  static constexpr Index kLevelSpectra = 2400;
+
+  explicit FilledSource(const RawSource& source);
+
+  /// As RawSource::read, for any spectra from 0 on.
+  void read(Range spectra, std::span<std::byte> packed) const;
+
+ private:
+  struct Stretch {
+    Range recorded;
+    std::vector<std::byte> filler;  ///< The spectrum that stands from here to the next stretch.
+  };
+
+  const RawSource& source_;
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace stretto

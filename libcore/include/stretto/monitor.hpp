@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace stretto {
+
+struct StageTime {
+  std::string stage;
+  double seconds = 0.0;  ///< Summed over lanes, so the stages can add up to more than the run.
+};
+
+/// Collects the time that each stage takes, and the progress of a run. Any thread may call it.
+class Monitor {
+ public:
+  using ProgressHandler = std::function<void(double fraction_done)>;
+
+  Monitor() = default;
+  explicit Monitor(ProgressHandler on_progress) : on_progress_(std::move(on_progress)) {}
+
+  /// Calls `work`, charges its time to `stage`, and returns what it returns.
+  template <class Work>
+  decltype(auto) time(const char* stage, Work&& work) {
+    const Stopwatch stopwatch{*this, stage};
+    return std::forward<Work>(work)();
+  }
+
+  /// In the order in which the stages first finished.
+  std::vector<StageTime> times() const;
+
+  /// Adds a fraction of the whole run to what is done.
+  void advance(double fraction);
+
+ private:
+  struct Stopwatch {
+    Monitor& monitor;
+    const char* stage;
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    ~Stopwatch();
+  };
+
+  mutable std::mutex mutex_;
+  std::vector<StageTime> times_;
+  ProgressHandler on_progress_;
+  double done_ = 0.0;
+};
+
+}  // namespace stretto

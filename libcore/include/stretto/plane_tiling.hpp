@@ -1,0 +1,35 @@
+// Cuts the plane of powers into pieces that fit a memory budget.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "stretto/accel_plan.hpp"
+
+namespace stretto {
+
+/// The powers at some whole bins and the half bin above each, for |z_index| <= max_z_index.
+struct PlaneStrip {
+  Range bins;
+  int max_z_index = 0;
+};
+
+/// Some cells, and the strips that hold all that their harmonic sums read. Harmonics whose bins
+/// overlap share a strip, so a tile that starts near bin 0 has one and computes nothing twice.
+struct PlaneTile {
+  Range cells;
+  std::vector<PlaneStrip> strips;
+  std::vector<int> strip_of_harmonic;  ///< [k - 1], for the fraction k / settings.harmonics.
+};
+
+using StripBytes = std::function<Index(const PlaneStrip&)>;
+
+PlaneTile make_plane_tile(const AccelPlan& plan, Range cells);
+
+Index tile_bytes(const PlaneTile& tile, const StripBytes& strip_bytes);
+
+/// Covers plan.cells() with the largest tiles that fit. Throws DeviceError if one cell does not.
+std::vector<PlaneTile> tile_plane(const AccelPlan& plan, Index budget_bytes,
+                                  const StripBytes& strip_bytes);
+
+}  // namespace stretto

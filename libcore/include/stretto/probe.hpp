@@ -1,0 +1,47 @@
+// A close look at a spectrum around one point off the grid, from which refinement works.
+#pragma once
+
+#include <array>
+
+#include "stretto/types.hpp"
+
+namespace stretto {
+
+inline constexpr int kProbeParts = 32;
+inline constexpr int kMinProbeBins = 128;
+inline constexpr int kMaxProbeBins = 2048;
+
+/// The offsets, in bins, at which the local noise is measured.
+inline constexpr std::array<Range, 2> kLocalNoiseOffsets = {{{-15, -5}, {5, 15}}};
+inline constexpr int kLocalNoiseCount = 20;
+
+struct ProbePoint {
+  double r = 0.0;
+  double z = 0.0;
+
+  /// How many bins the probe reads: a power of two, at least 64 beyond the drift on each side.
+  constexpr int bins() const {
+    int count = kMinProbeBins;
+    while (count < kMaxProbeBins && count < kMinProbeBins + 1.1 * (z < 0 ? -z : z)) {
+      count *= 2;
+    }
+    return count;
+  }
+  /// For r >= 0.
+  constexpr Index first_bin() const { return static_cast<Index>(r + 0.5) - bins() / 2; }
+};
+
+/// Take the L = bins() values X_k from first_bin(), with bin 0 and those outside the spectrum as 0.
+/// At times u_n = (n + 1/2) / L they give the series, with the point's own phase taken out,
+///
+///     y_n = (1 / L) sum over k of X_k exp(2 pi i [(k - r) u_n - z (u_n^2 - u_n) / 2])
+///
+/// whose sum is the amplitude at (r, z).
+struct ProbeResult {
+  /// The sums of y over equal, consecutive stretches of time.
+  std::array<Complex, kProbeParts> parts{};
+  /// The mean, over d in kLocalNoiseOffsets, of |sum of y_n exp(-2 pi i d u_n)|^2.
+  double local_power = 0.0;
+};
+
+}  // namespace stretto

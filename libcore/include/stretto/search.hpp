@@ -1,0 +1,41 @@
+// The pipeline from time series or spectra to candidates.
+#pragma once
+
+#include <memory>
+
+#include "stretto/accel_plan.hpp"
+#include "stretto/resources.hpp"
+#include "stretto/series_source.hpp"
+
+namespace stretto {
+
+/// Searches one spectrum after another on a lane: find peaks, merge, remove harmonics, refine.
+class SpectrumSearch {
+ public:
+  /// `workspace_bytes` is as for Lane::make_peak_finder. The arguments must outlive the search.
+  SpectrumSearch(Lane& lane, const AccelPlan& plan, Index workspace_bytes, int threads,
+                 Monitor& monitor);
+
+  /// `spectrum` is one row of plan.spectrum.bins.end values.
+  SearchResult run(DeviceRows<const Complex> spectrum);
+
+ private:
+  Lane& lane_;
+  const AccelPlan& plan_;
+  int threads_;
+  Monitor& monitor_;
+  std::unique_ptr<PeakFinder> peak_finder_;
+  std::unique_ptr<Prober> prober_;
+};
+
+/// Several threads may call a sink at once, for different items.
+class CandidateSink : public FailureSink {
+ public:
+  virtual void write(Index item, const AccelPlan& plan, const SearchResult& result) = 0;
+};
+
+/// Searches each item. A time series is transformed and whitened first.
+void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
+            CandidateSink& sink);
+
+}  // namespace stretto

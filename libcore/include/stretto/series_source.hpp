@@ -1,0 +1,44 @@
+// Many time series or spectra, as input to the transform and search pipelines.
+#pragma once
+
+#include <exception>
+#include <span>
+
+#include "stretto/types.hpp"
+
+namespace stretto {
+
+enum class Domain { time, frequency };
+
+struct SeriesShape {
+  Domain domain = Domain::time;
+  Index values = 0;         ///< Floats, an even number: samples, or twice the bins.
+  double duration_s = 0.0;  ///< Only a search needs it.
+  Index first_bin = 0;      ///< For a spectrum that was cut: the bin of its first value.
+
+  friend bool operator==(const SeriesShape&, const SeriesShape&) = default;
+};
+
+/// Several threads may call a source at once, for different items.
+class SeriesSource {
+ public:
+  virtual ~SeriesSource() = default;
+
+  virtual Index items() const = 0;
+  virtual SeriesShape shape(Index item) const = 0;
+  /// Fills `values`, with finite numbers, from float `first` of the item on. An item is read once,
+  /// from start to end.
+  virtual void read(Index item, Index first, std::span<float> values) const = 0;
+};
+
+/// Where a pipeline reports the items that it could not finish. The others still run.
+class FailureSink {
+ public:
+  virtual ~FailureSink() = default;
+
+  /// `error` holds an InputError, an OutputError, or a DeviceError for an item too large for the
+  /// budget. Throwing from here ends the whole run.
+  virtual void fail(Index item, const std::exception_ptr& error) = 0;
+};
+
+}  // namespace stretto

@@ -1,0 +1,13 @@
+// PRESTO's measure of significance. It ranks candidates; it is not a calibrated probability.
+#pragma once
+
+namespace stretto {
+
+/// The one-sided Gaussian point, floored at 0, whose tail is `trials` times the chance that the sum
+/// of `harmonics` noise powers of mean 1 exceeds `power`.
+double sigma_of_power(double power, int harmonics, double trials);
+
+/// The inverse of sigma_of_power, for sigma > 0.
+double power_of_sigma(double sigma, int harmonics, double trials);
+
+}  // namespace stretto

@@ -1,0 +1,35 @@
+find_package(doctest REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# The float64 reference links nothing of the product, so it cannot share code with it.
+file(GLOB sources CONFIGURE_DEPENDS reference/*.cpp)
+if(sources)
+  add_library(test_reference STATIC ${sources})
+  target_include_directories(test_reference PUBLIC .)
+  target_link_libraries(test_reference PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC doctest::doctest stretto_apps)
+if(TARGET test_reference)
+  target_link_libraries(test_support PUBLIC test_reference)
+endif()
+# Test bodies are mostly assertions, which are slow to optimise and gain nothing from it.
+target_compile_options(test_support PUBLIC -O1)
+target_compile_definitions(test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+# Each folder is one executable, test_FOLDER. Exit status 77 means "skipped".
+foreach(suite unit conformance cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(sources)
+    add_executable(test_${suite} ${sources})
+    target_link_libraries(test_${suite} PRIVATE test_support)
+    add_test(NAME ${suite} COMMAND test_${suite})
+    set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endforeach()
+if(TARGET test_cli)
+  add_dependencies(test_cli tools)
+endif()

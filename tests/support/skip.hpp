@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace stretto::test {
+
+/// Says that the running test case cannot run here. Call it once, and then return from the case.
+void report_skipped(const std::string& reason);
+
+}  // namespace stretto::test
