@@ -1,0 +1,124 @@
+// What the values in a SIGPROC header stand for.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "stretto/formats/sigproc.hpp"
+
+namespace stretto {
+namespace {
+
+struct Name {
+  int id;
+  std::string_view name;
+};
+
+// Where SIGPROC and PRESTO disagree about a number (telescope 9, machine 7), this follows PRESTO.
+constexpr auto kTelescopes = std::to_array<Name>({
+    {0, "Fake"},    {1, "Arecibo"},  {2, "Ooty"},   {3, "Nancay"},     {4, "Parkes"},
+    {5, "Jodrell"}, {6, "GBT"},      {7, "GMRT"},   {8, "Effelsberg"}, {9, "ATA"},
+    {10, "SRT"},    {11, "LOFAR"},   {12, "VLA"},   {20, "CHIME"},     {21, "FAST"},
+    {30, "MWA"},    {64, "MeerKAT"}, {65, "KAT-7"}, {82, "eMerlin"},
+});
+
+constexpr auto kMachines = std::to_array<Name>({
+    {0, "FAKE"},     {1, "PSPM"},      {2, "WAPP"},      {3, "AOFTM"},      {4, "BPP"},
+    {5, "OOTY"},     {6, "SCAMP"},     {7, "SPIGOT"},    {8, "PULSAR2000"}, {9, "PARSPEC"},
+    {10, "BPSR"},    {11, "BG/P"},     {12, "PDEV"},     {14, "GMRTNEW"},   {20, "CHIME+PSR"},
+    {30, "MWA-VCS"}, {31, "MWAX-VCS"}, {32, "MWAX-RTB"}, {64, "KAT"},       {65, "KAT-DC2"},
+    {82, "loft-e"},  {83, "ROACH"},    {88, "AT-PAF"},
+});
+
+std::string name_of(std::optional<int> id, std::span<const Name> names) {
+  const auto found = std::ranges::find(names, id.value_or(-1), &Name::id);
+  return found == names.end() ? std::string() : std::string(found->name);
+}
+
+/// From ddmmss.s to the unit of dd. The sign belongs to the whole, so -1214.9 is south.
+double from_sexagesimal(double packed) {
+  const double size = std::abs(packed);
+  const double units = std::floor(size / 1e4);
+  const double minutes = std::floor((size - units * 1e4) / 100.0);
+  const double seconds = size - units * 1e4 - minutes * 100.0;
+  return std::copysign(units + minutes / 60.0 + seconds / 3600.0, packed);
+}
+
+/// The sum of the steps from each sample to that `stride` later. Read with the wrong sign, noise
+/// jumps between the two ends of the range.
+template <class Sample>
+Index roughness(std::span<const std::byte> bytes, Index stride) {
+  std::vector<Sample> samples(bytes.size() / sizeof(Sample));
+  std::copy_n(bytes.data(), samples.size() * sizeof(Sample),
+              reinterpret_cast<std::byte*>(samples.data()));
+  Index sum = 0;
+  for (Index i = stride; i < std::ssize(samples); ++i) {
+    sum += std::abs(samples[i] - samples[i - stride]);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Observation sigproc_observation(const SigprocHeader& header, const Path& origin,
+                                const WarningHandler& warn) {
+  if (!(header.tstart_mjd >= 0.0 && header.tstart_mjd <= kMaxMjd)) {
+    throw InputError(origin, fmt::format("tstart is {}, which is not an MJD", header.tstart_mjd));
+  }
+  Observation observation;
+  observation.telescope =
+      header.telescope.empty() ? name_of(header.telescope_id, kTelescopes) : header.telescope;
+  observation.instrument = name_of(header.machine_id, kMachines);
+  observation.source = header.source_name;
+  observation.start = Mjd::from_days(header.tstart_mjd);
+  observation.barycentric = header.barycentric;
+  const double ra_deg = 15.0 * from_sexagesimal(header.src_raj);
+  const double dec_deg = from_sexagesimal(header.src_dej);
+  if (ra_deg >= 0.0 && ra_deg <= 360.0 && std::abs(dec_deg) <= 90.0) {
+    observation.ra_deg = std::fmod(ra_deg, 360.0);
+    observation.dec_deg = dec_deg;
+  } else {
+    warn(fmt::format("{}: src_raj {} and src_dej {} are not a position; took 0, 0", origin.string(),
+                     header.src_raj, header.src_dej));
+  }
+  return observation;
+}
+
+bool sigproc_samples_are_signed(const SigprocHeader& header, const InputFile& file,
+                                const WarningHandler& warn) {
+  if (header.nbits != 8 && header.nbits != 16) {
+    return false;
+  }
+  if (header.signed_key <= 0) {
+    return header.signed_key < 0;
+  }
+  // Recordings often open with blank spectra, so look at several places.
+  constexpr Index kPlaces = 4;
+  constexpr Index kMaxBytesPerPlace = 4 * kMebibyte;
+  const Index stride = std::max(Index{1}, Index{header.nchans} * header.nifs);
+  const Index data_bytes = file.size() - header.header_bytes;
+  const Index wanted_bytes =
+      std::clamp(std::min(stride, kMaxBytesPerPlace) * 16, Index{65536}, kMaxBytesPerPlace);
+  Index unsigned_excess = 0;
+  for (Index place = 0; place < kPlaces; ++place) {
+    const Index offset = data_bytes / (2 * kPlaces) * 2 * place;
+    std::vector<std::byte> bytes(std::min(wanted_bytes, data_bytes - offset));
+    file.read(header.header_bytes + offset, bytes);
+    unsigned_excess +=
+        header.nbits == 8
+            ? roughness<std::uint8_t>(bytes, stride) - roughness<std::int8_t>(bytes, stride)
+            : roughness<std::uint16_t>(bytes, stride) - roughness<std::int16_t>(bytes, stride);
+  }
+  const bool is_signed = unsigned_excess > 0;
+  warn(
+      fmt::format("{}: 'signed = 1' means opposite things to different writers; the samples look "
+                  "{}, and are read so",
+                  file.path().string(), is_signed ? "signed" : "unsigned"));
+  return is_signed;
+}
+
+}  // namespace stretto
