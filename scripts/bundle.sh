@@ -1,0 +1,121 @@
+#!/usr/bin/env bash
+# usage: scripts/bundle.sh [--no-cufft] [--tests] [--no-build] [FOLDER]
+#
+# Makes FOLDER [stretto-bundle]: the tools, their man pages and the libraries that they need. It
+# runs from wherever it is copied, on any machine whose glibc is at least as new as this one's.
+#
+#   --no-cufft  leave out cuFFT (280 MB), for machines that have the CUDA Toolkit
+#   --tests     add the test executables, in tests/
+#   --no-build  take the build folder as it is
+# shellcheck source=common.sh
+source "$(dirname -- "$0")/common.sh"
+
+readonly marker=BUNDLE.txt
+with_cufft=true with_tests=false with_build=true folder=
+
+parse_arguments() {
+  local argument
+  for argument in "$@"; do
+    case $argument in
+      --no-cufft) with_cufft=false ;;
+      --tests) with_tests=true ;;
+      --no-build) with_build=false ;;
+      -h | --help) print_help && exit 0 ;;
+      -* | '') die "unknown option '$argument'; see --help" ;;
+      *)
+        [[ -z $folder ]] || die "give one folder; see --help"
+        folder=$argument
+        ;;
+    esac
+  done
+  folder=$(realpath -m -- "${folder:-stretto-bundle}")
+  if [[ -e $folder && ! -f $folder/$marker && -n $(ls -A -- "$folder") ]]; then
+    die "$folder exists and is not an earlier bundle"
+  fi
+}
+
+# glibc and the NVIDIA driver must match the kernel and the loader of the machine that runs them.
+stays_out() {
+  case $1 in
+    ld-linux* | lib[cm].so.* | libmvec.so.* | libdl.so.* | libpthread.so.* | librt.so.*) ;;
+    libresolv.so.* | libutil.so.* | libanl.so.* | libcuda.so.* | libnvidia-*) ;;
+    libcufft.so.* | libnvJitLink.so.*) ! $with_cufft ;;
+    *) false ;;
+  esac
+}
+
+copy_libraries() {
+  local name arrow path listing
+  listing=$(ldd -- "$1")
+  while read -r name arrow path; do
+    if [[ $arrow != '=>' || -e $stage/lib/$name ]] || stays_out "${name##*/}"; then
+      continue
+    fi
+    [[ $path != 'not found' ]] || die "$1 needs $name, which is not found"
+    cp -L -- "${path% (0x*}" "$stage/lib/$name"
+  done <<<"$listing"
+}
+
+# add_binaries SUBFOLDER LIBRARY_PATH FILE...
+add_binaries() {
+  local target=$stage/$1 library_path=$2 file
+  shift 2
+  mkdir -p -- "$target"
+  for file in "$@"; do
+    if [[ -L $file ]]; then
+      ln -s -- "$(basename -- "$(readlink -- "$file")")" "$target/${file##*/}"
+      continue
+    fi
+    [[ -f $file ]] || die "$file has not been built"
+    copy_libraries "$file"
+    strip -o "$target/${file##*/}" -- "$file"
+    # An RPATH, unlike a RUNPATH, also holds for the libraries' own libraries, and outranks the
+    # LD_LIBRARY_PATH that a cluster's modules set.
+    patchelf --force-rpath --set-rpath "$library_path" "$target/${file##*/}"
+  done
+}
+
+add_man_pages() {
+  local page
+  for page in "$root"/man/*.[1-8]; do
+    if [[ -e $page ]]; then
+      install -D -m 644 -t "$stage/man/man${page##*.}" -- "$page"
+    fi
+  done
+}
+
+parse_arguments "$@"
+install_packages patchelf:patchelf binutils:strip
+if $with_build && $with_tests; then
+  configure -DSTRETTO_TESTS=ON >&2
+  build all >&2
+elif $with_build; then
+  configure >&2
+  build_product >&2
+fi
+
+mkdir -p -- "$(dirname -- "$folder")"
+stage=$(mktemp -d -- "$folder.XXXXXX")
+trap 'rm -rf -- "$stage"' EXIT
+chmod -- "$(umask -S)" "$stage"
+mkdir -- "$stage/lib"
+
+add_binaries bin "\$ORIGIN/../lib" "$build_dir"/bin/*
+cuda_module=$build_dir/lib/stretto/libstretto_cuda.so
+if [[ -f $cuda_module ]]; then
+  add_binaries lib/stretto "\$ORIGIN/..:/usr/local/cuda/lib64" "$cuda_module"
+else
+  say "this build has no CUDA module, so the bundle runs on the CPU only"
+fi
+if $with_tests; then
+  add_binaries tests "\$ORIGIN/../lib" "$build_dir"/tests/test_*
+fi
+add_man_pages
+cat >"$stage/$marker" <<END
+Stretto for $(uname -m), $(getconf GNU_LIBC_VERSION) or newer. Put bin/ on PATH.
+The libraries in lib/, apart from lib/stretto, are other projects' and keep their own licences.
+END
+
+rm -rf -- "$folder"
+mv -- "$stage" "$folder"
+say "made $folder ($(du -sh -- "$folder" | cut -f1))"

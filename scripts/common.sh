@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Source it; do not run it.
+#
+#   STRETTO_BUILD_DIR   where to build [build/ in the source folder]
+#   STRETTO_JOBS        compilers to run at once [as many as processors and memory allow]
+#   STRETTO_NO_INSTALL  if set, trust that the compiler and libraries are there
+
+set -euo pipefail
+
+root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$(realpath -m -- "${STRETTO_BUILD_DIR:-$root/build}")
+
+# Debian and Ubuntu packages. PACKAGE:COMMAND is also satisfied by COMMAND from anywhere else.
+build_packages=(
+  g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
+  doctest-dev libboost-dev libcfitsio-dev libcli11-dev libfftw3-dev libfmt-dev libhwy-dev
+  nlohmann-json3-dev
+)
+
+# NVIDIA's installers leave the toolkit off PATH.
+if ! command -v nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then
+  PATH=$PATH:/usr/local/cuda/bin
+fi
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+# Prints the comment that opens the running script.
+print_help() { sed -n -e '/^# shellcheck/q' -e '2,$s/^# \{0,1\}//p' "$0"; }
+
+is_installed() {
+  if [[ $1 == *:* ]] && command -v "${1#*:}" >/dev/null; then
+    return 0
+  fi
+  grep -qx installed < <(dpkg-query -W -f '${db:Status-Status}\n' "${1%%:*}" 2>/dev/null)
+}
+
+# install_packages PACKAGE[:COMMAND]...: installs those that are missing or, without root, names them.
+install_packages() {
+  local entry missing=()
+  [[ -z ${STRETTO_NO_INSTALL:-} ]] || return 0
+  for entry in "$@"; do
+    is_installed "$entry" || missing+=("${entry%%:*}")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! command -v apt-get >/dev/null; then
+    say "this is not Debian or Ubuntu; the build needs your system's form of: ${missing[*]}"
+    return 0
+  fi
+  if ((EUID != 0)); then
+    say "some packages are missing. Install them with:"
+    printf '\n    sudo apt-get update && sudo apt-get install %s\n\n' "${missing[*]}" >&2
+    die "or, if you have them from elsewhere, set STRETTO_NO_INSTALL=1"
+  fi
+  say "installing ${missing[*]}"
+  # One unreachable source should not stop what the others can supply.
+  apt-get -qq update || say "apt-get update failed; trying with the lists at hand"
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${missing[@]}"
+}
+
+# A compiler takes up to about 1.5 GiB.
+job_count() {
+  local processors by_memory
+  processors=$(nproc)
+  by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1500000) + 1 }' /proc/meminfo)
+  echo "${STRETTO_JOBS:-$((${by_memory:-1} < processors ? ${by_memory:-1} : processors))}"
+}
+
+# configure [CMAKE_OPTION...]: a folder that is already configured keeps its generator and options.
+configure() {
+  local generator=()
+  install_packages "${build_packages[@]}"
+  if [[ ! -f $build_dir/CMakeCache.txt ]] && command -v ninja >/dev/null; then
+    generator=(-G Ninja)
+  fi
+  cmake -S "$root" -B "$build_dir" "${generator[@]}" "$@"
+}
+
+# build TARGET...
+build() { cmake --build "$build_dir" --parallel "$(job_count)" --target "$@"; }
+
+# Builds what a user runs: the tools, and the CUDA module if this build has one.
+build_product() {
+  local targets
+  targets=$(cmake --build "$build_dir" --target help)
+  if grep -qE '^(\.\.\. )?stretto_cuda(:|$)' <<<"$targets"; then
+    build tools stretto_cuda
+  else
+    build tools
+  fi
+}
