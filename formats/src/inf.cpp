@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <optional>
 
@@ -62,14 +61,6 @@ constexpr Field kWavelength{"Central wavelength (nm)", "wavelength"};
 constexpr Field kOpticalBandpass{"Bandpass (nm)", "bandpass"};
 constexpr Field kAnalyst{"Data analyzed by", "analy"};
 constexpr Field kNotes{"Any additional notes:", "notes"};
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
-  return result;
-}
 
 /// At most `max_bytes` of `text`, on one line, and not cut inside a UTF-8 character.
 std::string one_line(std::string_view text, std::size_t max_bytes) {
@@ -213,29 +204,6 @@ class Reader {
   const Path& origin_;
   const WarningHandler& warn_;
 };
-
-/// Reads "-dd:mm:ss.s", with colons or spaces, up to `limit` in size. Writers that round without
-/// carrying give 60 seconds.
-std::optional<double> parse_sexagesimal(std::string_view text, double limit) {
-  const bool negative = text.starts_with('-');
-  std::string spaced(text.substr(negative ? 1 : 0));
-  std::replace(spaced.begin(), spaced.end(), ':', ' ');
-  const std::vector<std::string_view> words = split_words(spaced);
-  if (words.size() < 2 || words.size() > 3) {
-    return std::nullopt;
-  }
-  double size = 0.0;
-  double unit = 1.0;
-  for (const std::string_view word : words) {
-    const std::optional<double> part = parse_real(word);
-    if (!part || *part < 0.0 || (unit < 1.0 && *part > 60.0)) {
-      return std::nullopt;
-    }
-    size += *part * unit;
-    unit /= 60.0;
-  }
-  return size <= limit + 1e-9 ? std::optional(negative ? -size : size) : std::nullopt;
-}
 
 /// Reads the day and the fraction apart, which keeps all 15 decimals.
 Mjd read_epoch(Reader& reader) {
@@ -397,16 +365,6 @@ std::string general_line(const Field& field, double value) {
 std::string exact_line(const Field& field, double value, int digits) {
   const std::string usual = fmt::format("{:.{}g}", value, digits);
   return line(field.label, parse_real(usual) == value ? usual : fmt::format("{}", value));
-}
-
-/// Rounds before it splits, so that seconds never show as 60. Whole units wrap at `period`.
-std::string format_sexagesimal(double value, Index period) {
-  constexpr Index kTicksPerSecond = 10000;
-  const Index ticks = std::abs(value) < 1e6 ? std::llround(std::abs(value) * 3600e4) : 0;
-  const Index seconds = ticks / kTicksPerSecond;
-  return fmt::format("{}{:02}:{:02}:{:02}.{:04}", value < 0.0 && ticks > 0 ? "-" : "",
-                     seconds / 3600 % period, seconds / 60 % 60, seconds % 60,
-                     ticks % kTicksPerSecond);
 }
 
 std::string format_epoch(const Mjd& epoch) {

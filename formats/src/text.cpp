@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -94,6 +95,44 @@ std::string printable(std::string_view text) {
   std::replace_if(
       result.begin(), result.end(), [](unsigned char c) { return c < 0x20 || c == 0x7F; }, ' ');
   return result;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+  return result;
+}
+
+std::optional<double> parse_sexagesimal(std::string_view text, double limit) {
+  const bool negative = text.starts_with('-');
+  std::string spaced(text.substr(negative ? 1 : 0));
+  std::replace(spaced.begin(), spaced.end(), ':', ' ');
+  const std::vector<std::string_view> words = split_words(spaced);
+  if (words.size() < 2 || words.size() > 3) {
+    return std::nullopt;
+  }
+  double size = 0.0;
+  double unit = 1.0;
+  for (const std::string_view word : words) {
+    const std::optional<double> part = parse_real(word);
+    if (!part || *part < 0.0 || (unit < 1.0 && *part > 60.0)) {
+      return std::nullopt;
+    }
+    size += *part * unit;
+    unit /= 60.0;
+  }
+  return size <= limit + 1e-9 ? std::optional(negative ? -size : size) : std::nullopt;
+}
+
+std::string format_sexagesimal(double value, Index period) {
+  constexpr Index kTicksPerSecond = 10000;
+  const Index ticks = std::abs(value) < 1e6 ? std::llround(std::abs(value) * 3600e4) : 0;
+  const Index seconds = ticks / kTicksPerSecond;
+  return fmt::format("{}{:02}:{:02}:{:02}.{:04}", value < 0.0 && ticks > 0 ? "-" : "",
+                     seconds / 3600 % period, seconds / 60 % 60, seconds % 60,
+                     ticks % kTicksPerSecond);
 }
 
 }  // namespace stretto

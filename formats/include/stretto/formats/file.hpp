@@ -23,6 +23,8 @@ class InputFile {
 
   const Path& path() const { return path_; }
   Index size() const { return size_; }
+  /// For system calls that this class does not wrap. It stays this object's to close.
+  int descriptor() const { return descriptor_; }
 
   /// Fills `bytes`, or throws.
   void read(Index offset, std::span<std::byte> bytes) const;

@@ -29,4 +29,13 @@ std::optional<Index> parse_integer(std::string_view text);
 /// `text` with each control character as a space, so that it stays on its line.
 std::string printable(std::string_view text);
 
+std::string lower_case(std::string_view text);
+
+/// Reads "-dd:mm:ss.s", with colons or spaces, up to `limit` in size. Writers that round without
+/// carrying give 60 seconds.
+std::optional<double> parse_sexagesimal(std::string_view text, double limit);
+
+/// Rounds before it splits, so that seconds never show as 60. Whole units wrap at `period`.
+std::string format_sexagesimal(double value, Index period);
+
 }  // namespace stretto
