@@ -344,10 +344,14 @@ SeriesShape SeriesFiles::shape(Index item) const {
 }
 
 void SeriesFiles::read(Index item, Index first, std::span<float> values) const {
+  read(item, InputFile(path(item)), first, values);
+}
+
+void SeriesFiles::read(Index item, const InputFile& file, Index first,
+                       std::span<float> values) const {
   const Description& description = state_->description(item);
   const Index count = std::ssize(values);
   require(first >= 0 && count <= description.shape.values - first, "a read stays inside its item");
-  const InputFile file(path(item));
   if (file.size() != description.file_bytes) {
     throw InputError(file.path(), "changed its size while it was being read");
   }

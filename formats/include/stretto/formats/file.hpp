@@ -40,7 +40,12 @@ class InputFile {
 /// thousands. Throws OutputError.
 class OutputFile {
  public:
+  /// Chooses a file that does hold a descriptor. It suits many small writes, can be read back and,
+  /// where the file system allows, has no name until commit(), so even SIGKILL leaves nothing.
+  struct KeepOpen {};
+
   explicit OutputFile(Path path);
+  OutputFile(Path path, KeepOpen);
   OutputFile(OutputFile&& other) noexcept;
   OutputFile& operator=(OutputFile&&) = delete;
   ~OutputFile();
@@ -52,13 +57,27 @@ class OutputFile {
   /// Makes `text` the start of the file.
   void write(std::string_view text) const;
 
+  // These two need KeepOpen.
+  /// Claims the space now, where the file system can, so that a full disk shows before the work.
+  void reserve(Index bytes) const;
+  void read(Index offset, std::span<std::byte> bytes) const;
+
   /// Gives the file its name, in place of any file that had it.
   void commit();
+  /// The same, and returns only once the content and the name would outlast a power cut. Call this
+  /// before removing what the file was made from.
+  void commit_durably();
 
  private:
+  void create_hidden();
+
   Path path_;
-  Path temporary_;  // Empty once committed or moved from.
+  Path temporary_;       // Its hidden name, while it has one.
+  int descriptor_ = -1;  // With KeepOpen, until it is committed.
 };
+
+/// Throws OutputError.
+void remove_file(const Path& path);
 
 /// Removes every OutputFile that is not yet committed, and blocks all later ones for good. It is
 /// for a process about to die of a signal: call it from an ordinary thread, not from a handler.

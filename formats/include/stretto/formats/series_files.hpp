@@ -32,6 +32,8 @@ class SeriesFiles : public SeriesSource {
   SeriesShape shape(Index item) const override;
   /// The pieces may come in any order, and the values do not depend on their sizes.
   void read(Index item, Index first, std::span<float> values) const override;
+  /// The same from path(item) held open, for many small pieces.
+  void read(Index item, const InputFile& file, Index first, std::span<float> values) const;
 
   const Path& path(Index item) const;
   /// Its `samples` agree with the duration of shape().
