@@ -1,0 +1,31 @@
+// FFTW's plans, made so that a transform gives the same bits in every run and on every lane.
+#pragma once
+
+#include <memory>
+
+#include "stretto/types.hpp"
+
+struct fftwf_plan_s;
+
+namespace stretto::cpu {
+
+/// The sign of the exponent. Neither direction divides by the length.
+enum class Direction { forward = -1, backward = 1 };
+
+/// One complex transform, out of place. Any thread may make one, and several may run one at once.
+class FftwPlan {
+ public:
+  FftwPlan(Index length, Direction direction);
+
+  /// Both arrays are aligned to kAlignment, and they do not overlap.
+  void run(const Complex* input, Complex* output) const;
+
+ private:
+  struct Destroy {
+    void operator()(fftwf_plan_s* plan) const;
+  };
+
+  std::unique_ptr<fftwf_plan_s, Destroy> plan_;
+};
+
+}  // namespace stretto::cpu

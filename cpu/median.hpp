@@ -1,0 +1,23 @@
+// The noise level of a stretch of spectrum.
+#pragma once
+
+#include <span>
+
+#include "stretto/types.hpp"
+
+namespace stretto::cpu {
+
+/// The square of a float neither overflows nor vanishes in double.
+inline double power_of(Complex value) {
+  return double{value.real()} * value.real() + double{value.imag()} * value.imag();
+}
+
+/// How many floats of scratch median_level() needs.
+constexpr Index median_scratch_size(Index bins) {
+  return 2 * bins + 64;
+}
+
+/// The median power over ln 2, which for noise is the mean power. 0 if there are no bins.
+double median_level(std::span<const Complex> bins, float* scratch);
+
+}  // namespace stretto::cpu

@@ -1,0 +1,77 @@
+#include <algorithm>
+
+#include "factories.hpp"
+#include "median.hpp"
+#include "parallel.hpp"
+#include "stretto/whitening_plan.hpp"
+
+namespace stretto::cpu {
+namespace {
+
+constexpr Index kWindowsPerPiece = 128;
+
+Index longest_window(const WhiteningPlan& plan) {
+  Index longest = 0;
+  for (const Range& window : plan.windows) {
+    longest = std::max(longest, window.size());
+  }
+  return longest;
+}
+
+class CpuWhitener final : public Whitener {
+ public:
+  CpuWhitener(const Context& context, const WhiteningPlan& plan)
+      : threads_(context.threads),
+        plan_(plan),
+        levels_(context.ledger, std::ssize(plan.windows)),
+        scratch_(context, median_scratch_size(longest_window(plan))) {
+    require(!plan.windows.empty(), "whitening needs a window");
+  }
+
+  void run(DeviceRows<Complex> spectra) override {
+    require(spectra.columns() == plan_.bins, "the spectra must have the plan's length");
+    const Range windows{0, levels_.size()};
+    for (Index row = 0; row < spectra.rows(); ++row) {
+      Complex* spectrum = spectra.row_data(row);
+      parallel_pieces(threads_, windows, kWindowsPerPiece,
+                      [&](Range piece, int thread) { measure(spectrum, piece, thread); });
+      parallel_pieces(threads_, windows, kWindowsPerPiece,
+                      [&](Range piece, int) { divide(spectrum, piece); });
+      spectrum[0] = 1.0F;
+    }
+  }
+
+ private:
+  void measure(const Complex* spectrum, Range windows, int thread) {
+    for (Index own = windows.begin; own < windows.end; ++own) {
+      const Range bins = plan_.windows[own];
+      levels_[own] = median_level({spectrum + bins.begin, spectrum + bins.end}, scratch_[thread]);
+    }
+  }
+
+  void divide(Complex* spectrum, Range windows) const {
+    const Index count = levels_.size();
+    for (Index own = windows.begin; own < windows.end; ++own) {
+      const Index end = own + 1 == count ? plan_.bins : plan_.windows[own].end;
+      for (Index bin = plan_.windows[own].begin; bin < end; ++bin) {
+        const double level = whitening_level(plan_.windows.data(), levels_.data(), count, own, bin);
+        spectrum[bin] = level > 0.0
+                            ? Complex(std::complex<double>(spectrum[bin]) / std::sqrt(level))
+                            : Complex{};
+      }
+    }
+  }
+
+  int threads_;
+  const WhiteningPlan& plan_;
+  Array<double> levels_;  // [window]
+  PerThread<float> scratch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Whitener> make_whitener(const Context& context, const WhiteningPlan& plan) {
+  return std::make_unique<CpuWhitener>(context, plan);
+}
+
+}  // namespace stretto::cpu
