@@ -33,3 +33,11 @@ endforeach()
 if(TARGET test_cli)
   add_dependencies(test_cli tools)
 endif()
+
+# The conformance suite runs once for each backend and method.
+set_tests_properties(conformance PROPERTIES ENVIRONMENT STRETTO_BACKEND=cpu)
+foreach(method fused cufft)
+  add_test(NAME conformance_cuda_${method} COMMAND test_conformance)
+  set_tests_properties(conformance_cuda_${method} PROPERTIES
+    ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77)
+endforeach()

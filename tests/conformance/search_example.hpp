@@ -1,0 +1,88 @@
+// A seeded spectrum, a plan to search it, and the reference's answer.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "reference/search.hpp"
+#include "stretto/accel_plan.hpp"
+#include "stretto/backend.hpp"
+
+namespace stretto::test {
+
+/// Built once for each width.
+std::shared_ptr<const TemplateBank> shared_bank(int max_z_index);
+
+/// The error allowed in an amplitude on the grid. A transform in single precision spreads the
+/// rounding of a bright bin over its whole segment, so the brightest counts as well as the noise.
+double amplitude_tolerance(const reference::Spectrum& normalised);
+
+/// What that error can do to a sum of powers.
+double power_tolerance(double power, int harmonics, double amplitude_tolerance);
+
+struct SearchSpec {
+  enum class Content {
+    pulsars,    ///< Sloping noise, a huge bin 0 and three pulsars.
+    zero,       ///< Nothing at all.
+    half_zero,  ///< The same as `pulsars`, but zero for longer than a window.
+    spike,      ///< The same, with one bin too bright for its power to be a float.
+  };
+
+  Index bins = 3001;
+  int zmax = 0;
+  int harmonics = 8;
+  Normalisation normalisation = Normalisation::median;
+  Index first_bin = 0;  ///< Where the spectrum is cut.
+  Index low_bin = 1;
+  Index high_bin = 1'000'000'000;
+  Content content = Content::pulsars;
+  double signal = 7.0;  ///< The amplitude of each harmonic, over the noise's.
+  double scale = 1.0;
+  bool every_cell = true;  ///< Thresholds of 0, in place of those of 2 sigma.
+  std::uint64_t seed = 1;
+
+  std::string describe() const;
+};
+
+class SearchExample {
+ public:
+  explicit SearchExample(const SearchSpec& spec);
+
+  const AccelPlan& plan() const { return plan_; }
+  const std::vector<Complex>& values() const { return values_; }
+
+  /// The peaks, by stage and then by position. The workspace lies `share` of the way from the least
+  /// to the preferred. It fails the test case if the stage takes more, or changes the spectrum.
+  std::vector<Peak> run(Backend& backend, int threads, double share) const;
+
+  /// Each cell and stage must have the reference's best point, or one that rounding cannot tell
+  /// from it, with its power, or nothing if that is under the threshold.
+  void check(const std::vector<Peak>& peaks) const;
+
+ private:
+  struct Best {
+    Index half_bin = 0;
+    int z_index = 0;
+    double power = -1.0;
+  };
+
+  const std::vector<Best>& best_points(int stage) const;
+  std::string fault(int stage, Index cell, const Peak* peak) const;
+
+  std::vector<Complex> values_;
+  AccelPlan plan_;
+  reference::Search search_;
+  std::unique_ptr<reference::Plane> plane_;
+  double amplitude_tolerance_ = 0.0;
+  std::vector<double> thresholds_;               // [stage]
+  mutable std::vector<std::vector<Best>> best_;  // [stage][cell], found on first use
+};
+
+/// By stage, and then by position.
+std::vector<Peak> sorted(std::vector<Peak> peaks);
+
+void check_identical(const std::string& what, const std::vector<Peak>& got,
+                     const std::vector<Peak>& expected);
+
+}  // namespace stretto::test

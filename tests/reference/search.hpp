@@ -1,0 +1,44 @@
+// The acceleration search, point by point.
+#pragma once
+
+#include "reference/types.hpp"
+
+namespace reference {
+
+enum class Level { median, local_power, photon };
+
+struct Search {
+  int zmax = 0;         ///< Even.
+  Index first_bin = 0;  ///< The spectrum was cut below this.
+  Index low_bin = 1;    ///< The highest harmonic runs from here to high_bin, both included.
+  Index high_bin = 1;
+  Level level = Level::median;
+
+  /// The independent points in a search that sums `harmonics`.
+  double trials(int harmonics) const;
+};
+
+/// Each bin over the root of its level, and 0 where the search must not look.
+Spectrum normalise(const Spectrum& spectrum, const Search& search);
+
+/// The powers of a normalised spectrum on the grid, computed as they are asked for.
+class Plane {
+ public:
+  Plane(Spectrum normalised, int zmax)
+      : spectrum_(std::move(normalised)), zmax_(zmax), columns_(2 * spectrum_.size()) {}
+
+  const Spectrum& spectrum() const { return spectrum_; }
+
+  /// [(z + zmax) / 2]: the sum of the powers at the grid points nearest to (r, z) k / harmonics,
+  /// for k = 1 ... harmonics and r = half_bin / 2.
+  Series harmonic_sums(Index half_bin, int harmonics);
+
+ private:
+  double power(Index half_bin, int z);
+
+  Spectrum spectrum_;
+  int zmax_;
+  std::vector<Series> columns_;  // [half_bin][(z + zmax) / 2], negative until computed
+};
+
+}  // namespace reference
