@@ -31,14 +31,16 @@ class CpuDedisperser final : public Dedisperser {
     held_ = {first_sample + fresh.begin - kept, first_sample + count};
     parallel_pieces(threads_, fresh, 64, [&](Range piece, int) {
       std::vector<float> values(channels);
+      std::vector<double> sums(channels);  // A float would round a long run of 16-bit samples.
       for (Index t = piece.begin; t < piece.end; ++t) {
         for (int i = 0; i < plan_.downsample(); ++i) {
           unpack_spectrum(
               plan_.layout(),
               std::span(spectra.row_data(t * plan_.downsample() + i), spectra.columns()), values);
           for (int channel = 0; channel < channels; ++channel) {
-            Sum& x = history_[channel * capacity_ + first_sample + t - held_.begin];
-            x = (i == 0 ? 0 : x) + static_cast<Sum>(values[channel]);
+            sums[channel] = (i == 0 ? 0.0 : sums[channel]) + values[channel];
+            history_[channel * capacity_ + first_sample + t - held_.begin] =
+                static_cast<Sum>(sums[channel]);
           }
         }
       }
