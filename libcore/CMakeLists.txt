@@ -25,3 +25,7 @@ inline constexpr const char* kBuildId = "@PROJECT_VERSION@+@digest@";
 }  // namespace stretto
 ]] @ONLY)
 target_include_directories(stretto_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+# A seed gives the same data whether or not the processor can fuse a multiply and an add.
+set_source_files_properties(src/simulation.cpp src/simulation_kernels.cpp
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -8,6 +8,7 @@
 #include "conformance/guarded_rows.hpp"
 #include "conformance/harness.hpp"
 #include "reference/dedispersion.hpp"
+#include "stretto/simulation.hpp"
 #include "support/random.hpp"
 
 namespace stretto::test {

@@ -5,19 +5,6 @@
 
 namespace stretto::test {
 
-RawShape make_raw_shape(const RawLayout& layout, double low_mhz, double bandwidth_mhz,
-                        double sample_time_s, Index spectra) {
-  RawShape shape;
-  shape.layout = layout;
-  shape.channel_width_mhz = bandwidth_mhz / layout.channels;
-  for (int channel = 0; channel < layout.channels; ++channel) {
-    shape.freq_mhz.push_back(low_mhz + (channel + 0.5) * shape.channel_width_mhz);
-  }
-  shape.sample_time_s = sample_time_s;
-  shape.spectra = spectra;
-  return shape;
-}
-
 void MemorySource::read(Range spectra, std::span<std::byte> packed) const {
   const Index width = shape_.layout.spectrum_bytes();
   require(0 <= spectra.begin && spectra.end <= shape_.spectra, "a read outside the data");

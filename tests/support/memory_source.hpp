@@ -8,10 +8,6 @@
 
 namespace stretto::test {
 
-/// Channels of equal width that cover a band.
-RawShape make_raw_shape(const RawLayout& layout, double low_mhz, double bandwidth_mhz,
-                        double sample_time_s, Index spectra);
-
 /// Throws std::logic_error if it is asked for spectra that were not recorded.
 class MemorySource : public RawSource {
  public:

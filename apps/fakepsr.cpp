@@ -1,0 +1,119 @@
+// fakepsr: filterbanks and time series of noise and pulsars.
+#include <fmt/core.h>
+
+#include "common/compute.hpp"
+#include "common/tool.hpp"
+#include "fakepsr/outputs.hpp"
+#include "fakepsr/pulsar_options.hpp"
+#include "stretto/formats/sigproc.hpp"
+
+namespace stretto {
+namespace {
+
+struct Options {
+  std::string path;
+  SimulationOutput output = {.path = {}, .source_name = "fake", .start_mjd = 60000.0};
+  Index samples = Index{1} << 18;
+  double sample_time_s = 64e-6;
+  int channels = 256;
+  double centre_mhz = 1400.0;
+  double bandwidth_mhz = 300.0;
+  std::string bits = "8";
+  bool is_signed = false;
+  bool ascending = false;
+  Index seed = 1;
+  bool no_noise = false;
+};
+
+void declare_options(CommandLine& command_line, Options& options) {
+  command_line.section("Observation");
+  command_line.option("o", options.path, "The file to write: NAME.fil, or NAME.dat with NAME.inf");
+  command_line.option("nsamp", options.samples, {1, 1e12}, "Number of samples in time");
+  command_line.option("dt", options.sample_time_s, {1e-9, 1e4}, "Sample time in s");
+  command_line.option("nchan", options.channels, {1, kMaxChannels}, "Number of channels");
+  command_line.option("fctr", options.centre_mhz, {1, 1e7}, "Centre of the band in MHz");
+  command_line.option("bw", options.bandwidth_mhz, {1e-6, 1e7}, "Bandwidth in MHz");
+  command_line.choice("nbits", options.bits, {"1", "2", "4", "8", "16", "32"},
+                      "Bits in a filterbank's sample; 32 is float");
+  command_line.flag("signed", options.is_signed, "Write signed samples, of 8 or 16 bits");
+  command_line.flag("ascending", options.ascending, "Put the lowest channel first");
+  command_line.option("source", options.output.source_name, "The source's name");
+  command_line.option("mjd", options.output.start_mjd, {0, kMaxMjd}, "Time of the first sample");
+  command_line.option("seed", options.seed, {0, 1e15}, "Seed of the noise");
+  command_line.flag("nonoise", options.no_noise, "Leave the noise out");
+  declare_threads(command_line, options.output.threads);
+}
+
+/// Whether the output is a time series. Throws UsageError if the options do not suit it.
+bool writes_series(const CommandLine& command_line, const Path& path) {
+  if (path.extension() != ".fil" && path.extension() != ".dat") {
+    throw UsageError("give the output with -o NAME.fil or -o NAME.dat");
+  }
+  for (const char* option : {"nbits", "signed", "ascending"}) {
+    if (path.extension() == ".dat" && command_line.given(option)) {
+      throw UsageError(fmt::format("-{} is for filterbanks, and a .dat holds floats", option));
+    }
+  }
+  return path.extension() == ".dat";
+}
+
+RawShape raw_shape(const Options& options) {
+  using enum SampleType;
+  if (options.bandwidth_mhz >= 2.0 * options.centre_mhz) {
+    throw UsageError("the band reaches down to 0 MHz; lower -bw or raise -fctr");
+  }
+  for (const SampleType type : {u1, u2, u4, u8, i8, u16, i16, f32}) {
+    if (sample_bits(type) == std::stoi(options.bits) &&
+        (sample_bias(type) > 0) == options.is_signed) {
+      return make_raw_shape({options.channels, type, !options.ascending},
+                            options.centre_mhz - options.bandwidth_mhz / 2.0, options.bandwidth_mhz,
+                            options.sample_time_s, options.samples);
+    }
+  }
+  throw UsageError("-signed needs -nbits 8 or 16");
+}
+
+std::string format_truth(const std::vector<SimulatedPulsar>& pulsars, double duration_s) {
+  std::string text =
+      fmt::format("#{:>6} {:>16} {:>16} {:>10} {:>8} {:>16} {:>10} {:>10} {:>12}\n", "pulsar",
+                  "period_ms", "freq_hz", "dm", "snr", "r", "z", "w", "accel_m_s2");
+  int number = 0;
+  for (const SimulatedPulsar& pulsar : pulsars) {
+    const auto [r, z, w] = mean_motion(pulsar, duration_s);
+    text +=
+        fmt::format("{:7} {:16.9f} {:16.9f} {:10.3f} {:8.2f} {:16.4f} {:10.4f} {:10.4f} {:12.4f}\n",
+                    ++number, 1e3 * duration_s / r, r / duration_s, pulsar.dm, pulsar.snr, r, z, w,
+                    kSpeedOfLight_m_s * z / (r * duration_s));
+  }
+  return text;
+}
+
+void run(Tool& tool) {
+  Options options;
+  declare_options(tool.command_line(), options);
+  PulsarOptions pulsar_options(tool.command_line());
+  tool.parse();
+  options.output.path = options.path;
+  const bool series = writes_series(tool.command_line(), options.output.path);
+
+  const RawShape raw = raw_shape(options);
+  const Simulation simulation{pulsar_options.pulsars(series),
+                              static_cast<std::uint64_t>(options.seed), !options.no_noise};
+  if (series) {
+    write_series(options.output, SimulatedSeries(raw.spectra, raw.sample_time_s, simulation), raw,
+                 pulsar_options.dm(), tool.monitor());
+  } else {
+    write_filterbank(options.output, SimulatedFilterbank(raw, simulation), tool.monitor());
+  }
+  tool.console().print(
+      format_truth(simulation.pulsars, static_cast<double>(raw.spectra) * raw.sample_time_s));
+}
+
+}  // namespace
+}  // namespace stretto
+
+int main(int argc, char** argv) {
+  return stretto::Tool::main(argc, argv, "fakepsr",
+                             "Simulate a filterbank or a time series of noise and pulsars",
+                             stretto::run);
+}

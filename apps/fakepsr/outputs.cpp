@@ -1,0 +1,101 @@
+#include "fakepsr/outputs.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <future>
+#include <vector>
+
+#include "stretto/formats/inf.hpp"
+#include "stretto/formats/sigproc.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr Index kPieceBytes = 4 * kMebibyte;
+constexpr int kFakeId = 0;  // SIGPROC's number for a simulated telescope or machine.
+
+/// Records of equal size, which `fill` makes on request, from any thread.
+struct Records {
+  Index count;
+  Index bytes_each;
+  std::function<void(Range, std::span<std::byte>)> fill;
+};
+
+void write_records(const OutputFile& file, Index offset, const Records& records, int threads,
+                   Monitor& monitor) {
+  file.reserve(offset + records.count * records.bytes_each);
+  const Index step = std::min(ceil_div(kPieceBytes, records.bytes_each), records.count);
+  std::atomic<Index> next = 0;
+  const auto work = [&] {
+    std::vector<std::byte> buffer(step * records.bytes_each);
+    for (Index first = next.fetch_add(step); first < records.count; first = next.fetch_add(step)) {
+      const Range piece = intersect({first, first + step}, {0, records.count});
+      const std::span bytes = std::span(buffer).first(piece.size() * records.bytes_each);
+      monitor.time("simulate", [&] { records.fill(piece, bytes); });
+      monitor.time("write", [&] { file.write(offset + first * records.bytes_each, bytes); });
+      monitor.advance(static_cast<double>(piece.size()) / static_cast<double>(records.count));
+    }
+  };
+  std::vector<std::future<void>> workers(std::min<Index>(threads, ceil_div(records.count, step)));
+  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+  for (std::future<void>& worker : workers) {
+    worker.get();
+  }
+}
+
+}  // namespace
+
+void write_filterbank(const SimulationOutput& output, const SimulatedFilterbank& data,
+                      Monitor& monitor) {
+  const RawShape& raw = data.shape();
+  const RawLayout& layout = raw.layout;
+  SigprocHeader header;
+  header.source_name = output.source_name;
+  header.telescope_id = kFakeId;
+  header.machine_id = kFakeId;
+  header.nchans = layout.channels;
+  header.nbits = sample_bits(layout.type);
+  header.signed_key = sample_bias(layout.type) > 0 ? -1 : 0;
+  header.tstart_mjd = output.start_mjd;
+  header.tsamp_s = raw.sample_time_s;
+  header.fch1_mhz = raw.freq_mhz[layout.position(0)];
+  header.foff_mhz = layout.descending ? -raw.channel_width_mhz : raw.channel_width_mhz;
+  const std::string text = format_sigproc_header(header);
+
+  OutputFile file(output.path, OutputFile::KeepOpen{});
+  file.write(text);
+  const auto fill = [&](Range spectra, std::span<std::byte> bytes) { data.read(spectra, bytes); };
+  write_records(file, std::ssize(text), {raw.spectra, layout.spectrum_bytes(), fill},
+                output.threads, monitor);
+  file.commit();
+}
+
+void write_series(const SimulationOutput& output, const SimulatedSeries& data, const RawShape& raw,
+                  double dm, Monitor& monitor) {
+  Inf inf;
+  inf.name = Path(output.path).replace_extension().string();
+  inf.observation.telescope = "Fake";
+  inf.observation.instrument = "FAKE";
+  inf.observation.source = output.source_name;
+  inf.observation.start = Mjd::from_days(output.start_mjd);
+  inf.samples = raw.spectra;
+  inf.sample_time_s = raw.sample_time_s;
+  inf.recorded = {{0, raw.spectra}};
+  inf.band = RadioBand{dm, raw.freq_mhz.front(), raw.channel_width_mhz * raw.layout.channels,
+                       raw.layout.channels, raw.channel_width_mhz};
+  inf.notes = "Simulated by fakepsr.";
+  OutputFile description(Path(output.path).replace_extension(".inf"));
+  description.write(format_inf(inf));
+
+  OutputFile file(output.path, OutputFile::KeepOpen{});
+  const auto fill = [&](Range samples, std::span<std::byte> bytes) {
+    data.read(0, samples.begin,
+              {reinterpret_cast<float*>(bytes.data()), bytes.size() / sizeof(float)});
+  };
+  write_records(file, 0, {raw.spectra, kBytes<float>, fill}, output.threads, monitor);
+  description.commit();
+  file.commit();
+}
+
+}  // namespace stretto

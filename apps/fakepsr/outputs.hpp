@@ -1,0 +1,25 @@
+// Writes a simulation as a SIGPROC filterbank, or as a time series with its .inf.
+#pragma once
+
+#include "stretto/formats/file.hpp"
+#include "stretto/monitor.hpp"
+#include "stretto/observation.hpp"
+#include "stretto/simulation.hpp"
+
+namespace stretto {
+
+struct SimulationOutput {
+  Path path;
+  std::string source_name;
+  double start_mjd = 0.0;
+  int threads = 1;
+};
+
+void write_filterbank(const SimulationOutput& output, const SimulatedFilterbank& data,
+                      Monitor& monitor);
+
+/// The .inf says that the series came from data of the shape `raw`, dedispersed at `dm`.
+void write_series(const SimulationOutput& output, const SimulatedSeries& data, const RawShape& raw,
+                  double dm, Monitor& monitor);
+
+}  // namespace stretto
