@@ -62,6 +62,8 @@ class DedispersionPlan {
   int sweep(Range trials) const;
 
   SumType sum_type() const;
+  /// What it would be with groups of another size.
+  SumType sum_type(int group_channels) const;
   /// For integer data, the largest x[c][t] once sample_bias() is added to each raw sample.
   Index largest_sample() const;
 

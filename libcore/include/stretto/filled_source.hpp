@@ -20,7 +20,8 @@ class FilledSource {
  private:
   struct Stretch {
     Range recorded;
-    std::vector<std::byte> filler;  ///< The spectrum that stands from here to the next stretch.
+    Range missing;                  ///< What follows, up to the next stretch.
+    std::vector<std::byte> filler;  ///< The spectrum that stands there.
   };
 
   const RawSource& source_;

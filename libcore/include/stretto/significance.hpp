@@ -3,8 +3,11 @@
 
 namespace stretto {
 
-/// The one-sided Gaussian point, floored at 0, whose tail is `trials` times the chance that the sum
-/// of `harmonics` noise powers of mean 1 exceeds `power`.
+/// The logarithm of `trials` times the chance that the sum of `harmonics` noise powers of mean 1
+/// exceeds `power`.
+double log_false_alarm(double power, int harmonics, double trials);
+
+/// The one-sided Gaussian point, floored at 0, whose tail is that chance.
 double sigma_of_power(double power, int harmonics, double trials);
 
 /// The inverse of sigma_of_power, for sigma > 0.

@@ -14,6 +14,9 @@ namespace stretto {
 struct WhiteningPlan {
   Index bins = 0;
   std::vector<Range> windows;
+
+  /// The most memory that a Whitener takes: a copy of the windows, and their levels.
+  Index workspace_bytes() const { return 32 * std::ssize(windows) + 1024; }
 };
 
 /// The windows that accelsearch uses on a time series. Throws InputError under 2 bins.

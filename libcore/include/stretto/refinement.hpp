@@ -1,0 +1,23 @@
+// Measures each harmonic of a candidate at its best position off the grid.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "stretto/stages.hpp"
+
+namespace stretto {
+
+struct RefinementSettings {
+  bool together = true;           ///< One r and z for all the harmonics, or one for each.
+  std::optional<double> photons;  ///< If set, this stands for every local power.
+  int threads = 1;
+};
+
+/// Sets `fits` and `coherent_power`, and nothing else. One probe at each harmonic's grid point
+/// gives a model of its amplitude nearby, which is climbed on the host; a second probe measures it
+/// at the top.
+void refine(Prober& prober, DeviceRows<const Complex> spectrum, const RefinementSettings& settings,
+            std::span<Candidate> candidates);
+
+}  // namespace stretto

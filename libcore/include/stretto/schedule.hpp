@@ -1,0 +1,42 @@
+// How work is cut up to fit a budget. A schedule is a pure function of the plan, the backend's
+// footprints and the resources. It changes the time taken, and never the result.
+#pragma once
+
+#include "stretto/accel_plan.hpp"
+#include "stretto/delay_patterns.hpp"
+#include "stretto/resources.hpp"
+
+namespace stretto {
+
+/// The host threads are shared evenly among lanes.
+int threads_per_lane(const Resources& resources, int lanes);
+
+/// One reading of the raw data. Each lane takes a stretch of time, a chunk after another.
+struct DedispersionPass {
+  DelayPatterns patterns;  ///< With the trials of this pass.
+  int lanes = 1;
+  Index chunk_samples = 0;
+  Index load_samples = 0;  ///< How many go to the device at a time.
+};
+
+/// The pass for as many of `trials`, from the first, as are worth taking together.
+DedispersionPass schedule_dedispersion(const Resources& resources, const DedispersionPlan& plan,
+                                       Range trials);
+
+struct TransformSchedule {
+  int lanes = 1;
+  Index batch = 1;  ///< Items that a lane transforms at once.
+};
+
+TransformSchedule schedule_transform(const Resources& resources, Index samples, Index items);
+
+struct SearchSchedule {
+  int lanes = 1;
+  Index workspace_bytes = 0;  ///< For each lane's PeakFinder.
+};
+
+/// `from_series` says that a lane also transforms and whitens.
+SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,
+                               Index items);
+
+}  // namespace stretto

@@ -1,0 +1,133 @@
+#include "stretto/accel_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "stretto/error.hpp"
+#include "stretto/significance.hpp"
+
+namespace stretto {
+namespace {
+
+/// Bins below this hold the drift of the baseline. They are used only if the search starts there.
+constexpr Index kLowestQuietBin = 8;
+
+/// A median of a thousand powers is uncertain by 4%, and so is every sigma scaled by it. Windows of
+/// the sizes and at the places that PRESTO uses share its errors, which lets the two be compared.
+Index median_window_bins(int half_width) {
+  constexpr std::array<std::pair<int, Index>, 4> kBinsBelowWidth = {
+      {{664, 1024}, {1672, 2048}, {3015, 5120}, {3554, 7680}}};
+  for (const auto& [limit, bins] : kBinsBelowWidth) {
+    if (4 * half_width < limit) {
+      return bins;
+    }
+  }
+  return 12800;
+}
+
+/// `range`, moved and if need be cut so that it lies within `bounds`.
+Range fit_within(Range range, Range bounds) {
+  const Index begin = std::max(bounds.begin, std::min(range.begin, bounds.end - range.size()));
+  return intersect({begin, begin + range.size()}, bounds);
+}
+
+/// The whole bins that the highest harmonic runs over.
+Range searched_bins(const AccelSettings& settings, const SpectrumShape& spectrum) {
+  const double low = std::floor(settings.low_bin.value_or(settings.low_hz * spectrum.duration_s));
+  const double high = std::ceil(settings.high_bin.value_or(settings.high_hz * spectrum.duration_s));
+  const auto first = static_cast<double>(std::max<Index>(1, spectrum.bins.begin));
+  const auto last = static_cast<double>(spectrum.bins.end - 1);
+  if (std::max(low, first) > std::min(high, last)) {
+    throw InputError(fmt::format(
+        "nothing to search: bins {:.0f} to {:.0f} were asked for, and the spectrum has {:.0f} to "
+        "{:.0f} ({:.6g} to {:.6g} Hz)",
+        low, high, first, last, first / spectrum.duration_s, last / spectrum.duration_s));
+  }
+  return {static_cast<Index>(std::max(low, first)), static_cast<Index>(std::min(high, last)) + 1};
+}
+
+void plan_normalisation(AccelPlan& plan, Range searched) {
+  const int half_width = template_half_width(plan.max_z_index());
+  const Range present = intersect(plan.spectrum.bins, {1, plan.spectrum.bins.end});
+  plan.used_bins =
+      intersect(present, {std::min(kLowestQuietBin, searched.begin), searched.end + half_width});
+
+  const Index window_bins = median_window_bins(half_width);
+  const Index step = window_bins - 2 * Index{half_width};
+  for (const Range part :
+       {Range{plan.used_bins.begin, searched.begin}, Range{searched.begin, plan.used_bins.end}}) {
+    for (Index first = part.begin; first < part.end; first += step) {
+      const Range measured{first - half_width, first - half_width + window_bins};
+      plan.windows.push_back(
+          {intersect({first, first + step}, part), fit_within(measured, present)});
+    }
+  }
+
+  plan.local_power_bins = {present.begin + AccelPlan::kLocalPowerFar,
+                           present.end - AccelPlan::kLocalPowerFar};
+  const Index twentieth = window_bins / 40;  // Rounded down, as in PRESTO: 2% under 1/20 at most.
+  plan.local_power_factor = 2.0 * static_cast<double>(twentieth) / static_cast<double>(window_bins);
+  if (plan.settings.normalisation == Normalisation::local_power && plan.local_power_bins.empty()) {
+    throw InputError("the spectrum is too short to measure local powers");
+  }
+}
+
+void plan_thresholds(AccelPlan& plan, Range searched) {
+  constexpr double kIndependentZ = 6.95;  // The width of a peak in z, at half power.
+  const AccelSettings& settings = plan.settings;
+  const double z_trials = settings.zmax == 0 ? 1.0 : 2.0 * (settings.zmax + 2) / kIndependentZ;
+  for (int harmonics = 1; harmonics <= settings.harmonics; harmonics *= 2) {
+    const double points = static_cast<double>(searched.size() - 1) * z_trials / harmonics;
+    plan.trials.push_back(std::max(1.0, std::floor(points)));
+    plan.thresholds.push_back(
+        static_cast<float>(power_of_sigma(settings.sigma, harmonics, plan.trials.back())));
+  }
+}
+
+}  // namespace
+
+void AccelSettings::validate() const {
+  if (zmax < 0 || zmax > kMaxZ) {
+    throw UsageError(fmt::format("zmax must be 0 to {}", kMaxZ));
+  }
+  if (harmonics < 1 || harmonics > kMaxHarmonics ||
+      !std::has_single_bit(static_cast<unsigned>(harmonics))) {
+    throw UsageError("the number of harmonics must be 1, 2, 4, 8, 16 or 32");
+  }
+  if (!(sigma > 0.0 && sigma <= 1000.0)) {
+    throw UsageError("sigma must be above 0 and at most 1000");
+  }
+  const double low = low_bin.value_or(low_hz);
+  const double high = high_bin.value_or(high_hz);
+  const bool same_unit = low_bin.has_value() == high_bin.has_value();
+  if (!(low >= 0.0 && high >= 0.0) || (same_unit && low > high)) {
+    throw UsageError(fmt::format("the range to search, {} to {}, is empty or negative", low, high));
+  }
+}
+
+AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& spectrum,
+                            std::shared_ptr<const TemplateBank> bank) {
+  settings.validate();
+  require(bank && bank->max_z_index() == settings.max_z_index(), "the bank must match zmax");
+  require(spectrum.duration_s > 0.0 && spectrum.bins.begin >= 0, "a spectrum needs a duration");
+  if (settings.normalisation == Normalisation::photon && spectrum.bins.begin > 0) {
+    throw InputError("photon normalisation needs bin 0, which has been cut off");
+  }
+  AccelPlan plan;
+  plan.settings = settings;
+  plan.settings.zmax = 2 * settings.max_z_index();
+  plan.spectrum = spectrum;
+  plan.bank = std::move(bank);
+  const Range searched = searched_bins(settings, spectrum);
+  plan.half_bins = {2 * searched.begin, 2 * searched.end - 1};
+  plan_normalisation(plan, searched);
+  plan_thresholds(plan, searched);
+  return plan;
+}
+
+}  // namespace stretto

@@ -1,0 +1,201 @@
+#include "stretto/dedisperse.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "lanes.hpp"
+#include "staging.hpp"
+#include "stretto/buffer.hpp"
+#include "stretto/filled_source.hpp"
+#include "stretto/schedule.hpp"
+
+namespace stretto {
+namespace {
+
+/// Where the series go: to a sink on the host, or else into a block on the device.
+struct Destination {
+  DedispersionSink* sink = nullptr;
+  DeviceRows<float> block;
+};
+
+/// What the lanes of one pass share.
+struct PassWork {
+  const Resources& resources;
+  const DedispersionPlan& plan;
+  const FilledSource& source;
+  const DedispersionPass& pass;
+  Destination destination;  // Its block has the rows of this pass.
+  double progress_per_sample;
+
+  Range trials() const { return pass.patterns.trials; }
+  Index sample_bytes() const { return plan.downsample() * plan.layout().spectrum_bytes(); }
+  bool is_padded() const { return plan.output_samples() > plan.data_samples(); }
+};
+
+/// Lends a lane the rows to put each chunk in, and then delivers them.
+class ChunkOutput {
+ public:
+  ChunkOutput(const PassWork& work, Lane& lane, Staging& staging) : work_(work), staging_(staging) {
+    if (work.destination.sink != nullptr) {
+      buffer_ = DeviceBuffer<float>(lane, work.trials().size(), work.pass.chunk_samples);
+    }
+  }
+
+  DeviceRows<float> rows_for(Range samples) const {
+    return work_.destination.sink != nullptr ? buffer_.view().take_columns({0, samples.size()})
+                                             : work_.destination.block.take_columns(samples);
+  }
+
+  void deliver(Range samples) {
+    if (DedispersionSink* sink = work_.destination.sink) {
+      staging_.write(rows_for(samples), [&](Index row, Index first, std::span<const float> values) {
+        sink->write(work_.trials().begin + row, samples.begin + first, values);
+      });
+    }
+  }
+
+ private:
+  const PassWork& work_;
+  Staging& staging_;
+  DeviceBuffer<float> buffer_;
+};
+
+/// Gives a lane's dedisperser the raw data from some sample on, as far as it is asked to.
+class RawInput {
+ public:
+  RawInput(const PassWork& work, Lane& lane, Staging& staging, Index first_sample)
+      : work_(work),
+        staging_(staging),
+        buffer_(lane, 1, work.pass.load_samples * work.sample_bytes()),
+        next_sample_(first_sample) {}
+
+  void load_until(Index end_sample, Dedisperser& dedisperser) {
+    const int downsample = work_.plan.downsample();
+    while (next_sample_ < end_sample) {
+      const Index count = std::min(work_.pass.load_samples, end_sample - next_sample_);
+      const Range spectra{next_sample_ * downsample, (next_sample_ + count) * downsample};
+      staging_.read(buffer_.view().take_columns({0, count * work_.sample_bytes()}),
+                    [&](Index, std::span<std::byte> bytes) { work_.source.read(spectra, bytes); });
+      work_.resources.monitor.time("unpack", [&] {
+        dedisperser.load(next_sample_,
+                         {buffer_.data(), spectra.size(), work_.plan.layout().spectrum_bytes()});
+      });
+      next_sample_ += count;
+    }
+  }
+
+ private:
+  const PassWork& work_;
+  Staging& staging_;
+  DeviceBuffer<std::byte> buffer_;
+  Index next_sample_;
+};
+
+/// A piece holds a whole load of raw data, and a fair part of a chunk of output.
+Index staging_bytes(const PassWork& work) {
+  const Index chunk_bytes = work.trials().size() * work.pass.chunk_samples * kBytes<float>;
+  return std::max(work.pass.load_samples * work.sample_bytes(),
+                  std::min(chunk_bytes, Staging::kUsualBytes));
+}
+
+/// Dedisperses a lane's share of the data. Returns each row's sum, if padding will need it.
+std::vector<long double> dedisperse_share(const PassWork& work, const LaneContext& context) {
+  const DedispersionPass& pass = work.pass;
+  const Index chunks = ceil_div(work.plan.data_samples(), pass.chunk_samples);
+  const Range share = intersect({chunks * context.number / pass.lanes * pass.chunk_samples,
+                                 chunks * (context.number + 1) / pass.lanes * pass.chunk_samples},
+                                {0, work.plan.data_samples()});
+  Monitor& monitor = work.resources.monitor;
+  Staging staging(work.resources, context.lane, staging_bytes(work));
+  RawInput input(work, context.lane, staging, share.begin);
+  ChunkOutput output(work, context.lane, staging);
+  const std::unique_ptr<Dedisperser> dedisperser = monitor.time("prepare", [&] {
+    return context.lane.make_dedisperser(work.plan, pass.patterns, pass.chunk_samples);
+  });
+
+  std::vector<long double> sums(work.trials().size());
+  for (Index first = share.begin; first < share.end && !context.should_stop();
+       first += pass.chunk_samples) {
+    const Range chunk = intersect({first, first + pass.chunk_samples}, share);
+    input.load_until(chunk.end + pass.patterns.sweep, *dedisperser);
+    monitor.time("dedisperse", [&] {
+      dedisperser->run(chunk.begin, output.rows_for(chunk));
+      if (work.is_padded()) {
+        const std::vector<double> part = context.lane.sum_rows(output.rows_for(chunk));
+        std::transform(sums.begin(), sums.end(), part.begin(), sums.begin(), std::plus<>());
+      }
+    });
+    output.deliver(chunk);
+    monitor.advance(work.progress_per_sample * static_cast<double>(chunk.size()));
+  }
+  return sums;
+}
+
+void pad(const PassWork& work, Lane& lane, const std::vector<float>& means) {
+  Staging staging(work.resources, lane, staging_bytes(work));
+  ChunkOutput output(work, lane, staging);
+  const Range padding{work.plan.data_samples(), work.plan.output_samples()};
+  for (Index first = padding.begin; first < padding.end; first += work.pass.chunk_samples) {
+    const Range chunk = intersect({first, first + work.pass.chunk_samples}, padding);
+    lane.fill_rows(output.rows_for(chunk), means);
+    output.deliver(chunk);
+  }
+}
+
+void run_pass(const PassWork& work) {
+  std::vector<std::vector<long double>> sums(work.pass.lanes);  // [lane][row]
+  run_lanes(work.resources, work.pass.lanes, [&](const LaneContext& context) {
+    sums[context.number] = dedisperse_share(work, context);
+  });
+  if (!work.is_padded()) {
+    return;
+  }
+  std::vector<float> means;
+  for (Index row = 0; row < work.trials().size(); ++row) {
+    long double sum = 0.0;
+    for (const std::vector<long double>& own : sums) {
+      sum += own[row];
+    }
+    means.push_back(static_cast<float>(sum / static_cast<long double>(work.plan.data_samples())));
+  }
+  pad(work, *work.resources.backend.make_lane(work.resources.threads), means);
+}
+
+void run_passes(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                const RawSource& source, Destination destination) {
+  require(0 <= trials.begin && trials.end <= plan.trials(), "the trials must be the plan's");
+  require(source.shape().layout == plan.layout(), "the plan must be made for the source");
+  Monitor& monitor = resources.monitor;
+  const FilledSource filled = monitor.time("read", [&] { return FilledSource(source); });
+  for (Index first = trials.begin; first < trials.end;) {
+    const DedispersionPass pass = monitor.time("plan", [&] {
+      return schedule_dedispersion(resources, plan, {first, trials.end});
+    });
+    const Range own = pass.patterns.trials;
+    Destination part = destination;
+    if (part.sink == nullptr) {
+      part.block = part.block.take_rows({own.begin - trials.begin, own.end - trials.begin});
+    }
+    const double share = static_cast<double>(own.size()) / static_cast<double>(trials.size());
+    run_pass(
+        {resources, plan, filled, pass, part, share / static_cast<double>(plan.data_samples())});
+    first = own.end;
+  }
+}
+
+}  // namespace
+
+void dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                const RawSource& source, DedispersionSink& sink) {
+  run_passes(resources, plan, trials, source, {&sink, {}});
+}
+
+void dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                const RawSource& source, DeviceRows<float> block) {
+  require(block.rows() == trials.size() && block.columns() == plan.output_samples(),
+          "the block must fit the trials");
+  run_passes(resources, plan, trials, source, {nullptr, block});
+}
+
+}  // namespace stretto

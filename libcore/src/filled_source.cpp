@@ -1,0 +1,82 @@
+#include "stretto/filled_source.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "stretto/error.hpp"
+
+namespace stretto {
+namespace {
+
+std::vector<double> channel_means(const RawSource& source, Range spectra) {
+  const RawLayout& layout = source.shape().layout;
+  const Index bytes = layout.spectrum_bytes();
+  const Index step = std::max<Index>(1, kMebibyte / 4 / bytes);
+  std::vector<std::byte> packed(step * bytes);
+  std::vector<float> values(layout.channels);
+  std::vector<double> means(layout.channels);
+  for (Index first = spectra.begin; first < spectra.end; first += step) {
+    const Range piece = intersect({first, first + step}, spectra);
+    source.read(piece, std::span(packed).first(piece.size() * bytes));
+    for (Index i = 0; i < piece.size(); ++i) {
+      unpack_spectrum(layout, std::span(packed).subspan(i * bytes, bytes), values);
+      std::transform(means.begin(), means.end(), values.begin(), means.begin(), std::plus<>());
+    }
+  }
+  for (double& mean : means) {
+    mean /= static_cast<double>(spectra.size());
+  }
+  return means;
+}
+
+/// Integer levels carry their rounding error on to the next channel, so that their sum is right.
+std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<double>& means) {
+  std::vector<float> levels(means.begin(), means.end());
+  if (layout.type != SampleType::f32) {
+    double error = 0.0;
+    for (int channel = 0; channel < layout.channels; ++channel) {
+      const double level = std::floor(means[channel] + error + 0.5);
+      error += means[channel] - level;
+      levels[channel] = static_cast<float>(level);
+    }
+  }
+  std::vector<std::byte> spectrum(layout.spectrum_bytes());
+  pack_spectrum(layout, levels, spectrum);
+  return spectrum;
+}
+
+}  // namespace
+
+FilledSource::FilledSource(const RawSource& source) : source_(source) {
+  const RawShape& shape = source.shape();
+  std::vector<Range> missing = shape.gaps;
+  missing.push_back({shape.spectra, std::numeric_limits<Index>::max()});
+  Index first = 0;
+  for (const Range& gap : missing) {
+    require(first < gap.begin, "gaps must be ascending, apart and interior");
+    const Range recorded{first, gap.begin};
+    const Range last = intersect(recorded, {recorded.end - kLevelSpectra, recorded.end});
+    stretches_.push_back({recorded, gap, pack_levels(shape.layout, channel_means(source, last))});
+    first = gap.end;
+  }
+}
+
+void FilledSource::read(Range spectra, std::span<std::byte> packed) const {
+  const Index bytes = source_.shape().layout.spectrum_bytes();
+  require(std::ssize(packed) == spectra.size() * bytes, "the buffer must fit the spectra");
+  const auto from = [&](Index spectrum) {
+    return packed.subspan((spectrum - spectra.begin) * bytes);
+  };
+  for (const Stretch& stretch : stretches_) {
+    if (const Range recorded = intersect(stretch.recorded, spectra); !recorded.empty()) {
+      source_.read(recorded, from(recorded.begin).first(recorded.size() * bytes));
+    }
+    const Range missing = intersect(stretch.missing, spectra);
+    for (Index spectrum = missing.begin; spectrum < missing.end; ++spectrum) {
+      std::copy(stretch.filler.begin(), stretch.filler.end(), from(spectrum).begin());
+    }
+  }
+}
+
+}  // namespace stretto

@@ -1,0 +1,151 @@
+// A small step in (r, z) turns each part of a probe by a phase that is nearly constant across it.
+// So the power nearby, and its derivatives, are short sums, and Newton's method finds the top.
+#include "peak_climb.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace stretto {
+namespace {
+
+using std::numbers::pi;
+using Parts = std::array<double, kProbeParts>;
+
+// In bins at the highest harmonic. A peak is about four times as wide in z as in r.
+constexpr double kZPerR = 4.0;
+constexpr double kLongestStep = 0.4;
+constexpr double kShortestStep = 1e-3;
+constexpr double kFurthest = 4.0;  // Beyond it the parts are too coarse.
+constexpr int kMostSteps = 30;
+
+/// The radians that each part turns for a unit step in r and in z, less their means.
+struct PhaseSlopes {
+  Parts r{};
+  Parts z{};
+};
+
+constexpr PhaseSlopes kSlopes = [] {
+  PhaseSlopes slopes;
+  for (int part = 0; part < kProbeParts; ++part) {
+    const double v = part_time(part) - 0.5;
+    slopes.r[part] = 2.0 * pi * v;
+    slopes.z[part] = pi * (v * v - 1.0 / 12.0);
+  }
+  return slopes;
+}();
+
+/// The summed power at a point, with its first and second derivatives.
+struct Surface {
+  double height = 0.0;
+  double r = 0.0;
+  double z = 0.0;
+  double rr = 0.0;
+  double rz = 0.0;
+  double zz = 0.0;
+};
+
+/// Adds one harmonic, whose turned parts are (re, im). Only sums against its own total matter.
+void add_harmonic(const Parts& re, const Parts& im, double k, double weight, Surface& surface) {
+  std::complex<double> total;
+  for (int part = 0; part < kProbeParts; ++part) {
+    total += std::complex(re[part], im[part]);
+  }
+  std::complex<double> by_r;
+  std::complex<double> by_z;
+  double rr = 0.0;
+  double rz = 0.0;
+  double zz = 0.0;
+  for (int part = 0; part < kProbeParts; ++part) {
+    const std::complex value(re[part], im[part]);
+    const double along = total.real() * re[part] + total.imag() * im[part];
+    by_r += kSlopes.r[part] * value;
+    by_z += kSlopes.z[part] * value;
+    rr += kSlopes.r[part] * kSlopes.r[part] * along;
+    rz += kSlopes.r[part] * kSlopes.z[part] * along;
+    zz += kSlopes.z[part] * kSlopes.z[part] * along;
+  }
+  surface.height += weight * std::norm(total);
+  surface.r += 2.0 * k * weight * (std::conj(total) * by_r).imag();
+  surface.z += 2.0 * k * weight * (std::conj(total) * by_z).imag();
+  surface.rr += 2.0 * k * k * weight * (std::norm(by_r) - rr);
+  surface.rz += 2.0 * k * k * weight * ((std::conj(by_r) * by_z).real() - rz);
+  surface.zz += 2.0 * k * k * weight * (std::norm(by_z) - zz);
+}
+
+Surface survey(std::span<const ProbeResult> probes, ClimbStep at) {
+  Parts turn_re;  // The turn of the fundamental.
+  Parts turn_im;
+  for (int part = 0; part < kProbeParts; ++part) {
+    const double angle = kSlopes.r[part] * at.r + kSlopes.z[part] * at.z;
+    turn_re[part] = std::cos(angle);
+    turn_im[part] = -std::sin(angle);
+  }
+  Parts own_re = turn_re;  // Its k-th power.
+  Parts own_im = turn_im;
+  Surface surface;
+  double k = 1.0;
+  for (const ProbeResult& probe : probes) {
+    Parts re;
+    Parts im;
+    for (int part = 0; part < kProbeParts; ++part) {
+      const double c = own_re[part];
+      const double s = own_im[part];
+      re[part] = probe.parts[part].real() * c - probe.parts[part].imag() * s;
+      im[part] = probe.parts[part].real() * s + probe.parts[part].imag() * c;
+      own_re[part] = c * turn_re[part] - s * turn_im[part];
+      own_im[part] = c * turn_im[part] + s * turn_re[part];
+    }
+    add_harmonic(re, im, k++, probe.local_power > 0.0 ? 1.0 / probe.local_power : 0.0, surface);
+  }
+  return surface;
+}
+
+double length_of(ClimbStep step) {
+  return std::hypot(step.r, step.z / kZPerR);
+}
+
+/// Newton's step where the surface is a dome, and else the steepest; at most `reach` long.
+ClimbStep uphill(const Surface& surface, double reach) {
+  const double determinant = surface.rr * surface.zz - surface.rz * surface.rz;
+  const bool is_dome = surface.rr < 0.0 && determinant > 0.0;
+  const ClimbStep step =
+      is_dome ? ClimbStep{(surface.rz * surface.z - surface.zz * surface.r) / determinant,
+                          (surface.rz * surface.r - surface.rr * surface.z) / determinant}
+              : ClimbStep{surface.r, kZPerR * kZPerR * surface.z};
+  const double length = length_of(step);
+  if (!(length > 0.0 && std::isfinite(length))) {
+    return {};
+  }
+  const double scale = is_dome ? std::min(1.0, reach / length) : reach / length;
+  return {scale * step.r, scale * step.z};
+}
+
+}  // namespace
+
+ClimbStep climb_to_peak(std::span<const ProbeResult> probes) {
+  const auto harmonics = static_cast<double>(probes.size());
+  double reach = kLongestStep / harmonics;
+  ClimbStep at;
+  Surface here = survey(probes, at);
+  for (int count = 0; count < kMostSteps; ++count) {
+    const ClimbStep step = uphill(here, reach);
+    const ClimbStep next{at.r + step.r, at.z + step.z};
+    if (length_of(step) * harmonics < kShortestStep) {
+      return next;
+    }
+    if (length_of(next) * harmonics > kFurthest) {
+      break;
+    }
+    if (const Surface there = survey(probes, next); there.height > here.height) {
+      at = next;
+      here = there;
+    } else {
+      reach = 0.5 * length_of(step);
+    }
+  }
+  return at;
+}
+
+}  // namespace stretto

@@ -1,0 +1,115 @@
+#include "stretto/refinement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "parallel.hpp"
+#include "peak_climb.hpp"
+
+namespace stretto {
+namespace {
+
+using std::numbers::pi;
+
+constexpr Index kBatchCandidates = 2048;
+/// Fewer candidates than this for each thread are done before the threads could wake.
+constexpr Index kCandidatesPerThread = 32;
+
+HarmonicFit measure(const ProbePoint& point, const ProbeResult& probe, double local_power) {
+  constexpr double kPartVariance = 1.0 / (12.0 * kProbeParts * kProbeParts);
+  std::complex<double> amplitude;
+  std::complex<double> first_moment;
+  std::complex<double> second_moment;
+  for (int part = 0; part < kProbeParts; ++part) {
+    const std::complex<double> value = probe.parts[part];
+    const double u = part_time(part);
+    amplitude += value;
+    first_moment += u * value;
+    second_moment += (u * u + kPartVariance) * value;
+  }
+  HarmonicFit fit;
+  fit.r = point.r;
+  fit.z = point.z;
+  fit.raw_power = std::norm(amplitude);
+  fit.local_power = local_power;
+  fit.power = local_power > 0.0 ? fit.raw_power / local_power : 0.0;
+  const double phase_rad = std::arg(amplitude);
+  fit.phase_rad = phase_rad > 0.0 ? phase_rad : phase_rad + 2.0 * pi;
+  if (fit.raw_power > 0.0) {
+    // The slope of the phase and the curvature of the power, in r, are these moments in time.
+    const std::complex<double> mean = first_moment / amplitude;
+    fit.centroid = mean.real();
+    fit.purity = std::sqrt(12.0 * std::abs((second_moment / amplitude).real() - std::norm(mean)));
+  }
+  return fit;
+}
+
+double coherent_power(std::span<const HarmonicFit> fits) {
+  std::complex<double> sum;
+  double k = 1.0;
+  for (const HarmonicFit& fit : fits) {
+    sum += std::polar(std::sqrt(fit.power), fit.phase_rad - k++ * fits.front().phase_rad);
+  }
+  return std::norm(sum);
+}
+
+/// Moves `points` [k - 1], the harmonics of one signal, to where their summed power is highest.
+void climb(std::span<const ProbeResult> probes, std::span<ProbePoint> points) {
+  const ClimbStep step = climb_to_peak(probes);
+  double k = 1.0;
+  for (ProbePoint& point : points) {
+    point = {std::max(0.0, point.r + k * step.r), point.z + k * step.z};
+    ++k;
+  }
+}
+
+void refine_batch(Prober& prober, DeviceRows<const Complex> spectrum,
+                  const RefinementSettings& settings, std::span<Candidate> candidates) {
+  std::vector<ProbePoint> points;
+  std::vector<Index> first_point;
+  for (const Candidate& candidate : candidates) {
+    first_point.push_back(std::ssize(points));
+    for (int k = 1; k <= candidate.harmonics; ++k) {
+      points.push_back({k * candidate.r, k * candidate.z});
+    }
+  }
+  std::vector<ProbeResult> probes(points.size());
+  const Index count = std::ssize(candidates);
+  const auto threads =
+      static_cast<int>(std::clamp<Index>(count / kCandidatesPerThread, 1, settings.threads));
+
+  prober.run(spectrum, points, probes);
+  parallel_for(count, threads, [&](Index i) {
+    const int at_once = settings.together ? candidates[i].harmonics : 1;
+    for (Index at = first_point[i]; at < first_point[i] + candidates[i].harmonics; at += at_once) {
+      climb(std::span(probes).subspan(at, at_once), std::span(points).subspan(at, at_once));
+    }
+  });
+
+  prober.run(spectrum, points, probes);
+  parallel_for(count, threads, [&](Index i) {
+    Candidate& candidate = candidates[i];
+    candidate.fits.resize(candidate.harmonics);
+    for (int k = 0; k < candidate.harmonics; ++k) {
+      const ProbeResult& probe = probes[first_point[i] + k];
+      candidate.fits[k] =
+          measure(points[first_point[i] + k], probe, settings.photons.value_or(probe.local_power));
+    }
+    candidate.coherent_power = coherent_power(candidate.fits);
+  });
+}
+
+}  // namespace
+
+void refine(Prober& prober, DeviceRows<const Complex> spectrum, const RefinementSettings& settings,
+            std::span<Candidate> candidates) {
+  while (!candidates.empty()) {
+    const Index count = std::min(std::ssize(candidates), kBatchCandidates);
+    refine_batch(prober, spectrum, settings, candidates.first(count));
+    candidates = candidates.subspan(count);
+  }
+}
+
+}  // namespace stretto

@@ -1,0 +1,155 @@
+#include "stretto/search.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "lanes.hpp"
+#include "series_groups.hpp"
+#include "stretto/buffer.hpp"
+#include "stretto/refinement.hpp"
+#include "stretto/schedule.hpp"
+#include "stretto/selection.hpp"
+#include "stretto/whitening_plan.hpp"
+
+namespace stretto {
+namespace {
+
+double count_photons(Lane& lane, DeviceRows<const Complex> spectrum) {
+  Complex first;
+  download(lane, spectrum.take_columns({0, 1}), HostRows<Complex>(&first, 1, 1));
+  if (!(first.real() > 0.0F)) {
+    throw InputError(fmt::format("photon normalisation needs counts, but the samples add up to {}",
+                                 first.real()));
+  }
+  return first.real();
+}
+
+/// All that is fixed for the items of one shape.
+struct GroupPlan {
+  AccelPlan search;
+  std::optional<WhiteningPlan> whitening;  // For time series.
+  SearchSchedule schedule;
+};
+
+GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
+                     const std::shared_ptr<const TemplateBank>& bank, const SeriesGroup& group) {
+  const SeriesShape& shape = group.shape;
+  const Range bins{shape.first_bin, shape.first_bin + shape.values / 2};
+  GroupPlan plan{plan_accel_search(settings, {bins, shape.duration_s}, bank), {}, {}};
+  if (shape.domain == Domain::time) {
+    require(shape.first_bin == 0, "only a spectrum can be cut");
+    plan.whitening = plan_whitening(bins.end);
+  }
+  plan.schedule =
+      schedule_search(resources, plan.search, plan.whitening.has_value(), std::ssize(group.items));
+  return plan;
+}
+
+/// One lane's way from an item to its candidates.
+class LaneSearch {
+ public:
+  LaneSearch(const Resources& resources, const LaneContext& context, const SeriesShape& shape,
+             const GroupPlan& plan)
+      : monitor_(resources.monitor),
+        bins_(plan.search.spectrum.bins),
+        staging_(resources, context.lane, staging_bytes(shape)),
+        spectrum_(context.lane, 1, bins_.end),
+        search_(context.lane, plan.search, plan.schedule.workspace_bytes, context.threads,
+                monitor_) {
+    if (bins_.begin > 0) {
+      context.lane.fill_rows(floats({0, bins_.begin}), std::array{0.0F});
+    }
+    if (plan.whitening) {
+      monitor_.time("prepare", [&] {
+        fft_ = context.lane.make_real_fft(shape.values);
+        whitener_ = context.lane.make_whitener(*plan.whitening);
+      });
+    }
+  }
+
+  SearchResult run(const SeriesSource& source, Index item) {
+    read_item(source, item, staging_, floats(bins_));
+    if (fft_) {
+      monitor_.time("transform", [&] { fft_->forward(floats(bins_)); });
+      monitor_.time("whiten", [&] { whitener_->run(spectrum_.view()); });
+    }
+    return search_.run(spectrum_.view());
+  }
+
+ private:
+  DeviceRows<float> floats(Range bins) const {
+    return spectrum_.view().take_columns(bins).as<float>();
+  }
+
+  Monitor& monitor_;
+  Range bins_;
+  Staging staging_;
+  DeviceBuffer<Complex> spectrum_;
+  SpectrumSearch search_;
+  std::unique_ptr<RealFft> fft_;
+  std::unique_ptr<Whitener> whitener_;
+};
+
+}  // namespace
+
+SpectrumSearch::SpectrumSearch(Lane& lane, const AccelPlan& plan, Index workspace_bytes,
+                               int threads, Monitor& monitor)
+    : lane_(lane), plan_(plan), threads_(threads), monitor_(monitor) {
+  monitor.time("prepare", [&] {
+    peak_finder_ = lane.make_peak_finder(plan, workspace_bytes);
+    prober_ = lane.make_prober();
+  });
+}
+
+SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
+  require(spectrum.rows() == 1 && spectrum.columns() == plan_.spectrum.bins.end,
+          "the spectrum must fit the plan");
+  const AccelSettings& settings = plan_.settings;
+  RefinementSettings refinement{settings.polish_together, {}, threads_};
+  if (settings.normalisation == Normalisation::photon) {
+    refinement.photons = count_photons(lane_, spectrum);
+  }
+
+  const std::vector<Peak> peaks =
+      monitor_.time("search", [&] { return peak_finder_->run(spectrum); });
+  SearchResult result;
+  monitor_.time("select", [&] {
+    result.merged = merge_peaks(plan_, peaks);
+    result.candidates = settings.remove_harmonics && settings.harmonics > 1
+                            ? remove_harmonics(result.merged)
+                            : result.merged;
+  });
+  monitor_.time("refine", [&] { refine(*prober_, spectrum, refinement, result.candidates); });
+  return result;
+}
+
+void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
+            CandidateSink& sink) {
+  settings.validate();
+  Monitor& monitor = resources.monitor;
+  const auto bank = monitor.time("plan", [&] {
+    return std::make_shared<const TemplateBank>(settings.max_z_index(), resources.threads);
+  });
+  for (const SeriesGroup& group : group_by_shape(source, sink)) {
+    GroupPlan plan;
+    if (!attempt_plan(group, sink, [&] {
+          plan = monitor.time("plan", [&] { return plan_group(resources, settings, bank, group); });
+        })) {
+      continue;
+    }
+    ItemQueue queue(group);
+    run_lanes(resources, plan.schedule.lanes, [&](const LaneContext& context) {
+      LaneSearch lane(resources, context, group.shape, plan);
+      for (auto item = queue.take(); item && !context.should_stop(); item = queue.take()) {
+        attempt(*item, sink, [&] {
+          const SearchResult result = lane.run(source, *item);
+          monitor.time("write", [&] { sink.write(*item, plan.search, result); });
+        });
+        monitor.advance(1.0 / static_cast<double>(source.items()));
+      }
+    });
+  }
+}
+
+}  // namespace stretto

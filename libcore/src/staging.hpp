@@ -1,0 +1,35 @@
+// Moves data between a source or sink on the host and device memory.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "stretto/resources.hpp"
+
+namespace stretto {
+
+/// Transfers go in pieces through one small buffer. Where device memory is host memory, the source
+/// or sink is handed that memory itself.
+class Staging {
+ public:
+  static constexpr Index kUsualBytes = 8 * kMebibyte;
+
+  using Reader = std::function<void(Index first_byte, std::span<std::byte> bytes)>;
+  using Writer = std::function<void(Index row, Index first, std::span<const float> values)>;
+
+  /// `bytes` is the size of a piece.
+  Staging(const Resources& resources, Lane& lane, Index bytes);
+
+  /// Fills one row.
+  void read(DeviceRows<std::byte> row, const Reader& reader);
+  /// Hands over each row from start to end.
+  void write(DeviceRows<const float> rows, const Writer& writer);
+
+ private:
+  Lane& lane_;
+  Monitor& monitor_;
+  Index bytes_;
+  Allocation memory_;  // Null on the host.
+};
+
+}  // namespace stretto
