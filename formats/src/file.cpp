@@ -243,6 +243,12 @@ void OutputFile::commit_durably() {
   }
 }
 
+Path entry_name(const Path& path) {
+  std::error_code error;
+  const Path folder = std::filesystem::canonical("." / path.parent_path(), error);
+  return error ? path.lexically_normal() : folder / path.filename();
+}
+
 void remove_file(const Path& path) {
   if (::unlink(path.c_str()) != 0) {
     throw OutputError(path, "cannot remove: " + describe(errno));

@@ -76,6 +76,9 @@ class OutputFile {
   int descriptor_ = -1;  // With KeepOpen, until it is committed.
 };
 
+/// One spelling for each entry of a folder. If the entry is a link, it is not followed.
+Path entry_name(const Path& path);
+
 /// Throws OutputError.
 void remove_file(const Path& path);
 

@@ -1,0 +1,34 @@
+// The files of one search: ROOT_ACCEL_ZMAX, and that name with .cand, .txtcand and .json added.
+#pragma once
+
+#include <optional>
+
+#include "stretto/formats/accel_json.hpp"
+
+namespace stretto {
+
+inline constexpr Index kMaxCandidateFileBytes = 4 * kGibibyte;
+
+/// The name of the ACCEL text for an input, beside it.
+Path accel_path(const Path& input, const AccelSettings& settings);
+
+/// The name of the ACCEL text to which a .cand, .txtcand or .json belongs. Any other path is its
+/// own.
+Path accel_path_of_companion(const Path& path);
+
+/// Writes all four, even with no candidates. None appears unless all could be written, and the text
+/// appears last. Throws OutputError.
+void write_accel_files(const Path& accel, const SearchRecord& record);
+
+struct AccelResult {
+  SearchedSeries series;
+  /// The search's -sigma. Only the JSON has it, so without it the values are rounded as in the
+  /// text.
+  std::optional<double> sigma_threshold;
+};
+
+/// Reads the JSON if it was written with this very text, or if the text is gone. Otherwise it reads
+/// the text, and warns of any JSON that it passed over. Throws InputError.
+AccelResult read_accel_files(const Path& accel, const WarningHandler& warn);
+
+}  // namespace stretto

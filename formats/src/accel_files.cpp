@@ -1,0 +1,88 @@
+#include "stretto/formats/accel_files.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <system_error>
+#include <utility>
+
+#include "stretto/formats/accel_text.hpp"
+#include "stretto/formats/cand.hpp"
+#include "stretto/formats/text.hpp"
+
+namespace stretto {
+namespace {
+
+Path with_suffix(Path path, std::string_view suffix) {
+  return path += suffix;
+}
+
+bool is_present(const Path& path) {
+  std::error_code unknown;
+  return std::filesystem::is_regular_file(path, unknown);
+}
+
+AccelJson read_json(const Path& path) {
+  return parse_accel_json(read_text(path, kMaxCandidateFileBytes), path);
+}
+
+std::optional<AccelJson> read_json_of(std::string_view text, const Path& path,
+                                      const WarningHandler& warn) {
+  try {
+    AccelJson json = read_json(path);
+    if (json.text_digest == accel_text_digest(text)) {
+      return json;
+    }
+    warn(path.string() + ": the ACCEL file has changed since this was written; using the text");
+  } catch (const InputError& error) {
+    warn(fmt::format("{}; using the text", error.what()));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Path accel_path(const Path& input, const AccelSettings& settings) {
+  return with_suffix(Path(input).replace_extension(),
+                     fmt::format("_ACCEL_{}", 2 * settings.max_z_index()));
+}
+
+Path accel_path_of_companion(const Path& path) {
+  const Path suffix = path.extension();
+  return suffix == ".cand" || suffix == ".txtcand" || suffix == ".json"
+             ? Path(path).replace_extension()
+             : path;
+}
+
+void write_accel_files(const Path& accel, const SearchRecord& record) {
+  const std::string text = format_accel_text(record.result.candidates, record.inf);
+  std::array files = {OutputFile(with_suffix(accel, ".json")),
+                      OutputFile(with_suffix(accel, ".txtcand")),
+                      OutputFile(with_suffix(accel, ".cand")), OutputFile(accel)};
+  files[0].write(format_accel_json(record, accel_text_digest(text)));
+  files[1].write(format_txtcand(record.result.merged, record.inf.inf.duration_s()));
+  files[2].write(format_cand(record.result.candidates));
+  files[3].write(text);
+  for (OutputFile& file : files) {
+    file.commit();
+  }
+}
+
+AccelResult read_accel_files(const Path& accel, const WarningHandler& warn) {
+  const Path json_path = with_suffix(accel, ".json");
+  const bool has_json = is_present(json_path);
+  if (has_json && !is_present(accel)) {
+    AccelJson json = read_json(json_path);
+    return {std::move(json.series), json.sigma_threshold};
+  }
+  const std::string text = read_text(accel, kMaxCandidateFileBytes);
+  if (auto json = has_json ? read_json_of(text, json_path, warn) : std::nullopt) {
+    return {std::move(json->series), json->sigma_threshold};
+  }
+  AccelText parsed = parse_accel_text(text, accel, warn);
+  return {{parsed.inf.dm(), parsed.inf.duration_s(), sweep_s_per_dm(parsed.inf),
+           std::move(parsed.candidates)},
+          std::nullopt};
+}
+
+}  // namespace stretto

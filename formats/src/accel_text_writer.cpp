@@ -1,0 +1,183 @@
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "stretto/formats/accel_text.hpp"
+#include "stretto/formats/text.hpp"
+#include "stretto/significance.hpp"
+#include "table_cell.hpp"
+
+namespace stretto {
+namespace {
+
+struct Column {
+  int width;
+  std::string_view upper_title;
+  std::string_view lower_title;
+};
+
+constexpr int kGap = 2;
+constexpr Column kNotes = {20, "", "Notes"};
+constexpr std::size_t kBytesPerRow = 176;
+
+constexpr std::array<Column, 11> kCandidateColumns = {{{4, "", "Cand"},
+                                                       {5, "", "Sigma"},
+                                                       {6, "Summed", "Power"},
+                                                       {8, "Coherent", "Power"},
+                                                       {4, "Num", "Harm"},
+                                                       {16, "Period", "(ms)"},
+                                                       {15, "Frequency", "(Hz)"},
+                                                       {15, "FFT 'r'", "(bin)"},
+                                                       {15, "Freq Deriv", "(Hz/s)"},
+                                                       {11, "FFT 'z'", "(bins)"},
+                                                       {15, "Accel", "(m/s^2)"}}};
+
+constexpr std::array<Column, 12> kHarmonicColumns = {{{5, "", "Cand"},
+                                                      {4, "", "Harm"},
+                                                      {5, "", "Sigma"},
+                                                      {15, "Power /", "Loc Pow"},
+                                                      {11, "Raw", "Power"},
+                                                      {18, "FFT 'r'", "(bin)"},
+                                                      {13, "Pred 'r'", "(bin)"},
+                                                      {12, "FFT 'z'", "(bins)"},
+                                                      {9, "Pred 'z'", "(bins)"},
+                                                      {12, "Phase", "(rad)"},
+                                                      {10, "Centroid", "(0-1)"},
+                                                      {10, "Purity", "<p> = 1"}}};
+
+void append_centred(std::string& text, std::string_view cell, int width) {
+  const std::size_t room = std::max(width - static_cast<int>(cell.size()), 0);
+  const std::size_t start = text.size();
+  text.append(cell.size() + room + kGap, ' ');
+  cell.copy(&text[start + room / 2], cell.size());
+}
+
+void append_titles(std::string& text, std::span<const Column> columns) {
+  const std::size_t start = text.size();
+  for (const auto title : {&Column::upper_title, &Column::lower_title}) {
+    for (const Column& column : columns) {
+      append_centred(text, column.*title, column.width);
+    }
+    append_centred(text, kNotes.*title, kNotes.width);
+    text.resize(text.size() - kGap);
+    text += '\n';
+  }
+  text.append((text.size() - start) / 2 - 1, '-');
+  text += '\n';
+}
+
+/// Fills one row of a table, from the left.
+class Row {
+ public:
+  Row(std::string& text, std::span<const Column> columns) : text_(text), column_(columns.begin()) {}
+
+  void add(std::string_view cell) { append_centred(text_, cell, (column_++)->width); }
+  void add(const Cell& cell) { add(cell.text()); }
+  /// The note is left blank.
+  void end() { text_ += "  \n"; }
+
+ private:
+  std::string& text_;
+  std::span<const Column>::iterator column_;
+};
+
+void append_candidate(std::string& text, const Candidate& candidate, Index number,
+                      double duration_s) {
+  const double r = candidate.r;
+  const double period_ms = 1000.0 * duration_s / r;
+  const double hz_s_per_z = 1.0 / (duration_s * duration_s);
+  const double m_s2_per_z = kSpeedOfLight_m_s / (r * duration_s);
+  Row row(text, kCandidateColumns);
+  row.add(Cell::count(number));
+  row.add(Cell::fixed(candidate.sigma, 2));
+  row.add(Cell::fixed(candidate.power, 2));
+  row.add(Cell::fixed(candidate.coherent_power, 2));
+  row.add(Cell::fixed(candidate.harmonics, 0));
+  row.add(Cell::with_error(period_ms, period_ms * candidate.r_error() / r, 1));
+  row.add(Cell::with_error(r / duration_s, candidate.r_error() / duration_s, 1));
+  row.add(Cell::with_error(r, candidate.r_error(), 2));
+  row.add(Cell::with_error(candidate.z * hz_s_per_z, candidate.z_error() * hz_s_per_z, 1));
+  row.add(Cell::with_error(candidate.z, candidate.z_error(), 2));
+  row.add(Cell::with_error(candidate.z * m_s2_per_z, candidate.z_error() * m_s2_per_z, 2));
+  row.end();
+}
+
+void append_harmonics(std::string& text, const Candidate& candidate, Index number) {
+  require(std::ssize(candidate.fits) == candidate.harmonics,
+          "an ACCEL file holds refined candidates");
+  for (int k = 1; k <= candidate.harmonics; ++k) {
+    const HarmonicFit& fit = candidate.fits[k - 1];
+    Row row(text, kHarmonicColumns);
+    // One leading space is how readers tell the first row of a candidate.
+    row.add(k == 1 ? std::string(" ").append(Cell::count(number).text()) : std::string());
+    row.add(Cell::count(k));
+    row.add(Cell::fixed(sigma_of_power(fit.power, 1, 1.0), 2));
+    row.add(Cell::with_error(fit.power, fit.power_error(), 2));
+    row.add(Cell::three_figures(fit.raw_power));
+    row.add(Cell::with_error(fit.r, fit.r_error(), 2));
+    row.add(Cell::fixed(k * candidate.r, 2));
+    row.add(Cell::with_error(fit.z, fit.z_error(), 2));
+    row.add(Cell::fixed(k * candidate.z, 2));
+    row.add(Cell::with_error(fit.phase_rad, fit.phase_error_rad(), 2));
+    row.add(Cell::with_error(fit.centroid, fit.centroid_error(), 2));
+    row.add(Cell::with_error(fit.purity, fit.purity_error(), 2));
+    row.end();
+  }
+}
+
+/// Readers take a line with a digit in its first two columns for a row, so such a note is indented.
+void append_inf(std::string& text, std::string_view inf_text) {
+  for (const std::string_view line : split_lines(inf_text)) {
+    const std::string_view start = line.substr(line.starts_with(' ') ? 1 : 0);
+    if (!start.empty() && std::isdigit(static_cast<unsigned char>(start.front())) != 0) {
+      text += "    ";
+    }
+    text += line;
+    text += '\n';
+  }
+}
+
+void append_left(std::string& text, const Cell& cell, std::size_t width, std::string_view after) {
+  text += cell.text();
+  text.append(width - std::min(width, cell.text().size()), ' ');
+  text += after;
+}
+
+}  // namespace
+
+std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf) {
+  std::size_t rows = 8;
+  for (const Candidate& candidate : candidates) {
+    rows += 1 + candidate.fits.size();
+  }
+  std::string text;
+  text.reserve(rows * kBytesPerRow + inf.text.size());
+  append_titles(text, kCandidateColumns);
+  for (Index i = 0; i < std::ssize(candidates); ++i) {
+    append_candidate(text, candidates[i], i + 1, inf.inf.duration_s());
+  }
+  text += "\n\n";
+  append_titles(text, kHarmonicColumns);
+  for (Index i = 0; i < std::ssize(candidates); ++i) {
+    append_harmonics(text, candidates[i], i + 1);
+  }
+  text += "\n\n";
+  append_inf(text, inf.text);
+  return text;
+}
+
+std::string format_txtcand(std::span<const Candidate> candidates, double duration_s) {
+  std::string text;
+  for (const Candidate& candidate : candidates) {
+    append_left(text, Cell::fixed(candidate.power, 2), 7, "  ");
+    append_left(text, Cell::fixed(candidate.sigma, 4), 7, "  ");
+    append_left(text, Cell::fixed(candidate.harmonics, 0), 2, "  ");
+    append_left(text, Cell::fixed(candidate.r, 4), 14, "  ");
+    append_left(text, Cell::fixed(candidate.r / duration_s, 9), 14, "  ");
+    append_left(text, Cell::fixed(candidate.z, 4), 10, " ");
+    append_left(text, Cell::fixed(candidate.w, 4), 10, "\n");
+  }
+  return text;
+}
+
+}  // namespace stretto

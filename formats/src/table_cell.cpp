@@ -1,0 +1,161 @@
+#include "table_cell.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+#include "stretto/formats/text.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::string_view kTimesTen = "x10^";
+constexpr int kSmallestPlainExponent = -4;
+constexpr int kMostFigures = 16;
+// Beyond these, scaling by a power of ten could leave the range of a double.
+constexpr int kLargestExponent = 280;
+constexpr double kLargest = 1e250;
+constexpr double kSmallest = 1e-250;
+
+double power_of_ten(int exponent) {
+  static const auto table = [] {
+    std::array<double, 2 * kLargestExponent + 1> powers{};
+    for (int i = 0; i < std::ssize(powers); ++i) {
+      powers[i] = std::pow(10.0, i - kLargestExponent);
+    }
+    return powers;
+  }();
+  return table[exponent + kLargestExponent];
+}
+
+/// floor(log10(value)), for a value from kSmallest to kLargest.
+int leading_exponent(double value) {
+  constexpr double kLog10Of2 = 0.30102999566398120;
+  const int at_least = static_cast<int>(std::floor(std::ilogb(value) * kLog10Of2));
+  return value >= power_of_ten(at_least + 1) ? at_least + 1 : at_least;
+}
+
+/// value / 10^exponent, rounded half up.
+Index digits_down_to(double value, int exponent) {
+  return std::llround(exponent < 0 ? value * power_of_ten(-exponent)
+                                   : value / power_of_ten(exponent));
+}
+
+}  // namespace
+
+void Cell::append(std::string_view text) {
+  size_ += text.copy(chars_.data() + size_, chars_.size() - size_);
+}
+
+template <class... Arguments>
+void Cell::append_number(Arguments... arguments) {
+  char* const begin = chars_.data();
+  size_ = std::to_chars(begin + size_, begin + chars_.size(), arguments...).ptr - begin;
+}
+
+void Cell::append_scaled(Index digits, int decimals) {
+  const std::size_t start = size_;
+  // From the last digit back.
+  for (int place = 0; digits > 0 || place <= decimals; ++place, digits /= 10) {
+    if (place == decimals && place > 0) {
+      chars_[size_++] = '.';
+    }
+    chars_[size_++] = static_cast<char>('0' + digits % 10);
+  }
+  std::reverse(chars_.begin() + start, chars_.begin() + size_);
+}
+
+Cell Cell::count(Index value) {
+  Cell cell;
+  cell.append_number(value);
+  while (cell.size_ < 4) {
+    cell.append(" ");
+  }
+  return cell;
+}
+
+Cell Cell::fixed(double value, int decimals) {
+  Cell cell;
+  cell.append_number(value + 0.0, std::chars_format::fixed, decimals);
+  return cell;
+}
+
+Cell Cell::three_figures(double value) {
+  Cell cell;
+  cell.append_number(value, std::chars_format::general, 3);
+  return cell;
+}
+
+Cell Cell::with_error(double value, double error, int error_digits) {
+  Cell cell;
+  const double size = std::abs(value);
+  cell.append(value < 0.0 ? "-" : " ");
+  if (!(size < kLargest && error > kSmallest && error < kLargest)) {
+    cell.append_number(size, std::chars_format::fixed, 2);
+    cell.append(error <= kSmallest ? "(0)" : "(inf)");
+    return cell;
+  }
+  // The exponents of ten of the first and last digits shown.
+  int first = leading_exponent(std::max(size, error));
+  int last = std::max(leading_exponent(error) - error_digits, first - kMostFigures) + 1;
+  if (digits_down_to(error, last) == (error_digits == 1 ? 10 : 100)) {
+    first = std::max(first, last + error_digits);  // The error has rounded up to another digit.
+    ++last;
+  }
+  const int exponent = last > 0 || first < kSmallestPlainExponent ? first : 0;
+  const int decimals = exponent - last;
+  const Index error_shown = digits_down_to(error, last);
+  cell.append_scaled(digits_down_to(size, last), decimals);
+  cell.append("(");
+  cell.append_scaled(error_shown, decimals == 1 && error_shown >= 10 ? 1 : 0);
+  cell.append(")");
+  if (exponent != 0) {
+    cell.append(kTimesTen);
+    cell.append_number(exponent);
+  }
+  return cell;
+}
+
+double Measurement::value() const {
+  return exponent ? mantissa * power_of_ten(*exponent) : std::numeric_limits<double>::quiet_NaN();
+}
+
+std::optional<Measurement> parse_cell(std::string_view text) {
+  const std::size_t open = text.find('(');
+  const std::string_view digits = text.substr(0, open);
+  const std::optional<double> mantissa = parse_real(digits);
+  if (!mantissa) {
+    return std::nullopt;
+  }
+  Measurement cell;
+  cell.mantissa = *mantissa;
+  const std::size_t close = text.find(')');
+  if (open == std::string_view::npos || close == std::string_view::npos) {
+    return cell;
+  }
+  const std::string_view error = text.substr(open + 1, close - open - 1);
+  const std::size_t point = digits.find('.');
+  cell.mantissa_error = parse_real(error);
+  if (cell.mantissa_error && point != std::string_view::npos &&
+      error.find('.') == std::string_view::npos) {
+    *cell.mantissa_error *= std::pow(0.1, static_cast<double>(digits.size() - point - 1));
+  }
+  const std::string_view rest = text.substr(close + 1);
+  if (rest.empty()) {
+    return cell;
+  }
+  if (kTimesTen.starts_with(rest) || rest == "x10^-") {
+    cell.exponent.reset();
+    return cell;
+  }
+  const std::optional<Index> exponent =
+      rest.starts_with(kTimesTen) ? parse_integer(rest.substr(kTimesTen.size())) : std::nullopt;
+  if (!exponent || *exponent < -kLargestExponent || *exponent > kLargestExponent) {
+    return std::nullopt;
+  }
+  cell.exponent = static_cast<int>(*exponent);
+  return cell;
+}
+
+}  // namespace stretto
