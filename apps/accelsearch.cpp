@@ -1,0 +1,111 @@
+// accelsearch: the Fourier-domain acceleration search of time series and spectra.
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+#include <utility>
+
+#include "common/accel_options.hpp"
+#include "common/compute.hpp"
+#include "stretto/formats/accel_files.hpp"
+#include "stretto/formats/series_files.hpp"
+#include "stretto/formats/text.hpp"
+#include "stretto/search.hpp"
+
+namespace stretto {
+namespace {
+
+std::string summarise(const Path& accel, const std::vector<Candidate>& candidates,
+                      double duration_s) {
+  const std::string name = printable(accel.native());
+  if (candidates.empty()) {
+    return name + ": no candidates\n";
+  }
+  const Candidate& best = candidates.front();
+  return fmt::format(
+      "{}: {} candidate{}; best: sigma {:.2f}, period {:.6f} ms, z {:.2f}, numharm {}\n", name,
+      candidates.size(), candidates.size() == 1 ? "" : "s", best.sigma,
+      1000.0 * duration_s / best.r, best.z, best.harmonics);
+}
+
+class AccelFileSink : public CandidateSink {
+ public:
+  AccelFileSink(Tool& tool, const SeriesFiles& files, Provenance provenance)
+      : tool_(tool), files_(files), provenance_(std::move(provenance)) {
+    // Each file would otherwise repeat the names of all the others, which may be thousands.
+    const std::set<std::string> inputs(tool.inputs().begin(), tool.inputs().end());
+    std::erase_if(provenance_.command, [&](const auto& word) { return inputs.contains(word); });
+  }
+
+  void write(Index item, const AccelPlan& plan, const SearchResult& result) override {
+    const Path& input = files_.path(item);
+    const InfFile& inf = files_.inf(item);
+    const Path accel = accel_path(input, plan.settings);
+    Provenance provenance = provenance_;
+    provenance.command.push_back(input);
+    write_accel_files(accel, {input, inf, plan, result, provenance});
+    tool_.console().print(summarise(accel, result.candidates, inf.inf.duration_s()));
+  }
+
+  void fail(Index item, const std::exception_ptr& error) override {
+    tool_.report(error, files_.path(item));
+  }
+
+ private:
+  Tool& tool_;
+  const SeriesFiles& files_;
+  Provenance provenance_;
+};
+
+/// Reports and leaves out each input that -lobin cannot describe, or whose results would replace
+/// those of an earlier one.
+std::vector<Path> usable_inputs(Tool& tool, const AccelSettings& settings, Index first_bin) {
+  std::vector<Path> usable;
+  std::map<Path, Path> writers;
+  for (const Path& input : tool.inputs()) {
+    const auto refuse = [&](const std::string& cause) {
+      tool.report(std::make_exception_ptr(InputError(input, "not searched: " + cause)));
+    };
+    if (first_bin > 0 && input.extension() != ".fft") {
+      refuse("-lobin applies only to a .fft");
+      continue;
+    }
+    const Path accel = accel_path(input, settings);
+    const auto [writer, is_first] = writers.emplace(entry_name(accel), input);
+    if (is_first) {
+      usable.push_back(input);
+    } else if (writer->second.filename() == input.filename()) {
+      tool.console().note(input.string() + ": given twice, and searched once");
+    } else {
+      refuse(
+          fmt::format("{} is already the output for {}", accel.string(), writer->second.string()));
+    }
+  }
+  return usable;
+}
+
+void run(Tool& tool) {
+  SeriesFileOptions file_options;
+  tool.declare_inputs("Spectra (.fft) or time series (.dat, .sdat, .tim)");
+  tool.command_line().option("lobin", file_options.first_bin, {0, 1e12},
+                             "The Fourier bin of the first value in a .fft");
+  AccelOptions options(tool);
+  Compute compute(tool);
+  compute.declare_method();
+  tool.parse();
+
+  const AccelSettings settings = options.settings();
+  const Resources resources = compute.resources();
+  const SeriesFiles files(usable_inputs(tool, settings, file_options.first_bin), file_options,
+                          tool.console().warning_handler());
+  AccelFileSink sink(tool, files, compute.provenance());
+  search(resources, settings, files, sink);
+}
+
+}  // namespace
+}  // namespace stretto
+
+int main(int argc, char** argv) {
+  return stretto::Tool::main(argc, argv, "accelsearch",
+                             "Search for periodic signals of constant acceleration", stretto::run);
+}
