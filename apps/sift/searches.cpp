@@ -1,0 +1,171 @@
+#include "sift/searches.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <map>
+#include <optional>
+#include <set>
+#include <system_error>
+#include <tuple>
+#include <utility>
+
+#include "stretto/formats/accel_files.hpp"
+#include "stretto/formats/file_kind.hpp"
+
+namespace stretto {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_file(const Path& path) {
+  std::error_code unknown;
+  return fs::is_regular_file(path, unknown);
+}
+
+/// The name of an ACCEL file, in parts: "beam_DM" "12.50" "_ACCEL_200".
+struct AccelName {
+  std::string before_dm;  ///< Empty if the name has no DM.
+  std::string root;
+  std::string search;
+
+  explicit AccelName(const Path& accel) {
+    const std::string name = accel.filename();
+    root = name.substr(0, name.rfind("_ACCEL_"));
+    search = name.substr(root.size());
+    const std::size_t dm = root.rfind("DM");
+    before_dm = dm == std::string::npos || search.empty() ? "" : root.substr(0, dm + 2);
+  }
+};
+
+/// Each path as it was first spelled, by where it leads.
+using PathSet = std::map<Path, Path>;
+
+void insert(PathSet& paths, const Path& path) {
+  paths.emplace(entry_name(path), path);
+}
+
+struct Inputs {
+  PathSet accel_files;
+  PathSet infs;
+};
+
+void classify(const Path& input, Inputs& inputs, Console& console) {
+  const Path accel = accel_path_of_companion(input);
+  const Path suffix = input.extension();
+  if (suffix == ".inf") {
+    insert(inputs.infs, input);
+  } else if (accel != input && is_file(accel) && kind_of(accel) == FileKind::accel_text) {
+    insert(inputs.accel_files, accel);
+  } else if (suffix == ".txtcand" && !is_file(accel) && !is_file(Path(accel) += ".json") &&
+             InputFile(input).size() == 0) {
+    // This is all that PRESTO leaves of a search that found nothing.
+    insert(inputs.infs, accel.parent_path() / (AccelName(accel).root + ".inf"));
+  } else if (suffix == ".json" && kind_of(input) == FileKind::sift_json) {
+    console.note(input.string() + ": passed over, since it is already sifted");
+  } else {
+    insert(inputs.accel_files, suffix == ".json" && !is_file(input) ? input : accel);
+  }
+}
+
+/// Adds the .inf of each DM in the series of `accel_files` for which the same search left no file.
+void add_infs_without_results(const std::vector<Path>& accel_files, PathSet& infs) {
+  std::set<std::tuple<Path, std::string, std::string>> families;
+  for (const Path& accel : accel_files) {
+    if (const AccelName name(accel); !name.before_dm.empty()) {
+      families.emplace(accel.parent_path(), name.before_dm, name.search);
+    }
+  }
+  for (const auto& [folder, before_dm, search] : families) {
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator("." / folder, unreadable)) {
+      const Path name = entry.path().filename();
+      if (name.extension() == ".inf" && name.native().starts_with(before_dm) &&
+          !is_file(folder / (name.stem() += search))) {
+        insert(infs, folder / name);
+      }
+    }
+  }
+}
+
+/// Returns the files that came without JSON, and so may be PRESTO's.
+std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, Searches& searches) {
+  std::vector<Path> files;
+  for (const auto& [resolved, path] : paths) {
+    files.push_back(path);
+  }
+  std::vector<std::optional<AccelResult>> results(files.size());
+  std::atomic<std::size_t> next = 0;
+  const auto read_some = [&] {
+    for (std::size_t i = next++; i < files.size(); i = next++) {
+      try {
+        results[i] = read_accel_files(files[i], tool.console().warning_handler());
+      } catch (const InputError&) {
+        tool.report(std::current_exception(), files[i]);
+      }
+    }
+  };
+  std::vector<std::future<void>> readers(std::min<std::size_t>(threads, files.size()));
+  std::ranges::generate(readers, [&] { return std::async(std::launch::async, read_some); });
+  std::ranges::for_each(readers, &std::future<void>::get);
+
+  std::vector<Path> without_json;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (std::optional<AccelResult>& result = results[i]) {
+      searches.files.push_back(files[i]);
+      searches.series.push_back(std::move(result->series));
+      if (!result->sigma_threshold) {
+        without_json.push_back(files[i]);
+      }
+    }
+  }
+  return without_json;
+}
+
+/// Returns how many DMs that adds.
+Index read_infs(Tool& tool, const PathSet& paths, Searches& searches) {
+  std::set<double> dms;
+  for (const SearchedSeries& series : searches.series) {
+    dms.insert(series.dm);
+  }
+  const std::size_t dms_before = dms.size();
+  for (const auto& [resolved, path] : paths) {
+    try {
+      const Inf inf = read_inf(path, tool.console().warning_handler()).inf;
+      if (dms.insert(inf.dm()).second) {
+        searches.files.push_back(path);
+        searches.series.push_back({inf.dm(), inf.duration_s(), sweep_s_per_dm(inf), {}});
+      }
+    } catch (const InputError&) {
+      tool.report(std::current_exception(), path);
+    }
+  }
+  return static_cast<Index>(dms.size() - dms_before);
+}
+
+}  // namespace
+
+Searches read_searches(Tool& tool, bool add_unlisted_dms, int threads) {
+  Inputs inputs;
+  for (const Path& input : tool.inputs()) {
+    try {
+      classify(input, inputs, tool.console());
+    } catch (const InputError&) {
+      tool.report(std::current_exception(), input);
+    }
+  }
+  Searches searches;
+  const std::vector<Path> without_json = read_accel(tool, inputs.accel_files, threads, searches);
+  if (add_unlisted_dms) {
+    add_infs_without_results(without_json, inputs.infs);
+  }
+  if (const Index added = read_infs(tool, inputs.infs, searches); added > 0) {
+    tool.console().note(fmt::format(
+        "DMs with an .inf and no ACCEL file, taken as searched without result: {}", added));
+  }
+  return searches;
+}
+
+}  // namespace stretto
