@@ -1,0 +1,19 @@
+// Comparisons in words: whole lines, each indented by two spaces.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "stretto/comparison.hpp"
+
+namespace stretto {
+
+std::string describe(const SampleComparison& comparison, Domain domain, Standard standard);
+
+/// The first few discrepancies that break the standard or, if `verbose`, all of any kind.
+std::string describe(const ListComparison& comparison, std::span<const ListEntry> a,
+                     std::span<const ListEntry> b, bool verbose);
+
+std::string describe(const Agreement& agreement, Standard standard);
+
+}  // namespace stretto
