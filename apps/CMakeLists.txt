@@ -17,3 +17,5 @@ foreach(main IN LISTS mains)
   target_link_libraries(${tool} PRIVATE stretto_apps)
   add_dependencies(tools ${tool})
 endforeach()
+# Its transform on disk runs on the host whatever the backend.
+target_link_libraries(realfft PRIVATE stretto_cpu)
