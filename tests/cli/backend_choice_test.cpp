@@ -1,0 +1,57 @@
+#include <dlfcn.h>
+#include <doctest/doctest.h>
+
+#include "support/messages.hpp"
+#include "support/process.hpp"
+#include "support/series.hpp"
+
+namespace stretto::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Transforms x.dat with every GPU hidden.
+Outcome run_without_gpu(const ScratchFolder& folder, const std::string& default_backend,
+                        const std::vector<std::string>& options) {
+  write_floats(folder / "x.dat", noisy_series(16));
+  std::vector<std::string> command = {"/usr/bin/env",
+                                      "CUDA_VISIBLE_DEVICES=", "STRETTO_BACKEND=" + default_backend,
+                                      tool_path("realfft"), "x.dat"};
+  command.insert(command.end(), options.begin(), options.end());
+  return run(folder, command);
+}
+
+/// The first thing that CUDA lacks here, found without the product's help.
+std::string what_is_missing() {
+  if (!fs::exists(tool_path("realfft").parent_path() / "../lib/stretto/libstretto_cuda.so")) {
+    return "this build has no CUDA module";
+  }
+  void* driver = ::dlopen("libcuda.so.1", RTLD_LAZY);
+  return driver == nullptr ? "no NVIDIA driver (libcuda.so.1" : "device";
+}
+
+TEST_CASE("backend: cuda never falls back, and says what is missing") {
+  const ScratchFolder folder;
+  for (const Outcome& outcome : {run_without_gpu(folder, "cpu", {"--backend", "cuda"}),
+                                 run_without_gpu(folder, "cuda", {})}) {
+    CHECK(outcome.status == 3);
+    CHECK(count_lines(outcome.err) == 1);
+    CHECK_HAS(outcome.err, "realfft: CUDA is unavailable: ");
+    CHECK_HAS(outcome.err, what_is_missing());
+  }
+  CHECK(folder.names() == std::vector<std::string>{"x.dat"});
+}
+
+TEST_CASE("backend: auto says why it chose the CPU") {
+  const ScratchFolder folder;
+  const Outcome outcome = run_without_gpu(folder, "", {});
+  CHECK(outcome.status == 0);
+  CHECK_HAS(outcome.err, "using the CPU: ");
+  CHECK_HAS(outcome.err, what_is_missing());
+  CHECK(fs::exists(folder / "x.fft"));
+  CHECK(run_without_gpu(folder, "cuda", {"--backend", "cpu"}).err == "");
+  CHECK(run_without_gpu(folder, "gpu", {}).status == 2);
+}
+
+}  // namespace
+}  // namespace stretto::test
