@@ -12,13 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// One spelling for each entry of a folder. If the entry is a link, it is not followed.
-Path entry_name(const Path& path) {
-  std::error_code error;
-  const Path folder = fs::canonical(path.has_parent_path() ? path.parent_path() : ".", error);
-  return error ? path.lexically_normal() : folder / path.filename();
-}
-
 void check_direction(const Path& input, const RealfftOptions& options) {
   const bool is_series = domain_of(input) == Domain::time;
   if (is_series ? options.inverse_only : options.forward_only) {
