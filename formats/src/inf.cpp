@@ -75,6 +75,18 @@ std::string one_line(std::string_view text, std::size_t max_bytes) {
 
 // ---- Reading
 
+/// Text that was pasted from a web page or an email is padded with no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with(kNoBreakSpace);
+    plain += is_space ? ' ' : text.front();
+    text.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
+  }
+  return plain;
+}
+
 /// The "=" that ends a label is the first outside brackets: "(1=yes, 0=no)" occurs in labels, and
 /// anything may occur in values.
 std::size_t find_separator(std::string_view line) {
@@ -310,7 +322,8 @@ Inf parse_inf(std::string_view text, const Path& origin, const WarningHandler& w
   // Doubts about a file that is then refused would only hide the reason.
   std::vector<std::string> warnings;
   const WarningHandler hold = [&](const std::string& warning) { warnings.push_back(warning); };
-  Reader reader(text, origin, hold);
+  const std::string plain = with_plain_spaces(text);
+  Reader reader(plain, origin, hold);
 
   Inf inf;
   inf.name = reader.text(kName);
@@ -334,7 +347,7 @@ Inf parse_inf(std::string_view text, const Path& origin, const WarningHandler& w
 
 InfFile read_inf(const Path& path, const WarningHandler& warn) {
   InfFile file;
-  file.text = read_text(path, kMaxInfBytes);
+  file.text = with_plain_spaces(read_text(path, kMaxInfBytes));
   file.inf = parse_inf(file.text, path, warn);
   return file;
 }

@@ -118,9 +118,9 @@ TEST_CASE("inf: files as people save them mean the same") {
        {replaced(kPlain, "\n", "\r\n"), replaced(kPlain, "\n", "\r"), "\xEF\xBB\xBF" + kPlain,
         "\n" + replaced(kPlain, "\n Number", "\n\n \t\n Number"), std::string(trim(kPlain)),
         "# A comment\n" + kPlain, replaced(kPlain, "(1 yes, 0 no)", "(1=yes, 0=no)"),
-        replaced(kPlain, "MHz", "Mhz"), replaced(kPlain, "  =  ", "\t="),
-        replaced(kPlain, "10000 ", "1e4 "), replaced(kPlain, "Radio", "RADIO"),
-        replaced(kPlain, "04:37:15", "4 37 15")}) {
+        replaced(kPlain, "MHz", "Mhz"), replaced(kPlain, "  ", " \xC2\xA0"),
+        replaced(kPlain, "  =  ", "\t="), replaced(kPlain, "10000 ", "1e4 "),
+        replaced(kPlain, "Radio", "RADIO"), replaced(kPlain, "04:37:15", "4 37 15")}) {
     write_file(folder / "x.inf", text);
     WarningLog log;
     CHECK(format_inf(read_inf(folder / "x.inf", log.handler()).inf) == kPlain);
