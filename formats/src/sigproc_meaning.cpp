@@ -4,10 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdint>
-#include <cstring>
 #include <string_view>
 
+#include "raw_file.hpp"
 #include "stretto/formats/sigproc.hpp"
 
 namespace stretto {
@@ -48,20 +47,6 @@ double from_sexagesimal(double packed) {
   return std::copysign(units + minutes / 60.0 + seconds / 3600.0, packed);
 }
 
-/// The sum of the steps from each sample to that `stride` later. Read with the wrong sign, noise
-/// jumps between the two ends of the range.
-template <class Sample>
-Index roughness(std::span<const std::byte> bytes, Index stride) {
-  std::vector<Sample> samples(bytes.size() / sizeof(Sample));
-  std::copy_n(bytes.data(), samples.size() * sizeof(Sample),
-              reinterpret_cast<std::byte*>(samples.data()));
-  Index sum = 0;
-  for (Index i = stride; i < std::ssize(samples); ++i) {
-    sum += std::abs(samples[i] - samples[i - stride]);
-  }
-  return sum;
-}
-
 }  // namespace
 
 Observation sigproc_observation(const SigprocHeader& header, const Path& origin,
@@ -96,24 +81,12 @@ bool sigproc_samples_are_signed(const SigprocHeader& header, const InputFile& fi
   if (header.signed_key <= 0) {
     return header.signed_key < 0;
   }
-  // Recordings often open with blank spectra, so look at several places.
-  constexpr Index kPlaces = 4;
-  constexpr Index kMaxBytesPerPlace = 4 * kMebibyte;
-  const Index stride = std::max(Index{1}, Index{header.nchans} * header.nifs);
-  const Index data_bytes = file.size() - header.header_bytes;
-  const Index wanted_bytes =
-      std::clamp(std::min(stride, kMaxBytesPerPlace) * 16, Index{65536}, kMaxBytesPerPlace);
-  Index unsigned_excess = 0;
-  for (Index place = 0; place < kPlaces; ++place) {
-    const Index offset = data_bytes / (2 * kPlaces) * 2 * place;
-    std::vector<std::byte> bytes(std::min(wanted_bytes, data_bytes - offset));
-    file.read(header.header_bytes + offset, bytes);
-    unsigned_excess +=
-        header.nbits == 8
-            ? roughness<std::uint8_t>(bytes, stride) - roughness<std::int8_t>(bytes, stride)
-            : roughness<std::uint16_t>(bytes, stride) - roughness<std::int16_t>(bytes, stride);
-  }
-  const bool is_signed = unsigned_excess > 0;
+  const StoredSamples samples{.channels = std::clamp(header.nchans, 1, kMaxChannels),
+                              .polarisations = std::clamp(header.nifs, 1, kMaxPolarisations),
+                              .bits = header.nbits};
+  // Noise that never crosses the middle of the range has one sign throughout, as a power does.
+  const Roughness roughness = measure_roughness(file, {header.header_bytes, file.size()}, samples);
+  const bool is_signed = roughness.as_signed < roughness.as_unsigned;
   warn(
       fmt::format("{}: 'signed = 1' means opposite things to different writers; the samples look "
                   "{}, and are read so",

@@ -1,0 +1,129 @@
+#include "fits_header.hpp"
+
+#include <fitsio.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "stretto/error.hpp"
+#include "stretto/formats/text.hpp"
+
+namespace stretto {
+namespace {
+
+/// PSRFITS defines about a dozen tables.
+constexpr int kMaxHeaders = 1000;
+
+/// cfitsio has global state, which only some builds of it guard.
+std::mutex library_mutex;
+
+/// A name that cfitsio cannot take for anything else. Even fits_open_diskfile, which knows no URLs
+/// or filters, gives a meaning to a leading "~" or space, and it has a limit on length.
+std::string plain_name(const InputFile& input) {
+  std::string name = (Path(".") / input.path()).string();
+  const std::size_t room_for_suffix = 32;
+  return name.size() + room_for_suffix < FLEN_FILENAME
+             ? name
+             : fmt::format("/proc/self/fd/{}", input.descriptor());
+}
+
+}  // namespace
+
+struct FitsHeader::State {
+  explicit State(const InputFile& file) : input(file) {}
+  ~State() {
+    int status = 0;
+    if (fits != nullptr) {
+      fits_close_file(fits, &status);
+    }
+    fits_clear_errmsg();
+  }
+
+  void check(int status) const {
+    if (status == END_OF_FILE || status == READ_ERROR || status == NO_END) {
+      throw InputError(input.path(), "ends inside a FITS header");
+    }
+    if (status != 0) {
+      std::array<char, FLEN_STATUS> cause{};
+      fits_get_errstatus(status, cause.data());
+      throw InputError(input.path(), fmt::format("has a damaged FITS header: {}", cause.data()));
+    }
+  }
+
+  std::lock_guard<std::mutex> lock{library_mutex};
+  const InputFile& input;
+  fitsfile* fits = nullptr;
+};
+
+FitsHeader::FitsHeader(const InputFile& input) : state_(std::make_unique<State>(input)) {
+  int status = 0;
+  fits_open_diskfile(&state_->fits, plain_name(input).c_str(), READONLY, &status);
+  state_->check(status);
+}
+
+FitsHeader::~FitsHeader() = default;
+
+bool FitsHeader::move_to_table(const char* name) {
+  for (int number = 2; number <= kMaxHeaders; ++number) {
+    int status = 0;
+    LONGLONG end = 0;
+    fits_get_hduaddrll(state_->fits, nullptr, nullptr, &end, &status);
+    if (status == 0 && end == state_->input.size()) {
+      break;
+    }
+    int type = 0;
+    fits_movabs_hdu(state_->fits, number, &type, &status);
+    state_->check(status);
+    if (type == BINARY_TBL && lower_case(text("EXTNAME")) == lower_case(name)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::string FitsHeader::text(const char* key) const {
+  std::array<char, FLEN_VALUE> value{};
+  int status = 0;
+  fits_read_key_str(state_->fits, key, value.data(), nullptr, &status);
+  const std::string_view found = trim(value.data());
+  return status != 0 || found == "*" ? std::string() : printable(found);
+}
+
+std::optional<double> FitsHeader::number(const char* key) const {
+  std::string value = text(key);
+  std::ranges::replace(value, 'D', 'E');  // FITS allows Fortran's exponent.
+  return parse_real(value);
+}
+
+std::optional<FitsColumn> FitsHeader::column(const char* name) const {
+  int number = 0;
+  int status = 0;
+  std::string pattern = name;
+  fits_get_colnum(state_->fits, CASEINSEN, pattern.data(), &number, &status);
+  if (status == COL_NOT_FOUND) {
+    return std::nullopt;
+  }
+  FitsColumn column;
+  std::array<char, FLEN_VALUE> form{};
+  LONGLONG repeat = 0;
+  fits_get_bcolparmsll(state_->fits, number, nullptr, nullptr, form.data(), &repeat, &column.scale,
+                       &column.zero, nullptr, nullptr, &status);
+  state_->check(status);
+  column.form = form[0];
+  column.repeat = repeat;
+  // No function gives a column's offset, but fitsio.h declares the table that holds it.
+  column.offset = state_->fits->Fptr->tableptr[number - 1].tbcol;
+  return repeat > 0 ? std::optional(column) : std::nullopt;
+}
+
+Index FitsHeader::data_offset() const {
+  LONGLONG offset = 0;
+  int status = 0;
+  fits_get_hduaddrll(state_->fits, nullptr, &offset, nullptr, &status);
+  state_->check(status);
+  return offset;
+}
+
+}  // namespace stretto
