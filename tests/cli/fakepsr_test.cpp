@@ -1,0 +1,139 @@
+#include <doctest/doctest.h>
+
+#include <iterator>
+#include <sstream>
+
+#include "stretto/formats/inf.hpp"
+#include "stretto/formats/sigproc.hpp"
+#include "stretto/simulation.hpp"
+#include "support/process.hpp"
+
+namespace stretto::test {
+namespace {
+
+using doctest::Approx;
+
+std::vector<std::string> fakepsr(const std::string& arguments) {
+  std::istringstream stream(arguments);
+  std::vector<std::string> command = {"fakepsr"};
+  for (std::string word; stream >> word;) {
+    command.push_back(word);
+  }
+  return command;
+}
+
+/// [pulsar][column]
+std::vector<std::vector<double>> parse_truth(const std::string& text) {
+  std::vector<std::vector<double>> rows;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('#')) {
+      std::istringstream numbers(line);
+      rows.emplace_back(std::istream_iterator<double>(numbers), std::istream_iterator<double>());
+    }
+  }
+  return rows;
+}
+
+void no_warning(const std::string& warning) {
+  FAIL_CHECK(warning);
+}
+
+TEST_CASE("fakepsr writes the filterbank that its options describe, on any number of threads") {
+  const ScratchFolder folder;
+  const std::string options =
+      "-nsamp 50001 -dt 1e-4 -nchan 100 -fctr 350 -bw 50 -nbits 16 -signed -seed 7 -source J0000 "
+      "-mjd 58000.5 -period 0.01 -dm 5 -snr 900 -duty 0.1 -phase 0.3 -accel 1e4 -jerk 500 "
+      "-pulsar period=0.2,dm=9,pb=60,asini=0.1,orbphase=0.4";
+  run_ok(folder, fakepsr(options + " -ncpus 1 -o one.fil"));
+  run_ok(folder, fakepsr(options + " -ncpus 3 -o three.fil"));
+  const std::string file = read_file(folder / "one.fil");
+  CHECK((file == read_file(folder / "three.fil")));
+
+  const SigprocHeader header = read_sigproc_header(InputFile(folder / "one.fil"), no_warning);
+  CHECK(header.source_name == "J0000");
+  CHECK(header.nchans == 100);
+  CHECK(header.nbits == 16);
+  CHECK(header.signed_key == -1);
+  CHECK(header.tstart_mjd == 58000.5);
+  CHECK(header.tsamp_s == 1e-4);
+  CHECK(header.fch1_mhz == 374.75);
+  CHECK(header.foff_mhz == -0.5);
+
+  const SimulatedFilterbank expected(
+      make_raw_shape({100, SampleType::i16, true}, 325.0, 50.0, 1e-4, 50001),
+      {{{0.01, 5.0, 0.1, 900.0, 0.3, 1e4, 500.0},
+        {.period_s = 0.2, .dm = 9.0, .orbit = CircularOrbit{60.0, 0.1, 0.4}}},
+       7});
+  std::string samples(std::size_t{50001} * 200, '\0');
+  expected.read({0, 50001}, std::as_writable_bytes(std::span(samples)));
+  CHECK((file.substr(header.header_bytes) == samples));
+}
+
+TEST_CASE("fakepsr -ascending puts the lowest channel first") {
+  const ScratchFolder folder;
+  run_ok(folder, fakepsr("-nsamp 10 -nchan 8 -fctr 104 -bw 8 -nbits 1 -ascending -o a.fil"));
+  const InputFile file(folder / "a.fil");
+  const SigprocHeader header = read_sigproc_header(file, no_warning);
+  CHECK(header.fch1_mhz == 100.5);
+  CHECK(header.foff_mhz == 1.0);
+  CHECK(file.size() == header.header_bytes + 10);
+}
+
+TEST_CASE("fakepsr writes a time series with its .inf, and prints the truth") {
+  const ScratchFolder folder;
+  const Outcome outcome = run_ok(
+      folder, fakepsr("-nsamp 100000 -dt 1e-3 -dm 12.5 -period 0.02 -accel 599.584916 -nonoise "
+                      "-pulsar period=0.5,snr=3 -o s.dat"));
+  CHECK(folder.names() == std::vector<std::string>{"s.dat", "s.inf"});
+  const Inf inf = read_inf(folder / "s.inf", no_warning).inf;
+  CHECK(inf.samples == 100000);
+  CHECK(inf.sample_time_s == 1e-3);
+  CHECK(inf.dm() == 12.5);
+
+  double energy = 0.0;
+  for (const double value : read_floats(folder / "s.dat")) {
+    energy += value * value;
+  }
+  CHECK(energy == Approx(20 * 20 + 3 * 3).epsilon(0.03));
+
+  const std::vector<std::vector<double>> expected = {
+      {1, 20.0, 50.0, 12.5, 20.0, 5000.0, 1.0, 0.0, 599.5849},
+      {2, 500.0, 2.0, 12.5, 3.0, 200.0, 0.0, 0.0, 0.0}};
+  CHECK(parse_truth(outcome.out) == expected);
+}
+
+TEST_CASE("fakepsr refuses options that would have no effect or make no sense") {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "-o NAME.fil"},
+      {"-o x.txt", "-o NAME.fil"},
+      {"-o x.fil -snr 10", "needs a period"},
+      {"-o x.fil -dm 10", "needs a period"},
+      {"-o x.fil -period 1e-4", "under two samples"},
+      {"-o x.fil -period 1 -pb 100", "both pb and asini"},
+      {"-o x.fil -period 1 -pb 1 -asini 1", "more slowly than light"},
+      {"-o x.fil -pulsar period=1,colour=2", "colour"},
+      {"-o x.fil -pulsar period=1s", "must be a number"},
+      {"-o x.fil -pulsar period=nan", "must be a number"},
+      {"-o x.fil -pulsar period=1,period=2", "twice"},
+      {"-o x.fil -nbits 2 -nchan 5", "whole bytes"},
+      {"-o x.fil -nbits 4 -signed", "8 or 16"},
+      {"-o x.fil -fctr 100", "0 MHz"},
+      {"-o x.dat -nbits 8", "for filterbanks"},
+      {"-o x.dat -nsamp 101", "even"},
+      {"-o x.dat -pulsar period=1,dm=3", "one DM"}};
+  const ScratchFolder folder;
+  for (const auto& [arguments, cause] : cases) {
+    const Outcome outcome = run(folder, fakepsr(arguments));
+    const std::string context = arguments + " -> " + outcome.err;
+    CHECK_MESSAGE(outcome.status == 2, context);
+    CHECK_MESSAGE(contains(outcome.err, cause), context);
+  }
+  const Outcome outcome = run(folder, fakepsr("-o missing/x.fil"));
+  CHECK(outcome.status == 4);
+  CHECK(contains(outcome.err, "missing/x.fil"));
+  CHECK(folder.names().empty());
+}
+
+}  // namespace
+}  // namespace stretto::test
