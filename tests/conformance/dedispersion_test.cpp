@@ -133,7 +133,7 @@ TEST_CASE("dedispersion: every sample type, band order and bit order") {
 
 TEST_CASE("dedispersion: every size of group, for each kind of sum") {
   std::vector<Spec> specs;
-  for (const int group_channels : {1, 2, 4, 8, 16, 32, 64}) {
+  for (const int group_channels : {1, 2, 4, 6, 8, 12, 16, 32, 64}) {
     for (const SampleType type : {u8, u16, f32}) {
       specs.push_back({.layout = {75, type}, .spectra = 600, .group_channels = group_channels});
     }
@@ -239,7 +239,7 @@ TEST_CASE("dedispersion: the smallest and the largest shapes") {
 
 TEST_CASE("dedispersion: groups of any size") {
   std::vector<Spec> specs;
-  for (const int group_channels : {3, 5, 7, 12, 33, 63}) {
+  for (const int group_channels : {3, 5, 7, 33, 63}) {
     for (const SampleType type : {u8, u16, f32}) {
       specs.push_back({.layout = {75, type}, .spectra = 600, .group_channels = group_channels});
     }
