@@ -1,0 +1,37 @@
+// Made-up candidates, and the series and files that hold them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "stretto/candidate.hpp"
+#include "stretto/formats/inf.hpp"
+#include "support/files.hpp"
+
+namespace stretto::test {
+
+/// A refined candidate with a harmonic for each power. Its sigma is that of a million trials.
+Candidate make_candidate(double r, const std::vector<double>& powers, double z = 0.0);
+
+/// The .inf of 65.536 s, in 65536 samples, of a band from 1200 to 1500 MHz.
+InfFile make_search_inf(double dm);
+
+/// Writes an ACCEL text alone, as PRESTO would, and the .inf of its series. With no candidates it
+/// writes only the .inf.
+void write_accel_text(const ScratchFolder& folder, const std::string& root, double dm,
+                      const std::vector<Candidate>& candidates);
+
+/// A signal of equal harmonics. Each has the expected normalised power `power`.
+struct Tone {
+  double r = 0.0;
+  double z = 0.0;
+  int harmonics = 1;
+  double power = 0.0;
+};
+
+/// Writes ROOT.dat and ROOT.inf: Gaussian noise of variance 1, and the tones.
+void write_tones(const ScratchFolder& folder, const std::string& root, std::uint64_t seed,
+                 const std::vector<Tone>& tones, double dm = 0.0);
+
+}  // namespace stretto::test
