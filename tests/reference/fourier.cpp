@@ -46,20 +46,17 @@ Series whitening_levels(const Spectrum& spectrum) {
     points.push_back({window.begin + length / 2, length, median_level(spectrum, window)});
   }
   Series levels(spectrum.size(), points[0].level);
-  const auto draw = [&](const Point& low, const Point& high, const Point& from, Index end) {
+  for (std::size_t i = 1; i < points.size(); ++i) {
+    const Point& low = points[i - 1];
+    const Point& high = points[i];
     const double slope =
         (high.level - low.level) / (static_cast<double>(low.length + high.length) / 2.0);
-    for (Index bin = from.bin; bin < end; ++bin) {
-      levels[bin] = std::max(from.level + slope * static_cast<double>(bin - from.bin),
+    for (Index bin = low.bin; bin < high.bin; ++bin) {
+      levels[bin] = std::max(low.level + slope * static_cast<double>(bin - low.bin),
                              std::min(low.level, high.level) / 2.0);
     }
-  };
-  for (std::size_t i = 1; i < points.size(); ++i) {
-    draw(points[i - 1], points[i], points[i - 1], points[i].bin);
   }
-  if (points.size() > 1) {
-    draw(points[points.size() - 2], points.back(), points.back(), std::ssize(spectrum));
-  }
+  std::fill(levels.begin() + points.back().bin, levels.end(), points.back().level);
   return levels;
 }
 

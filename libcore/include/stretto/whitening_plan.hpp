@@ -27,21 +27,21 @@ constexpr Index level_anchor(Range window) {
   return window.begin + window.size() / 2;
 }
 
-/// The level at a bin that lies in window `own`, or past it if it is the last. The level is flat
-/// before the first anchor, straight between anchors, and carries on past the last; it is kept
-/// from falling under half the lower of the two levels that it is drawn through.
+/// The level at a bin that lies in window `own`, or past it if it is the last. The level is
+/// straight between anchors, and kept from falling under half the lower of the two. It is flat
+/// outside them: carrying on the slope of two noisy medians would make false candidates of the
+/// highest bins.
 constexpr double whitening_level(const Range* windows, const double* levels, Index count, Index own,
                                  Index bin) {
   const Index before = bin < level_anchor(windows[own]) ? own - 1 : own;
-  if (before < 0 || count == 1) {
-    return levels[0];
+  if (before < 0 || before == count - 1) {
+    return levels[own];
   }
-  const Index pair = std::min(before, count - 2);
-  const double slope = 2.0 * (levels[pair + 1] - levels[pair]) /
-                       static_cast<double>(windows[pair].size() + windows[pair + 1].size());
+  const double slope = 2.0 * (levels[before + 1] - levels[before]) /
+                       static_cast<double>(windows[before].size() + windows[before + 1].size());
   const double level =
       levels[before] + slope * static_cast<double>(bin - level_anchor(windows[before]));
-  return std::max(level, 0.5 * std::min(levels[pair], levels[pair + 1]));
+  return std::max(level, 0.5 * std::min(levels[before], levels[before + 1]));
 }
 
 }  // namespace stretto
