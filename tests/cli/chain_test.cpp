@@ -1,0 +1,128 @@
+// The stages, chained in memory with no files between them, give exactly what the tools give.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "common/backends.hpp"
+#include "stretto/buffer.hpp"
+#include "stretto/dedisperse.hpp"
+#include "stretto/formats/accel_files.hpp"
+#include "stretto/formats/sifted_list.hpp"
+#include "stretto/search.hpp"
+#include "stretto/simulation.hpp"
+#include "stretto/whitening_plan.hpp"
+#include "support/memory_series.hpp"
+#include "support/process.hpp"
+
+namespace stretto::test {
+namespace {
+
+/// The one that the tools will pick.
+std::unique_ptr<Backend> open_tools_backend() {
+  const char* variable = std::getenv("STRETTO_BACKEND");
+  const std::string name = variable == nullptr ? "auto" : variable;
+  try {
+    return name == "cpu" ? open_cpu_backend() : open_cuda_backend({});
+  } catch (const DeviceError&) {
+    if (name == "cuda") {
+      throw;
+    }
+    return open_cpu_backend();
+  }
+}
+
+std::vector<SearchedSeries> search_in_memory(const RawSource& source,
+                                             const std::vector<double>& dms,
+                                             const AccelSettings& settings) {
+  const std::unique_ptr<Backend> backend = open_tools_backend();
+  const std::unique_ptr<Lane> lane = backend->make_lane(2);
+  Monitor monitor;
+
+  const DedispersionPlan plan(source.shape(), {dms});
+  const DeviceBuffer<float> block(*lane, plan.trials(), plan.output_samples());
+  dedisperse({*backend, monitor, 2, 64 * kMebibyte}, plan, {0, plan.trials()}, source,
+             block.view());
+
+  const DeviceRows<Complex> spectra = block.view().as<Complex>();
+  const WhiteningPlan whitening = plan_whitening(spectra.columns());
+  lane->make_real_fft(plan.output_samples())->forward(block.view());
+  lane->make_whitener(whitening)->run(spectra);
+
+  const double duration_s = static_cast<double>(plan.output_samples()) * plan.sample_time_s();
+  const AccelPlan accel =
+      plan_accel_search(settings, {{0, spectra.columns()}, duration_s},
+                        std::make_shared<TemplateBank>(settings.max_z_index(), 2));
+  SpectrumSearch search(*lane, accel, backend->peak_finder_bytes(accel, 2).preferred, 2, monitor);
+  const std::vector<double>& freq_mhz = source.shape().freq_mhz;
+  const double sweep_s_per_dm =
+      dispersion_delay_s(1.0, freq_mhz.front()) - dispersion_delay_s(1.0, freq_mhz.back());
+  std::vector<SearchedSeries> searches;
+  for (Index trial = 0; trial < plan.trials(); ++trial) {
+    searches.push_back(
+        {dms[trial], duration_s, sweep_s_per_dm, search.run(spectra.take_row(trial)).candidates});
+  }
+  return searches;
+}
+
+TEST_CASE("the stages chained in memory give exactly the tools' candidates") {
+  // The series are padded, from 60001 samples to 60480.
+  const SimulatedPulsar binary = {
+      .period_s = 0.00731, .dm = 40.0, .duty_cycle = 0.1, .snr = 30.0, .acceleration_m_s2 = 2e4};
+  const SimulatedPulsar slow = {.period_s = 0.0613, .dm = 30.0, .snr = 25.0};
+  const SimulatedFilterbank source(
+      make_raw_shape({64, SampleType::u8, true}, 1250.0, 300.0, 128e-6, 60001), {{binary, slow}});
+  const std::vector<double> dms = {25, 30, 35, 40, 45, 50};
+  AccelSettings settings;
+  settings.zmax = 10;
+  const std::vector<SearchedSeries> searches = search_in_memory(source, dms, settings);
+  const SiftResult sifted = sift(searches, {});
+
+  const ScratchFolder folder;
+  run_ok(folder, {"fakepsr", "-nchan", "64", "-dt", "128e-6", "-nsamp", "60001", "-o", "raw.fil",
+                  "-pulsar", "period=0.00731,dm=40,duty=0.1,snr=30,accel=2e4", "-pulsar",
+                  "period=0.0613,dm=30,snr=25"});
+  run_ok(folder, {"dedisp", "-lodm", "25", "-dmstep", "5", "-numdms", "6", "-nobary", "-noclip",
+                  "-o", "s", "raw.fil"});
+  std::vector<std::string> search_command = {"accelsearch", "-zmax", "10"};
+  std::vector<std::string> sift_command = {"sift", "--json", "sifted.json"};
+  for (const double dm : dms) {
+    search_command.push_back(fmt::format("s_DM{:.2f}.dat", dm));
+    sift_command.push_back(fmt::format("s_DM{:.2f}_ACCEL_10", dm));
+  }
+  run_ok(folder, search_command);
+  run_ok(folder, sift_command);
+
+  for (const SearchedSeries& search : searches) {
+    CAPTURE(search.dm);
+    const SearchedSeries tools =
+        read_accel_files(folder / fmt::format("s_DM{:.2f}_ACCEL_10", search.dm),
+                         [](const std::string& warning) { FAIL_CHECK(warning); })
+            .series;
+    CHECK(!search.candidates.empty());
+    CHECK(tools.duration_s == search.duration_s);
+    CHECK(numbers_of(tools.candidates) == numbers_of(search.candidates));
+  }
+
+  const std::vector<SiftedRow> rows =
+      parse_sift_json(read_file(folder / "sifted.json"), "sifted.json");
+  REQUIRE(rows.size() == sifted.kept.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const SiftedCandidate& own = sifted.all[sifted.kept[i]];
+    CHECK(rows[i].dm == own.dm);
+    CHECK(rows[i].snr == own.snr);
+    CHECK(rows[i].hits == own.hits.size());
+    CHECK(rows[i].candidate.sigma == own.sigma);
+    CHECK(rows[i].candidate.r == searches[own.series].candidates[own.rank].r);
+  }
+
+  REQUIRE(sifted.kept.size() >= 2);
+  const SiftedCandidate& first = sifted.all[sifted.kept[0]];
+  const SiftedCandidate& second = sifted.all[sifted.kept[1]];
+  CHECK(first.dm == binary.dm);
+  CHECK(std::abs(first.frequency_hz - 1.0 / binary.period_s) < 0.02);
+  CHECK(std::abs(second.frequency_hz - 1.0 / slow.period_s) < 0.02);
+}
+
+}  // namespace
+}  // namespace stretto::test
