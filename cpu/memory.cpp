@@ -7,9 +7,12 @@
 #include <cstdlib>
 #include <utility>
 
+#include "parallel.hpp"
+
 namespace stretto::cpu {
 namespace {
 
+constexpr Index kPageBytes = 4096;
 constexpr Index kHugePageBytes = 2 * kMebibyte;
 
 }  // namespace
@@ -28,6 +31,14 @@ Allocation allocate_aligned(Index bytes) {
   }
 #endif
   return {static_cast<std::byte*>(memory), [](std::byte* held) { std::free(held); }};
+}
+
+void touch_pages(std::span<std::byte> memory, int threads) {
+  parallel_pieces(threads, {0, std::ssize(memory)}, kHugePageBytes, [&](Range piece, int) {
+    for (Index offset = piece.begin; offset < piece.end; offset += kPageBytes) {
+      memory[offset] = std::byte{0};
+    }
+  });
 }
 
 Allocation MemoryLedger::allocate(Index bytes) {

@@ -15,6 +15,10 @@ inline constexpr Index kAlignment = 64;
 /// Throws DeviceError if the system refuses.
 Allocation allocate_aligned(Index bytes);
 
+/// Maps fresh memory, each page from one thread. Threads that meet on an unmapped huge page all
+/// clear a copy of it, so do this first where many will write side by side.
+void touch_pages(std::span<std::byte> memory, int threads);
+
 /// Counts the memory that a backend holds. Any thread may call it.
 class MemoryLedger {
  public:

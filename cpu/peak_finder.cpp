@@ -1,114 +1,87 @@
+// The search in three steps. The correlation fills a plane with one-byte upper bounds on the
+// powers; sums of those bounds flag the few cells that may hold a peak; and direct sums settle
+// those cells exactly.
 #include <algorithm>
 
-#include "correlator.hpp"
+#include "block_search.hpp"
 #include "factories.hpp"
 #include "normaliser.hpp"
 #include "parallel.hpp"
-#include "stretto/plane_tiling.hpp"
 
 namespace stretto::cpu {
 namespace {
 
-Index strip_bytes(const PlaneStrip& strip) {
-  return Array<float>::bytes(2 * strip.bins.size() * (2 * strip.max_z_index + 1));
+/// A larger plane is cut into tiles, at the cost of computing its low harmonics more than once.
+constexpr Index kPreferredBytes = 1536 * kMebibyte;
+/// Narrower tiles would discard most of each segment that they correlate.
+constexpr Index kLeastTileCells = 128;
+constexpr Index kBlocksPerPiece = 64;
+
+/// Neighbours in z have nearly the same power, so one bound can serve several: the plane shrinks,
+/// and with it the traffic to memory. The more terms a sum has, the tighter each bound must be for
+/// noise to flag few cells.
+ZRows choose_rows(const AccelPlan& plan) {
+  const int harmonics = plan.settings.harmonics;
+  return {plan.max_z_index(), harmonics <= 8 ? 4 : kMaxHarmonics / harmonics};
 }
 
+/// All but the tiles.
 Index fixed_bytes(const AccelPlan& plan, int threads) {
+  const ZRows rows = choose_rows(plan);
   return Array<Complex>::bytes(plan.spectrum.bins.end) + Normaliser::bytes(plan, threads) +
-         Correlation::bytes(plan.max_z_index(), threads);
+         BoundPlane::fixed_bytes(rows, threads) +
+         threads * BlockSearch::bytes(HarmonicTerms(plan, rows));
 }
 
 class CpuPeakFinder final : public PeakFinder {
  public:
   CpuPeakFinder(const Context& context, const AccelPlan& plan, Index workspace_bytes)
       : threads_(context.threads),
-        plan_(plan),
         normaliser_(context, plan),
-        correlation_(context, *plan.bank),
         normalised_(context.ledger, plan.spectrum.bins.end),
-        tiles_(tile_plane(plan, workspace_bytes - fixed_bytes(plan, threads_), strip_bytes)) {
-    Index largest = 0;
-    for (const PlaneTile& tile : tiles_) {
-      largest = std::max(largest, tile_bytes(tile, strip_bytes));
+        terms_(plan, choose_rows(plan)),
+        plane_(context, plan, choose_rows(plan), workspace_bytes - fixed_bytes(plan, threads_)) {
+    touch_pages(std::as_writable_bytes(normalised_.span()), threads_);
+    searches_.reserve(threads_);
+    for (int thread = 0; thread < threads_; ++thread) {
+      searches_.emplace_back(context.ledger, plan, terms_, plane_);
     }
-    plane_ = Array<float>(context.ledger, largest / kBytes<float>);
   }
 
   std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {
+    require(spectrum.rows() == 1 && spectrum.columns() == normalised_.size(),
+            "a peak finder takes one spectrum of its plan's length");
     normaliser_.run(spectrum.data(), normalised_.data());
+    for (BlockSearch& search : searches_) {
+      search.start(normalised_.span());
+    }
+    for (const PlaneTile& tile : plane_.tiles()) {
+      plane_.fill(tile, normalised_.span());
+      search_cells(tile.cells);
+    }
     std::vector<Peak> peaks;
-    std::mutex mutex;
-    for (const PlaneTile& tile : tiles_) {
-      std::vector<float*> starts{plane_.data()};
-      for (const PlaneStrip& strip : tile.strips) {
-        correlation_.run(normalised_.span(), strip.bins, strip.max_z_index,
-                         [&](int z_index, int parity, Range bins, const float* powers) {
-                           for (Index bin = bins.begin; bin < bins.end; ++bin) {
-                             starts.back()[offset(strip, 2 * bin + parity) + z_index] =
-                                 powers[bin - bins.begin];
-                           }
-                         });
-        starts.push_back(starts.back() + strip_bytes(strip) / kBytes<float>);
-      }
-      parallel_pieces(threads_, tile.cells, 64, [&](Range cells, int) {
-        for (Index cell = cells.begin; cell < cells.end; ++cell) {
-          for (const Peak& peak : search_cell(tile, starts, cell)) {
-            if (peak.harmonics > 0) {
-              const std::lock_guard lock(mutex);
-              peaks.push_back(peak);
-            }
-          }
-        }
-      });
+    for (const BlockSearch& search : searches_) {
+      peaks.insert(peaks.end(), search.peaks().begin(), search.peaks().end());
     }
     return peaks;
   }
 
  private:
-  static Index offset(const PlaneStrip& strip, Index half_bin) {
-    return (half_bin - 2 * strip.bins.begin) * (2 * strip.max_z_index + 1) + strip.max_z_index;
-  }
-
-  std::vector<Peak> search_cell(const PlaneTile& tile, const std::vector<float*>& starts,
-                                Index cell) const {
-    const int top = plan_.max_z_index();
-    const int most = plan_.settings.harmonics;
-    const Range points =
-        intersect({cell * kCellHalfBins, (cell + 1) * kCellHalfBins}, plan_.half_bins);
-    std::vector<Peak> best(plan_.stages());
-    std::vector<float> sums;
-    for (Index half_bin = points.begin; half_bin < points.end; ++half_bin) {
-      sums.assign(2 * top + 1, 0.0F);
-      for (int stage = 0; stage < plan_.stages(); ++stage) {
-        const int h = 1 << stage;
-        for (int k = 1; k <= h; k += 2) {
-          const int strip = tile.strip_of_harmonic[k * (most / h) - 1];
-          const float* column =
-              starts[strip] + offset(tile.strips[strip], subharmonic(half_bin, k, h));
-          sums[top] += column[0];
-          for (int z = 1; z <= top; ++z) {
-            const int near = (z * k + h / 2) >> stage;
-            sums[top + z] += column[near];
-            sums[top - z] += column[-near];
-          }
-        }
-        for (int z = -top; z <= top; ++z) {
-          if (sums[top + z] > std::max(best[stage].power, plan_.thresholds[stage])) {
-            best[stage] = {half_bin, z, h, sums[top + z]};
-          }
-        }
+  void search_cells(Range cells) {
+    const Range blocks{cells.begin / kBlockCells, ceil_div(cells.end, kBlockCells)};
+    parallel_pieces(threads_, blocks, kBlocksPerPiece, [&](Range piece, int thread) {
+      for (Index block = piece.begin; block < piece.end; ++block) {
+        searches_[thread].run(block, cells);
       }
-    }
-    return best;
+    });
   }
 
   int threads_;
-  const AccelPlan& plan_;
   Normaliser normaliser_;
-  Correlation correlation_;
   Array<Complex> normalised_;
-  std::vector<PlaneTile> tiles_;
-  Array<float> plane_;
+  HarmonicTerms terms_;
+  BoundPlane plane_;
+  std::vector<BlockSearch> searches_;  // [thread]
 };
 
 }  // namespace
@@ -119,10 +92,14 @@ std::unique_ptr<PeakFinder> make_peak_finder(const Context& context, const Accel
 }
 
 Footprint peak_finder_bytes(const AccelPlan& plan, int threads) {
+  const StripBytes strip_bytes = BoundPlane::strip_bytes(choose_rows(plan));
   const Index fixed = fixed_bytes(plan, threads);
-  const Index least = plan.settings.harmonics * strip_bytes({{0, 64}, plan.max_z_index()});
-  const Index whole = tile_bytes(make_plane_tile(plan, plan.cells()), strip_bytes);
-  return {fixed + std::min(least, whole), fixed + std::min(whole, kGibibyte)};
+  const Index whole = fixed + tile_bytes(make_plane_tile(plan, plan.cells()), strip_bytes);
+  // Far up a spectrum, each harmonic has a strip to itself.
+  const Index far_cell = Index{1} << 32;
+  const PlaneTile narrow = make_plane_tile(plan, {far_cell, far_cell + kLeastTileCells});
+  const Index least = std::min(whole, fixed + tile_bytes(narrow, strip_bytes));
+  return {least, std::max(least, std::min(whole, kPreferredBytes))};
 }
 
 }  // namespace stretto::cpu

@@ -1,0 +1,57 @@
+// The plane of powers, kept as one PowerCode for each half bin of each of the ZRows.
+#pragma once
+
+#include "power_code.hpp"
+#include "stretto/plane_tiling.hpp"
+
+namespace stretto::cpu {
+
+/// Harmonics are summed over this many cells at once, from a multiple of it.
+inline constexpr int kBlockCells = 8;
+inline constexpr int kBlockHalfBins = kBlockCells * kCellHalfBins;
+
+/// A PlaneStrip in memory. It is widened to hold all that is read for any block that meets its
+/// tile.
+struct StoredStrip {
+  StoredStrip(const PlaneStrip& strip, const ZRows& z_rows, std::uint8_t* memory);
+
+  Index bytes() const { return rows.size() * stride; }
+  std::uint8_t* at(Index row, Index half_bin) const {
+    return codes + (row - rows.begin) * stride + (half_bin - 2 * bins.begin);
+  }
+
+  Range bins;
+  Range rows;
+  Index stride;
+  std::uint8_t* codes;
+};
+
+/// Holds one tile at a time.
+class BoundPlane {
+ public:
+  /// Takes at most `budget_bytes` for the tiles.
+  BoundPlane(const Context& context, const AccelPlan& plan, const ZRows& rows, Index budget_bytes);
+
+  /// What it takes besides its tiles.
+  static Index fixed_bytes(const ZRows& rows, int threads);
+  static StripBytes strip_bytes(const ZRows& rows);
+
+  const PowerCode& code() const { return code_; }
+  const std::vector<PlaneTile>& tiles() const { return tiles_; }
+
+  void fill(const PlaneTile& tile, std::span<const Complex> normalised);
+
+  /// In the last tile filled, the strip of the fraction k / settings.harmonics.
+  const StoredStrip& strip_of_harmonic(int k) const { return strips_[strip_of_harmonic_[k - 1]]; }
+
+ private:
+  ZRows rows_;
+  PowerCode code_;
+  Correlation correlation_;
+  std::vector<PlaneTile> tiles_;
+  Array<std::uint8_t> memory_;
+  std::vector<StoredStrip> strips_;
+  std::vector<int> strip_of_harmonic_;
+};
+
+}  // namespace stretto::cpu

@@ -1,0 +1,219 @@
+// Flagging works on bytes, a vector of half bins at a time, and walks z with the maxima of every
+// stage in registers. It is bound by its loads from the gathered rows: one for each term.
+#include "harmonic_sums.hpp"
+
+#include <algorithm>
+
+#include "simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "harmonic_sums.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stretto::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<float, kCellHalfBins> kFloats;
+constexpr int kFloatLanes = static_cast<int>(hn::MaxLanes(kFloats));
+
+HWY_INLINE void pick_cell(const std::uint8_t* from, const std::uint8_t* picks, std::uint8_t* to) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int i = 0; i < kCellHalfBins; ++i) {
+    to[i] = from[picks[i]];
+  }
+#else
+  const hn::FixedTag<std::uint8_t, kCellHalfBins> cell;
+  hn::Store(hn::TableLookupBytes(hn::LoadU(cell, from), hn::LoadU(cell, picks)), cell, to);
+#endif
+}
+
+void gather_terms(const HarmonicTerms& terms, const BoundPlane& plane, Index block,
+                  std::uint8_t* HWY_RESTRICT gathered) {
+  // A block reads from more rows than the processor's own prefetcher can follow.
+  constexpr int kPrefetchBlocks = 2;
+  const int shift = std::countr_zero(static_cast<unsigned>(terms.harmonics));
+  for (const HarmonicTerms::Term& term : terms.terms) {
+    const StoredStrip& strip = plane.strip_of_harmonic(term.k);
+    const Index stride = strip.stride;
+    const int span = kBlockHalfBins * term.k >> shift;
+    const int pair_span = span / (kBlockCells / 2);
+    const int odd_start = (pair_span + 1) / 2;
+    const auto picks = term.picks;
+    const std::uint8_t* from = strip.at(term.plane_rows.begin, block * span);
+    for (Index row = term.plane_rows.size(); row > 0; --row) {
+      __builtin_prefetch(from + kPrefetchBlocks * span + kAlignment, 0, 2);
+      __builtin_prefetch(from + (kPrefetchBlocks + 1) * span, 0, 2);
+      STRETTO_UNROLL
+      for (int cell = 0; cell < kBlockCells; ++cell) {
+        pick_cell(from + cell / 2 * pair_span + cell % 2 * odd_start, picks[cell % 2].data(),
+                  gathered + cell * kCellHalfBins);
+      }
+      from += stride;
+      gathered += kBlockHalfBins;
+    }
+  }
+}
+
+/// Writes excess[stage][half bin]: by how much the greatest sum over z passes the stage's limit.
+template <int Stages>
+void find_excess(const HarmonicTerms& terms, const std::uint8_t* gathered,
+                 const std::uint8_t* limits, std::uint8_t* excess) {
+  constexpr hn::CappedTag<std::uint8_t, kBlockHalfBins / 2> kCodes;
+  constexpr int kLanes = static_cast<int>(hn::MaxLanes(kCodes));
+  constexpr int kTerms = 1 << (Stages - 1);
+  for (int first = 0; first < kBlockHalfBins; first += 2 * kLanes) {
+    hn::Vec<decltype(kCodes)> greatest[Stages][2];
+    STRETTO_UNROLL
+    for (int stage = 0; stage < Stages; ++stage) {
+      greatest[stage][0] = greatest[stage][1] = hn::Zero(kCodes);
+    }
+    const std::int32_t* rows = terms.row_at.data();
+    for (int z = 0; z < terms.z_count; ++z, rows += kTerms) {
+      hn::Vec<decltype(kCodes)> sums[2] = {hn::Zero(kCodes), hn::Zero(kCodes)};
+      STRETTO_UNROLL
+      for (int term = 0; term < kTerms; ++term) {
+        const std::uint8_t* codes = gathered + Index{rows[term]} * kBlockHalfBins + first;
+        sums[0] = hn::SaturatedAdd(sums[0], hn::Load(kCodes, codes));
+        sums[1] = hn::SaturatedAdd(sums[1], hn::Load(kCodes, codes + kLanes));
+        if (((term + 1) & term) == 0) {
+          auto& stage = greatest[__builtin_ctz(term + 1)];
+          stage[0] = hn::Max(stage[0], sums[0]);
+          stage[1] = hn::Max(stage[1], sums[1]);
+        }
+      }
+    }
+    STRETTO_UNROLL
+    for (int stage = 0; stage < Stages; ++stage) {
+      const auto limit = hn::Set(kCodes, limits[stage]);
+      std::uint8_t* out = excess + stage * kBlockHalfBins + first;
+      hn::StoreU(hn::SaturatedSub(greatest[stage][0], limit), kCodes, out);
+      hn::StoreU(hn::SaturatedSub(greatest[stage][1], limit), kCodes, out + kLanes);
+    }
+  }
+}
+
+void find_block_excess(const HarmonicTerms& terms, const std::uint8_t* gathered,
+                       std::span<const std::uint8_t> limits, std::uint8_t* excess) {
+  constexpr std::array kByStages = {find_excess<1>, find_excess<2>, find_excess<3>,
+                                    find_excess<4>, find_excess<5>, find_excess<kMaxStages>};
+  kByStages[limits.size() - 1](terms, gathered, limits.data(), excess);
+}
+
+void add_terms(const HarmonicTerms& terms, Range added, const float* bounds, float* sums,
+               float* maxima) {
+  for (int lane = 0; lane < kCellHalfBins; lane += kFloatLanes) {
+    auto greatest = hn::Zero(kFloats);
+    const std::int32_t* rows = terms.row_at.data();
+    const int harmonics = terms.harmonics;
+    float* place = sums + lane;
+    for (int z = terms.z_count; z > 0; --z, rows += harmonics, place += kCellHalfBins) {
+      auto sum = added.begin == 0 ? hn::Zero(kFloats) : hn::Load(kFloats, place);
+      for (Index term = added.begin; term < added.end; ++term) {
+        sum = hn::Add(sum, hn::Load(kFloats, bounds + rows[term] * kCellHalfBins + lane));
+      }
+      hn::Store(sum, kFloats, place);
+      greatest = hn::Max(greatest, sum);
+    }
+    hn::StoreU(greatest, kFloats, maxima + lane);
+  }
+}
+
+int list_at_least(const float* values, int count, float floor, std::int32_t* indices) {
+  const auto floors = hn::Set(kFloats, floor);
+  int listed = 0;
+  for (int first = 0; first < count; first += kFloatLanes) {
+    if (!hn::AllFalse(kFloats, hn::Ge(hn::Load(kFloats, values + first), floors))) {
+      for (int index = first; index < first + kFloatLanes; ++index) {
+        indices[listed] = index;
+        listed += values[index] >= floor ? 1 : 0;
+      }
+    }
+  }
+  return listed;
+}
+
+}  // namespace
+}  // namespace stretto::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stretto::cpu {
+namespace {
+
+HWY_EXPORT(gather_terms);
+HWY_EXPORT(find_block_excess);
+HWY_EXPORT(add_terms);
+HWY_EXPORT(list_at_least);
+
+HarmonicTerms::Term make_term(int k, int harmonics, const ZRows& z_rows, int first_row) {
+  const auto reach = static_cast<int>(subharmonic(z_rows.max_z_index, k, harmonics));
+  HarmonicTerms::Term term{k, z_rows.within(reach), first_row};
+  for (int cell = 0; cell < 2; ++cell) {
+    const Index first = cell * kCellHalfBins;
+    for (int i = 0; i < kCellHalfBins; ++i) {
+      term.picks[cell][i] = static_cast<std::uint8_t>(subharmonic(first + i, k, harmonics) -
+                                                      subharmonic(first, k, harmonics));
+    }
+  }
+  return term;
+}
+
+}  // namespace
+
+HarmonicTerms::HarmonicTerms(const AccelPlan& plan, const ZRows& z_rows)
+    : harmonics(plan.settings.harmonics), z_count(2 * plan.max_z_index() + 1) {
+  int gathered = 0;
+  for (int h = 1; h <= harmonics; h *= 2) {
+    for (int k = 1; k <= h; k += 2) {
+      terms.push_back(make_term(k * (harmonics / h), harmonics, z_rows, gathered));
+      gathered += static_cast<int>(terms.back().plane_rows.size());
+    }
+  }
+  for (int z_index = -plan.max_z_index(); z_index <= plan.max_z_index(); ++z_index) {
+    for (const Term& term : terms) {
+      const int row = z_rows.row_of(static_cast<int>(subharmonic(z_index, term.k, harmonics)));
+      row_at.push_back(term.first_row + row - static_cast<int>(term.plane_rows.begin));
+    }
+  }
+}
+
+void gather_block(const HarmonicTerms& terms, const BoundPlane& plane, Index block,
+                  std::uint8_t* gathered) {
+  HWY_DYNAMIC_DISPATCH(gather_terms)(terms, plane, block, gathered);
+}
+
+std::array<std::uint8_t, kBlockCells> flag_cells(const HarmonicTerms& terms,
+                                                 const std::uint8_t* gathered,
+                                                 std::span<const std::uint8_t> limits) {
+  using Cell = std::array<std::uint64_t, kCellHalfBins / 8>;
+  std::array<Cell, Index{kMaxStages} * kBlockCells> excess;
+  HWY_DYNAMIC_DISPATCH(find_block_excess)
+  (terms, gathered, limits, reinterpret_cast<std::uint8_t*>(excess.data()));
+  std::array<std::uint8_t, kBlockCells> flags{};
+  for (int stage = 0; stage < std::ssize(limits); ++stage) {
+    for (int cell = 0; cell < kBlockCells; ++cell) {
+      const auto [low, high] = excess[stage * kBlockCells + cell];
+      flags[cell] |= static_cast<std::uint8_t>((low | high) != 0 ? 1 << stage : 0);
+    }
+  }
+  return flags;
+}
+
+std::array<float, kCellHalfBins> add_stage(const HarmonicTerms& terms, int stage,
+                                           const float* bounds, float* sums) {
+  std::array<float, kCellHalfBins> maxima{};
+  const Range added{(1 << stage) / 2, 1 << stage};
+  HWY_DYNAMIC_DISPATCH(add_terms)(terms, added, bounds, sums, maxima.data());
+  return maxima;
+}
+
+int list_points(const HarmonicTerms& terms, const float* sums, float floor, std::int32_t* indices) {
+  return HWY_DYNAMIC_DISPATCH(list_at_least)(sums, terms.z_count * kCellHalfBins, floor, indices);
+}
+
+}  // namespace stretto::cpu
+#endif
