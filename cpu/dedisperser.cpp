@@ -1,13 +1,19 @@
-#include <algorithm>
-
 #include "factories.hpp"
 #include "parallel.hpp"
-#include "stretto/delay_patterns.hpp"
+#include "tile_sums.hpp"
 
 namespace stretto::cpu {
 namespace {
 
-template <class Sum>
+Index partials_bytes(const DelayPatterns& patterns, const SumStorage& storage) {
+  const Index size = storage_bytes(storage.partial);
+  return TileProgram::scratch_size(patterns, size) * size;
+}
+
+Index totals_bytes(const DelayPatterns& patterns) {
+  return TileProgram::block_trials(patterns) * TileProgram::kSamples * kBytes<std::uint32_t>;
+}
+
 class CpuDedisperser final : public Dedisperser {
  public:
   CpuDedisperser(const Context& context, const DedispersionPlan& plan,
@@ -15,59 +21,34 @@ class CpuDedisperser final : public Dedisperser {
       : threads_(context.threads),
         plan_(plan),
         patterns_(patterns),
-        capacity_(chunk_samples + patterns.sweep),
-        history_(context.ledger, plan.layout().channels * capacity_) {}
+        storage_(plan, patterns),
+        history_(context, plan, storage_.sample, chunk_samples + patterns.sweep,
+                 TileProgram::kLongestPiece),
+        program_(context.ledger, patterns, storage_.most_groups, storage_bytes(storage_.partial)),
+        partials_(context, partials_bytes(patterns, storage_)),
+        totals_(context, totals_bytes(patterns)) {}
 
   void load(Index first_sample, DeviceRows<const std::byte> spectra) override {
-    const int channels = plan_.layout().channels;
-    const Index count = spectra.rows() / plan_.downsample();
-    const Index kept =
-        std::clamp<Index>(capacity_ - count, 0, first_sample == held_.end ? held_.size() : 0);
-    for (int channel = 0; channel < channels; ++channel) {
-      Sum* row = &history_[channel * capacity_];
-      std::copy(row + held_.size() - kept, row + held_.size(), row);
-    }
-    const Range fresh{std::max<Index>(0, count - capacity_), count};
-    held_ = {first_sample + fresh.begin - kept, first_sample + count};
-    parallel_pieces(threads_, fresh, 64, [&](Range piece, int) {
-      std::vector<float> values(channels);
-      std::vector<double> sums(channels);  // A float would round a long run of 16-bit samples.
-      for (Index t = piece.begin; t < piece.end; ++t) {
-        for (int i = 0; i < plan_.downsample(); ++i) {
-          unpack_spectrum(
-              plan_.layout(),
-              std::span(spectra.row_data(t * plan_.downsample() + i), spectra.columns()), values);
-          for (int channel = 0; channel < channels; ++channel) {
-            sums[channel] = (i == 0 ? 0.0 : sums[channel]) + values[channel];
-            history_[channel * capacity_ + first_sample + t - held_.begin] =
-                static_cast<Sum>(sums[channel]);
-          }
-        }
-      }
-    });
+    history_.load(first_sample, spectra);
   }
 
   void run(Index first_sample, DeviceRows<float> series) override {
-    const Index count = series.columns();
-    require(held_.begin <= first_sample && first_sample + count + patterns_.sweep <= held_.end,
-            "the samples must have been loaded");
-    const int size = patterns_.group_channels;
-    parallel_for(threads_, series.rows(), [&](Index row, int) {
-      std::vector<Sum> total(count);
-      std::vector<Sum> partial(count);
-      for (int group = 0; group < patterns_.groups; ++group) {
-        const auto [pattern, shift] = patterns_.use(group, row);
-        std::ranges::fill(partial, 0);
-        for (int j = 0; j < std::min(size, plan_.layout().channels - group * size); ++j) {
-          const Sum* x = &history_[(group * size + j) * capacity_ + first_sample - held_.begin +
-                                   shift + patterns_.offsets[pattern * size + j]];
-          std::transform(partial.begin(), partial.end(), x, partial.begin(), std::plus{});
-        }
-        std::ranges::transform(total, partial, total.begin(), std::plus{});
-      }
-      std::ranges::transform(total, series.row_data(row), [&](Sum sum) {
-        return static_cast<float>(sum) / static_cast<float>(plan_.downsample());
-      });
+    require(series.rows() == patterns_.trials.size(), "the series need a row for each trial");
+    require(history_.held().begin <= first_sample &&
+                first_sample + series.columns() + patterns_.sweep <= history_.held().end,
+            "the samples and their sweep must have been loaded");
+    // The blocks of one time come together, and share its samples in the last level of cache.
+    const Index blocks = std::ssize(program_.blocks());
+    const Index tiles = blocks * ceil_div(series.columns(), TileProgram::kSamples);
+    parallel_for(threads_, tiles, [&](Index tile, int thread) {
+      const TileProgram::Block& block = program_.blocks()[tile % blocks];
+      const Index first = tile / blocks * TileProgram::kSamples;
+      const Range columns =
+          intersect({first, first + TileProgram::kSamples}, {0, series.columns()});
+      sum_tile(
+          {plan_, patterns_, history_, block, history_.position(first_sample + first),
+           series.take_rows(block.rows).take_columns(columns), partials_[thread], totals_[thread]},
+          storage_);
     });
   }
 
@@ -75,24 +56,28 @@ class CpuDedisperser final : public Dedisperser {
   int threads_;
   const DedispersionPlan& plan_;
   const DelayPatterns& patterns_;
-  Index capacity_;
-  Array<Sum> history_;
-  Range held_;
+  SumStorage storage_;
+  ChannelHistory history_;
+  TileProgram program_;
+  PerThread<std::byte> partials_;
+  PerThread<std::byte> totals_;
 };
 
 }  // namespace
 
 std::unique_ptr<Dedisperser> make_dedisperser(const Context& context, const DedispersionPlan& plan,
                                               const DelayPatterns& patterns, Index chunk_samples) {
-  if (plan.sum_type() == SumType::real) {
-    return std::make_unique<CpuDedisperser<float>>(context, plan, patterns, chunk_samples);
-  }
-  return std::make_unique<CpuDedisperser<Index>>(context, plan, patterns, chunk_samples);
+  return std::make_unique<CpuDedisperser>(context, plan, patterns, chunk_samples);
 }
 
 Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
-                        Index chunk_samples, int /*threads*/) {
-  return Array<Index>::bytes(plan.layout().channels * (chunk_samples + patterns.sweep));
+                        Index chunk_samples, int threads) {
+  const SumStorage storage(plan, patterns);
+  return ChannelHistory::bytes(plan.layout().channels, storage.sample,
+                               chunk_samples + patterns.sweep, TileProgram::kLongestPiece) +
+         TileProgram::bytes(patterns) +
+         PerThread<std::byte>::bytes(threads, partials_bytes(patterns, storage)) +
+         PerThread<std::byte>::bytes(threads, totals_bytes(patterns));
 }
 
 }  // namespace stretto::cpu

@@ -4,7 +4,6 @@
 // It is bound by arithmetic: about 45 instructions for each vector of points.
 #include "segment_fft.hpp"
 
-#include <bit>
 #include <numbers>
 
 #include "simd.hpp"
@@ -13,6 +12,8 @@
 #define HWY_TARGET_INCLUDE "segment_fft.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "transpose-inl.hpp"
 
 #ifndef STRETTO_SEGMENT_FFT_SHAPE
 #define STRETTO_SEGMENT_FFT_SHAPE
@@ -116,26 +117,6 @@ HWY_INLINE void transform_and_twiddle(const Points* in, const float* twiddles, f
   for (int n = 1; n < Radix; ++n) {
     store(times(points[n], load(twiddles + n * kBlockFloats)), out + n * out_stride);
   }
-}
-
-/// Transposes a square of kLanes vectors, by as many perfect unshuffles as its side has bits.
-template <class Tag>
-HWY_INLINE void transpose([[maybe_unused]] Tag tag, [[maybe_unused]] Vector* square) {
-#if HWY_TARGET != HWY_SCALAR
-  STRETTO_UNROLL
-  for (int round = 0; round < std::countr_zero(unsigned{kLanes}); ++round) {
-    Vector next[kLanes];
-    STRETTO_UNROLL
-    for (int i = 0; i < kLanes / 2; ++i) {
-      next[i] = hn::ConcatEven(tag, square[2 * i + 1], square[2 * i]);
-      next[i + kLanes / 2] = hn::ConcatOdd(tag, square[2 * i + 1], square[2 * i]);
-    }
-    STRETTO_UNROLL
-    for (int i = 0; i < kLanes; ++i) {
-      square[i] = next[i];
-    }
-  }
-#endif
 }
 
 template <int Length>

@@ -10,21 +10,10 @@ namespace {
 
 constexpr Index kWindowsPerPiece = 128;
 
-Index longest_window(const WhiteningPlan& plan) {
-  Index longest = 0;
-  for (const Range& window : plan.windows) {
-    longest = std::max(longest, window.size());
-  }
-  return longest;
-}
-
 class CpuWhitener final : public Whitener {
  public:
   CpuWhitener(const Context& context, const WhiteningPlan& plan)
-      : threads_(context.threads),
-        plan_(plan),
-        levels_(context.ledger, std::ssize(plan.windows)),
-        scratch_(context, median_scratch_size(longest_window(plan))) {
+      : threads_(context.threads), plan_(plan), levels_(context.ledger, std::ssize(plan.windows)) {
     require(!plan.windows.empty(), "whitening needs a window");
   }
 
@@ -34,7 +23,7 @@ class CpuWhitener final : public Whitener {
     for (Index row = 0; row < spectra.rows(); ++row) {
       Complex* spectrum = spectra.row_data(row);
       parallel_pieces(threads_, windows, kWindowsPerPiece,
-                      [&](Range piece, int thread) { measure(spectrum, piece, thread); });
+                      [&](Range piece, int) { measure(spectrum, piece); });
       parallel_pieces(threads_, windows, kWindowsPerPiece,
                       [&](Range piece, int) { divide(spectrum, piece); });
       spectrum[0] = 1.0F;
@@ -42,10 +31,12 @@ class CpuWhitener final : public Whitener {
   }
 
  private:
-  void measure(const Complex* spectrum, Range windows, int thread) {
+  void measure(const Complex* spectrum, Range windows) {
+    std::vector<float> scratch;
     for (Index own = windows.begin; own < windows.end; ++own) {
       const Range bins = plan_.windows[own];
-      levels_[own] = median_level({spectrum + bins.begin, spectrum + bins.end}, scratch_[thread]);
+      scratch.resize(median_scratch_size(bins.size()));
+      levels_[own] = median_level({spectrum + bins.begin, spectrum + bins.end}, scratch.data());
     }
   }
 
@@ -65,7 +56,6 @@ class CpuWhitener final : public Whitener {
   int threads_;
   const WhiteningPlan& plan_;
   Array<double> levels_;  // [window]
-  PerThread<float> scratch_;
 };
 
 }  // namespace

@@ -1,0 +1,244 @@
+// Spectra are transposed in squares of 32-bit words, whatever the size of their samples. A vector
+// then holds one word at consecutive times, and a shift and a mask give each of its channels.
+#include "channel_history.hpp"
+
+#include <algorithm>
+
+#include "parallel.hpp"
+#include "simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "channel_history.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "transpose-inl.hpp"
+
+#ifndef STRETTO_CHANNEL_HISTORY_JOB
+#define STRETTO_CHANNEL_HISTORY_JOB
+namespace stretto::cpu {
+namespace {
+
+/// The most samples by which unpacking may write past the end of its job.
+constexpr int kWidestSquare = 16;
+
+struct UnpackJob {
+  RawLayout layout;
+  int downsample;
+  const std::byte* spectra;
+  Index samples;
+  void* rows;  ///< Channel 0's first sample.
+  Index stride;
+};
+
+}  // namespace
+}  // namespace stretto::cpu
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace stretto::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<std::uint32_t, kWidestSquare> kWords;
+using Words = hn::Vec<decltype(kWords)>;
+constexpr int kSide = static_cast<int>(hn::MaxLanes(kWords));
+constexpr int kWordBits = 32;
+constexpr Index kSquareBytes = kSide * kWordBits / 8;
+
+/// Reads from `first_byte` on in spectrum `phase` of each of kSide samples. Missing samples repeat
+/// the last, and missing bytes are 0.
+HWY_INLINE void load_square(const UnpackJob& job, Index first_sample, int phase, Index first_byte,
+                            Words* square) {
+  const Index row_bytes = job.layout.spectrum_bytes();
+  const std::byte* end = job.spectra + job.samples * job.downsample * row_bytes;
+  STRETTO_UNROLL
+  for (int i = 0; i < kSide; ++i) {
+    const Index sample = std::min(first_sample + i, job.samples - 1);
+    const std::byte* from =
+        job.spectra + (sample * job.downsample + phase) * row_bytes + first_byte;
+    std::array<std::byte, kSquareBytes> padded;
+    if (HWY_UNLIKELY(end - from < kSquareBytes)) {
+      padded.fill(std::byte{0});
+      std::copy(from, end, padded.begin());
+      from = padded.data();
+    }
+    __builtin_prefetch(from + kAlignment, 0, 2);
+    square[i] = hn::LoadU(kWords, reinterpret_cast<const std::uint32_t*>(from));
+  }
+  transpose(kWords, square);
+}
+
+/// How the samples lie in a word.
+struct WordFormat {
+  explicit WordFormat(const RawLayout& layout)
+      : bits(sample_bits(layout.type)),
+        fields(kWordBits / bits),
+        flip(bits < 8 && layout.high_bits_first ? 8 - bits : 0),
+        mask(~0U >> (kWordBits - bits)),
+        bias(sample_bias(layout.type)) {}
+
+  int bits;
+  int fields;
+  int flip;  ///< Reverses the order of the fields in each byte.
+  std::uint32_t mask;
+  int bias;
+};
+
+/// One channel of some words: as it stands if Value is float, and otherwise with the bias added.
+template <class Value>
+HWY_INLINE auto extract(Words words, const WordFormat& format, int field) {
+  const hn::RebindToSigned<decltype(kWords)> ints;
+  const auto shifted = hn::ShiftRightSame(words, field * format.bits ^ format.flip);
+  const auto biased = hn::Xor(hn::BitCast(ints, hn::And(shifted, hn::Set(kWords, format.mask))),
+                              hn::Set(ints, format.bias));
+  if constexpr (std::is_same_v<Value, float>) {
+    const hn::RebindToFloat<decltype(kWords)> floats;
+    return format.bits == kWordBits
+               ? hn::BitCast(floats, words)
+               : hn::ConvertTo(floats, hn::Sub(biased, hn::Set(ints, format.bias)));
+  } else {
+    return biased;
+  }
+}
+
+template <class Sample, class Vector>
+HWY_INLINE void store_samples(Vector values, Sample* to) {
+  const hn::Rebind<Sample, decltype(kWords)> samples;
+  if constexpr (sizeof(Sample) == sizeof(std::uint32_t)) {
+    hn::StoreU(hn::BitCast(samples, values), samples, to);
+  } else {
+    hn::StoreU(hn::TruncateTo(samples, hn::BitCast(kWords, values)), samples, to);
+  }
+}
+
+/// Unpacks the channels in kSquareBytes of each spectrum, for all of a job's samples.
+template <class Sample>
+void unpack_column(const UnpackJob job, Index first_byte) {
+  using Value = std::conditional_t<std::is_same_v<Sample, float>, float, std::int32_t>;
+  const WordFormat format(job.layout);
+  const auto first = static_cast<int>(first_byte * 8 / format.bits);
+  const int count = std::min(kSide * format.fields, job.layout.channels - first);
+  const Index step = job.layout.descending ? -job.stride : job.stride;
+  Sample* const first_row =
+      static_cast<Sample*>(job.rows) + job.layout.position(first) * job.stride;
+
+  hn::Vec<hn::Rebind<Value, decltype(kWords)>> sums[kSide * kWordBits];
+  for (Index sample = 0; sample < job.samples; sample += kSide) {
+    for (int phase = 0; phase < job.downsample; ++phase) {
+      Words square[kSide];
+      load_square(job, sample, phase, first_byte, square);
+      for (int word = 0, own = 0; own < count; ++word) {
+        for (int field = 0; field < format.fields && own < count; ++field, ++own) {
+          auto values = extract<Value>(square[word], format, field);
+          values = phase == 0 ? values : hn::Add(sums[own], values);
+          if (phase + 1 < job.downsample) {
+            sums[own] = values;
+          } else {
+            Sample* to = first_row + own * step + sample;
+            __builtin_prefetch(to + kAlignment / sizeof(Sample), 1, 2);
+            store_samples(values, to);
+          }
+        }
+      }
+    }
+  }
+}
+
+void unpack(const UnpackJob& job, Storage storage) {
+  constexpr std::array kByStorage = {unpack_column<std::uint8_t>, unpack_column<std::uint16_t>,
+                                     unpack_column<std::uint32_t>, unpack_column<float>};
+  for (Index byte = 0; byte < job.layout.spectrum_bytes(); byte += kSquareBytes) {
+    kByStorage[static_cast<int>(storage)](job, byte);
+  }
+}
+
+}  // namespace
+}  // namespace stretto::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stretto::cpu {
+namespace {
+
+HWY_EXPORT(unpack);
+
+/// Spectra that one thread unpacks at a time, if there are enough for every thread.
+constexpr Index kSpectraPerPiece = 1024;
+
+Index ring_samples(Index samples, Index longest_read) {
+  return round_up(std::max(samples + kWidestSquare, longest_read), kAlignment);
+}
+
+/// An odd number of cache lines, which spreads the channels over all the cache's sets.
+Index row_stride(Storage storage, Index samples, Index longest_read) {
+  const Index line = kAlignment / storage_bytes(storage);
+  return (ceil_div(ring_samples(samples, longest_read) + longest_read, line) | 1) * line;
+}
+
+}  // namespace
+
+ChannelHistory::ChannelHistory(const Context& context, const DedispersionPlan& plan,
+                               Storage storage, Index samples, Index longest_read)
+    : threads_(context.threads),
+      plan_(plan),
+      storage_(storage),
+      samples_(samples),
+      longest_read_(longest_read),
+      ring_(ring_samples(samples, longest_read)),
+      stride_(row_stride(storage, samples, longest_read)),
+      rows_(context.ledger, plan.layout().channels * stride_ * storage_bytes(storage)) {
+  parallel_pieces(threads_, {0, rows_.size()}, 2 * kMebibyte, [&](Range piece, int) {
+    std::fill_n(&rows_[piece.begin], piece.size(), std::byte{0});
+  });
+}
+
+Index ChannelHistory::bytes(int channels, Storage storage, Index samples, Index longest_read) {
+  return channels * row_stride(storage, samples, longest_read) * storage_bytes(storage);
+}
+
+void ChannelHistory::load(Index first_sample, DeviceRows<const std::byte> spectra) {
+  const int downsample = plan_.downsample();
+  require(spectra.columns() == plan_.layout().spectrum_bytes() &&
+              spectra.stride() == spectra.columns() && spectra.rows() % downsample == 0,
+          "a load must be whole samples of adjacent spectra");
+  if (first_sample != held_.end) {
+    origin_ = held_.begin = first_sample;
+  }
+  held_.end = first_sample + spectra.rows() / downsample;
+  held_.begin = std::max(held_.begin, held_.end - samples_);
+  for (Index next = std::max(first_sample, held_.begin); next < held_.end;) {
+    const Index count = std::min(held_.end - next, ring_ - position(next));
+    const Index first_row = (next - first_sample) * downsample;
+    write(position(next), spectra.take_rows({first_row, first_row + count * downsample}));
+    next += count;
+  }
+}
+
+void ChannelHistory::write(Index position, DeviceRows<const std::byte> spectra) {
+  const int downsample = plan_.downsample();
+  const Index count = spectra.rows() / downsample;
+  const Index size = storage_bytes(storage_);
+  const Index piece_samples =
+      round_up(std::min(ceil_div(kSpectraPerPiece, downsample), ceil_div(count, threads_)),
+               kAlignment / size);
+  parallel_pieces(threads_, {0, count}, piece_samples, [&](Range piece, int) {
+    HWY_DYNAMIC_DISPATCH(unpack)
+    ({plan_.layout(), downsample, spectra.row_data(piece.begin * downsample), piece.size(),
+      &rows_[(position + piece.begin) * size], stride_},
+     storage_);
+  });
+  const Range repeated = intersect({position, position + count}, {0, longest_read_});
+  if (!repeated.empty()) {
+    parallel_pieces(threads_, {0, plan_.layout().channels}, 256, [&](Range channels, int) {
+      for (Index channel = channels.begin; channel < channels.end; ++channel) {
+        std::byte* start = &rows_[(channel * stride_ + repeated.begin) * size];
+        std::copy_n(start, repeated.size() * size, start + ring_ * size);
+      }
+    });
+  }
+}
+
+}  // namespace stretto::cpu
+#endif
