@@ -86,37 +86,37 @@ struct WordFormat {
   int bias;
 };
 
-/// One channel of some words: as it stands if Value is float, and otherwise with the bias added.
+/// One channel of some words. Integers have the bias added.
 template <class Value>
 HWY_INLINE auto extract(Words words, const WordFormat& format, int field) {
-  const hn::RebindToSigned<decltype(kWords)> ints;
-  const auto shifted = hn::ShiftRightSame(words, field * format.bits ^ format.flip);
-  const auto biased = hn::Xor(hn::BitCast(ints, hn::And(shifted, hn::Set(kWords, format.mask))),
-                              hn::Set(ints, format.bias));
+  const hn::Rebind<Value, decltype(kWords)> values;
   if constexpr (std::is_same_v<Value, float>) {
-    const hn::RebindToFloat<decltype(kWords)> floats;
-    return format.bits == kWordBits
-               ? hn::BitCast(floats, words)
-               : hn::ConvertTo(floats, hn::Sub(biased, hn::Set(ints, format.bias)));
+    return hn::BitCast(values, words);
   } else {
-    return biased;
+    const auto shifted = hn::ShiftRightSame(words, field * format.bits ^ format.flip);
+    return hn::Xor(hn::BitCast(values, hn::And(shifted, hn::Set(kWords, format.mask))),
+                   hn::Set(values, format.bias));
   }
 }
 
-template <class Sample, class Vector>
-HWY_INLINE void store_samples(Vector values, Sample* to) {
+/// Integers that are kept as floats lose their bias, and are rounded only now.
+template <class Sample, class Value, class Vector>
+HWY_INLINE void store_samples(Vector sums, [[maybe_unused]] int summed_bias, Sample* to) {
   const hn::Rebind<Sample, decltype(kWords)> samples;
-  if constexpr (sizeof(Sample) == sizeof(std::uint32_t)) {
-    hn::StoreU(hn::BitCast(samples, values), samples, to);
+  if constexpr (std::is_same_v<Sample, float> && std::is_integral_v<Value>) {
+    const hn::RebindToSigned<decltype(kWords)> ints;
+    hn::StoreU(hn::ConvertTo(samples, hn::Sub(sums, hn::Set(ints, summed_bias))), samples, to);
+  } else if constexpr (sizeof(Sample) == sizeof(Value)) {
+    hn::StoreU(hn::BitCast(samples, sums), samples, to);
   } else {
-    hn::StoreU(hn::TruncateTo(samples, hn::BitCast(kWords, values)), samples, to);
+    hn::StoreU(hn::TruncateTo(samples, hn::BitCast(kWords, sums)), samples, to);
   }
 }
 
 /// Unpacks the channels in kSquareBytes of each spectrum, for all of a job's samples.
-template <class Sample>
+/// Value is the type in which they are downsampled.
+template <class Sample, class Value = std::int32_t>
 void unpack_column(const UnpackJob job, Index first_byte) {
-  using Value = std::conditional_t<std::is_same_v<Sample, float>, float, std::int32_t>;
   const WordFormat format(job.layout);
   const auto first = static_cast<int>(first_byte * 8 / format.bits);
   const int count = std::min(kSide * format.fields, job.layout.channels - first);
@@ -138,7 +138,7 @@ void unpack_column(const UnpackJob job, Index first_byte) {
           } else {
             Sample* to = first_row + own * step + sample;
             __builtin_prefetch(to + kAlignment / sizeof(Sample), 1, 2);
-            store_samples(values, to);
+            store_samples<Sample, Value>(values, format.bias * job.downsample, to);
           }
         }
       }
@@ -149,8 +149,11 @@ void unpack_column(const UnpackJob job, Index first_byte) {
 void unpack(const UnpackJob& job, Storage storage) {
   constexpr std::array kByStorage = {unpack_column<std::uint8_t>, unpack_column<std::uint16_t>,
                                      unpack_column<std::uint32_t>, unpack_column<float>};
+  const auto unpack_one = job.layout.type == SampleType::f32
+                              ? unpack_column<float, float>
+                              : kByStorage[static_cast<int>(storage)];
   for (Index byte = 0; byte < job.layout.spectrum_bytes(); byte += kSquareBytes) {
-    kByStorage[static_cast<int>(storage)](job, byte);
+    unpack_one(job, byte);
   }
 }
 

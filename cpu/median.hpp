@@ -12,12 +12,15 @@ inline double power_of(Complex value) {
   return double{value.real()} * value.real() + double{value.imag()} * value.imag();
 }
 
-/// How many floats of scratch median_level() needs.
+using MedianKey = std::int32_t;
+inline constexpr Index kMedianPadding = 16;
+
+/// How many keys of scratch median_level() needs.
 constexpr Index median_scratch_size(Index bins) {
-  return 2 * bins + 64;
+  return 2 * (bins + kMedianPadding);
 }
 
 /// The median power over ln 2, which for noise is the mean power. 0 if there are no bins.
-double median_level(std::span<const Complex> bins, float* scratch);
+double median_level(std::span<const Complex> bins, MedianKey* scratch);
 
 }  // namespace stretto::cpu

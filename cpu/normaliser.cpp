@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "median.hpp"
 #include "parallel.hpp"
 
 namespace stretto::cpu {
@@ -40,7 +39,7 @@ Normaliser::Normaliser(const Context& context, const AccelPlan& plan)
     : threads_(context.threads), plan_(plan), scratch_(context, scratch_size(plan)) {}
 
 Index Normaliser::bytes(const AccelPlan& plan, int threads) {
-  return PerThread<float>::bytes(threads, scratch_size(plan));
+  return PerThread<MedianKey>::bytes(threads, scratch_size(plan));
 }
 
 void Normaliser::run(const Complex* spectrum, Complex* normalised) const {

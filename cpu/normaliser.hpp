@@ -1,6 +1,7 @@
 // The first step of a search: noise is scaled to a mean power of 1.
 #pragma once
 
+#include "median.hpp"
 #include "memory.hpp"
 #include "stretto/accel_plan.hpp"
 
@@ -21,7 +22,7 @@ class Normaliser {
 
   int threads_;
   const AccelPlan& plan_;
-  PerThread<float> scratch_;
+  PerThread<MedianKey> scratch_;
 };
 
 }  // namespace stretto::cpu

@@ -136,14 +136,15 @@ HWY_INLINE void add_groups(const Partial* partials, const std::int32_t* places, 
     }
   }
   if constexpr (kNarrow) {
-    alignas(kAlignment) std::array<Partial, Index{kStripVectors} * kLanes<Partial>> narrow;
+    constexpr int kStrip = kStripVectors * kLanes<Partial>;
+    alignas(kAlignment) std::array<Partial, kStrip> narrow;
     STRETTO_UNROLL
     for (int i = 0; i < kStripVectors; ++i) {
       hn::Store(sums[i], tag, &narrow[i * kLanes<Partial>]);
     }
     const Partials<std::uint32_t> wide;
     STRETTO_UNROLL
-    for (int t = 0; t < std::ssize(narrow); t += kLanes<std::uint32_t>) {
+    for (int t = 0; t < kStrip; t += kLanes<std::uint32_t>) {
       hn::Store(hn::Add(hn::Load(wide, totals + t), load_widened<std::uint32_t>(&narrow[t])), wide,
                 totals + t);
     }

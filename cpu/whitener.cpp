@@ -32,7 +32,7 @@ class CpuWhitener final : public Whitener {
 
  private:
   void measure(const Complex* spectrum, Range windows) {
-    std::vector<float> scratch;
+    std::vector<MedianKey> scratch;
     for (Index own = windows.begin; own < windows.end; ++own) {
       const Range bins = plan_.windows[own];
       scratch.resize(median_scratch_size(bins.size()));
