@@ -38,7 +38,8 @@ std::vector<PlaneTile> tile_plane(const AccelPlan& plan, Index budget_bytes,
     const auto fits = [&](Index end) {
       return tile_bytes(make_plane_tile(plan, {first, end}), strip_bytes) <= budget_bytes;
     };
-    if (!fits(first + 1)) {
+    // With padded strips, one merged strip can be smaller than a single cell's several.
+    if (!fits(cells.end) && !fits(first + 1)) {
       throw DeviceError("too little memory for even the smallest piece of the search");
     }
     Index good = fits(cells.end) ? cells.end : first + 1;
