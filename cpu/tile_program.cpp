@@ -6,13 +6,9 @@
 namespace stretto::cpu {
 namespace {
 
-Index knob(const char* n, Index d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
 /// A block's totals and the scratch share the L2 cache.
-const Index kMostBlockTrials = knob("BT", 256);
-const Index kScratchBytes = knob("SB", 256) * 1024;
+constexpr Index kMostBlockTrials = 256;
+constexpr Index kScratchBytes = kMebibyte / 4;
 
 using Piece = TileProgram::Piece;
 
