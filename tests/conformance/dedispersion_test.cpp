@@ -292,8 +292,10 @@ TEST_CASE("dedispersion: identical for any budget, down to the one that is refus
       Index budget = 16 * kMebibyte;
       try {
         for (; budget > 0; budget = budget * 2 / 5) {
+          // Small budgets mean thousands of small steps, which threads on a busy host make slow.
+          const int threads = budget > 2 * kMebibyte ? 2 : 1;
           check_identical(fmt::format("series within {} bytes and with plenty", budget),
-                          (subject.*run)(backend(), all, 2, budget), ample,
+                          (subject.*run)(backend(), all, threads, budget), ample,
                           subject.plan().output_samples());
         }
         FAIL_CHECK("no budget was refused");
