@@ -1,6 +1,7 @@
 #include "psrdiff/listing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "stretto/formats/accel_files.hpp"
@@ -65,7 +66,9 @@ std::optional<AccelResult> read_companions(const Path& path) {
 
 void borrow_sigmas(const std::vector<Candidate>& candidates, std::vector<ListEntry>& entries) {
   const auto is_same = [](const Candidate& candidate, const ListEntry& entry) {
-    return candidate.r == entry.candidate.r && candidate.z == entry.candidate.z;
+    constexpr double kPrinting = 0.01;  // The text has two decimals where the grid needs them.
+    return std::abs(candidate.r - entry.candidate.r) < kPrinting &&
+           std::abs(candidate.z - entry.candidate.z) < kPrinting;
   };
   if (std::equal(candidates.begin(), candidates.end(), entries.begin(), entries.end(), is_same)) {
     for (std::size_t i = 0; i < entries.size(); ++i) {

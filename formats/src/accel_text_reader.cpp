@@ -43,13 +43,6 @@ void check_number(const LineCursor& cursor, std::size_t number) {
   }
 }
 
-/// The nearest point of a grid, if the printed value can have been rounded from it.
-double restore_grid(double printed, double step) {
-  constexpr double kRounding = 0.051;  // Of a step, which is shown to two digits.
-  const double nearest = std::round(printed / step) * step;
-  return std::abs(nearest - printed) <= kRounding * step ? nearest : printed;
-}
-
 /// Its w is left to the second table: here PRESTO's cell is too narrow for most values.
 Candidate read_candidate(const LineCursor& cursor) {
   Candidate candidate;
@@ -58,8 +51,8 @@ Candidate read_candidate(const LineCursor& cursor) {
   candidate.coherent_power = cursor.number(3, "the coherent power");
   candidate.harmonics =
       static_cast<int>(cursor.integer(4, "the number of harmonics", kHarmonicCounts));
-  candidate.r = restore_grid(cursor.number(7, "r"), candidate.r_error());
-  candidate.z = restore_grid(cursor.number(9, "z"), candidate.z_error());
+  candidate.r = cursor.number(7, "r");
+  candidate.z = cursor.number(9, "z");
   if (candidate.r <= 0.0) {
     cursor.fail("r is not positive");
   }
@@ -106,7 +99,7 @@ void read_harmonics(LineCursor& cursor, bool has_w, Candidate& candidate) {
     fit.centroid = read_lenient(cursor, phase + 1);
     fit.purity = read_lenient(cursor, phase + 2);
     if (has_w && k == 1) {
-      candidate.w = restore_grid(cursor.number(first + 9, "w"), candidate.w_error());
+      candidate.w = cursor.number(first + 9, "w");
     }
   }
 }
@@ -151,7 +144,7 @@ std::vector<Candidate> parse_txtcand(std::string_view text, const Path& origin) 
     candidate.sigma = cursor.number(1, "sigma");
     candidate.harmonics =
         static_cast<int>(cursor.integer(2, "the number of harmonics", kHarmonicCounts));
-    candidate.r = restore_grid(cursor.number(3, "r"), candidate.r_error());
+    candidate.r = cursor.number(3, "r");
     candidate.z = cursor.number(5, "z");
     candidate.w = cursor.number(6, "w");
   }

@@ -18,6 +18,9 @@ namespace stretto {
 namespace {
 
 constexpr int kVersion = 1;
+constexpr std::string_view kTitles =
+    "#                           file:candnum                               DM   "
+    "  SNR    sigma   numharm    ipow     cpow      P(ms)          r         z     numhits \n";
 constexpr std::string_view kFirstTitle = "file:candnum";
 constexpr std::size_t kNumbersPerRow = 10;
 constexpr double kMostStars = 1000.0;
@@ -214,9 +217,7 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string format_sifted_list(const SiftRecord& record) {
-  std::string text =
-      fmt::format("#{:^66}{:^9}{:^8}{:^8}{:^9}{:^9}{:^9}{:^14}{:^12}{:^8}{:^9}\n", kFirstTitle,
-                  "DM", "SNR", "sigma", "numharm", "ipow", "cpow", "P(ms)", "r", "z", "numhits");
+  std::string text(kTitles);
   for (const Index place : record.result.kept) {
     append_row(text, record, record.result.all[place]);
   }

@@ -99,8 +99,8 @@ TEST_CASE("ACCEL text reads back to the precision printed, however large the val
   const std::vector<Candidate> read = parse(text_of(written));
   REQUIRE(read.size() == written.size());
   for (std::size_t i = 0; i < read.size(); ++i) {
-    CHECK(read[i].r == written[i].r);
-    CHECK(read[i].z == written[i].z);
+    CHECK(std::abs(read[i].r - written[i].r) < 0.0051);
+    CHECK(std::abs(read[i].z - written[i].z) < 0.0051);
     CHECK(std::abs(read[i].sigma - written[i].sigma) < 0.0051);
     CHECK(std::abs(read[i].power - written[i].power) < 0.0051 + 1e-15 * written[i].power);
     for (int k = 0; k < written[i].harmonics; ++k) {
