@@ -70,7 +70,7 @@ std::string describe(const SampleComparison& comparison, Domain domain, Standard
       "  {} of {} values differ; the relative L2 error is {:.3g}, and {}\n"
       "  first at {}\n"
       "  most at {}\n",
-      comparison.differing(), comparison.values(), comparison.relative_error(), limit,
+      comparison.differing(), comparison.values(), comparison.relative_error(standard), limit,
       describe(comparison.first(), domain), describe(comparison.largest(), domain));
 }
 

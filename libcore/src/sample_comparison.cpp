@@ -64,8 +64,11 @@ void SampleComparison::note_difference(const Difference& difference) {
   }
 }
 
-double SampleComparison::relative_error() const {
-  const double norm = std::sqrt(squared_norm_);
+double SampleComparison::relative_error(Standard standard) const {
+  const double rounding = standard == Standard::against_presto && std::isfinite(mean_.a)
+                              ? std::numeric_limits<float>::epsilon() * double{mean_.a}
+                              : 0.0;
+  const double norm = std::hypot(std::sqrt(squared_norm_), rounding / tolerance());
   const bool mean_differs = differing_ > 0 && first_.position == 0 && domain_ == Domain::frequency;
   const double mean_error = mean_differs ? size_of(mean_) : 0.0;
   return std::max(relative(std::sqrt(squared_error_), norm),
@@ -80,8 +83,9 @@ bool SampleComparison::integers_differ() const {
 }
 
 bool SampleComparison::meets(Standard standard) const {
-  return standard == Standard::identical ? differing_ == 0
-                                         : relative_error() < tolerance() && !integers_differ();
+  return standard == Standard::identical
+             ? differing_ == 0
+             : relative_error(standard) < tolerance() && !integers_differ();
 }
 
 }  // namespace stretto

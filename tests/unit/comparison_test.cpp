@@ -70,7 +70,7 @@ TEST_CASE("sums of integers must be equal, even with padding") {
   CHECK_FALSE(compare(Domain::time, a, b).meets(Standard::identical));
   b[500] += 1.0F;
   const SampleComparison comparison = compare(Domain::time, a, b);
-  CHECK(comparison.relative_error() < 1e-6);
+  CHECK(comparison.relative_error(kBackends) < 1e-6);
   CHECK_FALSE(comparison.meets(kBackends));
   CHECK(comparison.differing() == 2);
   CHECK(comparison.first().position == 500);
@@ -83,7 +83,7 @@ TEST_CASE("floats are compared by their relative error, which a NaN or bin 0 can
   for (float& value : b) {
     value *= 1.000003F;
   }
-  CHECK(compare(Domain::time, a, b).relative_error() ==
+  CHECK(compare(Domain::time, a, b).relative_error(kBackends) ==
         doctest::Approx(3e-6).scale(0).epsilon(0.02));
   CHECK_FALSE(compare(Domain::time, a, b).meets(kBackends));
   CHECK(compare(Domain::frequency, a, b).meets(kBackends));
@@ -102,6 +102,17 @@ TEST_CASE("floats are compared by their relative error, which a NaN or bin 0 can
     a[0] = std::numeric_limits<float>::quiet_NaN();
   }
   CHECK_FALSE(compare(Domain::frequency, a, b).meets(kBackends));
+}
+
+TEST_CASE("PRESTO's spectra may carry the rounding of their mean, and no more") {
+  std::vector<float> a = ramp(0.37F, 0.013F);
+  a[0] = 1e6F;
+  std::vector<float> b = a;
+  b[1] += 0.06F;
+  CHECK(compare(Domain::frequency, a, b).meets(kPresto));
+  CHECK_FALSE(compare(Domain::frequency, a, b).meets(kBackends));
+  b[1] += 0.2F;
+  CHECK_FALSE(compare(Domain::frequency, a, b).meets(kPresto));
 }
 
 TEST_CASE("identical lists agree in every value and in order") {

@@ -41,8 +41,10 @@ class SampleComparison {
   const Difference& largest() const { return largest_; }
 
   /// |B - A| / |A|; infinite if a NaN or an infinity differs. The mean in bin 0 of a spectrum would
-  /// hide all else, so it is measured apart and the greater error is returned.
-  double relative_error() const;
+  /// hide all else, so it is measured apart and the greater error is returned. PRESTO's transform
+  /// spreads the rounding of that mean over the other bins, so against it |A| is enlarged to allow
+  /// that.
+  double relative_error(Standard standard) const;
   double tolerance() const { return domain_ == Domain::time ? 1e-6 : 1e-5; }
   /// Whether A is a sum of integer samples, which is exact, and B has other integers.
   bool integers_differ() const;
