@@ -156,11 +156,14 @@ TEST_CASE("peaks: extreme values") {
   for_each_example(specs, check_with_preferred);
 }
 
-TEST_CASE("peaks: long and wide searches") {
+TEST_CASE("peaks: long searches") {
   for_each_example({{.bins = 150001, .zmax = 0, .harmonics = 16},
                     {.bins = 20001, .zmax = 10, .harmonics = 32, .low_bin = 100},
                     {.bins = 4301, .zmax = 200, .low_bin = 5}},
                    check_with_preferred);
+}
+
+TEST_CASE("peaks: wide searches far up the spectrum, where each harmonic has its own strip") {
   for_each_example(
       {{.bins = 90001, .zmax = 200, .harmonics = 32, .low_bin = 80000, .high_bin = 80100},
        {.bins = 30001, .zmax = 600, .harmonics = 16, .low_bin = 20000, .high_bin = 20040},
