@@ -41,3 +41,5 @@ foreach(method fused cufft)
   set_tests_properties(conformance_cuda_${method} PROPERTIES
     ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77)
 endforeach()
+
+add_subdirectory(fuzz)

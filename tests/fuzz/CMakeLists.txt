@@ -1,0 +1,22 @@
+# Each fuzz_NAME.cpp is a libFuzzer target; scripts/fuzz.sh builds and runs them. An ordinary build
+# only compiles them, so that they keep up with the parsers.
+include_directories(..)
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.cpp)
+if(NOT STRETTO_FUZZ)
+  add_library(fuzz_sources OBJECT ${targets} make_seeds.cpp)
+  target_link_libraries(fuzz_sources PRIVATE stretto_formats)
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_executable(make_seeds make_seeds.cpp ../support/raw_writers.cpp)
+target_link_libraries(make_seeds PRIVATE stretto_formats fmt::fmt)
+add_custom_target(fuzzers)
+add_dependencies(fuzzers make_seeds)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE stretto_formats)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

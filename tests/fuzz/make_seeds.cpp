@@ -1,0 +1,142 @@
+// make_seeds FOLDER: writes a few small, valid inputs for each target fuzz_NAME into FOLDER/NAME.
+#include <iostream>
+
+#include "stretto/formats/accel_json.hpp"
+#include "stretto/formats/accel_text.hpp"
+#include "stretto/formats/cand.hpp"
+#include "stretto/formats/sifted_list.hpp"
+#include "support/raw_writers.hpp"
+
+namespace stretto::test {
+namespace {
+
+using Seeds = std::vector<std::string>;
+
+constexpr int kChannels = 8;
+constexpr int kSamples = 64;
+
+std::vector<double> sample_values(int bits) {
+  std::vector<double> values(kSamples);
+  for (int i = 0; i < kSamples; ++i) {
+    values[i] = i % (1 << std::min(bits, 6));
+  }
+  return values;
+}
+
+Inf radio_inf() {
+  Inf inf;
+  inf.samples = kSamples;
+  inf.sample_time_s = 0.5;
+  inf.band = RadioBand{30.0, 1200.0, 400.0, 100, 4.0};
+  inf.notes = "A note.";
+  return inf;
+}
+
+Seeds inf_seeds() {
+  Inf inf = radio_inf();
+  Seeds seeds = {format_inf(inf)};
+  inf.recorded = {{0, 10}, {20, 30}};
+  for (const decltype(inf.band)& band : std::vector<decltype(inf.band)>{
+           {}, EnergyBand{"X-ray", 2.0, 4.0}, OpticalBand{"UV", "U", 300.0, 50.0}}) {
+    inf.band = band;
+    seeds.push_back(format_inf(inf));
+  }
+  return seeds;
+}
+
+Seeds series_seeds() {
+  const std::string inf = format_inf(radio_inf()) + '\0';
+  const std::string floats = pack(sample_values(32), {.bits = 32, .is_float = true});
+  Seeds seeds = {'\0' + inf + floats, '\1' + inf + pack(sample_values(16), {.bits = 16}),
+                 '\3' + inf + floats};
+  for (const int bits : {8, 16, 32}) {
+    Filterbank tim(1, bits, sample_values(bits));
+    tim.keys.set("data_type", 2).set("refdm", 30.0).set("signed", std::int8_t{1});
+    seeds.push_back(std::string{'\2', '\0'} + tim.bytes());
+  }
+  return seeds;
+}
+
+Seeds sigproc_seeds() {
+  Seeds seeds;
+  for (const int bits : {1, 2, 4, 8, 16, 32}) {
+    seeds.push_back(Filterbank(kChannels, bits, sample_values(bits)).bytes());
+    Filterbank odd(2, bits, sample_values(bits), 2);
+    odd.use_frequency_table({1400.0, 1410.0});
+    odd.keys.set("signed", std::int8_t{1}).set("unheard_of", 1.0).set("src_dej", -1234.5);
+    seeds.push_back(odd.bytes());
+  }
+  return seeds;
+}
+
+Seeds psrfits_seeds() {
+  Seeds seeds;
+  for (const int bits : {1, 4, 8, 16, 32}) {
+    seeds.push_back(Psrfits(kChannels, bits, sample_values(bits), 2).bytes());
+    Psrfits odd(kChannels / 2, bits, sample_values(bits), 2, 2);
+    odd.column("DAT_SCL").rows.back().front() = 2.5;
+    odd.column("DAT_WTS").rows.back().back() = 0.0;
+    odd.subint.set("ZERO_OFF", 0.5).set("SIGNINT", 1);
+    odd.drop_row(1);
+    seeds.push_back(odd.bytes());
+  }
+  return seeds;
+}
+
+std::vector<Candidate> candidates() {
+  std::vector<Candidate> all;
+  for (const int harmonics : {4, 2, 1}) {
+    Candidate candidate{1000.5 / harmonics, 2.0, 0.0, harmonics, 90.0 * harmonics, 9.0, 200.0, {}};
+    for (int k = 1; k <= harmonics; ++k) {
+      candidate.fits.push_back({candidate.r * k, 2.0 * k, 0.0, 900.0, 10.0, 90.0, 1.0, 0.5, 1.0});
+    }
+    all.push_back(candidate);
+  }
+  return all;
+}
+
+Seeds accel_seeds() {
+  const InfFile inf{radio_inf(), format_inf(radio_inf())};
+  const SearchResult result{{}, candidates()};
+  return {format_accel_text(result.candidates, inf), format_accel_text({}, inf),
+          format_txtcand(result.candidates, inf.inf.duration_s()), format_cand(result.candidates),
+          format_accel_json({"x.dat", inf, AccelPlan{}, result, {}}, "0")};
+}
+
+Seeds sifted_seeds() {
+  const std::vector<Path> files = {"a_ACCEL_0", "b_ACCEL_0"};
+  const std::vector<SearchedSeries> searches = {{30.0, 32.0, 0.001, candidates()},
+                                                {31.0, 32.0, 0.001, candidates()}};
+  const SiftSettings settings;
+  const SiftResult result = sift(searches, settings);
+  const SiftRecord record{files, searches, settings, result};
+  return {format_sifted_list(record), format_sift_json(record, {})};
+}
+
+void write_seeds(const Path& folder, const Seeds& seeds) {
+  std::filesystem::create_directories(folder);
+  int number = 0;
+  for (const std::string& seed : seeds) {
+    OutputFile file(folder / ("seed-" + std::to_string(++number)));
+    file.write(seed);
+    file.commit();
+  }
+}
+
+}  // namespace
+}  // namespace stretto::test
+
+int main(int argc, char** argv) try {
+  using namespace stretto::test;
+  stretto::require(argc == 2, "usage: make_seeds FOLDER");
+  const stretto::Path folder = argv[1];
+  write_seeds(folder / "inf", inf_seeds());
+  write_seeds(folder / "series", series_seeds());
+  write_seeds(folder / "sigproc", sigproc_seeds());
+  write_seeds(folder / "psrfits", psrfits_seeds());
+  write_seeds(folder / "accel", accel_seeds());
+  write_seeds(folder / "sifted", sifted_seeds());
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# usage: run.sh [SECONDS]
+#
+# In a folder that scripts/fuzz.sh made: runs each target for SECONDS [300], as many at once as
+# there are processors. Logs, and the inputs that fail, go into findings/.
+set -euo pipefail
+cd -- "$(dirname -- "$0")"
+mkdir -p findings
+
+run_target() {
+  local name=$1 seconds=$2 verdict=passed
+  "bundle/bin/fuzz_$name" -max_total_time="$seconds" -timeout=10 -max_len=16384 \
+    -print_final_stats=1 -artifact_prefix="findings/$name-" "corpus/$name" \
+    >"findings/$name.log" 2>&1 || verdict="FAILED, see findings/$name.log"
+  echo "$name: $(awk '/number_of_executed_units/ { print $2 }' "findings/$name.log") inputs, $verdict"
+  [[ $verdict == passed ]]
+}
+export -f run_target
+
+basename -a corpus/* | xargs -P "${STRETTO_JOBS:-$(nproc)}" -I {} bash -c "run_target {} ${1:-300}"
