@@ -66,7 +66,7 @@ void run(Tool& tool) {
   const Searches searches =
       monitor.time("read", [&] { return read_searches(tool, !listed_dms_only, threads); });
   if (searches.series.empty()) {
-    throw InputError("nothing to sift: no input is a search that could be read");
+    return;  // Every input has been reported, and an empty list would pass for a result.
   }
   const SiftResult result = monitor.time("sift", [&] { return sift(searches.series, settings); });
 

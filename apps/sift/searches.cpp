@@ -50,6 +50,7 @@ void insert(PathSet& paths, const Path& path) {
 struct Inputs {
   PathSet accel_files;
   PathSet infs;
+  std::size_t already_sifted = 0;
 };
 
 void classify(const Path& input, Inputs& inputs, Console& console) {
@@ -65,6 +66,7 @@ void classify(const Path& input, Inputs& inputs, Console& console) {
     insert(inputs.infs, accel.parent_path() / (AccelName(accel).root + ".inf"));
   } else if (suffix == ".json" && kind_of(input) == FileKind::sift_json) {
     console.note(input.string() + ": passed over, since it is already sifted");
+    ++inputs.already_sifted;
   } else {
     insert(inputs.accel_files, suffix == ".json" && !is_file(input) ? input : accel);
   }
@@ -155,6 +157,9 @@ Searches read_searches(Tool& tool, bool add_unlisted_dms, int threads) {
     } catch (const InputError&) {
       tool.report(std::current_exception(), input);
     }
+  }
+  if (inputs.already_sifted == tool.inputs().size()) {
+    throw InputError("nothing to sift: give ACCEL files, not sift's own JSON");
   }
   Searches searches;
   const std::vector<Path> without_json = read_accel(tool, inputs.accel_files, threads, searches);

@@ -14,7 +14,8 @@ struct Searches {
 };
 
 /// Reads each search once, by however many of its files it is named, in the order of their names.
-/// Reports the inputs that it cannot read, and goes on.
+/// Reports the inputs that it cannot read, and goes on; it returns no search only if it reported
+/// some.
 ///
 /// PRESTO writes no ACCEL file for a DM without candidates. With `add_unlisted_dms`, the .inf files
 /// beside its ACCEL files stand for such DMs.

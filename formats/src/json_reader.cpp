@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -45,11 +46,12 @@ double JsonObject::positive(const char* key) const {
 }
 
 Index JsonObject::integer(const char* key, Range allowed) const {
-  const Json& value = member(key);
-  if (!value.is_number_integer() || !allowed.contains(value.get<Index>())) {
+  const double value = finite(key);
+  if (value != std::floor(value) || value < static_cast<double>(allowed.begin) ||
+      value >= static_cast<double>(allowed.end)) {
     reject(key, fmt::format("a whole number from {} to {}", allowed.begin, allowed.end - 1));
   }
-  return value.get<Index>();
+  return static_cast<Index>(value);
 }
 
 std::string JsonObject::string(const char* key) const {

@@ -46,6 +46,7 @@ TEST_CASE("sift reads each search once, and takes its DM from the content") {
   // Its own output is now among the inputs, and so is a second spelling of one.
   CHECK(sift_all(folder, {"--json", "all_ACCEL.json", "./b_ACCEL_0", "-ncpus", "3"}).out ==
         outcome.out);
+  CHECK(run(folder, {"sift", "all_ACCEL.json"}).status == 1);
   CHECK(sift_all(folder, {}, "_0.json").out == outcome.out);
 
   write_accel_text(folder, "b", 20.125, {make_candidate(2345.0, {500})});
