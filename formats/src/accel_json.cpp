@@ -8,6 +8,7 @@
 #include "json_reader.hpp"
 #include "json_writer.hpp"
 #include "stretto/dedispersion_plan.hpp"
+#include "stretto/formats/accel_text.hpp"
 
 namespace stretto {
 namespace {
@@ -140,7 +141,11 @@ Candidate read_candidate(const JsonObject& json, const Path& origin) {
   candidate.sigma = json.finite("sigma");
   candidate.coherent_power = json.finite("coherent_power");
   for (const JsonObject& fit : json.objects("fits")) {
-    candidate.fits.push_back(read_fit(fit));
+    const double power = candidate.fits.emplace_back(read_fit(fit)).power;
+    if (power < 0.0 || power > kLargestHarmonicPower) {
+      throw InputError(origin, fmt::format("the candidate at r = {} has a harmonic of power {}",
+                                           candidate.r, power));
+    }
   }
   if (std::ssize(candidate.fits) != candidate.harmonics) {
     throw InputError(origin, fmt::format("the candidate at r = {} has {} harmonics but {} fits",

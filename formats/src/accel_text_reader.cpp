@@ -68,7 +68,7 @@ double read_power(const LineCursor& cursor, std::size_t index) {
           ? cell.mantissa *
                 std::pow(10.0, std::round(std::log10(2.0 * cell.mantissa / (error * error))))
           : cursor.number(index, "the power");
-  if (!std::isfinite(power) || power < 0.0) {
+  if (!(power >= 0.0 && power <= kLargestHarmonicPower)) {
     cursor.fail("the power is negative or too large");
   }
   return power;

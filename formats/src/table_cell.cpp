@@ -77,7 +77,13 @@ Cell Cell::count(Index value) {
 
 Cell Cell::fixed(double value, int decimals) {
   Cell cell;
-  cell.append_number(value + 0.0, std::chars_format::fixed, decimals);
+  // Integers print several times faster. Like printf, llrint rounds an exact half to even.
+  if (const double scaled = std::abs(value) * power_of_ten(decimals); scaled < 1e12) {
+    cell.append(value < 0.0 ? "-" : "");
+    cell.append_scaled(std::llrint(scaled), decimals);
+  } else {
+    cell.append_number(value, std::chars_format::fixed, decimals);
+  }
   return cell;
 }
 

@@ -8,6 +8,7 @@
 #include "stretto/formats/accel_text.hpp"
 #include "stretto/formats/cand.hpp"
 #include "stretto/formats/text.hpp"
+#include "stretto/sifting.hpp"
 #include "support/candidates.hpp"
 #include "support/process.hpp"
 
@@ -224,6 +225,33 @@ TEST_CASE("the JSON is read in place of the text only while the two belong toget
     CHECK(read().series.candidates.at(0).fits.at(0).power == doctest::Approx(33.3));
     CHECK(contains(warning, "version 2"));
   }
+}
+
+TEST_CASE("a garbled file of candidates is refused, or else can be sifted") {
+  const ScratchFolder folder;
+  write_search(folder / "x", {make_candidate(100.25, {6e5, 20}), make_candidate(731, {50})});
+  constexpr std::string_view kLetters = "0123456789.-e()x^ \n\",";
+  std::mt19937_64 engine(2);
+  int refused = 0;
+  for (int round = 0; round < 2000; ++round) {
+    const bool is_json = round % 2 == 1;
+    std::string text = read_file(folder / (is_json ? "x.json" : "x"));
+    for (int change = 0; change < 3; ++change) {
+      text[engine() % text.size()] = kLetters[engine() % kLetters.size()];
+    }
+    try {
+      const std::vector<Candidate> candidates =
+          is_json ? parse_accel_json(text, "x").series.candidates
+                  : parse_accel_text(text, "x", [](const std::string&) {}).candidates;
+      for (const SiftedCandidate& sifted : sift({{{1.0, 60.0, 0.0, candidates}}}, {}).all) {
+        CHECK(std::isfinite(sifted.sigma));
+      }
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  CHECK(refused > 200);
+  CHECK(refused < 1800);
 }
 
 TEST_CASE("no file of a search appears unless all can be written") {

@@ -11,6 +11,9 @@
 
 namespace stretto {
 
+/// Readers refuse a harmonic of more power, so that any sum of powers is finite.
+inline constexpr double kLargestHarmonicPower = 1e300;
+
 /// The table of candidates, the table of their harmonics, and the .inf. The candidates must have
 /// been refined. A cell that is too long widens its row; PRESTO would cut it.
 std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf);
