@@ -13,9 +13,7 @@ namespace {
 /// The two lines that PRESTO writes for raw data.
 std::string notes_on(const RawFileInfo& file) {
   const StoredSamples& samples = file.samples;
-  const bool summed = samples.polarisations == 1 &&
-                      (file.format == RawFormat::sigproc || file.polarisation_order == "AA+BB" ||
-                       file.polarisation_order == "INTEN");
+  const bool summed = file.holds_total_intensity();
   return fmt::format("Project ID {}, Date: {}.\n{} polns were {}.  Samples have {} bits.\n",
                      file.project.empty() ? "unset" : file.project,
                      format_date(file.observation.start), summed ? 2 : samples.polarisations,

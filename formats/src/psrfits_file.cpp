@@ -110,6 +110,9 @@ class PsrfitsParser {
     observation.beam_arcsec = 3600.0 * std::clamp(header_.number("BMIN").value_or(0.0), 0.0, 360.0);
     info_.project = header_.text("PROJID");
     info_.frontend = header_.text("FRONTEND");
+    if (const auto beam = header_.number("IBEAM"); beam && std::abs(*beam) < 1e9) {
+      info_.beam_number = static_cast<int>(*beam);
+    }
     info_.feed = header_.text("FD_POLN");
     info_.coherent_dm = header_.number("CHAN_DM").value_or(0.0);
   }

@@ -45,6 +45,7 @@ constexpr auto kKeys = std::to_array<Key>({
     {"telescope", &Header::telescope},
     {"telescope_id", &Header::telescope_id},
     {"machine_id", &Header::machine_id},
+    {"ibeam", &Header::ibeam},
     {"data_type", &Header::data_type},
     {"nchans", &Header::nchans},
     {"nbits", &Header::nbits},
@@ -63,7 +64,6 @@ constexpr auto kKeys = std::to_array<Key>({
     {"obs_date", UnusedText{}},
     {"obs_time", UnusedText{}},
     {"nbeams", Unused{4}},
-    {"ibeam", Unused{4}},
     {"nsamples", Unused{4}},
     {"pulsarcentric", Unused{4}},
     {"nbins", Unused{4}},
@@ -275,6 +275,7 @@ std::string format_sigproc_header(const SigprocHeader& header) {
   out.put("telescope", header.telescope);
   out.put("telescope_id", header.telescope_id);
   out.put("machine_id", header.machine_id);
+  out.put("ibeam", header.ibeam);
   out.put("data_type", header.data_type);
   out.put("barycentric", std::int32_t{header.barycentric});
   out.put("src_raj", header.src_raj);

@@ -103,6 +103,7 @@ RawFile parse_sigproc_file(const InputFile& input, const RawOverrides& overrides
   SigprocHeader header = read_sigproc_header(input, note);
   check_data_type(header, info);
   info.header_bytes = header.header_bytes;
+  info.beam_number = header.ibeam;
   info.sample_time_s = header.tsamp_s;
   info.samples = {.channels = header.nchans,
                   .polarisations = header.nifs,

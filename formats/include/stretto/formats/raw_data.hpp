@@ -35,6 +35,12 @@ struct RawOverrides {
   bool ignore_weights = false;
   bool ignore_scales = false;
   bool ignore_offsets = false;
+
+  bool any() const {
+    return format || telescope || ra_deg || dec_deg || start || first_channel_mhz ||
+           channel_step_mhz || invert_band || is_signed.has_value() || polarisation ||
+           ignore_weights || ignore_scales || ignore_offsets;
+  }
 };
 
 /// How samples lie in a file: by time, then polarisation, then channel, with no padding.
@@ -72,6 +78,7 @@ struct RawFileInfo {
   Observation observation;
   std::string project;
   std::string frontend;
+  std::optional<int> beam_number;  ///< Within a multibeam receiver.
   std::string feed;                ///< "LIN" or "CIRC".
   std::string polarisation_order;  ///< Such as "AABBCRCI" or "IQUV".
   double coherent_dm = 0.0;        ///< What was removed within each channel.
@@ -83,6 +90,13 @@ struct RawFileInfo {
   Index spectra = 0;       ///< Those that the file holds.
   Range extent;            ///< Its place among the observation's spectra, dropped rows included.
   std::vector<std::string> oddities;  ///< Each says what was found and how it is read.
+
+  /// Whether its writer had already summed two polarisations.
+  bool holds_total_intensity() const {
+    return samples.polarisations == 1 &&
+           (format == RawFormat::sigproc || polarisation_order == "AA+BB" ||
+            polarisation_order == "INTEN");
+  }
 };
 
 /// Samples are presented as stored wherever that is exact, as wider integers if two polarisations

@@ -30,6 +30,7 @@ struct SigprocHeader {
   std::string telescope;  ///< A name, which some writers give beside or in place of the id.
   std::optional<int> telescope_id;
   std::optional<int> machine_id;
+  std::optional<int> ibeam;
   int data_type = kFilterbank;
   int nchans = 0;
   int nbits = 0;
