@@ -7,6 +7,7 @@
 
 #include "common/backends.hpp"
 #include "common/host_limits.hpp"
+#include "common/saved_tuning.hpp"
 
 namespace stretto {
 namespace {
@@ -79,7 +80,10 @@ void Compute::open_backend() {
 
 Resources Compute::resources() {
   if (!backend_) {
-    tool_.monitor().time("start", [this] { open_backend(); });
+    tool_.monitor().time("start", [this] {
+      open_backend();
+      apply_saved_tuning(*backend_, tool_.console());
+    });
   }
   const BackendInfo& info = backend_->info();
   Index budget =

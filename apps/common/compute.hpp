@@ -23,7 +23,8 @@ class Compute {
   /// cannot be had; with "auto" it says what it chose.
   Resources resources();
 
-  /// After resources().
+  // After resources().
+  int device() const { return device_; }
   Provenance provenance() const;
 
  private:

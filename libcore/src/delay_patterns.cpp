@@ -6,7 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "parallel.hpp"
+#include "stretto/parallel.hpp"
 
 namespace stretto {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "parallel.hpp"
+#include "stretto/parallel.hpp"
 #include "stretto/resources.hpp"
 
 namespace stretto {

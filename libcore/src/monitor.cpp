@@ -22,6 +22,11 @@ std::vector<StageTime> Monitor::times() const {
   return times_;
 }
 
+void Monitor::clear_times() {
+  const std::lock_guard lock(mutex_);
+  times_.clear();
+}
+
 void Monitor::advance(double fraction) {
   const std::lock_guard lock(mutex_);
   done_ += fraction;

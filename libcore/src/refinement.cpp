@@ -5,8 +5,8 @@
 #include <numbers>
 #include <vector>
 
-#include "parallel.hpp"
 #include "peak_climb.hpp"
+#include "stretto/parallel.hpp"
 
 namespace stretto {
 namespace {

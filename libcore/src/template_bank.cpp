@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "parallel.hpp"
+#include "stretto/parallel.hpp"
 
 namespace stretto {
 namespace {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -71,11 +72,19 @@ struct Tunable {
 /// Values of Tunables by name. A backend passes over names and values that it does not offer.
 using Tuning = std::map<std::string, Index>;
 
+/// A processor's peak rates, calculated from its clocks and widths. They are 0 where unknown.
+struct PeakRates {
+  double memory_bytes_s = 0.0;
+  double shared_bytes_s = 0.0;  ///< Reads of a GPU's shared memory.
+  double flops = 0.0;           ///< In single precision; a multiply-add is two.
+};
+
 struct BackendInfo {
   std::string name;        ///< "cpu" or "cuda".
   std::string device;      ///< The model of the processor.
   bool is_host = false;    ///< Device memory is host memory, so nothing need be staged.
   Index memory_bytes = 0;  ///< Free on the device when it was opened; 0 if is_host.
+  PeakRates peak = {};
 };
 
 /// Any thread may call a backend. It outlives its lanes, which outlive what they made.
@@ -99,6 +108,8 @@ class Backend {
 
   /// The most device memory that lanes and stages have held at once since the last call.
   virtual Index take_peak_bytes() = 0;
+  /// The energy that the device has used since some fixed time, if it can tell.
+  virtual std::optional<double> energy_j() const { return std::nullopt; }
 };
 
 /// How the CUDA backend correlates a spectrum with the templates.

@@ -31,6 +31,7 @@ class Monitor {
 
   /// In the order in which the stages first finished.
   std::vector<StageTime> times() const;
+  void clear_times();
 
   /// Adds a fraction of the whole run to what is done.
   void advance(double fraction);

@@ -1,8 +1,9 @@
-// Host threads for libcore's own work, with exceptions brought back to the caller.
+// Host threads with exceptions brought back to the caller.
 #pragma once
 
 #include <atomic>
 #include <exception>
+#include <functional>
 
 #include "stretto/types.hpp"
 
@@ -37,14 +38,6 @@ class FirstFailure {
 };
 
 /// Calls body(i) for i = 0 ... count - 1, in any order.
-template <class Body>
-void parallel_for(Index count, int threads, const Body& body) {
-  FirstFailure failure;
-#pragma omp parallel for num_threads(threads) schedule(dynamic) if (count > 1)
-  for (Index i = 0; i < count; ++i) {
-    failure.guard([&] { body(i); });
-  }
-  failure.rethrow();
-}
+void parallel_for(Index count, int threads, const std::function<void(Index)>& body);
 
 }  // namespace stretto

@@ -1,0 +1,257 @@
+#include "psrbench/dedispersion_cases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "stretto/buffer.hpp"
+#include "stretto/dedisperse.hpp"
+#include "stretto/parallel.hpp"
+#include "stretto/schedule.hpp"
+#include "stretto/simulation.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kCheckedSamples = 64;
+
+DedispersionSettings settings_of(const DedispersionCase& shape, Index samples) {
+  DedispersionSettings settings;
+  for (Index trial = 0; trial < shape.trials; ++trial) {
+    settings.dms.push_back(shape.low_dm + static_cast<double>(trial) * shape.dm_step);
+  }
+  settings.output_samples = samples;
+  return settings;
+}
+
+/// Simulated noise in host memory, long enough that no output sample needs filler.
+class NoiseInMemory : public RawSource {
+ public:
+  NoiseInMemory(const DedispersionCase& shape, Index samples, int threads)
+      : shape_(make_raw_shape({shape.channels, shape.type, true}, shape.low_edge_mhz,
+                              shape.bandwidth_mhz, shape.sample_time_s, 0)) {
+    const double top_dm = shape.low_dm + static_cast<double>(shape.trials - 1) * shape.dm_step;
+    shape_.spectra = samples + delay(top_dm, 0) + 1;
+    const Index bytes = shape_.layout.spectrum_bytes();
+    packed_.reset(new std::byte[shape_.spectra * bytes]);
+    const SimulatedFilterbank noise(shape_, {});
+    const Index step = ceil_div(kMebibyte, bytes);
+    parallel_for(ceil_div(shape_.spectra, step), threads, [&](Index piece) {
+      const Range spectra = intersect({piece * step, (piece + 1) * step}, {0, shape_.spectra});
+      noise.read(spectra, {&packed_[spectra.begin * bytes], std::size_t(spectra.size() * bytes)});
+    });
+  }
+
+  const RawShape& shape() const override { return shape_; }
+  void read(Range spectra, std::span<std::byte> packed) const override {
+    std::memcpy(packed.data(), rows().row_data(spectra.begin), packed.size());
+  }
+
+  HostRows<const std::byte> rows() const {
+    return {packed_.get(), shape_.spectra, shape_.layout.spectrum_bytes()};
+  }
+
+  Index delay(double dm, int channel) const {
+    const double seconds = dispersion_delay_s(dm, shape_.freq_mhz[channel]) -
+                           dispersion_delay_s(dm, shape_.freq_mhz.back());
+    return std::llround(seconds / shape_.sample_time_s);
+  }
+
+  /// One output sample, straight from the definition.
+  double direct_sum(double dm, Index sample) const {
+    // Eight channels are a whole number of bytes at any depth.
+    RawLayout eight = shape_.layout;
+    eight.channels = 8;
+    std::array<float, 8> values{};
+    double sum = 0.0;
+    for (int channel = 0; channel < shape_.layout.channels; ++channel) {
+      const Index first_byte = shape_.layout.position(channel) / 8 * eight.spectrum_bytes();
+      unpack_spectrum(
+          eight, rows()[sample + delay(dm, channel)].subspan(first_byte, eight.spectrum_bytes()),
+          values);
+      sum += values[channel % 8];
+    }
+    return sum;
+  }
+
+ private:
+  RawShape shape_;
+  std::unique_ptr<std::byte[]> packed_;  // Not a vector, which one thread would have to zero.
+};
+
+struct Input {
+  Input(const Bench& bench, const DedispersionCase& shape, Index samples)
+      : source(shape, samples, bench.cpu.threads),
+        plan(source.shape(), settings_of(shape, samples)) {}
+  Input(const Bench& bench, const DedispersionCase& shape)
+      : Input(bench, shape, bench.length(shape.samples, 1024)) {}
+
+  Range trials() const { return {0, plan.trials()}; }
+
+  /// Checks the corners of the output and some samples drawn at random.
+  void check(const std::function<float(Index trial, Index sample)>& output) const {
+    std::mt19937_64 random(1);
+    const auto pick = [&](int draw, int bit, Index count) {
+      return draw < 4 ? (draw >> bit & 1) * (count - 1) : static_cast<Index>(random() % count);
+    };
+    const double tolerance = plan.sum_type() == SumType::real ? 1e-5 : 0.0;
+    for (int draw = 0; draw < kCheckedSamples; ++draw) {
+      const Index trial = pick(draw, 0, plan.trials());
+      const Index sample = pick(draw, 1, plan.output_samples());
+      const auto expected = static_cast<float>(source.direct_sum(plan.dms()[trial], sample));
+      const float found = output(trial, sample);
+      if (!(std::abs(found - expected) <=
+            tolerance * (std::abs(expected) + std::sqrt(plan.layout().channels)))) {
+        throw WrongResult(
+            fmt::format("trial {}, sample {} is {}, not {}", trial, sample, found, expected));
+      }
+    }
+  }
+
+  /// The work is that of adding every channel for every trial; the limit is that of our method.
+  Measurement describe(Measurement measurement, const Backend& backend) const {
+    const auto outputs = static_cast<double>(plan.trials() * plan.output_samples());
+    const auto groups =
+        static_cast<double>(ceil_div(plan.layout().channels, plan.group_channels()));
+    const auto raw_bytes = static_cast<double>(source.rows().rows() * source.rows().columns());
+    measurement.work = outputs * plan.layout().channels;
+    measurement.work_unit = "adds";
+    measurement.limit =
+        binding_limit({raw_bytes + 4.0 * outputs,
+                       outputs * groups * (plan.sum_type() == SumType::packed ? 2.0 : 4.0)},
+                      backend.info().peak);
+    return measurement;
+  }
+
+  NoiseInMemory source;
+  DedispersionPlan plan;
+};
+
+/// One pass of a schedule, on one lane, with nothing to transfer.
+class ResidentPass {
+ public:
+  ResidentPass(Lane& lane, const DedispersionPlan& plan, DedispersionPass pass)
+      : pass_(std::move(pass)),
+        stage_(lane.make_dedisperser(plan, pass_.patterns, pass_.chunk_samples)) {}
+
+  Range trials() const { return pass_.patterns.trials; }
+
+  void run(DeviceRows<const std::byte> raw, DeviceRows<float> series, Monitor& monitor) const {
+    Index loaded = 0;
+    for (Index first = 0; first < series.columns(); first += pass_.chunk_samples) {
+      const Range chunk = intersect({first, first + pass_.chunk_samples}, {0, series.columns()});
+      const Range fresh{std::exchange(loaded, chunk.end + pass_.patterns.sweep),
+                        chunk.end + pass_.patterns.sweep};
+      monitor.time("unpack", [&] { stage_->load(fresh.begin, raw.take_rows(fresh)); });
+      monitor.time("dedisperse",
+                   [&] { stage_->run(first, series.take_rows(trials()).take_columns(chunk)); });
+    }
+  }
+
+ private:
+  DedispersionPass pass_;
+  std::unique_ptr<Dedisperser> stage_;
+};
+
+Measurement time_on_device(const Bench& bench, const Resources& resources, const Input& input) {
+  const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
+  const HostRows<const std::byte> spectra = input.source.rows();
+  const DeviceBuffer<std::byte> raw(*lane, spectra.rows(), spectra.columns());
+  const DeviceBuffer<float> series(*lane, input.plan.trials(), input.plan.output_samples());
+  upload(*lane, spectra, raw.view());
+  lane->fill_rows(series.view(), std::vector<float>(input.plan.trials(), NAN));
+
+  std::vector<std::unique_ptr<ResidentPass>> passes;
+  for (Index first = 0; first < input.plan.trials(); first = passes.back()->trials().end) {
+    DedispersionPass pass =
+        schedule_dedispersion(resources, input.plan, {first, input.plan.trials()});
+    passes.push_back(std::make_unique<ResidentPass>(*lane, input.plan, std::move(pass)));
+  }
+  const Measurement measurement = bench.time(resources, [&] {
+    for (const auto& pass : passes) {
+      pass->run(raw.view(), series.view(), resources.monitor);
+    }
+  });
+  input.check([&](Index trial, Index sample) {
+    float value = 0.0F;
+    download(*lane, series.view().take_row(trial).take_columns({sample, sample + 1}),
+             HostRows<float>(&value, 1, 1));
+    return value;
+  });
+  return input.describe(measurement, resources.backend);
+}
+
+class SeriesInMemory : public DedispersionSink {
+ public:
+  SeriesInMemory(Index trials, Index samples) : samples_(samples), values_(trials * samples, NAN) {}
+
+  void write(Index trial, Index first_sample, std::span<const float> samples) override {
+    std::copy(samples.begin(), samples.end(), &values_[trial * samples_ + first_sample]);
+  }
+  float at(Index trial, Index sample) const { return values_[trial * samples_ + sample]; }
+
+ private:
+  Index samples_;
+  std::vector<float> values_;
+};
+
+}  // namespace
+
+Trial dedisperse_on_device(const Bench& bench, const DedispersionCase& shape) {
+  return [bench, input = std::make_shared<const Input>(bench, shape)](const Resources& resources) {
+    return time_on_device(bench, resources, *input);
+  };
+}
+
+Trial dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape) {
+  return [bench, input = std::make_shared<const Input>(bench, shape)](const Resources& resources) {
+    SeriesInMemory sink(input->plan.trials(), input->plan.output_samples());
+    const Measurement measurement = bench.time(resources, [&] {
+      dedisperse(resources, input->plan, input->trials(), input->source, sink);
+    });
+    input->check([&](Index trial, Index sample) { return sink.at(trial, sample); });
+    return input->describe(measurement, resources.backend);
+  };
+}
+
+Measurement dedisperse_serially(const Bench& bench, const DedispersionCase& shape) {
+  constexpr Index kSliceTrials = 8;
+  require(shape.type == SampleType::u8, "the serial loop reads bytes");
+  const Index samples = bench.length(shape.samples, 1024);
+  const Input input(bench, shape, std::min<Index>(samples, 2048));
+  const DedispersionPlan& plan = input.plan;
+  const auto* spectra = reinterpret_cast<const std::uint8_t*>(input.source.rows().data());
+  const auto trial_of = [&](Index row) { return row * (plan.trials() - 1) / (kSliceTrials - 1); };
+
+  std::vector<float> series(kSliceTrials * plan.output_samples());
+  std::vector<Index> places(shape.channels);
+  Measurement measurement = bench.time(bench.cpu, [&] {
+    for (Index row = 0; row < kSliceTrials; ++row) {
+      for (int channel = 0; channel < shape.channels; ++channel) {
+        places[channel] = Index{plan.delay(trial_of(row), channel)} * shape.channels +
+                          plan.layout().position(channel);
+      }
+      for (Index sample = 0; sample < plan.output_samples(); ++sample) {
+        float sum = 0.0F;
+        for (const Index place : places) {
+          sum += static_cast<float>(spectra[sample * shape.channels + place]);
+        }
+        series[row * plan.output_samples() + sample] = sum;
+      }
+    }
+  });
+  if (series.back() != input.source.direct_sum(plan.dms().back(), plan.output_samples() - 1)) {
+    throw WrongResult("the serial loop's last sample");
+  }
+  measurement.work = static_cast<double>(shape.trials * samples) * shape.channels;
+  measurement.work_unit = "adds";
+  for (double& seconds : measurement.seconds) {
+    seconds *= static_cast<double>(shape.trials * samples) / static_cast<double>(series.size());
+  }
+  return measurement;
+}
+
+}  // namespace stretto

@@ -1,0 +1,212 @@
+#include "psrbench/search_cases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "stretto/buffer.hpp"
+#include "stretto/observation.hpp"
+#include "stretto/parallel.hpp"
+#include "stretto/schedule.hpp"
+#include "stretto/search.hpp"
+#include "stretto/selection.hpp"
+#include "stretto/whitening_plan.hpp"
+
+namespace stretto {
+namespace {
+
+/// For each point: 5 log2 N of a 1024-point FFT, a complex product and a power.
+constexpr double kFlopsPerPoint = 50.0 + 6.0 + 3.0;
+
+std::vector<float> simulate(const SearchInput& input, int threads) {
+  constexpr Index kPiece = 65536;
+  const SimulatedSeries series = input.series();
+  std::vector<float> samples(input.samples);
+  parallel_for(ceil_div(input.samples, kPiece), threads, [&](Index piece) {
+    const Index first = piece * kPiece;
+    series.read(0, first,
+                std::span(samples).subspan(first, std::min(kPiece, input.samples - first)));
+  });
+  return samples;
+}
+
+struct SimulatedInput {
+  SimulatedInput(const Bench& bench, const SearchCase& shape)
+      : input(bench, shape),
+        samples(simulate(input, bench.cpu.threads)),
+        plan(plan_accel_search(input.settings, {{0, input.samples / 2}, input.duration_s()},
+                               std::make_shared<const TemplateBank>(input.settings.max_z_index(),
+                                                                    bench.cpu.threads))) {}
+
+  SearchInput input;
+  std::vector<float> samples;
+  AccelPlan plan;
+};
+
+/// A series, or its spectrum, on a lane of its own.
+struct Resident {
+  Resident(const Resources& resources, const SimulatedInput& data)
+      : lane(resources.backend.make_lane(resources.threads)),
+        values(*lane, 1, data.input.samples) {}
+
+  void load(const SimulatedInput& data) const {
+    upload(*lane, one_row(std::span(data.samples)), values.view());
+  }
+  void load_spectrum(const SimulatedInput& data) const {
+    load(data);
+    lane->make_real_fft(data.input.samples)->forward(values.view());
+  }
+  DeviceRows<Complex> spectrum() const { return values.view().as<Complex>(); }
+
+  std::unique_ptr<Lane> lane;
+  DeviceBuffer<float> values;
+};
+
+Index workspace_for(const Resources& resources, const AccelPlan& plan, bool from_series) {
+  return schedule_search(resources, plan, from_series, 1).workspace_bytes;
+}
+
+/// Each point is correlated once, and its byte written once and read by each harmonic that reaches
+/// it.
+void describe_search(const AccelPlan& plan, const Backend& backend, Measurement& measurement) {
+  const double points = static_cast<double>(plan.half_bins.size()) * (2 * plan.max_z_index() + 1);
+  double planes = 1.0;
+  for (int k = 1; k <= plan.settings.harmonics; ++k) {
+    planes +=
+        std::pow(static_cast<double>(k) / plan.settings.harmonics, plan.max_z_index() > 0 ? 2 : 1);
+  }
+  measurement.work = points;
+  measurement.work_unit = "points";
+  measurement.limit =
+      binding_limit({points * planes, 0.0, points * kFlopsPerPoint}, backend.info().peak);
+}
+
+void check_plane(Lane& lane, const TemplateBank& bank, DeviceRows<const Complex> spectrum,
+                 DeviceRows<const float> powers) {
+  constexpr int kCheckedPoints = 256;
+  const Index bins = spectrum.columns();
+  std::vector<Complex> values(bins);
+  download(lane, spectrum, one_row(std::span(values)));
+  const double noise_power = 2.0 * static_cast<double>(bins);
+  std::mt19937_64 random(1);
+  for (int draw = 0; draw < kCheckedPoints; ++draw) {
+    const Index row = draw == 0 ? powers.rows() - 1 : static_cast<Index>(random() % powers.rows());
+    const Index bin = draw == 0 ? bins - 1 : static_cast<Index>(random() % bins);
+    const int z_index = static_cast<int>(row) - bank.max_z_index();
+    std::complex<double> amplitude;
+    Index at = first_tap_bin(2 * bin, z_index);
+    for (const Complex tap : bank.taps(z_index, 0)) {
+      amplitude += Range{0, bins}.contains(at) ? tap * values[at] : Complex();
+      ++at;
+    }
+    float found = 0.0F;
+    download(lane, powers.take_row(row).take_columns({bin, bin + 1}),
+             HostRows<float>(&found, 1, 1));
+    if (!(std::abs(found - std::norm(amplitude)) <= 1e-4 * (noise_power + std::norm(amplitude)))) {
+      throw WrongResult(fmt::format("the power at bin {}, z {} is {}, not {}", bin, 2 * z_index,
+                                    found, std::norm(amplitude)));
+    }
+  }
+}
+
+}  // namespace
+
+SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
+    : samples(bench.length(shape.samples, 16384)) {
+  settings.zmax = shape.zmax;
+  settings.harmonics = shape.harmonics;
+  // Its highest harmonic drifts by half of zmax.
+  SimulatedPulsar pulsar{
+      .period_s = 0.0071234, .duty_cycle = 0.08, .snr = shape.crowded ? 2000.0 : 25.0};
+  pulsar.acceleration_m_s2 = 0.5 * shape.zmax / shape.harmonics * kSpeedOfLight_m_s *
+                             pulsar.period_s / (duration_s() * duration_s());
+  simulation.pulsars.push_back(pulsar);
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> frequency_hz(20.0, 400.0);
+  for (int source = 0; shape.crowded && source < 40; ++source) {
+    simulation.pulsars.push_back(
+        {.period_s = 1.0 / frequency_hz(random), .duty_cycle = 0.01, .snr = 150.0});
+  }
+}
+
+SimulatedSeries SearchInput::series(Index items) const {
+  return {samples, kSurveySampleTime_s, simulation, items};
+}
+
+void SearchInput::check(std::span<const Candidate> candidates) const {
+  const MeanMotion truth = mean_motion(simulation.pulsars.front(), duration_s());
+  if (std::none_of(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
+        return std::abs(candidate.r - truth.r) <= 1.0 && std::abs(candidate.z - truth.z) <= 4.0 &&
+               candidate.sigma > 6.0;
+      })) {
+    throw WrongResult(fmt::format("no candidate at r = {:.2f}, z = {:.2f}", truth.r, truth.z));
+  }
+}
+
+Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape) {
+  return [bench,
+          data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
+    const Resident resident(resources, *data);
+    resident.load_spectrum(*data);
+    const auto finder =
+        resident.lane->make_peak_finder(data->plan, workspace_for(resources, data->plan, false));
+    std::vector<Peak> peaks;
+    Measurement measurement =
+        bench.time(resources, [&] { peaks = finder->run(resident.spectrum()); });
+    data->input.check(merge_peaks(data->plan, peaks));
+    describe_search(data->plan, resources.backend, measurement);
+    return measurement;
+  };
+}
+
+Trial search_on_device(const Bench& bench, const SearchCase& shape) {
+  return [bench,
+          data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
+    const Resident resident(resources, *data);
+    Lane& lane = *resident.lane;
+    const WhiteningPlan whitening = plan_whitening(data->input.samples / 2);
+    const auto fft = lane.make_real_fft(data->input.samples);
+    const auto whitener = lane.make_whitener(whitening);
+    SpectrumSearch search(lane, data->plan, workspace_for(resources, data->plan, true),
+                          resources.threads, resources.monitor);
+    SearchResult result;
+    Measurement measurement = bench.time(
+        resources,
+        [&] {
+          resources.monitor.time("transform", [&] { fft->forward(resident.values.view()); });
+          resources.monitor.time("whiten", [&] { whitener->run(resident.spectrum()); });
+          result = search.run(resident.spectrum());
+        },
+        [&] { resident.load(*data); });
+    data->input.check(result.merged);
+    describe_search(data->plan, resources.backend, measurement);
+    measurement.figures.push_back({"candidates", static_cast<double>(result.candidates.size())});
+    return measurement;
+  };
+}
+
+Trial correlate_on_device(const Bench& bench, int zmax) {
+  return [bench, data = std::make_shared<const SimulatedInput>(bench, SearchCase{.zmax = zmax})](
+             const Resources& resources) {
+    const Resident resident(resources, *data);
+    resident.load_spectrum(*data);
+    const TemplateBank& bank = *data->plan.bank;
+    const Index bins = resident.spectrum().columns();
+    const DeviceBuffer<float> powers(*resident.lane, 2 * bank.max_z_index() + 1, bins);
+    resident.lane->fill_rows(powers.view(), std::vector<float>(powers.view().rows(), NAN));
+    const auto correlator = resident.lane->make_correlator(bank, bins);
+    Measurement measurement =
+        bench.time(resources, [&] { correlator->run(resident.spectrum(), 0, powers.view()); });
+    check_plane(*resident.lane, bank, resident.spectrum(), powers.view());
+    measurement.work = static_cast<double>(powers.view().rows() * bins);
+    measurement.work_unit = "points";
+    measurement.limit =
+        binding_limit({4.0 * measurement.work, 0.0, kFlopsPerPoint * measurement.work},
+                      resources.backend.info().peak);
+    return measurement;
+  };
+}
+
+}  // namespace stretto

@@ -1,0 +1,216 @@
+#include "psrbench/workloads.hpp"
+
+#include <fmt/core.h>
+
+#include "psrbench/dedispersion_cases.hpp"
+#include "psrbench/search_cases.hpp"
+
+namespace stretto {
+namespace {
+
+void report(const Bench& bench, std::string variant, Measurement measurement) {
+  measurement.variant = std::move(variant);
+  bench.report(measurement);
+}
+
+Workload one_row(const char* name, const char* summary,
+                 const std::function<Trial(const Bench&)>& prepare, bool uses_cufft = false) {
+  const auto run = [=](const Bench& bench) {
+    bench.report(prepare(bench)(uses_cufft ? *bench.cufft : bench.chosen));
+  };
+  return {name, "main", summary, uses_cufft, run, prepare, uses_cufft};
+}
+
+constexpr DedispersionCase kFloatSurvey = [] {
+  DedispersionCase shape = kSurveyCase;
+  shape.type = SampleType::f32;
+  return shape;
+}();
+
+// Cases other than the headline ones are a quarter as long, which leaves their throughput the same.
+constexpr DedispersionCase kShortSurvey = [] {
+  DedispersionCase shape = kSurveyCase;
+  shape.samples /= 4;
+  return shape;
+}();
+
+void run_dedispersion(const Bench& bench, const std::string& variant,
+                      const DedispersionCase& shape) {
+  report(bench, variant, dedisperse_on_device(bench.brief(), shape)(bench.chosen));
+}
+
+void run_search(const Bench& bench, const std::string& variant, const SearchCase& shape) {
+  report(bench, variant, search_on_device(bench.brief(), shape)(bench.chosen));
+}
+
+void dedispersion_depths(const Bench& bench) {
+  using enum SampleType;
+  for (const SampleType type : {u1, u2, u4, u8, u16, f32}) {
+    DedispersionCase shape = kShortSurvey;
+    shape.type = type;
+    run_dedispersion(bench, fmt::format("{}-bit", sample_bits(type)), shape);
+  }
+}
+
+void dedispersion_shapes(const Bench& bench) {
+  DedispersionCase low_band = kShortSurvey;
+  low_band.low_edge_mhz = 300.0;
+  low_band.bandwidth_mhz = 100.0;
+  low_band.sample_time_s = 81.92e-6 * static_cast<double>(bench.shrink);
+  low_band.dm_step = 0.01;
+  low_band.low_dm = 990.0;
+  run_dedispersion(bench, "300-400 MHz, DM 1000 by 0.01", low_band);
+  for (const double dm_step : {0.5, 2.0, 10.0}) {
+    DedispersionCase shape = kShortSurvey;
+    shape.sample_time_s *= static_cast<double>(bench.shrink);
+    shape.dm_step = dm_step;
+    run_dedispersion(bench, fmt::format("DM step {}", dm_step), shape);
+  }
+  for (const Index trials : {1, 32, 130}) {
+    DedispersionCase shape = kShortSurvey;
+    shape.trials = trials;
+    shape.low_dm = 50.0;
+    run_dedispersion(bench, fmt::format("{} DMs", trials), shape);
+  }
+  DedispersionCase uneven = kShortSurvey;
+  uneven.samples = 250'014;
+  uneven.channels = 4000;
+  run_dedispersion(bench, "4000 channels, 250014 samples", uneven);
+}
+
+void dedispersion_sweep(const Bench& bench) {
+  const auto compare = [&](int channels, Index samples, Index trials) {
+    DedispersionCase shape = kPaperCase;
+    shape.channels = channels;
+    shape.samples = samples;
+    shape.trials = trials;
+    const std::string size = fmt::format("{} ch, {} x {}", channels, samples, trials);
+    const Measurement serial = dedisperse_serially(bench.brief(), shape);
+    report(bench, size + ", serial (slice)", serial);
+    const Trial trial = dedisperse_on_device(bench.brief(), shape);
+    Measurement threaded = trial(bench.cpu);
+    threaded.stages.clear();
+    threaded.figures = {{"times_serial", serial.median_s() / threaded.median_s()}};
+    report(bench, size + ", CPU", threaded);
+    if (bench.has_gpu()) {
+      Measurement gpu = trial(bench.chosen);
+      gpu.stages.clear();
+      gpu.figures = {{"times_serial", serial.median_s() / gpu.median_s()},
+                     {"times_cpu", threaded.median_s() / gpu.median_s()}};
+      report(bench, size + ", GPU", gpu);
+    }
+  };
+  for (const int channels : {32, 64, 128, 256, 512}) {
+    compare(channels, kPaperCase.samples, kPaperCase.trials);
+  }
+  for (const Index samples : {8192, 16384, 32768, 65536}) {
+    compare(kPaperCase.channels, samples, kPaperCase.trials);
+  }
+  for (const Index trials : {80, 320, 1280, 5120}) {
+    compare(kPaperCase.channels, kPaperCase.samples, trials);
+  }
+}
+
+void correlation_sweep(const Bench& bench) {
+  constexpr double kBeamTime_s = 540.0;
+  for (const int zmax : {48, 96, 150, 200, 300}) {
+    const Trial trial = correlate_on_device(bench.brief(), zmax);
+    for (const Resources* resources : {&bench.chosen, &*bench.cufft}) {
+      Measurement measurement = trial(*resources);
+      measurement.figures = {{"series_in_540_s", std::floor(kBeamTime_s / measurement.median_s())}};
+      report(
+          bench,
+          fmt::format("{} templates, {}", zmax + 1, resources == &bench.chosen ? "fused" : "cuFFT"),
+          measurement);
+    }
+  }
+}
+
+void search_shapes(const Bench& bench) {
+  run_search(bench, "2^23 samples, zmax 200", {});
+  run_search(bench, "8400000 samples", {.samples = 8'400'000});
+  run_search(bench, "8388602 samples (2 x a prime)", {.samples = 8'388'602});
+  for (const int harmonics : {8, 16, 32}) {
+    run_search(bench, fmt::format("zmax 0, {} harmonics", harmonics),
+               {.zmax = 0, .harmonics = harmonics});
+  }
+  for (const int harmonics : {16, 32}) {
+    run_search(bench, fmt::format("zmax 200, {} harmonics", harmonics), {.harmonics = harmonics});
+  }
+  for (const int zmax : {600, 1200}) {
+    run_search(bench, fmt::format("zmax {}", zmax), {.zmax = zmax});
+  }
+}
+
+void crowded_search(const Bench& bench) {
+  for (const auto& [zmax, harmonics] : {std::pair(200, 8), std::pair(0, 16)}) {
+    Measurement measurement = search_on_device(
+        bench.brief(), {.zmax = zmax, .harmonics = harmonics, .crowded = true})(bench.chosen);
+    measurement.figures.push_back(
+        {"refinement_share", measurement.stages.back().seconds / measurement.median_s()});
+    report(bench, fmt::format("zmax {}, {} harmonics", zmax, harmonics), measurement);
+  }
+}
+
+/// Ten times the work under one budget.
+void scaling(const Bench& bench) {
+  const Resources limited{bench.chosen.backend, bench.chosen.monitor, bench.chosen.threads,
+                          std::min(bench.chosen.memory_bytes, 4 * kGibibyte)};
+  const auto run = [&](const std::string& variant, const Trial& trial) {
+    Measurement measurement = trial(limited);
+    if (measurement.peak_bytes > limited.memory_bytes) {
+      throw WrongResult(variant + " took more memory than its budget");
+    }
+    measurement.stages.clear();
+    report(bench, variant, measurement);
+  };
+  for (const auto& [samples, trials] :
+       {std::pair<Index, Index>(1 << 17, 512), {10 << 17, 512}, {1 << 17, 5120}}) {
+    DedispersionCase shape = kSurveyCase;
+    shape.samples = samples;
+    shape.trials = trials;
+    run(fmt::format("dedisp {} x {}", samples, trials),
+        dedisperse_host_to_host(bench.brief(), shape));
+  }
+  for (const Index samples : {kSurveySamples, 10 * kSurveySamples}) {
+    run(fmt::format("accel {}", samples), search_on_device(bench.brief(), {.samples = samples}));
+  }
+}
+
+}  // namespace
+
+const std::vector<Workload>& all_workloads() {
+  static const std::vector<Workload> workloads = {
+      one_row("dedisp-paper", "1024 channels at 420 MHz, 131072 samples, 5120 DMs, on the device",
+              [](const Bench& bench) { return dedisperse_on_device(bench, kPaperCase); }),
+      one_row("dedisp-survey", "4096 channels at 1400 MHz, 2^20 samples, 1024 DMs, on the device",
+              [](const Bench& bench) { return dedisperse_on_device(bench, kSurveyCase); }),
+      one_row("dedisp-survey-float", "the same with float samples",
+              [](const Bench& bench) { return dedisperse_on_device(bench, kFloatSurvey); }),
+      one_row("dedisp-survey-host", "dedisp-survey from host memory to host memory",
+              [](const Bench& bench) { return dedisperse_host_to_host(bench, kSurveyCase); }),
+      one_row("plane", "the power plane of 2^23 samples at zmax 96, whole bins, on the device",
+              [](const Bench& bench) { return correlate_on_device(bench, 96); }),
+      one_row(
+          "plane-cufft", "the same by --method cufft",
+          [](const Bench& bench) { return correlate_on_device(bench, 96); }, true),
+      one_row("accel", "2^23 samples, zmax 200, 8 harmonics, from spectrum to peaks, on the device",
+              [](const Bench& bench) { return find_peaks_on_device(bench, {}); }),
+      {"dedisp-sweep", "sweeps",
+       "dedisp-paper over channels, samples and DMs, against the CPU and a serial loop", false,
+       dedispersion_sweep},
+      {"plane-sweep", "sweeps", "fused against cuFFT, from 49 to 301 templates", true,
+       correlation_sweep},
+      {"dedisp-depths", "cliffs", "1- to 32-bit samples", false, dedispersion_depths},
+      {"dedisp-shapes", "cliffs", "a low band, large DM steps, few DMs, uneven sizes", false,
+       dedispersion_shapes},
+      {"accel-shapes", "cliffs", "uneven lengths, zmax 0 to 1200, up to 32 harmonics", false,
+       search_shapes},
+      {"accel-crowded", "cliffs", "a bright pulsar under interference", false, crowded_search},
+      {"scale", "cliffs", "ten times the samples and ten times the DMs, within 4 GiB", false,
+       scaling},
+  };
+  return workloads;
+}
+
+}  // namespace stretto

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cufft.h>
+
+#include <memory>
+
+#include "queue.hpp"
+
+namespace stretto::gpu {
+
+/// cuFFT's unscaled transform, in place, of `batch` adjacent rows of `length` values.
+class ComplexFft {
+ public:
+  ComplexFft(const Queue& queue, Index length, Index batch);
+
+  /// The device memory that such a transform holds.
+  static Index workspace_bytes(const Device& device, Index length, Index batch);
+
+  // These only queue the work.
+  void forward(Complex* rows) const { execute(rows, CUFFT_FORWARD); }
+  void inverse(Complex* rows) const { execute(rows, CUFFT_INVERSE); }
+
+ private:
+  /// A plan that leaves its workspace to us, so that it counts against the budget.
+  class Handle {
+   public:
+    Handle();
+    Handle(const Handle&) = delete;
+    Handle& operator=(const Handle&) = delete;
+    ~Handle() { cufftDestroy(handle_); }
+
+    /// Returns the bytes of workspace that the plan needs.
+    Index plan(Index length, Index batch) const;
+    cufftHandle get() const { return handle_; }
+
+   private:
+    cufftHandle handle_ = 0;
+  };
+
+  void execute(Complex* rows, int direction) const;
+
+  const Queue& queue_;
+  Array<std::byte> workspace_;
+  std::unique_ptr<Handle> handle_;  // Null for a length of 1, which needs no work.
+};
+
+}  // namespace stretto::gpu

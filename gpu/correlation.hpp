@@ -1,0 +1,92 @@
+// Overlap-save correlation of a spectrum with a bank of templates, by either CorrelationMethod.
+#pragma once
+
+#include <memory>
+
+#include "bound_plane.hpp"
+#include "queue.hpp"
+
+namespace stretto::gpu {
+
+/// A TemplateBank as kernels see it.
+struct BankView {
+  const Complex* all_taps;
+  const Index* starts;
+  int max_z_index;
+
+  constexpr const Complex* taps(int z_index, int parity) const {
+    return all_taps + starts[z_index + max_z_index] + parity * 2 * template_half_width(z_index);
+  }
+};
+
+class DeviceBank {
+ public:
+  DeviceBank(const Queue& queue, const TemplateBank& bank)
+      : taps_(queue.upload(bank.all_taps())),
+        starts_(queue.upload(bank.starts())),
+        max_z_index_(bank.max_z_index()) {}
+
+  static Index bytes(const TemplateBank& bank) {
+    return static_cast<Index>(bank.all_taps().size_bytes() + bank.starts().size_bytes());
+  }
+
+  BankView view() const { return {taps_.data(), starts_.data(), max_z_index_}; }
+
+ private:
+  Array<Complex> taps_;
+  Array<Index> starts_;
+  int max_z_index_;
+};
+
+/// Quads that share segments. A segment is `length` bins of the spectrum. It starts `lead` bins
+/// before the first of the step() bins whose powers it gives, and so ends `lead` after the last.
+struct Band {
+  Range quads;
+  int length = 0;
+  int lead = 0;
+
+  /// The band for templates up to some z_index. Its step is a multiple of 32.
+  static constexpr Band reaching(Range quads, int length, int max_z_index) {
+    const int widest =
+        2 * quads.end - 1 < max_z_index ? 2 * static_cast<int>(quads.end) - 1 : max_z_index;
+    return {quads, length, static_cast<int>(round_up(template_half_width(widest), 16))};
+  }
+
+  constexpr int step() const { return length - 2 * lead; }
+  /// In Complex values: [quad][parity][member][length].
+  constexpr Index table_size() const { return quads.size() * 2 * kQuad * length; }
+};
+
+/// Fills a band's table with its templates, placed so that the unscaled inverse transform of a row
+/// multiplies a segment's forward transform. Powers come out times `power_scale`.
+void place_templates(const Queue& queue, const BankView& bank, const Band& band, float power_scale,
+                     Complex* table);
+
+/// Both calls only queue their work. Bins outside `spectrum`, which is one row, count as 0.
+class Correlation {
+ public:
+  virtual ~Correlation() = default;
+
+  /// For a correlation made with a power_scale of kBoundScale.
+  virtual void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const = 0;
+  /// As Correlator::run.
+  virtual void write_powers(DeviceRows<const Complex> spectrum, int parity,
+                            DeviceRows<float> powers) const = 0;
+};
+
+/// One way to correlate. `bins` is the most that a call will be asked for, and `workspace_bytes`
+/// lies within the footprint.
+struct CorrelationMaker {
+  Footprint (*bytes)(const Device& device, int max_z_index, Index bins);
+  std::unique_ptr<Correlation> (*make)(const Queue& queue, const BankView& bank, float power_scale,
+                                       Index workspace_bytes);
+};
+
+extern const CorrelationMaker kFusedCorrelation;
+extern const CorrelationMaker kCufftCorrelation;
+
+inline const CorrelationMaker& correlation_maker(const Device& device) {
+  return device.method() == CorrelationMethod::fused ? kFusedCorrelation : kCufftCorrelation;
+}
+
+}  // namespace stretto::gpu

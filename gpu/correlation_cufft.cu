@@ -1,0 +1,175 @@
+// Correlation with cuFFT between plain kernels. For a batch of segments and one quad at a time:
+// multiply, transform back, take powers. The complex plane goes through device memory four times,
+// which bounds it. Grids are [segment][position].
+#include <algorithm>
+#include <bit>
+
+#include "complex_fft.hpp"
+#include "correlation.cuh"
+
+namespace stretto::gpu {
+namespace {
+
+constexpr int kThreads = 256;
+
+__global__ void gather_kernel(PaddedRow spectrum, Band band, Index first_bin, float2* segments) {
+  const Index position = global_thread();
+  segments[Index{blockIdx.y} * band.length + position] =
+      spectrum[first_bin + Index{blockIdx.y} * band.step() - band.lead + position];
+}
+
+// `templates` is [member][length], and `products` [segment][member][length].
+__global__ void multiply_kernel(const float2* segments, const float2* templates, int length,
+                                float2* products) {
+  const Index position = global_thread();
+  const float2 value = segments[Index{blockIdx.y} * length + position];
+#pragma unroll
+  for (int member = 0; member < kQuad; ++member) {
+    products[Index{blockIdx.y * kQuad + member} * length + position] =
+        value * templates[member * length + position];
+  }
+}
+
+/// The amplitudes of a quad over some columns of the output.
+struct Amplitudes {
+  const float2* products;
+  Band band;
+  Range columns;
+
+  /// This thread's column, or -1 if it has none.
+  __device__ Index column() const {
+    const Index column = columns.begin + Index{blockIdx.y} * band.step() + global_thread();
+    return global_thread() < band.step() && column < columns.end ? column : -1;
+  }
+  __device__ float power(int member) const {
+    return power_of(products[Index{blockIdx.y * kQuad + member} * band.length + global_thread()]);
+  }
+};
+
+__global__ void bound_kernel(Amplitudes amplitudes, std::uint32_t* row) {
+  if (const Index column = amplitudes.column(); column >= 0) {
+    row[column] = __byte_perm(encode_bounds(amplitudes.power(0), amplitudes.power(1)),
+                              encode_bounds(amplitudes.power(2), amplitudes.power(3)), 0x7531);
+  }
+}
+
+__global__ void power_kernel(Amplitudes amplitudes, int quad, PowerRows powers) {
+  if (const Index column = amplitudes.column(); column >= 0) {
+#pragma unroll
+    for (int member = 0; member < kQuad; ++member) {
+      if (float* row = powers.row(quad, member)) {
+        row[column] = amplitudes.power(member);
+      }
+    }
+  }
+}
+
+/// One band for the whole bank, with at most a quarter of each segment overlapping.
+Band plan_band(int max_z_index) {
+  Band band = Band::reaching({0, quads_for(max_z_index)}, 0, max_z_index);
+  band.length = static_cast<int>(std::bit_ceil(std::max(1024U, 8U * band.lead)));
+  return band;
+}
+
+/// For each segment of a batch: its spectrum, its products, and as much again for cuFFT, which
+/// needs no more than the data's size at these lengths.
+Index segment_bytes(const Band& band) {
+  return 2 * (1 + kQuad) * band.length * kBytes<Complex>;
+}
+
+Index fixed_bytes(const Band& band) {
+  return (band.table_size() + 2 * kQuad * band.length) * kBytes<Complex>;
+}
+
+class CufftCorrelation : public Correlation {
+ public:
+  CufftCorrelation(const Queue& queue, const BankView& bank, float power_scale,
+                   Index workspace_bytes)
+      : queue_(queue),
+        band_(plan_band(bank.max_z_index)),
+        batch_((workspace_bytes - fixed_bytes(band_)) / segment_bytes(band_)),
+        table_(queue.array<Complex>(band_.table_size())),
+        segments_(queue.array<Complex>(batch_ * band_.length)),
+        products_(queue.array<Complex>(batch_ * kQuad * band_.length)),
+        forward_(queue, band_.length, batch_),
+        inverse_(queue, band_.length, batch_ * kQuad) {
+    queue.zero(segments_);
+    queue.zero(products_);
+    place_templates(queue, bank, band_, power_scale, table_.data());
+    const ComplexFft one_quad(queue, band_.length, 2 * kQuad);
+    for (int quad = 0; quad < band_.quads.end; ++quad) {
+      one_quad.inverse(templates(quad, 0));
+    }
+    queue.finish("prepare the templates");
+  }
+
+  void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const override {
+    correlate(spectrum, strip.first_bin, strip.pitch, strip.quads, {0, 2},
+              [&](dim3 grid, const Amplitudes& amplitudes, int quad, int parity) {
+                launch(queue_, bound_kernel, grid, kThreads, amplitudes,
+                       strip.words + quad * strip.quad_stride() + parity * strip.pitch);
+              });
+  }
+
+  void write_powers(DeviceRows<const Complex> spectrum, int parity,
+                    DeviceRows<float> powers) const override {
+    correlate(spectrum, 0, powers.columns(), band_.quads.end, {parity, parity + 1},
+              [&](dim3 grid, const Amplitudes& amplitudes, int quad, int /*parity*/) {
+                launch(queue_, power_kernel, grid, kThreads, amplitudes, quad, PowerRows(powers));
+              });
+  }
+
+ private:
+  Complex* templates(int quad, int parity) const {
+    return table_.data() + Index{2 * quad + parity} * kQuad * band_.length;
+  }
+
+  template <class Store>
+  void correlate(DeviceRows<const Complex> spectrum, Index first_bin, Index bins, int quads,
+                 Range parities, const Store& store) const {
+    for (Index first = 0; first < bins; first += batch_ * band_.step()) {
+      const Range columns = intersect({first, first + batch_ * band_.step()}, {0, bins});
+      const dim3 grid(band_.length / kThreads, blocks_for(columns.size(), band_.step()));
+      launch(queue_, gather_kernel, grid, kThreads, PaddedRow(spectrum), band_, first_bin + first,
+             as_float2(segments_.data()));
+      forward_.forward(segments_.data());
+      for (int quad = 0; quad < quads; ++quad) {
+        for (int parity = parities.begin; parity < parities.end; ++parity) {
+          launch(queue_, multiply_kernel, grid, kThreads, as_float2(segments_.data()),
+                 as_float2(templates(quad, parity)), band_.length, as_float2(products_.data()));
+          inverse_.inverse(products_.data());
+          store(grid, Amplitudes{as_float2(products_.data()), band_, columns}, quad, parity);
+        }
+      }
+    }
+  }
+
+  const Queue& queue_;
+  Band band_;
+  Index batch_;
+  Array<Complex> table_;
+  Array<Complex> segments_;
+  Array<Complex> products_;
+  ComplexFft forward_;
+  ComplexFft inverse_;
+};
+
+Footprint cufft_bytes(const Device& device, int max_z_index, Index bins) {
+  const Band band = plan_band(max_z_index);
+  const Index segments = ceil_div(bins, band.step());
+  const Index most =
+      device.knobs().cufft_batch_mib * kMebibyte / (kQuad * band.length * kBytes<Complex>);
+  const Index batch = ceil_div(segments, ceil_div(segments, most));  // Batches of equal size.
+  return {fixed_bytes(band) + segment_bytes(band), fixed_bytes(band) + batch * segment_bytes(band)};
+}
+
+std::unique_ptr<Correlation> make_cufft(const Queue& queue, const BankView& bank, float power_scale,
+                                        Index workspace_bytes) {
+  return std::make_unique<CufftCorrelation>(queue, bank, power_scale, workspace_bytes);
+}
+
+}  // namespace
+
+const CorrelationMaker kCufftCorrelation = {cufft_bytes, make_cufft};
+
+}  // namespace stretto::gpu

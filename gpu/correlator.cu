@@ -1,0 +1,60 @@
+// The templates' tables, and the Correlator stage.
+#include "correlation.cuh"
+#include "stages.hpp"
+
+namespace stretto::gpu {
+namespace {
+
+constexpr int kThreads = 256;
+
+// Grid: [quad][parity and member][position]. It runs once for a plan.
+__global__ void place_kernel(BankView bank, Band band, float scale, float2* table) {
+  const int z_index = z_index_of(band.quads.begin + blockIdx.z, blockIdx.y % kQuad);
+  const int parity = blockIdx.y / kQuad;
+  const int position = global_thread();
+  const int tap = position - band.lead - first_tap_bin(parity, z_index);
+  float2 value{};
+  if (abs(z_index) <= bank.max_z_index && 0 <= tap && tap < 2 * template_half_width(z_index)) {
+    value = scale * reinterpret_cast<const float2*>(bank.taps(z_index, parity))[tap];
+  }
+  table[Index{blockIdx.z * gridDim.y + blockIdx.y} * band.length + position] = value;
+}
+
+class CudaCorrelator : public Correlator {
+ public:
+  CudaCorrelator(const Queue& queue, const TemplateBank& bank, Index bins)
+      : queue_(queue), rows_(2 * bank.max_z_index() + 1) {
+    const CorrelationMaker& maker = correlation_maker(queue.device());
+    const DeviceBank taps(queue, bank);
+    correlation_ = maker.make(queue, taps.view(), 1.0F,
+                              maker.bytes(queue.device(), bank.max_z_index(), bins).preferred);
+    queue.finish("prepare the templates");
+  }
+
+  void run(DeviceRows<const Complex> spectrum, int parity, DeviceRows<float> powers) override {
+    require(powers.rows() == rows_ && powers.columns() == spectrum.columns(),
+            "the plane must fit the bank and the spectrum");
+    correlation_->write_powers(spectrum, parity, powers);
+    queue_.finish("correlate a spectrum");
+  }
+
+ private:
+  const Queue& queue_;
+  Index rows_;
+  std::unique_ptr<Correlation> correlation_;
+};
+
+}  // namespace
+
+void place_templates(const Queue& queue, const BankView& bank, const Band& band, float power_scale,
+                     Complex* table) {
+  launch(queue, place_kernel, dim3(band.length / kThreads, 2 * kQuad, band.quads.size()), kThreads,
+         bank, band, std::sqrt(power_scale) / band.length, as_float2(table));
+}
+
+std::unique_ptr<Correlator> make_correlator(const Queue& queue, const TemplateBank& bank,
+                                            Index bins) {
+  return std::make_unique<CudaCorrelator>(queue, bank, bins);
+}
+
+}  // namespace stretto::gpu

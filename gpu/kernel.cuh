@@ -1,0 +1,114 @@
+// The vocabulary that all kernels share.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "queue.hpp"
+
+namespace stretto::gpu {
+
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kAllLanes = 0xFFFFFFFFU;
+/// The limit of a grid in y and z.
+inline constexpr Index kMostGridRows = 65535;
+
+inline unsigned blocks_for(Index items, Index per_block) {
+  return static_cast<unsigned>(ceil_div(items, per_block));
+}
+
+/// Queues a kernel, and throws if it cannot start.
+template <class... Parameters, class... Arguments>
+void launch(const Queue& queue, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+            const Arguments&... arguments) {
+  kernel<<<grid, block, 0, queue.stream()>>>(arguments...);
+  check(cudaGetLastError(), "launch a kernel");
+}
+
+/// Calls body(std::integral_constant<int, i>) for i = 0 ... Count - 1.
+template <int Count, class Body>
+__device__ __forceinline__ void unroll(const Body& body) {
+  [&]<int... I>(std::integer_sequence<int, I...>) {
+    (body(std::integral_constant<int, I>{}), ...);
+  }
+  (std::make_integer_sequence<int, Count>{});
+}
+
+__device__ __forceinline__ Index global_thread() {
+  return Index{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ __forceinline__ int lane_id() {
+  return static_cast<int>(threadIdx.x % kWarp);
+}
+
+__device__ __forceinline__ int warp_id() {
+  return static_cast<int>(threadIdx.x / kWarp);
+}
+
+/// Combines a value from every lane, in a fixed order, and gives all lanes the result.
+template <class T, class Combine>
+__device__ __forceinline__ T warp_reduce(T value, Combine combine) {
+#pragma unroll
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
+  }
+  return value;
+}
+
+template <class T>
+__device__ __forceinline__ T warp_sum(T value) {
+  return warp_reduce(value, [](T a, T b) { return a + b; });
+}
+
+// Complex numbers are float2 in kernels.
+
+inline const float2* as_float2(const Complex* values) {
+  return reinterpret_cast<const float2*>(values);
+}
+
+inline float2* as_float2(Complex* values) {
+  return reinterpret_cast<float2*>(values);
+}
+
+__device__ __forceinline__ float2 operator+(float2 a, float2 b) {
+  return {a.x + b.x, a.y + b.y};
+}
+
+__device__ __forceinline__ float2 operator-(float2 a, float2 b) {
+  return {a.x - b.x, a.y - b.y};
+}
+
+__device__ __forceinline__ float2 operator*(float2 a, float2 b) {
+  return {fmaf(a.x, b.x, -a.y * b.y), fmaf(a.x, b.y, a.y * b.x)};
+}
+
+__device__ __forceinline__ float2 operator*(float scale, float2 a) {
+  return {scale * a.x, scale * a.y};
+}
+
+/// a * b + c
+__device__ __forceinline__ float2 multiply_add(float2 a, float2 b, float2 c) {
+  return {fmaf(a.x, b.x, fmaf(-a.y, b.y, c.x)), fmaf(a.x, b.y, fmaf(a.y, b.x, c.y))};
+}
+
+__device__ __forceinline__ float2 conjugate(float2 a) {
+  return {a.x, -a.y};
+}
+
+__device__ __forceinline__ float2 times_i(float2 a) {
+  return {-a.y, a.x};
+}
+
+__device__ __forceinline__ float power_of(float2 a) {
+  return fmaf(a.x, a.x, a.y * a.y);
+}
+
+/// exp(2 pi i turns)
+__device__ __forceinline__ float2 phasor(float turns) {
+  float2 result;
+  sincospif(2.0F * turns, &result.y, &result.x);
+  return result;
+}
+
+}  // namespace stretto::gpu

@@ -1,0 +1,107 @@
+// Harmonic sums over the plane of bounds.
+//
+// A thread takes one half bin and walks up |z| in runs, with +z and -z as the halves of a half2. A
+// run is so long that every harmonic's rows start on a word, so which bound feeds which sum is
+// known when compiling, and each is loaded once. It is bound by device memory: harmonic k of h
+// reads (k / h)^2 of the plane.
+#include <cuda_fp16.h>
+
+#include "kernel.cuh"
+#include "peak_kernels.hpp"
+
+namespace stretto::gpu {
+namespace {
+
+constexpr int kThreads = 128;
+/// Covers the rounding of 32 additions of 16-bit floats, and that of the correlation's FFT.
+constexpr float kThresholdMargin = 0.98F;
+
+/// The bounds at +z and -z for the even or the odd |z_index| of a quad, with all lower bits set.
+template <int Odd>
+__device__ __forceinline__ __half2 decode_bounds(unsigned word) {
+  const unsigned bits = __byte_perm(word, ~0U, Odd == 0 ? 0x1404 : 0x3424);
+  return *reinterpret_cast<const __half2*>(&bits);
+}
+
+/// Adds the harmonic at fraction K / Harmonics to the sums of a run. Sums past the edge of the bank
+/// lack terms or have spare ones, which can only make a needless suspect.
+template <int Harmonics, int K, int Run>
+__device__ __forceinline__ void add_harmonic(const BoundTile& tile, Index half_bin, int run,
+                                             __half2 (&sums)[Run]) {
+  constexpr int kWords = static_cast<int>(subharmonic(Run - 1, K, Harmonics)) / 2 + 1;
+  const BoundStrip& strip = tile.strips[K - 1];
+  const int first_quad = run * (Run * K / Harmonics / 2);
+  const std::uint32_t* column = strip.column(subharmonic(half_bin, K, Harmonics));
+  unsigned words[kWords];
+  unroll<kWords>([&](auto i) {
+    const int quad = first_quad + i.value;
+    words[i.value] = quad < strip.quads ? __ldg(column + quad * strip.quad_stride()) : 0;
+  });
+  unroll<Run>([&](auto j) {
+    constexpr int kRow = static_cast<int>(subharmonic(j.value, K, Harmonics));
+    const __half2 bounds = decode_bounds<kRow % 2>(words[kRow / 2]);
+    sums[j.value] = K == Harmonics ? bounds : __hadd2(sums[j.value], bounds);
+  });
+}
+
+/// Run is a multiple of 2 * 2^(Stages - 1), or else covers the whole bank.
+template <int Stages, int Run>
+__global__ void __launch_bounds__(kThreads)
+    screen_kernel(const __grid_constant__ BoundTile tile, const __grid_constant__ PeakBatch batch) {
+  constexpr int kHarmonics = 1 << (Stages - 1);
+  const Index points = batch.cells.size() * kCellHalfBins;
+  const Index half_bin = batch.cells.begin * kCellHalfBins + min(global_thread(), points - 1);
+  __builtin_assume(half_bin >= 0);
+
+  __half2 highest[Stages];
+  unroll<Stages>([&](auto stage) { highest[stage.value] = __float2half2_rn(0.0F); });
+#pragma unroll 1
+  for (int run = 0; run * (Run / 2) < tile.strips[kHarmonics - 1].quads; ++run) {
+    __half2 sums[Run];
+    unroll<Stages>([&](auto stage) {
+      constexpr int kSummed = 1 << stage.value;
+      unroll<(kSummed + 1) / 2>([&](auto odd) {
+        add_harmonic<kHarmonics, (2 * odd.value + 1) * (kHarmonics / kSummed)>(tile, half_bin, run,
+                                                                               sums);
+      });
+      unroll<Run>(
+          [&](auto j) { highest[stage.value] = __hmax2(highest[stage.value], sums[j.value]); });
+    });
+  }
+
+  unroll<Stages>([&](auto stage) {
+    const float bound =
+        fmaxf(__low2float(highest[stage.value]), __high2float(highest[stage.value]));
+    const unsigned passed = __ballot_sync(
+        kAllLanes, bound >= batch.thresholds[stage.value] * (kThresholdMargin * kBoundScale));
+    const unsigned in_cell = passed >> lane_id() & ((1U << kCellHalfBins) - 1);
+    if (lane_id() % kCellHalfBins == 0 && in_cell != 0 && global_thread() < points) {
+      batch.suspects[atomicAdd(&batch.counts->suspects, 1U)] = {
+          static_cast<std::uint32_t>(global_thread() / kCellHalfBins),
+          static_cast<std::uint32_t>(stage.value)};
+    }
+  });
+}
+
+template <int Stages = 1>
+void launch_screen(const Queue& queue, const BoundTile& tile, const PeakBatch& batch) {
+  constexpr int kHarmonics = 1 << (Stages - 1);
+  if (tile.harmonics == kHarmonics) {
+    const bool one_quad = tile.strips[kHarmonics - 1].quads == 1;
+    launch(
+        queue,
+        one_quad ? screen_kernel<Stages, 2> : screen_kernel<Stages, std::max(16, 2 * kHarmonics)>,
+        blocks_for(batch.cells.size() * kCellHalfBins, kThreads), kThreads, tile, batch);
+  } else if constexpr (Stages < kMaxStages) {
+    launch_screen<Stages + 1>(queue, tile, batch);
+  }
+}
+
+}  // namespace
+
+void screen_cells(const Queue& queue, const BoundTile& tile, const PeakBatch& batch) {
+  static_assert(kMaxHarmonics == 1 << (kMaxStages - 1) && kWarp % kCellHalfBins == 0);
+  launch_screen(queue, tile, batch);
+}
+
+}  // namespace stretto::gpu

@@ -1,0 +1,29 @@
+// The stages of stretto/stages.hpp on the GPU, and the device memory that each takes.
+#pragma once
+
+#include <memory>
+
+#include "queue.hpp"
+
+namespace stretto::gpu {
+
+std::unique_ptr<Dedisperser> make_dedisperser(const Queue& queue, const DedispersionPlan& plan,
+                                              const DelayPatterns& patterns, Index chunk_samples);
+Index dedisperser_bytes(const Device& device, const DedispersionPlan& plan,
+                        const DelayPatterns& patterns, Index chunk_samples);
+
+std::unique_ptr<RealFft> make_real_fft(const Queue& queue, Index samples);
+Index real_fft_bytes(const Device& device, Index samples);
+
+std::unique_ptr<Whitener> make_whitener(const Queue& queue, const WhiteningPlan& plan);
+
+std::unique_ptr<PeakFinder> make_peak_finder(const Queue& queue, const AccelPlan& plan,
+                                             Index workspace_bytes);
+Footprint peak_finder_bytes(const Device& device, const AccelPlan& plan);
+
+std::unique_ptr<Correlator> make_correlator(const Queue& queue, const TemplateBank& bank,
+                                            Index bins);
+
+std::unique_ptr<Prober> make_prober(const Queue& queue);
+
+}  // namespace stretto::gpu

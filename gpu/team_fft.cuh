@@ -1,0 +1,211 @@
+// Inverse FFTs in registers: 1024 points by one warp, or 4096 by a team of four.
+//
+// A warp takes 1024 points as 32 x 32, with 32 in each thread: a radix-32 pass, a transposition
+// through shared memory, and a second radix-32 pass. The twiddles between the passes are folded
+// into the second one's butterflies, each of which is six multiply-adds. In a team of four, each
+// warp transforms every fourth input, and a radix-4 pass across the warps follows.
+#pragma once
+
+#include "kernel.cuh"
+
+namespace stretto::gpu {
+
+inline constexpr int kFftPoints = 32;  ///< In each thread.
+inline constexpr int kFftPairs = kFftPoints / 2;
+inline constexpr int kWarpFftLength = kFftPoints * kWarp;
+inline constexpr int kFftBlockWarps = 4;
+inline constexpr int kFftBlockThreads = kFftBlockWarps * kWarp;
+
+using FftPoints = float2[kFftPoints];
+
+/// Shared memory for a block. Rows are padded so that neither way through them has bank conflicts.
+struct alignas(16) FftScratch {
+  float2 rows[kFftBlockWarps][kFftPoints][kWarp + 2];
+};
+
+/// (a, b) becomes (a + w b, a - w b).
+__device__ __forceinline__ void butterfly(float2& a, float2& b, float2 w) {
+  const float2 sum = multiply_add(w, b, a);
+  b = {fmaf(2.0F, a.x, -sum.x), fmaf(2.0F, a.y, -sum.y)};
+  a = sum;
+}
+
+/// The same, with w = 1.
+__device__ __forceinline__ void butterfly(float2& a, float2& b) {
+  const float2 sum = a + b;
+  b = a - b;
+  a = sum;
+}
+
+/// Where the first of the two inputs of a pair goes, for the passes to leave their output in order.
+constexpr int reversed_slot(int pair) {
+  return (pair & 1) << 4 | (pair & 2) << 2 | (pair & 4) | (pair & 8) >> 2;
+}
+
+/// cos(2 pi j / 32), for j = 0 ... 8.
+constexpr float cosine_32(int j) {
+  constexpr float kValues[] = {1.0F,         0.980785280F, 0.923879533F, 0.831469612F, 0.707106781F,
+                               0.555570233F, 0.382683432F, 0.195090322F, 0.0F};
+  return kValues[j];
+}
+
+/// Calls join(a, b, j) for the butterflies that join transforms of Size / 2 points in pairs. Those
+/// of the second quarter have i times the twiddle of the first: their b is turned, and j is the
+/// same.
+template <int Size, class Join>
+__device__ __forceinline__ void radix2_stage(FftPoints& v, const Join& join) {
+  constexpr int kHalf = Size / 2;
+  constexpr int kQuarter = Size > 2 ? Size / 4 : 1;
+  unroll<kFftPairs>([&](auto index) {
+    constexpr int j = index.value % kHalf;
+    constexpr int a = index.value / kHalf * Size + j;
+    if constexpr (j >= kQuarter) {
+      v[a + kHalf] = times_i(v[a + kHalf]);
+    }
+    join(v[a], v[a + kHalf], std::integral_constant<int, j % kQuarter>{});
+  });
+}
+
+/// The transform of a team of Warps warps, in a block of kFftBlockThreads.
+template <int Warps>
+class TeamFft {
+ public:
+  static_assert(Warps == 1 || Warps == kFftBlockWarps);
+  static constexpr int kLength = Warps * kWarpFftLength;
+  static constexpr int kTeamsPerBlock = kFftBlockWarps / Warps;
+
+  __device__ static int team() { return warp_id() / Warps; }
+  __device__ static int member() { return warp_id() % Warps; }
+
+  /// A thread's inputs come in pairs: this one, and the one kLength / 2 after it.
+  __device__ static int input_index(int pair) {
+    return Warps * (lane_id() + kWarp * pair) + member();
+  }
+  /// In "pair order" a row is one float4 for each pair, and a thread's are kWarp apart from here.
+  __device__ static int first_pair() { return member() * kFftPairs * kWarp + lane_id(); }
+  /// Where an element stands, as a float2, in a row in pair order.
+  __device__ static int pair_order(int index) {
+    const int in_half = index % (kLength / 2);
+    return 2 * (in_half % Warps * kFftPairs * kWarp + in_half / Warps) + index / (kLength / 2);
+  }
+
+  /// A thread's output v[slot] is element first_output() + output_offset(slot).
+  __device__ static int first_output() {
+    return lane_id() + kWarp * (kFftPoints / Warps) * member();
+  }
+  static constexpr int output_offset(int slot) {
+    constexpr int kRun = kFftPoints / Warps;
+    return kWarp * (slot % kRun) + kWarpFftLength * (slot / kRun);
+  }
+
+  __device__ explicit TeamFft(FftScratch& scratch) : scratch_(scratch) {
+    twiddles_[0] = phasor(lane_id() / 64.0F);
+    unroll<kFftPairs - 1>([&](auto index) {
+      constexpr int kSlot = index.value + 1;  // Size / 4 + j
+      constexpr int kQuarter = kSlot >= 8 ? 8 : kSlot >= 4 ? 4 : kSlot >= 2 ? 2 : 1;
+      twiddles_[kSlot] =
+          phasor((lane_id() + kWarp * (kSlot - kQuarter)) / (4.0F * kQuarter * kWarp));
+    });
+    if constexpr (Warps > 1) {
+      team_twiddle_ = phasor(static_cast<float>(first_output()) / kLength);
+    }
+  }
+
+  /// start(pair, sum, difference) must give the sum and the difference of a pair of inputs, which
+  /// lets it fuse a multiplication into that first butterfly. The whole team calls this together.
+  template <class Start>
+  __device__ __forceinline__ void inverse(FftPoints& v, const Start& start) const {
+    unroll<kFftPairs>([&](auto pair) {
+      constexpr int kSlot = reversed_slot(pair.value);
+      start(pair, v[kSlot], v[kSlot + 1]);
+    });
+    unroll<4>([&](auto stage) { first_pass_stage<(4 << stage.value)>(v); });
+    transpose(v);
+    unroll<5>([&](auto stage) {
+      constexpr int kSize = 2 << stage.value;
+      radix2_stage<kSize>(v, [&](float2& a, float2& b, auto j) {
+        butterfly(a, b, twiddles_[kSize / 4 + j.value]);
+      });
+    });
+    if constexpr (Warps > 1) {
+      join_warps(v);
+    }
+  }
+
+ private:
+  template <int Size>
+  __device__ __forceinline__ static void first_pass_stage(FftPoints& v) {
+    radix2_stage<Size>(v, [](float2& a, float2& b, auto j) {
+      if constexpr (j.value == 0) {
+        butterfly(a, b);
+      } else {
+        constexpr float kCosine = cosine_32(j.value * 32 / Size);
+        constexpr float kSine = cosine_32(8 - j.value * 32 / Size);
+        butterfly(a, b, {kCosine, kSine});
+      }
+    });
+  }
+
+  __device__ __forceinline__ static void sync_team() {
+    if constexpr (Warps > 1) {
+      __syncthreads();
+    } else {
+      __syncwarp();
+    }
+  }
+
+  /// Waits until nobody reads this warp's scratch, and puts v there as a column.
+  template <class Sync>
+  __device__ __forceinline__ void share(const FftPoints& v, const Sync& sync) const {
+    sync();
+    unroll<kFftPoints>(
+        [&](auto slot) { scratch_.rows[warp_id()][slot.value][lane_id()] = v[slot.value]; });
+  }
+
+  __device__ __forceinline__ void transpose(FftPoints& v) const {
+    share(v, [] { sync_team(); });
+    __syncwarp();
+    const auto* row = reinterpret_cast<const float4*>(scratch_.rows[warp_id()][lane_id()]);
+    unroll<kFftPairs>([&](auto index) {
+      // Inputs 2 index and 2 index + 1, each to its bit-reversed slot.
+      constexpr int kSlot = reversed_slot(index.value) / 2;
+      const float4 two = row[index.value];
+      v[kSlot] = {two.x, two.y};
+      v[kSlot + kFftPairs] = {two.z, two.w};
+    });
+  }
+
+  __device__ __forceinline__ void join_warps(FftPoints& v) const {
+    constexpr int kRun = kFftPoints / Warps;
+    share(v, [] { __syncwarp(); });
+    __syncthreads();
+    unroll<kRun>([&](auto index) {
+      constexpr int i = index.value;
+      float2 y[Warps];
+      unroll<Warps>([&](auto warp) {
+        y[warp.value] = scratch_.rows[warp.value][kRun * member() + i][lane_id()];
+      });
+      // exp(2 pi i kWarp i / kLength)
+      constexpr float kCosines[] = {1.0F,         0.998795456F, 0.995184727F, 0.989176510F,
+                                    0.980785280F, 0.970031253F, 0.956940336F, 0.941544065F};
+      constexpr float kSines[] = {0.0F,         0.049067674F, 0.098017140F, 0.146730474F,
+                                  0.195090322F, 0.242980180F, 0.290284677F, 0.336889853F};
+      constexpr float2 kTurn{kCosines[i], kSines[i]};
+      const float2 w = team_twiddle_ * kTurn;
+      butterfly(y[0], y[2], w * w);
+      butterfly(y[1], y[3], w * w);
+      butterfly(y[0], y[1], w);
+      butterfly(y[2], y[3], times_i(w));
+      v[i] = y[0];
+      v[i + kRun] = y[2];
+      v[i + 2 * kRun] = y[1];
+      v[i + 3 * kRun] = y[3];
+    });
+  }
+
+  FftScratch& scratch_;
+  float2 twiddles_[kFftPairs];  // [Size / 4 + j]: exp(2 pi i (lane + 32 j) / (32 Size))
+  float2 team_twiddle_{};
+};
+
+}  // namespace stretto::gpu
