@@ -232,7 +232,8 @@ void SearchExample::check(const std::vector<Peak>& peaks) const {
 
 void check_identical(const std::string& what, const std::vector<Peak>& got,
                      const std::vector<Peak>& expected) {
-  const auto [left, right] = std::ranges::mismatch(got, expected, {}, fields, fields);
+  const auto left = std::ranges::mismatch(got, expected, {}, fields, fields).in1;
+  const auto right = expected.begin() + (left - got.begin());
   const bool identical = left == got.end() && right == expected.end();
   CHECK_MESSAGE(identical,
                 fmt::format("{}, which must be identical: of {} and {}, number {} is {} and {}",

@@ -114,6 +114,7 @@ TEST_CASE("a candidate's refinement does not depend on the others, or on the thr
   Random random(3);
   const reference::Spectrum spectrum = random.noise_spectrum(20000);
   std::vector<Candidate> grid;
+  grid.reserve(4500);
   for (int i = 0; i < 4500; ++i) {
     grid.push_back(on_grid(random.uniform(0.5, 4999.0), random.uniform(-9.0, 9.0), 1 << (i % 3)));
   }

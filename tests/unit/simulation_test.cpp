@@ -185,7 +185,8 @@ TEST_CASE("a matched filter finds the S/N in every type of sample, less what rou
                                    {u16, 1.0},
                                    {i16, 1.0},
                                    {f32, 1.0}}) {
-    CAPTURE(type);
+    const int bits = sample_bits(type);
+    CAPTURE(bits);
     const RawShape shape = band({64, type, true, type == u2}, 20000);
     const std::vector<float> noise = read_all(SimulatedFilterbank(shape, {.seed = 5}));
     const std::vector<float> data = read_all(SimulatedFilterbank(shape, {{pulsar}, 6}));
