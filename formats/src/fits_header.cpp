@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <utility>
 
 #include "stretto/error.hpp"
 #include "stretto/formats/text.hpp"
@@ -27,6 +28,45 @@ std::string plain_name(const InputFile& input) {
   return name.size() + room_for_suffix < FLEN_FILENAME
              ? name
              : fmt::format("/proc/self/fd/{}", input.descriptor());
+}
+
+/// The cards that give a header's size and shape come first, in a fixed order. Where one is
+/// damaged, cfitsio 4.2 goes on with an uninitialised number of columns, so it must never see that.
+void check_leading_cards(const InputFile& input, Index offset) {
+  constexpr Index kCardBytes = 80;
+  std::string card(kCardBytes, ' ');
+  const auto next_value = [&](const std::string& key) {
+    if (offset > input.size() - kCardBytes) {
+      throw InputError(input.path(), "ends inside a FITS header");
+    }
+    input.read(std::exchange(offset, offset + kCardBytes), std::as_writable_bytes(std::span(card)));
+    const std::string content = card.substr(0, card.find('/'));
+    if (!content.starts_with(fmt::format("{:<8}=", key)) || content != printable(content)) {
+      throw InputError(input.path(), fmt::format("has a damaged FITS header: no {} at byte {}", key,
+                                                 offset - kCardBytes));
+    }
+    return std::string(trim(content.substr(9)));
+  };
+  const auto next_integer = [&](const std::string& key, Range allowed) {
+    const std::string text = next_value(key);
+    if (!allowed.contains(parse_integer(text).value_or(allowed.end))) {
+      throw InputError(input.path(), fmt::format("has a damaged FITS header: {} = {}", key, text));
+    }
+    return *parse_integer(text);
+  };
+  const Range any_size{0, Index{1} << 60};
+  const bool is_primary = offset == 0;
+  const std::string kind = next_value(is_primary ? "SIMPLE" : "XTENSION");
+  next_integer("BITPIX", {-64, 65});
+  const Index axes = next_integer("NAXIS", {0, 100});
+  for (Index axis = 1; axis <= axes; ++axis) {
+    next_integer(fmt::format("NAXIS{}", axis), any_size);
+  }
+  if (!is_primary && kind.find("TABLE") != std::string::npos) {
+    next_integer("PCOUNT", any_size);
+    next_integer("GCOUNT", {1, 2});
+    next_integer("TFIELDS", {0, 1000});
+  }
 }
 
 }  // namespace
@@ -58,6 +98,7 @@ struct FitsHeader::State {
 };
 
 FitsHeader::FitsHeader(const InputFile& input) : state_(std::make_unique<State>(input)) {
+  check_leading_cards(input, 0);
   int status = 0;
   fits_open_diskfile(&state_->fits, plain_name(input).c_str(), READONLY, &status);
   state_->check(status);
@@ -73,6 +114,7 @@ bool FitsHeader::move_to_table(const char* name) {
     if (status == 0 && end == state_->input.size()) {
       break;
     }
+    check_leading_cards(state_->input, end > 0 ? end : state_->input.size());
     int type = 0;
     fits_movabs_hdu(state_->fits, number, &type, &status);
     state_->check(status);

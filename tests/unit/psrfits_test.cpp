@@ -226,6 +226,7 @@ TEST_CASE_FIXTURE(RawFixture, "an impossible PSRFITS file is refused with the ca
   CHECK(refuses(with_subint("NSBLK", 0), "DATA column has 40 bytes"));
   CHECK(refuses(with_subint("NPOL", 2), "DATA column has 40 bytes"));
   CHECK(refuses(with_subint("NAXIS1", 7), "damaged FITS header"));
+  CHECK(refuses(with_subint("NAXIS1", "wide"), "damaged FITS header: NAXIS1 = 'wide"));
   CHECK(refuses(with_subint("TSCAL6", 2.0), "TSCAL 2"));
   CHECK(refuses(with_subint("TFORM5", "4J"), "DAT_SCL column does not hold plain floats"));
   CHECK(refuses(with_subint("TFORM5", "2D"), "DAT_SCL column has 2 values"));
