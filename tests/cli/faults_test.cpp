@@ -95,7 +95,7 @@ TEST_CASE("faults: a disk that fills up") {
 
 TEST_CASE("faults: a full disk behind standard output") {
   const Workplace place;
-  for (const std::string command : {"sift x_ACCEL_0", "realfft --help"}) {
+  for (const std::string command : {"sift x_ACCEL_0", "readfile raw.fil", "realfft --help"}) {
     place.check_failure(command, place.run_after("exec >/dev/full", command), 4,
                         "standard output: cannot write: No space left");
   }
