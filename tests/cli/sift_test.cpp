@@ -97,8 +97,9 @@ TEST_CASE("each setting of sift is an option, and the JSON gives its reason") {
                                               {"--r-err", "0.5", "few_dms"},
                                               {"--min-num-dms", "3", "few_dms"},
                                               {"--low-dm-cutoff", "10", "low_dm"}}) {
-    CAPTURE(option);
-    CHECK(rows_of(sift_all(folder, {option, value, "--json", "out.json"})).empty());
+    const std::string name = option;
+    CAPTURE(name);
+    CHECK(rows_of(sift_all(folder, {name, value, "--json", "out.json"})).empty());
     CHECK(contains(read_file(folder / "out.json"), std::string("\"reason\":\"") + reason));
   }
   CHECK(sift_all(folder, {"--known-birds-f", "50"}).status == 2);
