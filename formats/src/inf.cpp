@@ -272,7 +272,7 @@ std::vector<Range> read_recorded(Reader& reader, Index samples) {
     const Range unused{recorded.empty() ? 0 : recorded.back().end, samples};
     const Range pair = read_pair(reader);
     const Range kept = intersect(pair, unused);
-    if (pair.size() < 0 || (!pair.empty() && pair.begin < unused.begin)) {
+    if (pair.end < pair.begin || (!pair.empty() && pair.begin < unused.begin)) {
       reader.warn("this on/off pair runs backwards or overlaps an earlier one");
     }
     if (!kept.empty()) {

@@ -27,7 +27,7 @@ std::string what_is_missing() {
     return "this build has no CUDA module";
   }
   void* driver = ::dlopen("libcuda.so.1", RTLD_LAZY);
-  return driver == nullptr ? "no NVIDIA driver (libcuda.so.1" : "device";
+  return driver == nullptr ? "no NVIDIA driver (libcuda.so.1" : "no GPU is visible";
 }
 
 TEST_CASE("backend: cuda never falls back, and says what is missing") {

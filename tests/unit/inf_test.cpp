@@ -101,9 +101,10 @@ TEST_CASE("inf: every form is written back byte for byte") {
  Number of bins in the time series      =  10000      
  Width of each time series bin (sec)    =  0.001
 )";
-  for (const std::string& text :
-       {kPlain, kHead + kBreaks + kRadio + kTail, kHead + kNoBreaks + kXRay + kTail,
-        kHead + kBreaks + kOptical + kTail, artificial + kBreaks + kTail}) {
+  const std::vector<std::string> forms = {
+      kPlain, kHead + kBreaks + kRadio + kTail, kHead + kNoBreaks + kXRay + kTail,
+      kHead + kBreaks + kOptical + kTail, artificial + kBreaks + kTail};
+  for (const std::string& text : forms) {
     CHECK(format_inf(parse_cleanly(text)) == text);
   }
   CHECK(std::get<EnergyBand>(parse_cleanly(kHead + kNoBreaks + kXRay + kTail).band).energy_kev ==
