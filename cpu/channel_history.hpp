@@ -31,7 +31,7 @@ class ChannelHistory {
   /// `position` may run past the ring by less than the samples remembered. What lies beyond held()
   /// may be read, and means nothing.
   template <class Sample>
-  const Sample* at(int channel, Index position) const {
+  const Sample* at(Index channel, Index position) const {
     return reinterpret_cast<const Sample*>(rows_.data()) + channel * stride_ +
            (position < ring_ ? position : position - ring_);
   }

@@ -7,7 +7,7 @@ namespace stretto::cpu {
 namespace {
 
 /// A block's totals and the scratch share the L2 cache.
-constexpr Index kMostBlockTrials = 256;
+constexpr Index kMostBlockTrials = 512;
 constexpr Index kScratchBytes = kMebibyte / 4;
 
 using Piece = TileProgram::Piece;

@@ -43,26 +43,19 @@ HWY_INLINE auto load_widened(const Sample* from) {
   }
 }
 
-/// Sums `Vectors` vectors of a piece, from its sample `first`, over the channels of its group.
+/// Adds `Vectors` vectors from each row, from its sample `first`, to out or to zero.
 template <class Sample, class Partial, int Vectors>
-HWY_INLINE void sum_channels(const TileJob& job, const TileProgram::Piece& piece, int first,
-                             Partial* out) {
+HWY_INLINE void sum_rows(std::span<const Sample* const> rows, int first, bool fresh, Partial* out) {
   const Partials<Partial> tag;
-  const int size = job.patterns.group_channels;
-  const int first_channel = job.patterns.patterns[piece.pattern].group * size;
-  const int channels = std::min(size, job.plan.layout().channels - first_channel);
-  const std::int32_t* offsets = &job.patterns.offsets[Index{piece.pattern} * size];
   hn::Vec<decltype(tag)> sums[Vectors];
   STRETTO_UNROLL
   for (int i = 0; i < Vectors; ++i) {
-    sums[i] = hn::Zero(tag);
+    sums[i] = fresh ? hn::Zero(tag) : hn::Load(tag, out + first + i * kLanes<Partial>);
   }
-  for (int j = 0; j < channels; ++j) {
-    const Sample* from =
-        job.history.at<Sample>(first_channel + j, job.position + piece.shift + offsets[j]) + first;
+  for (const Sample* row : rows) {
     STRETTO_UNROLL
     for (int i = 0; i < Vectors; ++i) {
-      sums[i] = hn::Add(sums[i], load_widened<Partial>(from + i * kLanes<Partial>));
+      sums[i] = hn::Add(sums[i], load_widened<Partial>(row + first + i * kLanes<Partial>));
     }
   }
   STRETTO_UNROLL
@@ -71,44 +64,72 @@ HWY_INLINE void sum_channels(const TileJob& job, const TileProgram::Piece& piece
   }
 }
 
+Range channels_of(const TileJob& job, Index group) {
+  const int size = job.patterns.group_channels;
+  return intersect({group * size, (group + 1) * size}, {0, job.plan.layout().channels});
+}
+
+template <class Sample, class Partial>
+HWY_INLINE void sum_piece(const TileJob& job, TileProgram::Piece piece, Range channels,
+                          Partial* out) {
+  constexpr int kStrip = kStripVectors * kLanes<Partial>;
+  constexpr Index kRowsAtOnce = 16;
+  const std::int32_t* offset =
+      &job.patterns.offsets[Index{piece.pattern} * job.patterns.group_channels];
+  for (Index channel = channels.begin; channel < channels.end;) {
+    const bool fresh = channel == channels.begin;
+    std::array<const Sample*, kRowsAtOnce> pointers;
+    const std::span rows(pointers.data(), std::min(kRowsAtOnce, channels.end - channel));
+    for (const Sample*& row : rows) {
+      row = job.history.at<Sample>(channel++, job.position + piece.shift + *offset++);
+    }
+    int first = 0;
+    for (; first + kStrip <= piece.length; first += kStrip) {
+      sum_rows<Sample, Partial, kStripVectors>(rows, first, fresh, out);
+    }
+    for (; first < piece.length; first += 2 * kLanes<Partial>) {
+      sum_rows<Sample, Partial, 2>(rows, first, fresh, out);
+    }
+  }
+}
+
 /// The rows of the history are far apart, and each is read too briefly for the processor to notice.
 template <class Sample>
-HWY_INLINE void prefetch_group(const TileJob& job, int group) {
-  const int size = job.patterns.group_channels;
-  const int end = std::min((group + 1) * size, job.plan.layout().channels);
-  if (group >= job.patterns.groups) {
-    return;
-  }
-  const int low = job.patterns.use(group, job.block.rows.begin).shift;
-  const int high = job.patterns.use(group, job.block.rows.end - 1).shift;
-  const int count =
-      std::clamp(high - low + kTileSamples + 64, kTileSamples, TileProgram::kLongestPiece);
-  for (int channel = group * size; channel < end; ++channel) {
+HWY_INLINE void prefetch_channels(const TileJob& job, int group, Range channels) {
+  const auto [low, high] = std::minmax(job.patterns.use(group, job.block.rows.begin).shift,
+                                       job.patterns.use(group, job.block.rows.end - 1).shift);
+  constexpr auto kLine = static_cast<int>(kAlignment / kBytes<Sample>);
+  const int count = std::min(high - low + kTileSamples + kLine, TileProgram::kLongestPiece);
+  for (Index channel = channels.begin; channel < channels.end; ++channel) {
     const Sample* from = job.history.at<Sample>(channel, job.position + low);
-    for (int t = 0; t < count; t += static_cast<int>(kAlignment / kBytes<Sample>)) {
+    for (int t = 0; t < count; t += kLine) {
       __builtin_prefetch(from + t, 0, 2);
     }
   }
 }
 
 template <class Sample, class Partial>
-void sum_pieces(const TileJob job, const TileProgram::Batch& batch) {
-  constexpr int kStrip = kStripVectors * kLanes<Partial>;
+void sum_pieces(const TileJob job, std::span<const TileProgram::Piece> pieces) {
+  const auto group_of = [&](Index piece) {
+    return job.patterns.patterns[pieces[piece].pattern].group;
+  };
   auto* out = reinterpret_cast<Partial*>(job.partials);
-  int group = -1;
-  for (const TileProgram::Piece piece : batch.pieces) {
-    if (const int own = job.patterns.patterns[piece.pattern].group; own != group) {
-      group = own;
-      prefetch_group<Sample>(job, group + 1);
+  for (Index first = 0, end = 0; first < std::ssize(pieces); first = end) {
+    const int group = group_of(first);
+    while (end < std::ssize(pieces) && group_of(end) == group) {
+      ++end;
     }
-    int first = 0;
-    for (; first + kStrip <= piece.length; first += kStrip) {
-      sum_channels<Sample, Partial, kStripVectors>(job, piece, first, out);
+    // Each piece fetches a share of the next group, so that the waiting overlaps the additions.
+    Range ahead = channels_of(job, group + 1);
+    const Index share = ceil_div(job.patterns.group_channels, end - first);
+    for (const TileProgram::Piece piece : pieces.subspan(first, end - first)) {
+      if (!ahead.empty()) {
+        prefetch_channels<Sample>(job, group + 1, intersect(ahead, {0, ahead.begin + share}));
+        ahead.begin += share;
+      }
+      sum_piece<Sample>(job, piece, channels_of(job, group), out);
+      out += piece.length;
     }
-    for (; first < piece.length; first += 2 * kLanes<Partial>) {
-      sum_channels<Sample, Partial, 2>(job, piece, first, out);
-    }
-    out += piece.length;
   }
 }
 
@@ -193,7 +214,7 @@ template <class Sample, class Partial>
 void sum_tile_as(const TileJob& job) {
   std::memset(job.totals, 0, job.series.rows() * kTileSamples * sizeof(Total<Partial>));
   for (const TileProgram::Batch& batch : job.block.batches) {
-    sum_pieces<Sample, Partial>(job, batch);
+    sum_pieces<Sample, Partial>(job, batch.pieces);
     add_batch<Partial>(job, batch);
   }
   write_series<Total<Partial>>(job);
