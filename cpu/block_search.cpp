@@ -9,6 +9,9 @@ namespace {
 /// The half_bin of a Peak that is only a threshold. It wins a tie, as a threshold does.
 constexpr Index kNoPoint = -1;
 
+/// Bounds the relative rounding error of adding up a sum's terms and then replacing each.
+constexpr float kSumRounding = 0x1p-16F;
+
 bool is_better(const Peak& peak, const Peak& other) {
   if (peak.power != other.power) {
     return peak.power > other.power;
@@ -59,9 +62,9 @@ void BlockSearch::search_cell(Index cell, unsigned flagged_stages) {
   plane_.code().decode_cells(&gathered_[cell % kBlockCells * kCellHalfBins],
                              terms_.rows_of(1 << (stages - 1)), kBlockHalfBins, bounds_.data());
   for (int stage = 0; stage < stages; ++stage) {
-    const auto maxima = add_stage(terms_, stage, bounds_.data(), sums_.data());
+    const float highest = add_stage(terms_, stage, bounds_.data(), sums_.data());
     if ((flagged_stages >> stage & 1U) != 0) {
-      if (const Peak best = find_best(cell, stage, maxima); best.half_bin != kNoPoint) {
+      if (const Peak best = find_best(cell, stage, highest); best.half_bin != kNoPoint) {
         peaks_.push_back(best);
       }
     }
@@ -69,55 +72,56 @@ void BlockSearch::search_cell(Index cell, unsigned flagged_stages) {
 }
 
 /// The points of highest bound go first, since the power of one of them rules out most others.
-Peak BlockSearch::find_best(Index cell, int stage, const std::array<float, kCellHalfBins>& maxima) {
+Peak BlockSearch::find_best(Index cell, int stage, float highest) {
   Peak best{kNoPoint, 0, 1 << stage, plan_.thresholds[stage]};
-  const float highest = std::ranges::max(maxima);
+  int leading_term = 0;
   for (const bool first_round : {true, false}) {
     const float floor = first_round ? highest : best.power;
     const int count = list_points(terms_, sums_.data(), floor, listed_.data());
+    if (first_round && count > 0) {
+      for (int term = 1; term < best.harmonics; ++term) {
+        if (bound_of(listed_[0], term) > bound_of(listed_[0], leading_term)) {
+          leading_term = term;
+        }
+      }
+    }
     for (const int index : listed_.span().first(count)) {
       if (sums_[index] >= best.power && (first_round || sums_[index] < highest)) {
-        try_point(cell, index, best);
+        try_point(cell, index, leading_term, best);
       }
     }
   }
   return best;
 }
 
-void BlockSearch::try_point(Index cell, int index, Peak& best) {
-  const int lane = index % kCellHalfBins;
-  const int z = index / kCellHalfBins;
-  Peak point{cell * kCellHalfBins + lane, z - plan_.max_z_index(), best.harmonics};
+float BlockSearch::bound_of(int index, int term) const {
+  const int row = terms_.row_at[index / kCellHalfBins * terms_.harmonics + term];
+  return bounds_[row * kCellHalfBins + index % kCellHalfBins];
+}
+
+/// Replaces one bound after another by its power, from `leading_term`, until the point cannot win.
+void BlockSearch::try_point(Index cell, int index, int leading_term, Peak& best) {
+  Peak point{cell * kCellHalfBins + index % kCellHalfBins,
+             index / kCellHalfBins - plan_.max_z_index(), best.harmonics};
   if (!plan_.half_bins.contains(point.half_bin)) {
     return;
   }
-  std::array<float, kMaxHarmonics> powers;
-  int largest = 0;
-  for (int term = 0; term < point.harmonics; ++term) {
-    powers[term] = bounds_[terms_.row_at[z * terms_.harmonics + term] * kCellHalfBins + lane];
-    largest = powers[term] > powers[largest] ? term : largest;
-  }
-  // Scaling the fraction to a constant denominator spares a division.
+  // Scaling each fraction to a constant denominator spares a division.
   const int scale = kMaxHarmonics >> std::countr_zero(static_cast<unsigned>(terms_.harmonics));
-  const auto make_exact = [&](int term) {
+  std::array<float, kMaxHarmonics> powers;
+  float ceiling = sums_[index] * (1.0F + kSumRounding);
+  for (int done = 0; done < point.harmonics; ++done) {
+    const int term = done ^ leading_term;
     const int k = terms_.terms[term].k * scale;
     powers[term] = exact_.at(subharmonic(point.half_bin, k, kMaxHarmonics),
                              static_cast<int>(subharmonic(point.z_index, k, kMaxHarmonics)));
-  };
-  // Added in one order, floats give a sum that never falls when a term rises: bounds stay bounds.
-  const auto may_win = [&] {
-    point.power = std::accumulate(powers.begin(), powers.begin() + point.harmonics, 0.0F);
-    return is_better(point, best);
-  };
-
-  make_exact(largest);
-  if (!may_win()) {
-    return;
+    ceiling += powers[term] - bound_of(index, term);
+    if (ceiling < best.power) {  // Never, after an infinite bound.
+      return;
+    }
   }
-  for (int term = 0; term < point.harmonics; ++term) {
-    make_exact(term);
-  }
-  if (may_win()) {
+  point.power = std::accumulate(powers.begin(), powers.begin() + point.harmonics, 0.0F);
+  if (is_better(point, best)) {
     best = point;
   }
 }

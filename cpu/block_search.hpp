@@ -24,8 +24,9 @@ class alignas(kAlignment) BlockSearch {
 
  private:
   void search_cell(Index cell, unsigned flagged_stages);
-  Peak find_best(Index cell, int stage, const std::array<float, kCellHalfBins>& maxima);
-  void try_point(Index cell, int index, Peak& best);
+  Peak find_best(Index cell, int stage, float highest);
+  float bound_of(int index, int term) const;
+  void try_point(Index cell, int index, int leading_term, Peak& best);
 
   const AccelPlan& plan_;
   const HarmonicTerms& terms_;

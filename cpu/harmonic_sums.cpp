@@ -103,23 +103,21 @@ void find_block_excess(const HarmonicTerms& terms, const std::uint8_t* gathered,
   kByStages[limits.size() - 1](terms, gathered, limits.data(), excess);
 }
 
-void add_terms(const HarmonicTerms& terms, Range added, const float* bounds, float* sums,
-               float* maxima) {
-  for (int lane = 0; lane < kCellHalfBins; lane += kFloatLanes) {
-    auto greatest = hn::Zero(kFloats);
-    const std::int32_t* rows = terms.row_at.data();
-    const int harmonics = terms.harmonics;
-    float* place = sums + lane;
-    for (int z = terms.z_count; z > 0; --z, rows += harmonics, place += kCellHalfBins) {
-      auto sum = added.begin == 0 ? hn::Zero(kFloats) : hn::Load(kFloats, place);
+float add_terms(const HarmonicTerms& terms, Range added, const float* bounds, float* sums) {
+  const int harmonics = terms.harmonics;
+  const std::int32_t* rows = terms.row_at.data();
+  auto greatest = hn::Zero(kFloats);
+  for (int z = terms.z_count; z > 0; --z, rows += harmonics, sums += kCellHalfBins) {
+    for (int lane = 0; lane < kCellHalfBins; lane += kFloatLanes) {
+      auto sum = added.begin == 0 ? hn::Zero(kFloats) : hn::Load(kFloats, sums + lane);
       for (Index term = added.begin; term < added.end; ++term) {
         sum = hn::Add(sum, hn::Load(kFloats, bounds + rows[term] * kCellHalfBins + lane));
       }
-      hn::Store(sum, kFloats, place);
+      hn::Store(sum, kFloats, sums + lane);
       greatest = hn::Max(greatest, sum);
     }
-    hn::StoreU(greatest, kFloats, maxima + lane);
   }
+  return hn::GetLane(hn::MaxOfLanes(kFloats, greatest));
 }
 
 int list_at_least(const float* values, int count, float floor, std::int32_t* indices) {
@@ -203,12 +201,8 @@ std::array<std::uint8_t, kBlockCells> flag_cells(const HarmonicTerms& terms,
   return flags;
 }
 
-std::array<float, kCellHalfBins> add_stage(const HarmonicTerms& terms, int stage,
-                                           const float* bounds, float* sums) {
-  std::array<float, kCellHalfBins> maxima{};
-  const Range added{(1 << stage) / 2, 1 << stage};
-  HWY_DYNAMIC_DISPATCH(add_terms)(terms, added, bounds, sums, maxima.data());
-  return maxima;
+float add_stage(const HarmonicTerms& terms, int stage, const float* bounds, float* sums) {
+  return HWY_DYNAMIC_DISPATCH(add_terms)(terms, {(1 << stage) / 2, 1 << stage}, bounds, sums);
 }
 
 int list_points(const HarmonicTerms& terms, const float* sums, float floor, std::int32_t* indices) {

@@ -45,8 +45,8 @@ std::array<std::uint8_t, kBlockCells> flag_cells(const HarmonicTerms& terms,
                                                  std::span<const std::uint8_t> limits);
 
 /// Takes a cell's sums[z][half bin] from the stage before to `stage`, with its decoded
-/// bounds[gathered row][half bin]. Returns the greatest sum at each half bin.
-std::array<float, kCellHalfBins> add_stage(const HarmonicTerms& terms, int stage,
+/// bounds[gathered row][half bin]. Returns the greatest sum.
+float add_stage(const HarmonicTerms& terms, int stage,
                                            const float* bounds, float* sums);
 
 /// Lists the indices of those sums of a cell that are at least `floor`, and returns their number.
