@@ -3,6 +3,7 @@
 #include "channel_history.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "parallel.hpp"
 #include "simd.hpp"
@@ -70,75 +71,66 @@ HWY_INLINE void load_square(const UnpackJob& job, Index first_sample, int phase,
   transpose(kWords, square);
 }
 
-/// How the samples lie in a word.
-struct WordFormat {
-  explicit WordFormat(const RawLayout& layout)
-      : bits(sample_bits(layout.type)),
-        fields(kWordBits / bits),
-        flip(bits < 8 && layout.high_bits_first ? 8 - bits : 0),
-        mask(~0U >> (kWordBits - bits)),
-        bias(sample_bias(layout.type)) {}
+/// The channels in kSquareBytes of a spectrum, and their rows.
+template <class Sample>
+struct Column {
+  Column(const UnpackJob& job, Index first_byte) {
+    const int bits = sample_bits(job.layout.type);
+    const auto first = static_cast<int>(first_byte * 8 / bits);
+    channels = std::min(kSide * kWordBits / bits, job.layout.channels - first);
+    first_row = static_cast<Sample*>(job.rows) + job.layout.position(first) * job.stride;
+    step = job.layout.descending ? -job.stride : job.stride;
+  }
 
-  int bits;
-  int fields;
-  int flip;  ///< Reverses the order of the fields in each byte.
-  std::uint32_t mask;
-  int bias;
+  /// Also fetches the row's next cache line.
+  Sample* open(int own, Index sample) const {
+    Sample* place = first_row + own * step + sample;
+    __builtin_prefetch(place + kAlignment / sizeof(Sample), 1, 2);
+    return place;
+  }
+
+  int channels;
+  Sample* first_row;
+  Index step;
 };
 
-/// One channel of some words. Integers have the bias added.
-template <class Value>
-HWY_INLINE auto extract(Words words, const WordFormat& format, int field) {
-  const hn::Rebind<Value, decltype(kWords)> values;
-  if constexpr (std::is_same_v<Value, float>) {
-    return hn::BitCast(values, words);
-  } else {
-    const auto shifted = hn::ShiftRightSame(words, field * format.bits ^ format.flip);
-    return hn::Xor(hn::BitCast(values, hn::And(shifted, hn::Set(kWords, format.mask))),
-                   hn::Set(values, format.bias));
-  }
-}
-
 /// Integers that are kept as floats lose their bias, and are rounded only now.
-template <class Sample, class Value, class Vector>
-HWY_INLINE void store_samples(Vector sums, [[maybe_unused]] int summed_bias, Sample* to) {
+template <class Sample>
+HWY_INLINE void store_sums(Words sums, [[maybe_unused]] int summed_bias, Sample* to) {
   const hn::Rebind<Sample, decltype(kWords)> samples;
-  if constexpr (std::is_same_v<Sample, float> && std::is_integral_v<Value>) {
+  if constexpr (std::is_same_v<Sample, float>) {
     const hn::RebindToSigned<decltype(kWords)> ints;
-    hn::StoreU(hn::ConvertTo(samples, hn::Sub(sums, hn::Set(ints, summed_bias))), samples, to);
-  } else if constexpr (sizeof(Sample) == sizeof(Value)) {
-    hn::StoreU(hn::BitCast(samples, sums), samples, to);
+    const auto unbiased = hn::Sub(hn::BitCast(ints, sums), hn::Set(ints, summed_bias));
+    hn::StoreU(hn::ConvertTo(samples, unbiased), samples, to);
+  } else if constexpr (std::is_same_v<Sample, std::uint32_t>) {
+    hn::StoreU(sums, samples, to);
   } else {
-    hn::StoreU(hn::TruncateTo(samples, hn::BitCast(kWords, sums)), samples, to);
+    hn::StoreU(hn::TruncateTo(samples, sums), samples, to);
   }
 }
 
-/// Unpacks the channels in kSquareBytes of each spectrum, for all of a job's samples.
-/// Value is the type in which they are downsampled.
-template <class Sample, class Value = std::int32_t>
-void unpack_column(const UnpackJob job, Index first_byte) {
-  const WordFormat format(job.layout);
-  const auto first = static_cast<int>(first_byte * 8 / format.bits);
-  const int count = std::min(kSide * format.fields, job.layout.channels - first);
-  const Index step = job.layout.descending ? -job.stride : job.stride;
-  Sample* const first_row =
-      static_cast<Sample*>(job.rows) + job.layout.position(first) * job.stride;
-
-  hn::Vec<hn::Rebind<Value, decltype(kWords)>> sums[kSide * kWordBits];
+template <class Sample>
+void unpack_integers(const UnpackJob job, Index first_byte) {
+  const Column<Sample> column(job, first_byte);
+  const int bits = sample_bits(job.layout.type);
+  const int bias = sample_bias(job.layout.type);
+  const int flip = bits < 8 && job.layout.high_bits_first ? 8 - bits : 0;
+  const Words mask = hn::Set(kWords, (1U << bits) - 1);
+  const Words sign_bit = hn::Set(kWords, bias);  // Flipping it adds the bias.
+  Words sums[kSide * kWordBits];
   for (Index sample = 0; sample < job.samples; sample += kSide) {
     for (int phase = 0; phase < job.downsample; ++phase) {
       Words square[kSide];
       load_square(job, sample, phase, first_byte, square);
-      for (int word = 0, own = 0; own < count; ++word) {
-        for (int field = 0; field < format.fields && own < count; ++field, ++own) {
-          auto values = extract<Value>(square[word], format, field);
+      for (int word = 0, own = 0; own < column.channels; ++word) {
+        for (int shift = 0; shift < kWordBits && own < column.channels; shift += bits, ++own) {
+          Words values =
+              hn::Xor(hn::And(hn::ShiftRightSame(square[word], shift ^ flip), mask), sign_bit);
           values = phase == 0 ? values : hn::Add(sums[own], values);
           if (phase + 1 < job.downsample) {
             sums[own] = values;
           } else {
-            Sample* to = first_row + own * step + sample;
-            __builtin_prefetch(to + kAlignment / sizeof(Sample), 1, 2);
-            store_samples<Sample, Value>(values, format.bias * job.downsample, to);
+            store_sums(values, bias * job.downsample, column.open(own, sample));
           }
         }
       }
@@ -146,14 +138,37 @@ void unpack_column(const UnpackJob job, Index first_byte) {
   }
 }
 
+/// Downsamples in double, so that a long run is rounded only once.
+void unpack_floats(const UnpackJob job, Index first_byte) {
+  const Column<float> column(job, first_byte);
+  const hn::RebindToFloat<decltype(kWords)> floats;
+  for (Index sample = 0; sample < job.samples; sample += kSide) {
+    alignas(kAlignment) std::array<float, Index{kSide} * kSide> values;
+    std::array<double, values.size()> sums;
+    for (int phase = 0; phase < job.downsample; ++phase) {
+      Words square[kSide];
+      load_square(job, sample, phase, first_byte, square);
+      for (int own = 0; own < kSide; ++own) {
+        hn::Store(hn::BitCast(floats, square[own]), floats, &values[own * kSide]);
+      }
+      for (int i = 0; job.downsample > 1 && i < kSide * kSide; ++i) {
+        sums[i] = (phase == 0 ? 0.0 : sums[i]) + values[i];
+        values[i] = static_cast<float>(sums[i]);
+      }
+    }
+    for (int own = 0; own < column.channels; ++own) {
+      hn::StoreU(hn::Load(floats, &values[own * kSide]), floats, column.open(own, sample));
+    }
+  }
+}
+
 void unpack(const UnpackJob& job, Storage storage) {
-  constexpr std::array kByStorage = {unpack_column<std::uint8_t>, unpack_column<std::uint16_t>,
-                                     unpack_column<std::uint32_t>, unpack_column<float>};
-  const auto unpack_one = job.layout.type == SampleType::f32
-                              ? unpack_column<float, float>
-                              : kByStorage[static_cast<int>(storage)];
+  constexpr std::array kByStorage = {unpack_integers<std::uint8_t>, unpack_integers<std::uint16_t>,
+                                     unpack_integers<std::uint32_t>, unpack_integers<float>};
+  const auto unpack_column =
+      job.layout.type == SampleType::f32 ? unpack_floats : kByStorage[static_cast<int>(storage)];
   for (Index byte = 0; byte < job.layout.spectrum_bytes(); byte += kSquareBytes) {
-    unpack_one(job, byte);
+    unpack_column(job, byte);
   }
 }
 

@@ -46,8 +46,7 @@ std::array<std::uint8_t, kBlockCells> flag_cells(const HarmonicTerms& terms,
 
 /// Takes a cell's sums[z][half bin] from the stage before to `stage`, with its decoded
 /// bounds[gathered row][half bin]. Returns the greatest sum.
-float add_stage(const HarmonicTerms& terms, int stage,
-                                           const float* bounds, float* sums);
+float add_stage(const HarmonicTerms& terms, int stage, const float* bounds, float* sums);
 
 /// Lists the indices of those sums of a cell that are at least `floor`, and returns their number.
 int list_points(const HarmonicTerms& terms, const float* sums, float floor, std::int32_t* indices);

@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <cmath>
 
 #include "factories.hpp"
 #include "median.hpp"
@@ -46,9 +46,8 @@ class CpuWhitener final : public Whitener {
       const Index end = own + 1 == count ? plan_.bins : plan_.windows[own].end;
       for (Index bin = plan_.windows[own].begin; bin < end; ++bin) {
         const double level = whitening_level(plan_.windows.data(), levels_.data(), count, own, bin);
-        spectrum[bin] = level > 0.0
-                            ? Complex(std::complex<double>(spectrum[bin]) / std::sqrt(level))
-                            : Complex{};
+        const double factor = level > 0.0 ? 1.0 / std::sqrt(level) : 0.0;
+        spectrum[bin] = Complex(std::complex<double>(spectrum[bin]) * factor);
       }
     }
   }
