@@ -34,7 +34,11 @@ if(TARGET test_cli)
   add_dependencies(test_cli tools)
 endif()
 
-# The conformance suite runs once for each backend and method.
+# The conformance suite steers the CPU backend through each instruction set.
+pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
+target_link_libraries(test_conformance PRIVATE PkgConfig::highway)
+
+# It runs once for each backend and method.
 set_tests_properties(conformance PROPERTIES ENVIRONMENT STRETTO_BACKEND=cpu)
 foreach(method fused cufft)
   add_test(NAME conformance_cuda_${method} COMMAND test_conformance)
