@@ -99,9 +99,9 @@ double row_start_s(double centre_s, double row_s, RawFileInfo& info) {
   constexpr double kRoundingRows = 0.01;
   const double rows = centre_s / row_s;
   if (std::abs(rows - std::round(rows)) < kRoundingRows) {
-    info.oddities.emplace_back(
-        "OFFS_SUB gives an edge of each row, not its centre; the rows are taken to start on those "
-        "edges");
+    info.oddities.push_back(
+        fmt::format("OFFS_SUB gives an edge of each row, not its centre; it is taken as the {}",
+                    rows < 0.5 ? "start" : "end"));
     return std::max(0.0, std::round(rows) - 1.0) * row_s;
   }
   const double whole_rows = std::round(rows - 0.5);
