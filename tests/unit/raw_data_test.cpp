@@ -116,9 +116,9 @@ TEST_CASE_FIXTURE(RawFixture, "files that do not make one observation are refuse
 
 TEST_CASE_FIXTURE(RawFixture,
                   "more files than descriptors can be joined, with one line an oddity") {
-  std::vector<std::string> files;
+  std::vector<std::string> files(200);
   for (int number = 0; number < 200; ++number) {
-    files.push_back(part(10 * number, number).bytes() + "x");
+    files[number] = part(10 * number, number).bytes() + "x";
   }
   rlimit before{};
   REQUIRE(::getrlimit(RLIMIT_NOFILE, &before) == 0);
