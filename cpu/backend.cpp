@@ -4,9 +4,9 @@
 #include <cstring>
 #include <fstream>
 
+#include "arithmetic.hpp"
 #include "factories.hpp"
 #include "parallel.hpp"
-#include "sums.hpp"
 
 namespace stretto::cpu {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arithmetic.hpp"
 #include "simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -40,7 +41,7 @@ Complex dot_product(const Complex* a, const Complex* b, Index count) {
 #endif
   Complex sum;
   for (Index i = 0; i < count; ++i) {
-    sum += a[i] * b[i];
+    sum += times(a[i], b[i]);
   }
   return sum;
 }

@@ -8,6 +8,7 @@
 #include <limits>
 #include <numbers>
 
+#include "arithmetic.hpp"
 #include "simd.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -7,11 +7,6 @@
 
 namespace stretto::cpu {
 
-/// The square of a float neither overflows nor vanishes in double.
-inline double power_of(Complex value) {
-  return double{value.real()} * value.real() + double{value.imag()} * value.imag();
-}
-
 using MedianKey = std::int32_t;
 inline constexpr Index kMedianPadding = 16;
 

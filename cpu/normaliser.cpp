@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "arithmetic.hpp"
 #include "parallel.hpp"
 
 namespace stretto::cpu {

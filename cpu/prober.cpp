@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <numbers>
 
+#include "arithmetic.hpp"
 #include "factories.hpp"
 #include "fftw.hpp"
-#include "median.hpp"
 #include "parallel.hpp"
 
 namespace stretto::cpu {
@@ -25,8 +25,8 @@ class Chirp {
 
   Complex next() {
     const Complex current(value_);
-    value_ *= step_;
-    step_ *= bend_;
+    value_ = times(value_, step_);
+    step_ = times(step_, bend_);
     return current;
   }
 
@@ -59,7 +59,8 @@ class Probe {
     const Index first = point.first_bin();
     const Range readable{1, std::ssize(spectrum)};
     for (int j = 0; j < length_; ++j) {
-      bins[j] = readable.contains(first + j) ? spectrum[first + j] * half_sample_[j] : Complex{};
+      bins[j] =
+          readable.contains(first + j) ? times(spectrum[first + j], half_sample_[j]) : Complex{};
     }
     to_time_.run(bins, series);
 
@@ -72,7 +73,7 @@ class Probe {
     Complex* sample = series;
     for (Complex& part : result.parts) {
       for (int n = 0; n < length_ / kProbeParts; ++n, ++sample) {
-        *sample *= chirp.next();
+        *sample = times(*sample, chirp.next());
         part += *sample;
       }
     }

@@ -7,10 +7,10 @@
 #include <array>
 #include <numbers>
 
+#include "arithmetic.hpp"
 #include "factories.hpp"
 #include "fftw.hpp"
 #include "parallel.hpp"
-#include "sums.hpp"
 
 namespace stretto::cpu {
 namespace {
@@ -34,7 +34,7 @@ void fill_turns(double first, double step, Index count, Complex* turns) {
   for (Index done = 0; done < count; done += kRun, coarse *= large_step) {
     const Complex factor(coarse);
     for (Index n = 0; n < std::min(kRun, count - done); ++n) {
-      turns[done + n] = factor * fine[n];
+      turns[done + n] = times(factor, fine[n]);
     }
   }
 }
@@ -87,7 +87,7 @@ class Pass {
       for (Index column = columns.begin; column < columns.end; ++column, block += shape_.stride) {
         fill_turns(0.0, static_cast<double>(column) / points, shape_.length, turns);
         std::transform(block, block + shape_.length, turns, rows + column * shape_.length,
-                       std::multiplies{});
+                       [](Complex value, Complex turn) { return times(value, turn); });
       }
     });
   }
@@ -206,7 +206,7 @@ class CpuRealFft final : public RealFft {
         Complex& mirror = values[points_ - k];
         const Complex a(scale * own.real(), scale * sign * own.imag());
         const Complex b(scale * mirror.real(), -scale * sign * mirror.imag());
-        const Complex odd = turns[k - bins.begin] * (a - b);
+        const Complex odd = times(turns[k - bins.begin], a - b);
         mirror = std::conj(a + b - odd);
         own = a + b + odd;
       }
