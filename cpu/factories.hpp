@@ -22,6 +22,8 @@ Footprint peak_finder_bytes(const AccelPlan& plan, int threads);
 std::unique_ptr<Correlator> make_correlator(const Context& context, const TemplateBank& bank,
                                             Index bins);
 
+std::unique_ptr<BatchFft> make_batch_fft(const Context& context, int length);
+
 std::unique_ptr<Prober> make_prober(const Context& context);
 
 }  // namespace stretto::cpu

@@ -23,9 +23,10 @@ std::vector<KnobEntry> knob_entries() {
       {&Knobs::stage_kib, {"stage_kib", "dedisp-survey", {112, 80, 56, 32}}},
       // 0 lets each band of templates take the length that suits its width.
       {&Knobs::segment_length, {"segment_length", "accel", {0, 1024, 4096}}},
+      {&Knobs::teams_per_block, {"teams_per_block", "accel", {4, 12, 8}}},
       {&Knobs::quads_per_block, {"quads_per_block", "accel", {1, 2, 4, 16}}},
       {&Knobs::segments_per_team, {"segments_per_team", "accel", {4, 1, 2, 8}}},
-      {&Knobs::cufft_batch_mib, {"cufft_batch_mib", "plane-cufft", {64, 16, 32, 256}}},
+      {&Knobs::cufft_batch_mib, {"cufft_batch_mib", "plane-cufft", {32, 16, 64, 256}}},
   };
 }
 
@@ -68,6 +69,9 @@ class CudaLane : public Lane {
   std::unique_ptr<Correlator> make_correlator(const TemplateBank& bank, Index bins) override {
     return gpu::make_correlator(queue_, bank, bins);
   }
+  std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) override {
+ return gpu::make_batch_fft(queue_, length, rows);
+ }
   std::unique_ptr<Prober> make_prober() override { return gpu::make_prober(queue_); }
 
  private:

@@ -56,11 +56,12 @@ Index ComplexFft::workspace_bytes(const Device& device, Index length, Index batc
   return known[key];
 }
 
-void ComplexFft::execute(Complex* rows, int direction) const {
+void ComplexFft::execute(const Complex* from, Complex* to, int direction) const {
   if (handle_) {
     queue_.device().select();
-    auto* data = reinterpret_cast<cufftComplex*>(rows);
-    check_cufft(cufftExecC2C(handle_->get(), data, data, direction), "run a transform");
+    // A complex transform out of place leaves its input as it is.
+    check_cufft(cufftExecC2C(handle_->get(), reinterpret_cast<cufftComplex*>(const_cast<Complex*>(from)),
+                             reinterpret_cast<cufftComplex*>(to), direction), "run a transform");
   }
 }
 

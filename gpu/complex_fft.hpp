@@ -8,7 +8,7 @@
 
 namespace stretto::gpu {
 
-/// cuFFT's unscaled transform, in place, of `batch` adjacent rows of `length` values.
+/// cuFFT's unscaled transform of `batch` adjacent rows of `length` values.
 class ComplexFft {
  public:
   ComplexFft(const Queue& queue, Index length, Index batch);
@@ -17,8 +17,9 @@ class ComplexFft {
   static Index workspace_bytes(const Device& device, Index length, Index batch);
 
   // These only queue the work.
-  void forward(Complex* rows) const { execute(rows, CUFFT_FORWARD); }
-  void inverse(Complex* rows) const { execute(rows, CUFFT_INVERSE); }
+  void forward(Complex* rows) const { execute(rows, rows, CUFFT_FORWARD); }
+  void inverse(Complex* rows) const { inverse(rows, rows); }
+  void inverse(const Complex* from, Complex* to) const { execute(from, to, CUFFT_INVERSE); }
 
  private:
   /// A plan that leaves its workspace to us, so that it counts against the budget.
@@ -37,7 +38,7 @@ class ComplexFft {
     cufftHandle handle_ = 0;
   };
 
-  void execute(Complex* rows, int direction) const;
+  void execute(const Complex* from, Complex* to, int direction) const;
 
   const Queue& queue_;
   Array<std::byte> workspace_;

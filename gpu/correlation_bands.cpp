@@ -11,7 +11,7 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 /// The time for each bin, in units of one template's time with a short segment and no overlap.
 double band_cost(const Band& band, Index wanted_length) {
   constexpr double kBandTemplates = 12.0;  // The forward pass, and a launch's idle end.
-  constexpr double kLongSegmentCost = 1.5;
+  constexpr double kLongSegmentCost = 1.3;
   constexpr double kUnwantedCost = 1000.0;
   if (band.step() < band.length / 8) {
     return kNever;

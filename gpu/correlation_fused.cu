@@ -7,46 +7,14 @@
 
 #include "correlation.cuh"
 #include "correlation_bands.hpp"
+#include "segment_fft.cuh"
 #include "team_fft.cuh"
 
 namespace stretto::gpu {
 namespace {
 
-/// Rows of kLength values that start `step` apart.
-struct SegmentSource {
-  PaddedRow row;
-  Index first;
-  int step;
-  Index count;
-};
-
-// A team to each segment; bound by device memory. It writes in pair order, and may work in place.
-// Conjugating before and after turns the inverse transform into the forward one.
-template <int Warps, bool Forward>
-__global__ void __launch_bounds__(kFftBlockThreads)
-    transform_kernel(SegmentSource source, float2* out) {
-  using Fft = TeamFft<Warps>;
-  __shared__ FftScratch scratch;
-  const Index segment = Index{blockIdx.x} * Fft::kTeamsPerBlock + Fft::team();
-  if (segment >= source.count) {
-    return;
-  }
-  const auto orient = [](float2 value) { return Forward ? conjugate(value) : value; };
-  FftPoints v;
-  Fft(scratch).inverse(v, [&](auto pair, float2& a, float2& b) {
-    const Index index = source.first + segment * source.step + Fft::input_index(pair.value);
-    a = orient(source.row[index]);
-    b = orient(source.row[index + Fft::kLength / 2]);
-    butterfly(a, b);
-  });
-  float2* row = out + segment * Fft::kLength;
-  unroll<kFftPairs>([&](auto slot) {
-    const float2 a = orient(v[slot.value]);
-    const float2 b = orient(v[slot.value + kFftPairs]);  // kLength / 2 later
-    const int place = Fft::pair_order(Fft::first_output() + Fft::output_offset(slot.value));
-    *reinterpret_cast<float4*>(row + place) = {a.x, a.y, b.x, b.y};
-  });
-}
+/// Three for each scheduler, which leaves a thread the 168 registers that it needs.
+constexpr int kMostThreads = 12 * kWarp;
 
 /// One launch: some quads of a band, over a batch of segments.
 struct FusedWork {
@@ -61,39 +29,64 @@ struct FusedWork {
   Range columns;  // Of the output; the first segment gives those from its beginning.
 };
 
-/// Keeps the bounds of a quad's members in words, and stores them after the last.
+/// Sets the bounds of a quad's members aside until the last is known, and stores them as words.
 struct BoundOutput {
-  using State = unsigned[kFftPoints];
+  /// Shared memory for a warp: a byte for each of a thread's outputs.
+  struct Stash {
+    uint4 bytes[kQuad - 1][kFftPoints / 16][kWarp];
+  };
+  static constexpr int kStashBytes = sizeof(Stash);
+
   BoundStrip strip;
 
   __device__ int first_parity() const { return 0; }
   __device__ int end_parity() const { return 2; }
   __device__ bool wants(int /*quad*/, int /*member*/) const { return true; }
 
-  /// `column` is that of this thread's first output, and those less than `limit` after it are
-  /// valid.
+  /// `column` is that of this thread's first output, and those less than `limit` after it are valid.
   template <class Fft>
-  __device__ void take(const FftPoints& v, State& words, int quad, int parity, int member,
-                       Index column, int limit) const {
-    unroll<kFftPairs>([&](auto pair) {
-      constexpr int i = 2 * pair.value;
-      const unsigned bounds = encode_bounds(power_of(v[i]), power_of(v[i + 1]));
-      words[i] = __byte_perm(words[i], bounds, 0x5321);
-      words[i + 1] = __byte_perm(words[i + 1], bounds, 0x7321);
-    });
-    if (member == kQuad - 1) {
-      std::uint32_t* out = strip.words + quad * strip.quad_stride() + parity * strip.pitch + column;
-      unroll<kFftPoints>([&](auto slot) {
-        if (constexpr int kOffset = Fft::output_offset(slot.value); kOffset < limit) {
-          __stcs(out + kOffset, words[slot.value]);
-        }
-      });
+  __device__ void take(const FftPoints& v, void* stashes, int quad, int parity, int member, Index column,
+                       int limit) const {
+    Stash& stash = static_cast<Stash*>(stashes)[warp_id()];
+    const auto four = [&](int i) {
+      return __byte_perm(encode_bounds(power_of(v[i]), power_of(v[i + 1])),
+                         encode_bounds(power_of(v[i + 2]), power_of(v[i + 3])), 0x7531);
+    };
+    const uint4 own[] = {{four(0), four(4), four(8), four(12)}, {four(16), four(20), four(24), four(28)}};
+    if (member < kQuad - 1) {
+      unroll<2>([&](auto half) { stash.bytes[member][half.value][lane_id()] = own[half.value]; });
+      return;
     }
+    std::uint32_t* out = strip.words + quad * strip.quad_stride() + parity * strip.pitch + column;
+    unroll<2>([&](auto half) {
+      const uint4 a = stash.bytes[0][half.value][lane_id()];
+      const uint4 b = stash.bytes[1][half.value][lane_id()];
+      const uint4 c = stash.bytes[2][half.value][lane_id()];
+      const uint4 d = own[half.value];
+      store_four<Fft, 16 * half.value>({a.x, b.x, c.x, d.x}, out, limit);
+      store_four<Fft, 16 * half.value + 4>({a.y, b.y, c.y, d.y}, out, limit);
+      store_four<Fft, 16 * half.value + 8>({a.z, b.z, c.z, d.z}, out, limit);
+      store_four<Fft, 16 * half.value + 12>({a.w, b.w, c.w, d.w}, out, limit);
+    });
+  }
+
+  /// Turns four slots of each member into the four members of each slot.
+  template <class Fft, int FirstSlot>
+  __device__ static void store_four(uint4 members, std::uint32_t* out, int limit) {
+    unroll<4>([&](auto i) {
+      constexpr unsigned kPair = i.value < 2 ? 0x5140 : 0x7362;
+      const unsigned word = __byte_perm(__byte_perm(members.x, members.y, kPair),
+                                        __byte_perm(members.z, members.w, kPair), i.value % 2 == 0 ? 0x5410 : 0x7632);
+      if (constexpr int kOffset = Fft::output_offset(FirstSlot + i.value); kOffset < limit) {
+        __stcs(out + kOffset, word);
+      }
+    });
   }
 };
 
 struct PowerOutput {
-  struct State {};
+  static constexpr int kStashBytes = 0;
+
   PowerRows powers;
   int parity;
 
@@ -102,7 +95,7 @@ struct PowerOutput {
   __device__ bool wants(int quad, int member) const { return powers.row(quad, member) != nullptr; }
 
   template <class Fft>
-  __device__ void take(const FftPoints& v, State& /*state*/, int quad, int /*parity*/, int member,
+  __device__ void take(const FftPoints& v, void* /*stashes*/, int quad, int /*parity*/, int member,
                        Index column, int limit) const {
     float* out = powers.row(quad, member) + column;
     unroll<kFftPoints>([&](auto slot) {
@@ -115,19 +108,20 @@ struct PowerOutput {
 
 // Grid: [segments][quads], so that blocks that run together read the same segments.
 template <int Warps, class Output>
-__global__ void __launch_bounds__(kFftBlockThreads, 2)
+__global__ void __launch_bounds__(kMostThreads, 1)
     correlate_kernel(const __grid_constant__ FusedWork work,
                      const __grid_constant__ Output output) {
   using Fft = TeamFft<Warps>;
   constexpr int kRowPairs = Fft::kLength / 2;
-  __shared__ FftScratch scratch;
-  const Fft fft(scratch);
+  __shared__ FftTwiddles twiddles;
+  extern __shared__ FftScratch scratch[];  // One for each warp, and then the output's stashes.
+  fill_twiddles(twiddles);
+  const Fft fft(twiddles, scratch);
   const int first_quad = work.first_quad + blockIdx.x * work.quads_per_block;
   const int end_quad = min(first_quad + work.quads_per_block, work.end_quad);
   const int first_segment =
-      (blockIdx.y * Fft::kTeamsPerBlock + Fft::team()) * work.segments_per_team;
+      (blockIdx.y * Fft::teams() + Fft::team()) * work.segments_per_team;
   const int end_segment = min(first_segment + work.segments_per_team, work.segment_count);
-  typename Output::State state{};
 
   for (int segment = first_segment; segment < end_segment; ++segment) {
     float4 spectrum[kFftPairs];
@@ -155,7 +149,7 @@ __global__ void __launch_bounds__(kFftBlockThreads, 2)
           b = {x.z, x.w};
           butterfly(a, b, {t.z, t.w});
         });
-        output.template take<Fft>(v, state, quad, row / kQuad, row % kQuad,
+        output.template take<Fft>(v, scratch + Fft::teams() * Warps, quad, row / kQuad, row % kQuad,
                                   start + Fft::first_output(), limit);
       }
     }
@@ -183,9 +177,10 @@ class FusedCorrelation : public Correlation {
     for (const Band& band : bands_) {
       place_templates(queue, bank, band, power_scale, table);
       const PaddedRow placed({table, 1, band.table_size()});
-      transform<false>(band, {placed, 0, band.length, band.table_size() / band.length}, table);
+      transform_segments(queue, SegmentTransform::inverse_to_pairs, band.length, {placed, 0, band.length, band.table_size() / band.length}, table);
       table += band.table_size();
     }
+    queue.finish("prepare the templates");
   }
 
   void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const override {
@@ -198,14 +193,17 @@ class FusedCorrelation : public Correlation {
   }
 
  private:
-  static Index teams_per_block(const Band& band) { return kLongSegment / band.length; }
-
-  template <bool Forward>
-  void transform(const Band& band, const SegmentSource& source, Complex* out) const {
-    launch(
-        queue_,
-        band.length == kShortSegment ? transform_kernel<1, Forward> : transform_kernel<4, Forward>,
-        blocks_for(source.count, teams_per_block(band)), kFftBlockThreads, source, as_float2(out));
+  template <class Output>
+  void launch_band(const Band& band, const FusedWork& work, const Output& output) const {
+    constexpr Index kWarpBytes = kBytes<FftScratch> + Output::kStashBytes;
+    const bool is_short = band.length == kShortSegment;
+    const Index room = (queue_.device().shared_bytes() - kBytes<FftTwiddles>) / kWarpBytes / 4 * 4;
+    const Index teams = is_short ? std::min(knobs_.teams_per_block, room) : 1;
+    const Index warps = is_short ? teams : kLongTeamWarps;
+    const dim3 grid(blocks_for(work.end_quad - work.first_quad, work.quads_per_block),
+                    blocks_for(work.segment_count, teams * work.segments_per_team));
+    launch_with_shared(queue_, is_short ? correlate_kernel<1, Output> : correlate_kernel<kLongTeamWarps, Output>,
+                       {grid, static_cast<unsigned>(warps * kWarp), warps * kWarpBytes}, work, output);
   }
 
   template <class Output>
@@ -218,7 +216,7 @@ class FusedCorrelation : public Correlation {
       for (Index first = 0; first < bins && !own.empty(); first += batch_bins) {
         const Range columns = intersect({first, first + batch_bins}, {0, bins});
         const Index segments = ceil_div(columns.size(), band.step());
-        transform<true>(band,
+        transform_segments(queue_, SegmentTransform::forward_to_pairs, band.length,
                         {PaddedRow(spectrum), first_bin + first - band.lead, band.step(), segments},
                         segments_.data());
         const FusedWork work{reinterpret_cast<const float4*>(segments_.data()),
@@ -230,12 +228,7 @@ class FusedCorrelation : public Correlation {
                              static_cast<int>(knobs_.segments_per_team),
                              band.step(),
                              columns};
-        const dim3 grid(blocks_for(own.size(), work.quads_per_block),
-                        blocks_for(segments, teams_per_block(band) * work.segments_per_team));
-        launch(queue_,
-               band.length == kShortSegment ? correlate_kernel<1, Output>
-                                            : correlate_kernel<4, Output>,
-               grid, kFftBlockThreads, work, output);
+        launch_band(band, work, output);
       }
       table += band.table_size();
     }

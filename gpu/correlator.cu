@@ -28,7 +28,6 @@ class CudaCorrelator : public Correlator {
     const DeviceBank taps(queue, bank);
     correlation_ = maker.make(queue, taps.view(), 1.0F,
                               maker.bytes(queue.device(), bank.max_z_index(), bins).preferred);
-    queue.finish("prepare the templates");
   }
 
   void run(DeviceRows<const Complex> spectrum, int parity, DeviceRows<float> powers) override {

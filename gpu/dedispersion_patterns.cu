@@ -59,7 +59,7 @@ __device__ __forceinline__ void sum_run(const PatternRun<std::uint8_t>& run) {
   constexpr int kQuads = kWordsPerThread / 4;
   unsigned whole[2][kQuads] = {};
   unsigned odd[2][kQuads] = {};
-#pragma unroll 2
+#pragma unroll 4
   for (int j = 0; j < run.channels(); ++j) {
     unroll<2>([&](auto half) {
       const auto address = reinterpret_cast<std::uintptr_t>(run.samples(j, half.value));

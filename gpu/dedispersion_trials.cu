@@ -215,13 +215,7 @@ void sum_trials(const Queue& queue, const std::uint32_t* partials, int span,
                        static_cast<int>(series.columns())};
   const dim3 grid(blocks_for(series.rows(), kTrialWarps * steps.trials_per_warp),
                   span / kTileWords);
-  cudaStream_t stream = queue.stream();
-  // Every lane asks for the same limit, so none can lower it under another's launch.
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             queue.device().shared_bytes()),
-        "reserve shared memory");
-  kernel<<<grid, kThreads, 2 * steps.stage_words * sizeof(std::uint32_t), stream>>>(work);
-  check(cudaGetLastError(), "launch a kernel");
+  launch_with_shared(queue, kernel, {grid, kThreads, 2 * steps.stage_words * kBytes<std::uint32_t>}, work);
 }
 
 }  // namespace stretto::gpu

@@ -1,6 +1,5 @@
 #include "device.hpp"
 
-#include <algorithm>
 #include <array>
 
 namespace stretto::gpu {
@@ -88,26 +87,12 @@ std::string Device::bus_id() const {
 
 Allocation Device::allocate(Index bytes) {
   select();
-  void* memory = nullptr;
-  const std::string action =
-      "allocate " + std::to_string(ceil_div(bytes, kMebibyte)) + " MiB on the GPU";
-  check(cudaMalloc(&memory, std::max<Index>(bytes, 1)), action.c_str());
-  const Index held = held_bytes_ += bytes;
-  Index peak = peak_bytes_;
-  while (held > peak && !peak_bytes_.compare_exchange_weak(peak, held)) {
-  }
-  // Freeing fails only after an earlier fault, which has been reported.
-  return {static_cast<std::byte*>(memory), [this, bytes](std::byte* owned) {
-            cudaFree(owned);
-            held_bytes_ -= bytes;
-          }};
+  return memory_.allocate(bytes);
 }
 
-Allocation Device::allocate_pinned(Index bytes) const {
+Allocation Device::allocate_pinned(Index bytes) {
   select();
-  void* memory = nullptr;
-  check(cudaMallocHost(&memory, std::max<Index>(bytes, 1)), "pin host memory");
-  return {static_cast<std::byte*>(memory), [](std::byte* owned) { cudaFreeHost(owned); }};
+  return pinned_.allocate(bytes);
 }
 
 }  // namespace stretto::gpu

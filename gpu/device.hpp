@@ -3,9 +3,9 @@
 
 #include <cuda_runtime_api.h>
 
-#include <atomic>
 #include <string>
 
+#include "memory_pool.hpp"
 #include "stretto/backend.hpp"
 
 namespace stretto::gpu {
@@ -18,6 +18,7 @@ struct Knobs {
   Index trials_per_warp = 0;
   Index stage_kib = 0;
   Index segment_length = 0;
+  Index teams_per_block = 0;
   Index quads_per_block = 0;
   Index segments_per_team = 0;
   Index cufft_batch_mib = 0;
@@ -46,8 +47,8 @@ class Device {
 
   Allocation allocate(Index bytes);
   /// Host memory that kernels can also address.
-  Allocation allocate_pinned(Index bytes) const;
-  Index take_peak_bytes() { return peak_bytes_.exchange(held_bytes_); }
+  Allocation allocate_pinned(Index bytes);
+  Index take_peak_bytes() { return memory_.take_peak_bytes(); }
 
  private:
   CudaOptions options_;
@@ -55,8 +56,8 @@ class Device {
   int multiprocessors_ = 0;
   Index shared_bytes_ = 0;
   Knobs knobs_;
-  std::atomic<Index> held_bytes_ = 0;
-  std::atomic<Index> peak_bytes_ = 0;
+  MemoryPool memory_{cudaMalloc, cudaFree, "on the GPU"};
+  MemoryPool pinned_{cudaMallocHost, cudaFreeHost, "of pinned memory"};
 };
 
 }  // namespace stretto::gpu

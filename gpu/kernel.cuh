@@ -25,6 +25,29 @@ void launch(const Queue& queue, void (*kernel)(Parameters...), dim3 grid, dim3 b
   check(cudaGetLastError(), "launch a kernel");
 }
 
+struct LaunchShape {
+  dim3 grid;
+  dim3 block;
+  Index shared_bytes;  ///< Beyond those that the kernel declares.
+};
+
+/// The same, with as much shared memory as the device allows.
+template <class... Parameters, class... Arguments>
+void launch_with_shared(const Queue& queue, void (*kernel)(Parameters...), const LaunchShape& shape,
+                        const Arguments&... arguments) {
+  cudaStream_t stream = queue.stream();
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  if (attributes.maxDynamicSharedSizeBytes < shape.shared_bytes) {
+    // Every lane asks for the most, so none can lower the limit under another's launch.
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               queue.device().shared_bytes() - attributes.sharedSizeBytes),
+          "reserve shared memory");
+  }
+  kernel<<<shape.grid, shape.block, shape.shared_bytes, stream>>>(arguments...);
+  check(cudaGetLastError(), "launch a kernel");
+}
+
 /// Calls body(std::integral_constant<int, i>) for i = 0 ... Count - 1.
 template <int Count, class Body>
 __device__ __forceinline__ void unroll(const Body& body) {

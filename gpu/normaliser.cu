@@ -60,6 +60,7 @@ Normaliser::Normaliser(const Queue& queue, const AccelPlan& plan)
       windows_(queue.upload(plan.windows)),
       normalised_(queue.array<Complex>(plan.used_bins.end)) {
   queue.zero(normalised_);
+  queue.finish("prepare the search");
 }
 
 Index Normaliser::bytes(const AccelPlan& plan) {

@@ -146,7 +146,7 @@ __device__ Ranked find_best(const CellPoints& points, float threshold) {
     float bound =
         turn < points.count() && point != point_in(likeliest) ? points.bound(point) : 0.0F;
     while (const unsigned rivals =
-               __ballot_sync(kAllLanes, bound >= fmaxf(threshold, power_in(best)))) {
+               __ballot_sync(kAllLanes, bound > threshold && bound >= power_in(best))) {
       const int lane = __ffs(rivals) - 1;
       best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane)));
       bound = lane_id() == lane ? 0.0F : bound;

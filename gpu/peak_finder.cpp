@@ -80,7 +80,6 @@ class CudaPeakFinder : public PeakFinder {
       plane_bytes = std::max(plane_bytes, tile_bytes(tile, strip_bytes));
     }
     plane_ = queue.array<std::uint32_t>(plane_bytes / kBytes<std::uint32_t>);
-    queue.finish("prepare the search");
   }
 
   std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {

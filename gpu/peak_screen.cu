@@ -31,11 +31,11 @@ __device__ __forceinline__ void add_harmonic(const BoundTile& tile, Index half_b
   constexpr int kWords = static_cast<int>(subharmonic(Run - 1, K, Harmonics)) / 2 + 1;
   const BoundStrip& strip = tile.strips[K - 1];
   const int first_quad = run * (Run * K / Harmonics / 2);
-  const std::uint32_t* column = strip.column(subharmonic(half_bin, K, Harmonics));
+  const std::uint32_t* word = strip.column(subharmonic(half_bin, K, Harmonics)) + first_quad * strip.quad_stride();
   unsigned words[kWords];
   unroll<kWords>([&](auto i) {
-    const int quad = first_quad + i.value;
-    words[i.value] = quad < strip.quads ? __ldg(column + quad * strip.quad_stride()) : 0;
+    words[i.value] = i.value < strip.quads - first_quad ? __ldg(word) : 0;
+    word += strip.quad_stride();
   });
   unroll<Run>([&](auto j) {
     constexpr int kRow = static_cast<int>(subharmonic(j.value, K, Harmonics));

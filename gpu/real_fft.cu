@@ -99,6 +99,7 @@ class CudaRealFft : public RealFft {
         fft_(queue, pairs_, batch_),
         summer_(queue) {
     queue.zero(work_);
+    queue.finish("prepare a transform");
   }
 
   void forward(DeviceRows<float> rows) override {

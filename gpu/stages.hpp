@@ -24,6 +24,8 @@ Footprint peak_finder_bytes(const Device& device, const AccelPlan& plan);
 std::unique_ptr<Correlator> make_correlator(const Queue& queue, const TemplateBank& bank,
                                             Index bins);
 
+std::unique_ptr<BatchFft> make_batch_fft(const Queue& queue, int length, Index rows);
+
 std::unique_ptr<Prober> make_prober(const Queue& queue);
 
 }  // namespace stretto::gpu

@@ -13,15 +13,30 @@ namespace stretto::gpu {
 inline constexpr int kFftPoints = 32;  ///< In each thread.
 inline constexpr int kFftPairs = kFftPoints / 2;
 inline constexpr int kWarpFftLength = kFftPoints * kWarp;
-inline constexpr int kFftBlockWarps = 4;
-inline constexpr int kFftBlockThreads = kFftBlockWarps * kWarp;
+inline constexpr int kLongTeamWarps = 4;
 
 using FftPoints = float2[kFftPoints];
 
-/// Shared memory for a block. Rows are padded so that neither way through them has bank conflicts.
-struct alignas(16) FftScratch {
-  float2 rows[kFftBlockWarps][kFftPoints][kWarp + 2];
+/// Shared memory for a block. Were these in registers, a third fewer warps would fit.
+struct FftTwiddles {
+  /// Twiddle Size / 4 + j of the second pass is exp(2 pi i (lane + 32 j) / (32 Size)). In pairs.
+  float4 pairs[kFftPairs / 2][kWarp];
 };
+
+/// Shared memory for a warp. Rows are padded so that neither way through them has bank conflicts.
+struct alignas(16) FftScratch {
+  float2 rows[kFftPoints][kWarp + 2];
+};
+
+/// The whole block calls this once, before any transform.
+__device__ inline void fill_twiddles(FftTwiddles& twiddles) {
+  for (int slot = warp_id(); slot < kFftPairs; slot += blockDim.x / kWarp) {
+    const int quarter = slot == 0 ? 0 : 1 << (31 - __clz(slot));  // Size / 4
+    const float turns = (lane_id() + kWarp * (slot - quarter)) / (kWarp * fmaxf(4.0F * quarter, 2.0F));
+    reinterpret_cast<float2*>(&twiddles.pairs[slot / 2][lane_id()])[slot % 2] = phasor(turns);
+  }
+  __syncthreads();
+}
 
 /// (a, b) becomes (a + w b, a - w b).
 __device__ __forceinline__ void butterfly(float2& a, float2& b, float2 w) {
@@ -66,14 +81,14 @@ __device__ __forceinline__ void radix2_stage(FftPoints& v, const Join& join) {
   });
 }
 
-/// The transform of a team of Warps warps, in a block of kFftBlockThreads.
+/// The transform of a team of Warps warps. A team of four must be a whole block.
 template <int Warps>
 class TeamFft {
  public:
-  static_assert(Warps == 1 || Warps == kFftBlockWarps);
+  static_assert(Warps == 1 || Warps == kLongTeamWarps);
   static constexpr int kLength = Warps * kWarpFftLength;
-  static constexpr int kTeamsPerBlock = kFftBlockWarps / Warps;
 
+  __device__ static int teams() { return blockDim.x / kWarp / Warps; }
   __device__ static int team() { return warp_id() / Warps; }
   __device__ static int member() { return warp_id() % Warps; }
 
@@ -98,18 +113,9 @@ class TeamFft {
     return kWarp * (slot % kRun) + kWarpFftLength * (slot / kRun);
   }
 
-  __device__ explicit TeamFft(FftScratch& scratch) : scratch_(scratch) {
-    twiddles_[0] = phasor(lane_id() / 64.0F);
-    unroll<kFftPairs - 1>([&](auto index) {
-      constexpr int kSlot = index.value + 1;  // Size / 4 + j
-      constexpr int kQuarter = kSlot >= 8 ? 8 : kSlot >= 4 ? 4 : kSlot >= 2 ? 2 : 1;
-      twiddles_[kSlot] =
-          phasor((lane_id() + kWarp * (kSlot - kQuarter)) / (4.0F * kQuarter * kWarp));
-    });
-    if constexpr (Warps > 1) {
-      team_twiddle_ = phasor(static_cast<float>(first_output()) / kLength);
-    }
-  }
+  /// `scratch` is [warp of the block].
+  __device__ TeamFft(const FftTwiddles& twiddles, FftScratch* scratch)
+      : twiddles_(twiddles), scratch_(scratch) {}
 
   /// start(pair, sum, difference) must give the sum and the difference of a pair of inputs, which
   /// lets it fuse a multiplication into that first butterfly. The whole team calls this together.
@@ -124,7 +130,9 @@ class TeamFft {
     unroll<5>([&](auto stage) {
       constexpr int kSize = 2 << stage.value;
       radix2_stage<kSize>(v, [&](float2& a, float2& b, auto j) {
-        butterfly(a, b, twiddles_[kSize / 4 + j.value]);
+        constexpr int kSlot = kSize / 4 + j.value;
+        const float4 two = twiddles_.pairs[kSlot / 2][lane_id()];
+        butterfly(a, b, kSlot % 2 == 0 ? float2{two.x, two.y} : float2{two.z, two.w});
       });
     });
     if constexpr (Warps > 1) {
@@ -159,13 +167,13 @@ class TeamFft {
   __device__ __forceinline__ void share(const FftPoints& v, const Sync& sync) const {
     sync();
     unroll<kFftPoints>(
-        [&](auto slot) { scratch_.rows[warp_id()][slot.value][lane_id()] = v[slot.value]; });
+        [&](auto slot) { scratch_[warp_id()].rows[slot.value][lane_id()] = v[slot.value]; });
   }
 
   __device__ __forceinline__ void transpose(FftPoints& v) const {
     share(v, [] { sync_team(); });
     __syncwarp();
-    const auto* row = reinterpret_cast<const float4*>(scratch_.rows[warp_id()][lane_id()]);
+    const auto* row = reinterpret_cast<const float4*>(scratch_[warp_id()].rows[lane_id()]);
     unroll<kFftPairs>([&](auto index) {
       // Inputs 2 index and 2 index + 1, each to its bit-reversed slot.
       constexpr int kSlot = reversed_slot(index.value) / 2;
@@ -178,12 +186,13 @@ class TeamFft {
   __device__ __forceinline__ void join_warps(FftPoints& v) const {
     constexpr int kRun = kFftPoints / Warps;
     share(v, [] { __syncwarp(); });
+    const float2 first_twiddle = phasor(static_cast<float>(first_output()) / kLength);
     __syncthreads();
     unroll<kRun>([&](auto index) {
       constexpr int i = index.value;
       float2 y[Warps];
       unroll<Warps>([&](auto warp) {
-        y[warp.value] = scratch_.rows[warp.value][kRun * member() + i][lane_id()];
+        y[warp.value] = scratch_[warp.value].rows[kRun * member() + i][lane_id()];
       });
       // exp(2 pi i kWarp i / kLength)
       constexpr float kCosines[] = {1.0F,         0.998795456F, 0.995184727F, 0.989176510F,
@@ -191,7 +200,7 @@ class TeamFft {
       constexpr float kSines[] = {0.0F,         0.049067674F, 0.098017140F, 0.146730474F,
                                   0.195090322F, 0.242980180F, 0.290284677F, 0.336889853F};
       constexpr float2 kTurn{kCosines[i], kSines[i]};
-      const float2 w = team_twiddle_ * kTurn;
+      const float2 w = first_twiddle * kTurn;
       butterfly(y[0], y[2], w * w);
       butterfly(y[1], y[3], w * w);
       butterfly(y[0], y[1], w);
@@ -203,9 +212,8 @@ class TeamFft {
     });
   }
 
-  FftScratch& scratch_;
-  float2 twiddles_[kFftPairs];  // [Size / 4 + j]: exp(2 pi i (lane + 32 j) / (32 Size))
-  float2 team_twiddle_{};
+  const FftTwiddles& twiddles_;
+  FftScratch* scratch_;
 };
 
 }  // namespace stretto::gpu

@@ -36,6 +36,16 @@ struct Bench {
   Path presto;   ///< The folder of PRESTO's executables, or empty.
   std::function<void(const Measurement&)> report;
 
+  void report_as(std::string variant, Measurement measurement) const {
+    measurement.variant = std::move(variant);
+    report(measurement);
+  }
+
+  /// One thread, and all of them if that is more.
+  std::vector<int> thread_counts() const {
+    return cpu.threads > 1 ? std::vector{1, cpu.threads} : std::vector{1};
+  }
+
   bool has_gpu() const { return cufft.has_value(); }
 
   /// The same bench with short timings and so no energy, for sweeps of many cases.

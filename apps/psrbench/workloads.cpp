@@ -3,15 +3,12 @@
 #include <fmt/core.h>
 
 #include "psrbench/dedispersion_cases.hpp"
+#include "psrbench/fft_cases.hpp"
 #include "psrbench/search_cases.hpp"
+#include "psrbench/tool_cases.hpp"
 
 namespace stretto {
 namespace {
-
-void report(const Bench& bench, std::string variant, Measurement measurement) {
-  measurement.variant = std::move(variant);
-  bench.report(measurement);
-}
 
 Workload one_row(const char* name, const char* summary,
                  const std::function<Trial(const Bench&)>& prepare, bool uses_cufft = false) {
@@ -36,11 +33,20 @@ constexpr DedispersionCase kShortSurvey = [] {
 
 void run_dedispersion(const Bench& bench, const std::string& variant,
                       const DedispersionCase& shape) {
-  report(bench, variant, dedisperse_on_device(bench.brief(), shape)(bench.chosen));
+  bench.report_as(variant, dedisperse_on_device(bench.brief(), shape)(bench.chosen));
 }
 
 void run_search(const Bench& bench, const std::string& variant, const SearchCase& shape) {
-  report(bench, variant, search_on_device(bench.brief(), shape)(bench.chosen));
+  bench.report_as(variant, search_on_device(bench.brief(), shape)(bench.chosen));
+}
+
+void dedispersion_on_cpu(const Bench& bench) {
+  const Trial trial = dedisperse_on_device(bench.brief(), kShortSurvey);
+  Resources resources = bench.cpu;
+  for (const int threads : bench.thread_counts()) {
+    resources.threads = threads;
+    bench.report_as(fmt::format("-ncpus {}", threads), trial(resources));
+  }
 }
 
 void dedispersion_depths(const Bench& bench) {
@@ -86,18 +92,18 @@ void dedispersion_sweep(const Bench& bench) {
     shape.trials = trials;
     const std::string size = fmt::format("{} ch, {} x {}", channels, samples, trials);
     const Measurement serial = dedisperse_serially(bench.brief(), shape);
-    report(bench, size + ", serial (slice)", serial);
+    bench.report_as(size + ", serial (slice)", serial);
     const Trial trial = dedisperse_on_device(bench.brief(), shape);
     Measurement threaded = trial(bench.cpu);
     threaded.stages.clear();
     threaded.figures = {{"times_serial", serial.median_s() / threaded.median_s()}};
-    report(bench, size + ", CPU", threaded);
+    bench.report_as(size + ", CPU", threaded);
     if (bench.has_gpu()) {
       Measurement gpu = trial(bench.chosen);
       gpu.stages.clear();
       gpu.figures = {{"times_serial", serial.median_s() / gpu.median_s()},
                      {"times_cpu", threaded.median_s() / gpu.median_s()}};
-      report(bench, size + ", GPU", gpu);
+      bench.report_as(size + ", GPU", gpu);
     }
   };
   for (const int channels : {32, 64, 128, 256, 512}) {
@@ -118,9 +124,7 @@ void correlation_sweep(const Bench& bench) {
     for (const Resources* resources : {&bench.chosen, &*bench.cufft}) {
       Measurement measurement = trial(*resources);
       measurement.figures = {{"series_in_540_s", std::floor(kBeamTime_s / measurement.median_s())}};
-      report(
-          bench,
-          fmt::format("{} templates, {}", zmax + 1, resources == &bench.chosen ? "fused" : "cuFFT"),
+      bench.report_as(fmt::format("{} templates, {}", zmax + 1, resources == &bench.chosen ? "fused" : "cuFFT"),
           measurement);
     }
   }
@@ -148,7 +152,7 @@ void crowded_search(const Bench& bench) {
         bench.brief(), {.zmax = zmax, .harmonics = harmonics, .crowded = true})(bench.chosen);
     measurement.figures.push_back(
         {"refinement_share", measurement.stages.back().seconds / measurement.median_s()});
-    report(bench, fmt::format("zmax {}, {} harmonics", zmax, harmonics), measurement);
+    bench.report_as(fmt::format("zmax {}, {} harmonics", zmax, harmonics), measurement);
   }
 }
 
@@ -162,7 +166,7 @@ void scaling(const Bench& bench) {
       throw WrongResult(variant + " took more memory than its budget");
     }
     measurement.stages.clear();
-    report(bench, variant, measurement);
+    bench.report_as(variant, measurement);
   };
   for (const auto& [samples, trials] :
        {std::pair<Index, Index>(1 << 17, 512), {10 << 17, 512}, {1 << 17, 5120}}) {
@@ -196,6 +200,12 @@ const std::vector<Workload>& all_workloads() {
           [](const Bench& bench) { return correlate_on_device(bench, 96); }, true),
       one_row("accel", "2^23 samples, zmax 200, 8 harmonics, from spectrum to peaks, on the device",
               [](const Bench& bench) { return find_peaks_on_device(bench, {}); }),
+      {"accel-files", "main", "accelsearch on 64 such spectra in files: the time for each", false, search_many_files},
+      {"accel-process", "main", "accelsearch on one, from start to exit", false, search_one_file},
+      {"accel-cpu", "cpu", "the same on the CPU, with one thread and with all, beside PRESTO", false, search_on_cpu},
+      {"dedisp-cpu", "cpu", "a quarter of dedisp-survey on the CPU, with one thread and with all", false, dedispersion_on_cpu},
+      {"dedisp-process", "cpu", "dedisp from file to files on one thread, beside PRESTO's prepsubband", false, dedisperse_file_on_cpu},
+      {"fft", "sweeps", "our FFT, cuFFT and FFTW on segments, and real transforms up to 2^26", false, compare_ffts},
       {"dedisp-sweep", "sweeps",
        "dedisp-paper over channels, samples and DMs, against the CPU and a serial loop", false,
        dedispersion_sweep},

@@ -29,6 +29,7 @@ struct PassWork {
   double progress_per_sample;
 
   Range trials() const { return pass.patterns.trials; }
+  int lane_threads() const { return threads_per_lane(resources, pass.lanes); }
   Index sample_bytes() const { return plan.downsample() * plan.layout().spectrum_bytes(); }
   bool is_padded() const { return plan.output_samples() > plan.data_samples(); }
 };
@@ -51,7 +52,7 @@ class ChunkOutput {
     if (DedispersionSink* sink = work_.destination.sink) {
       staging_.write(rows_for(samples), [&](Index row, Index first, std::span<const float> values) {
         sink->write(work_.trials().begin + row, samples.begin + first, values);
-      });
+      }, work_.lane_threads());
     }
   }
 
@@ -76,7 +77,7 @@ class RawInput {
       const Index count = std::min(work_.pass.load_samples, end_sample - next_sample_);
       const Range spectra{next_sample_ * downsample, (next_sample_ + count) * downsample};
       staging_.read(buffer_.view().take_columns({0, count * work_.sample_bytes()}),
-                    [&](Index, std::span<std::byte> bytes) { work_.source.read(spectra, bytes); });
+                    [&](Index, std::span<std::byte> bytes) { read(spectra, bytes); });
       work_.resources.monitor.time("unpack", [&] {
         dedisperser.load(next_sample_,
                          {buffer_.data(), spectra.size(), work_.plan.layout().spectrum_bytes()});
@@ -86,6 +87,16 @@ class RawInput {
   }
 
  private:
+  void read(Range spectra, std::span<std::byte> packed) const {
+    const Index bytes = work_.plan.layout().spectrum_bytes();
+    const Index step = ceil_div(spectra.size(), work_.lane_threads());
+    parallel_for(ceil_div(spectra.size(), step), work_.lane_threads(), [&](Index piece) {
+      const Index first = spectra.begin + piece * step;
+      const Range own = intersect({first, first + step}, spectra);
+      work_.source.read(own, packed.subspan(piece * step * bytes, own.size() * bytes));
+    });
+  }
+
   const PassWork& work_;
   Staging& staging_;
   DeviceBuffer<std::byte> buffer_;

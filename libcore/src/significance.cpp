@@ -34,11 +34,12 @@ double log_false_alarm(double power, int harmonics, double trials) {
   // The chance is exp(-P) times the sum of P^j / j! for j < harmonics. Each term is divided by
   // scale^(harmonics - 1), so that none overflows.
   const double scale = std::max(power, 1.0);
+  const double shrink = 1.0 / scale;
   double sum = 1.0;
   double term = 1.0;
   for (int j = 1; j < harmonics; ++j) {
-    term *= power / (scale * j);
-    sum = sum / scale + term;
+    term *= power * shrink / j;
+    sum = sum * shrink + term;
   }
   return std::log(trials * sum) + (harmonics - 1) * std::log(scale) - power;
 }

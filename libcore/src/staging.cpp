@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stretto/buffer.hpp"
+#include "stretto/parallel.hpp"
 
 namespace stretto {
 
@@ -24,7 +25,7 @@ void Staging::read(DeviceRows<std::byte> row, const Reader& reader) {
   }
 }
 
-void Staging::write(DeviceRows<const float> rows, const Writer& writer) {
+void Staging::write(DeviceRows<const float> rows, const Writer& writer, int threads) {
   const Index capacity = bytes_ / kBytes<float>;
   const Index width = std::min(rows.columns(), capacity);
   const Index height = capacity / width;
@@ -40,9 +41,7 @@ void Staging::write(DeviceRows<const float> rows, const Writer& writer) {
         host = staged;
       }
       monitor_.time("write", [&] {
-        for (Index row = 0; row < host.rows(); ++row) {
-          writer(top + row, left, host[row]);
-        }
+        parallel_for(host.rows(), threads, [&](Index row) { writer(top + row, left, host[row]); });
       });
     }
   }

@@ -22,8 +22,8 @@ class Staging {
 
   /// Fills one row.
   void read(DeviceRows<std::byte> row, const Reader& reader);
-  /// Hands over each row from start to end.
-  void write(DeviceRows<const float> rows, const Writer& writer);
+  /// Hands over each row from start to end, several rows at once if there are several threads.
+  void write(DeviceRows<const float> rows, const Writer& writer, int threads = 1);
 
  private:
   Lane& lane_;

@@ -4,6 +4,7 @@
 #include "conformance/guarded_rows.hpp"
 #include "conformance/harness.hpp"
 #include "reference/fourier.hpp"
+#include "stretto/buffer.hpp"
 #include "stretto/whitening_plan.hpp"
 #include "support/random.hpp"
 
@@ -190,6 +191,34 @@ TEST_CASE("real FFT and whitening: every tuning") {
       check_fft(tuned, {1200, 2, 100.0});
       check_whitener(tuned, {600, 2});
     });
+  }
+}
+
+TEST_CASE("batch FFT: both lengths, in a batch that does not fill its last block") {
+  if (!backend_or_skip()) {
+    return;
+  }
+  constexpr Index kRows = 5;
+  const auto lane = backend().make_lane(2);
+  for (const int length : BatchFft::kLengths) {
+    const std::vector<float> values = make_series({.samples = 2 * Index{length}, .rows = kRows});
+    const auto input = HostRows<const float>(values.data(), kRows, 2 * Index{length}).as<Complex>();
+    const DeviceBuffer<Complex> from(*lane, kRows, length);
+    const DeviceBuffer<Complex> to(*lane, kRows, length);
+    upload(*lane, input, from.view());
+    lane->make_batch_fft(length, kRows)->run(from.view(), to.view());
+    std::vector<Complex> output(kRows * length);
+    download(*lane, to.view(), HostRows<Complex>(output.data(), kRows, length));
+
+    Comparison comparison("inverse transforms", "row", "point");
+    for (Index row = 0; row < kRows; ++row) {
+      const reference::Spectrum forward = reference::dft({input[row].begin(), input[row].end()});
+      for (Index n = 0; n < length; ++n) {
+        comparison.add(row, n, output[row * length + n], forward[(length - n) % length],
+                       kSpectrumL2 * std::sqrt(length));
+      }
+    }
+    comparison.check_l2(kSpectrumL2);
   }
 }
 

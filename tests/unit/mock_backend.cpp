@@ -102,6 +102,9 @@ class MockLane : public Lane {
   std::unique_ptr<Correlator> make_correlator(const TemplateBank& bank, Index bins) override {
     return cpu_->make_correlator(bank, bins);
   }
+  std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) override {
+ return cpu_->make_batch_fft(length, rows);
+ }
   std::unique_ptr<Prober> make_prober() override { return cpu_->make_prober(); }
 
  private:

@@ -84,7 +84,7 @@ struct AccelPlan {
   double local_power_factor = 0.0;
 
   std::vector<double> trials;     ///< [stage]: the number of independent points.
-  std::vector<float> thresholds;  ///< [stage]: a peak's power is greater than this.
+  std::vector<float> thresholds;  ///< [stage]: a peak's power is greater than this; not negative.
 
   int stages() const { return static_cast<int>(thresholds.size()); }
   int max_z_index() const { return settings.max_z_index(); }

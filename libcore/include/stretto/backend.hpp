@@ -53,6 +53,7 @@ class Lane {
   virtual std::unique_ptr<PeakFinder> make_peak_finder(const AccelPlan& plan,
                                                        Index workspace_bytes) = 0;
   virtual std::unique_ptr<Correlator> make_correlator(const TemplateBank& bank, Index bins) = 0;
+  virtual std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) = 0;
   virtual std::unique_ptr<Prober> make_prober() = 0;
 };
 

@@ -28,7 +28,7 @@ struct ProbePoint {
     return count;
   }
   /// For r >= 0.
-  constexpr Index first_bin() const { return static_cast<Index>(r + 0.5) - bins() / 2; }
+  constexpr Index first_bin() const { return (static_cast<Index>(2.0 * r) + 1) / 2 - bins() / 2; }
 };
 
 /// Take the L = bins() values X_k from first_bin(), with bin 0 and those outside the spectrum as 0.

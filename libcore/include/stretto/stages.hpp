@@ -3,6 +3,7 @@
 // any size of chunk, batch or workspace.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -67,6 +68,18 @@ class Correlator {
   /// Writes powers[z_index + max_z_index][bin] at half_bin = 2 * bin + parity, for one row, which
   /// is taken as it stands. `powers` has as many columns as `spectrum`.
   virtual void run(DeviceRows<const Complex> spectrum, int parity, DeviceRows<float> powers) = 0;
+};
+
+/// Unscaled inverse transforms of short rows, by the means that the backend offers for segments of a
+/// correlation. Like Correlator, it is there to test and to time.
+class BatchFft {
+ public:
+  static constexpr std::array kLengths = {1024, 4096};
+
+  virtual ~BatchFft() = default;
+
+  /// Both are whole allocations of the planned shape, and distinct.
+  virtual void run(DeviceRows<const Complex> from, DeviceRows<Complex> to) = 0;
 };
 
 /// Evaluates ProbeResult for any number of points.

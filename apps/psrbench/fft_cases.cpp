@@ -1,0 +1,126 @@
+#include "psrbench/fft_cases.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "common/backends.hpp"
+#include "psrbench/search_cases.hpp"
+#include "stretto/buffer.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr Index kLongestSeries = Index{1} << 26;
+
+/// Throws unless `found` is the sum of values[n] exp(2 pi i n turns), for values of deviation 1.
+template <class Value>
+void check_bin(std::span<const Value> values, double turns, Complex found) {
+  const std::complex<double> step = std::polar(1.0, 2.0 * std::numbers::pi * turns);
+  std::complex<double> sum;
+  for (auto value = values.rbegin(); value != values.rend(); ++value) {
+    sum = sum * step + std::complex<double>(*value);
+  }
+  if (!(std::abs(sum - std::complex<double>(found)) < 1e-4 * std::sqrt(values.size()))) {
+    throw WrongResult(fmt::format("a transform of {} points", values.size()));
+  }
+}
+
+Complex value_at(Lane& lane, DeviceRows<const Complex> rows, Index row, Index column) {
+  Complex value;
+  download(lane, rows.take_row(row).take_columns({column, column + 1}), HostRows<Complex>(&value, 1, 1));
+  return value;
+}
+
+/// `passes` is how many times the points, as complex numbers, cross device memory.
+Measurement in_flops(Measurement measurement, double points, double flops_per_point, const Backend& backend,
+                     double passes) {
+  measurement.work = points * flops_per_point;
+  measurement.work_unit = "flop";
+  measurement.limit = binding_limit({passes * points * kBytes<Complex>, 0.0, measurement.work}, backend.info().peak);
+  measurement.figures = {{"gflops", 1e-9 * measurement.work / measurement.median_s()}};
+  return measurement;
+}
+
+Measurement time_segments(const Bench& bench, const Resources& resources, std::span<const float> noise,
+                          int length) {
+  constexpr Index kCheckedBin = 37;
+  const Index rows = std::ssize(noise) / 2 / length;
+  const auto host = HostRows<const float>(noise.data(), rows, 2 * Index{length}).as<Complex>();
+  const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
+  const DeviceBuffer<Complex> from(*lane, rows, length);
+  const DeviceBuffer<Complex> to(*lane, rows, length);
+  upload(*lane, host, from.view());
+  const auto fft = lane->make_batch_fft(length, rows);
+  const Measurement measurement = bench.time(resources, [&] { fft->run(from.view(), to.view()); });
+  check_bin(host[rows - 1], static_cast<double>(kCheckedBin) / length, value_at(*lane, to.view(), rows - 1, kCheckedBin));
+  return in_flops(measurement, static_cast<double>(rows * length), 5.0 * std::log2(length), resources.backend, 2.0);
+}
+
+/// Our FFT where it is meant to run. Its overlaps, products and powers count as time, not as work.
+Measurement time_fused(const Bench& bench, int length) {
+  const std::unique_ptr<Backend> backend = open_cuda_backend({bench.device, CorrelationMethod::fused});
+  backend->tune({{"segment_length", length}});
+  const Measurement measurement = correlate_on_device(bench, 96)(
+      {*backend, bench.chosen.monitor, bench.chosen.threads, bench.chosen.memory_bytes});
+  return in_flops(measurement, measurement.work, 5.0 * std::log2(length), *backend, 0.5);
+}
+
+Measurement time_series(const Bench& bench, const Resources& resources, std::span<const float> series,
+                        bool with_transfers) {
+  const Index samples = std::ssize(series);
+  const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
+  const Allocation staging = lane->allocate_staging(samples * kBytes<float>);
+  const HostRows<float> host(reinterpret_cast<float*>(staging.get()), 1, samples);
+  const DeviceBuffer<float> rows(*lane, 1, samples);
+  const auto fft = lane->make_real_fft(samples);
+  const Measurement measurement = bench.time(
+      resources,
+      [&] {
+        if (with_transfers) {
+          upload(*lane, host, rows.view());
+        }
+        fft->forward(rows.view());
+        if (with_transfers) {
+          download(*lane, rows.view(), host);
+        }
+      },
+      [&] {
+        std::copy(series.begin(), series.end(), host.data());
+        upload(*lane, host, rows.view());
+      });
+  const Index bin = samples / 7;
+  check_bin(series, -static_cast<double>(bin) / static_cast<double>(samples),
+            value_at(*lane, rows.view().as<Complex>(), 0, bin));
+  return in_flops(measurement, 0.5 * static_cast<double>(samples), 5.0 * std::log2(samples), resources.backend, 2.0);
+}
+
+}  // namespace
+
+void compare_ffts(const Bench& full_bench) {
+  const Bench bench = full_bench.brief();
+  std::vector<float> noise(bench.length(kLongestSeries, 65536));
+  SimulatedSeries(std::ssize(noise), 1.0, {}).read(0, 0, noise);
+
+  for (const int length : BatchFft::kLengths) {
+    const auto name = [length](const char* means) { return fmt::format("{} complex, {}", length, means); };
+    if (bench.has_gpu()) {
+      bench.report_as(name("ours, in correlation"), time_fused(bench, length));
+      bench.report_as(name("ours"), time_segments(bench, bench.chosen, noise, length));
+      bench.report_as(name("cuFFT"), time_segments(bench, *bench.cufft, noise, length));
+    }
+    bench.report_as(name("FFTW"), time_segments(bench, bench.cpu, noise, length));
+  }
+  for (const int power : {17, 20, 23, 26}) {
+    const auto series = std::span<const float>(noise).first(bench.length(Index{1} << power, 1024));
+    const auto name = [power](const char* means) { return fmt::format("2^{} real, {}", power, means); };
+    if (bench.has_gpu()) {
+      bench.report_as(name("cuFFT"), time_series(bench, bench.chosen, series, false));
+      bench.report_as(name("cuFFT with transfers"), time_series(bench, bench.chosen, series, true));
+    }
+    bench.report_as(name("FFTW"), time_series(bench, bench.cpu, series, false));
+  }
+}
+
+}  // namespace stretto

@@ -1,0 +1,151 @@
+#include "psrbench/tool_cases.hpp"
+
+#include <fmt/format.h>
+
+#include "psrbench/search_cases.hpp"
+#include "psrbench/workshop.hpp"
+#include "stretto/formats/accel_files.hpp"
+
+namespace stretto {
+namespace {
+
+using Words = std::vector<std::string>;
+using fmt::to_string;
+
+/// A whole process is slow enough to time well in few runs, and PRESTO's in one.
+int process_runs(const Bench& bench) {
+  return std::min(bench.runs, 3);
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Words backend_options(const Bench& bench, const Resources& resources, int threads) {
+  const BackendInfo& info = resources.backend.info();
+  return Words{"--backend", info.name, "-ncpus", to_string(threads)} +
+         (info.is_host ? Words{} : Words{"--device", to_string(bench.device)});
+}
+
+Words pulsar_options(const SearchInput& input) {
+  const SimulatedPulsar& pulsar = input.simulation.pulsars.front();
+  return {"-nsamp", to_string(input.samples), "-dt", to_string(kSurveySampleTime_s), "-period", to_string(pulsar.period_s),
+          "-duty", to_string(pulsar.duty_cycle), "-snr", to_string(pulsar.snr), "-accel", to_string(pulsar.acceleration_m_s2)};
+}
+
+Words search_options(const SearchInput& input) {
+  return {"-zmax", to_string(input.settings.zmax), "-numharm", to_string(input.settings.harmonics)};
+}
+
+/// Checks the result of searching a file, and removes it so that it cannot pass for the next.
+void check_search(const Workshop& workshop, const SearchInput& input, const std::string& file) {
+  const Path accel = accel_path(workshop / file, input.settings);
+  input.check(read_accel_files(accel, [](const std::string&) {}).series.candidates);
+  std::filesystem::remove(accel);
+  std::filesystem::remove(accel.string() + ".json");
+}
+
+/// Spectra of the accel workload, each with noise of its own.
+class SpectrumFiles {
+ public:
+  SpectrumFiles(const Bench& bench, int count) : bench_(bench), workshop_(bench.scratch), input_(bench, {}) {
+    Words series;
+    for (int i = 0; i < count; ++i) {
+      series.push_back(fmt::format("s{}.dat", i));
+      files_.push_back(fmt::format("s{}.fft", i));
+      workshop_.run(our_tool("fakepsr", pulsar_options(input_) + Words{"-seed", to_string(i), "-o", series.back()}));
+    }
+    workshop_.run(our_tool("realfft", backend_options(bench, bench.cpu, bench.cpu.threads) + series));
+  }
+
+  Measurement time_ours(const Resources& resources, int threads) const {
+    return time(our_tool("accelsearch", backend_options(bench_, resources, threads)), process_runs(bench_));
+  }
+
+  Measurement time_presto(int threads) const {
+    return time({bench_.presto / "accelsearch", {"-inmem", "-ncpus", to_string(threads)}}, 1);
+  }
+
+ private:
+  /// For each file.
+  Measurement time(Command command, int runs) const {
+    command.arguments = command.arguments + search_options(input_) + files_;
+    Measurement measurement = workshop_.time(command, runs);
+    for (const std::string& file : files_) {
+      check_search(workshop_, input_, file);
+    }
+    for (double& seconds : measurement.seconds) {
+      seconds /= static_cast<double>(files_.size());
+    }
+    measurement.work = 1.0;
+    measurement.work_unit = "files";
+    return measurement;
+  }
+
+  const Bench& bench_;
+  Workshop workshop_;
+  SearchInput input_;
+  Words files_;
+};
+
+/// Reports PRESTO's time, and gives ours its ratio.
+void set_beside(const Bench& bench, const std::string& variant, const Measurement& presto, Measurement& ours) {
+  bench.report_as("PRESTO " + variant, presto);
+  ours.figures.push_back({"times_presto", presto.median_s() / ours.median_s()});
+}
+
+}  // namespace
+
+void search_many_files(const Bench& bench) {
+  bench.report(SpectrumFiles(bench, 64).time_ours(bench.chosen, bench.chosen.threads));
+}
+
+void search_one_file(const Bench& bench) {
+  bench.report(SpectrumFiles(bench, 1).time_ours(bench.chosen, bench.chosen.threads));
+}
+
+void search_on_cpu(const Bench& bench) {
+  const SpectrumFiles files(bench, 1);
+  double one_thread_s = 0.0;
+  for (const int threads : bench.thread_counts()) {
+    const std::string variant = fmt::format("-ncpus {}", threads);
+    Measurement ours = files.time_ours(bench.cpu, threads);
+    if (threads == 1) {
+      one_thread_s = ours.median_s();
+    } else {
+      ours.figures.push_back({"times_one_thread", one_thread_s / ours.median_s()});
+    }
+    if (!bench.presto.empty()) {
+      set_beside(bench, variant, files.time_presto(threads), ours);
+    }
+    bench.report_as(variant, ours);
+  }
+}
+
+void dedisperse_file_on_cpu(const Bench& bench) {
+  constexpr int kChannels = 4096;
+  constexpr int kTrials = 128;
+  const Workshop workshop(bench.scratch);
+  const SearchInput input(bench, {.samples = Index{1} << 18, .zmax = 0});
+  workshop.run(our_tool("fakepsr", pulsar_options(input) + Words{"-nchan", to_string(kChannels), "-dm", "56", "-o", "raw.fil"}));
+  const Words trials = {"-nobary", "-noclip", "-lodm", "50", "-dmstep", "0.1", "-numdms", to_string(kTrials),
+                        "-numout", to_string(input.samples), "raw.fil"};
+  const auto time = [&](Command command, const std::string& root, int runs) {
+    command.arguments = command.arguments + Words{"-o", root} + trials;
+    Measurement measurement = workshop.time(command, runs);
+    const std::string series = root + "_DM56.00.dat";
+    workshop.run(our_tool("accelsearch", search_options(input) + Words{"--backend", "cpu", series}));
+    check_search(workshop, input, series);
+    measurement.work = static_cast<double>(input.samples * kTrials * kChannels);
+    measurement.work_unit = "adds";
+    return measurement;
+  };
+  Measurement ours = time(our_tool("dedisp", backend_options(bench, bench.cpu, 1)), "ours", process_runs(bench));
+  if (!bench.presto.empty()) {
+    set_beside(bench, "-nsub 128", time({bench.presto / "prepsubband", {"-nsub", "128"}}, "presto", 1), ours);
+  }
+  bench.report_as("exact", ours);
+}
+
+}  // namespace stretto

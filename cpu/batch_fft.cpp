@@ -1,0 +1,35 @@
+#include "factories.hpp"
+#include "fftw.hpp"
+#include "parallel.hpp"
+
+namespace stretto::cpu {
+namespace {
+
+class CpuBatchFft final : public BatchFft {
+ public:
+  CpuBatchFft(int threads, int length) : threads_(threads), length_(length), plan_(length, Direction::backward) {}
+
+  void run(DeviceRows<const Complex> from, DeviceRows<Complex> to) override {
+    constexpr Index kRowsPerPiece = 64;
+    require(from.rows() == to.rows() && from.stride() == length_ && to.stride() == length_,
+            "the rows must have the planned shape");
+    parallel_pieces(threads_, {0, from.rows()}, kRowsPerPiece, [&](Range rows, int) {
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        plan_.run(from.row_data(row), to.row_data(row));
+      }
+    });
+  }
+
+ private:
+  int threads_;
+  int length_;
+  FftwPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchFft> make_batch_fft(const Context& context, int length) {
+  return std::make_unique<CpuBatchFft>(context.threads, length);
+}
+
+}  // namespace stretto::cpu
