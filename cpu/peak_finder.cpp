@@ -19,10 +19,12 @@ constexpr Index kBlocksPerPiece = 64;
 
 /// Neighbours in z have nearly the same power, so one bound can serve several: the plane shrinks,
 /// and with it the traffic to memory. The more terms a sum has, the tighter each bound must be for
-/// noise to flag few cells.
+/// noise to flag few cells. Loose bounds also slow the search near bright signals, so only the
+/// widest searches, which would otherwise need several tiles, pool more than four.
 ZRows choose_rows(const AccelPlan& plan) {
   const int harmonics = plan.settings.harmonics;
-  return {plan.max_z_index(), harmonics <= 8 ? 4 : kMaxHarmonics / harmonics};
+  const int most_pooled = plan.settings.zmax > 600 ? 8 : 4;
+  return {plan.max_z_index(), harmonics <= 8 ? most_pooled : kMaxHarmonics / harmonics};
 }
 
 /// All but the tiles.
