@@ -16,6 +16,14 @@ namespace {
 /// Three for each scheduler, which leaves a thread the 168 registers that it needs.
 constexpr int kMostThreads = 12 * kWarp;
 
+/// A store of what will not be read soon, under a predicate. The compiler would make a branch of an
+/// `if`.
+__device__ __forceinline__ void store_if(bool wanted, void* address, unsigned bits) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.cs.b32 [%1], %2; }" ::"r"(
+                   static_cast<int>(wanted)),
+               "l"(address), "r"(bits));
+}
+
 /// One launch: some quads of a band, over a batch of segments.
 struct FusedWork {
   const float4* segments;   // [segment][length / 2], in pair order
@@ -43,16 +51,18 @@ struct BoundOutput {
   __device__ int end_parity() const { return 2; }
   __device__ bool wants(int /*quad*/, int /*member*/) const { return true; }
 
-  /// `column` is that of this thread's first output, and those less than `limit` after it are valid.
+  /// `column` is that of this thread's first output, and those less than `limit` after it are
+  /// valid.
   template <class Fft>
-  __device__ void take(const FftPoints& v, void* stashes, int quad, int parity, int member, Index column,
-                       int limit) const {
+  __device__ void take(const FftPoints& v, void* stashes, int quad, int parity, int member,
+                       Index column, int limit) const {
     Stash& stash = static_cast<Stash*>(stashes)[warp_id()];
     const auto four = [&](int i) {
       return __byte_perm(encode_bounds(power_of(v[i]), power_of(v[i + 1])),
                          encode_bounds(power_of(v[i + 2]), power_of(v[i + 3])), 0x7531);
     };
-    const uint4 own[] = {{four(0), four(4), four(8), four(12)}, {four(16), four(20), four(24), four(28)}};
+    const uint4 own[] = {{four(0), four(4), four(8), four(12)},
+                         {four(16), four(20), four(24), four(28)}};
     if (member < kQuad - 1) {
       unroll<2>([&](auto half) { stash.bytes[member][half.value][lane_id()] = own[half.value]; });
       return;
@@ -75,11 +85,11 @@ struct BoundOutput {
   __device__ static void store_four(uint4 members, std::uint32_t* out, int limit) {
     unroll<4>([&](auto i) {
       constexpr unsigned kPair = i.value < 2 ? 0x5140 : 0x7362;
-      const unsigned word = __byte_perm(__byte_perm(members.x, members.y, kPair),
-                                        __byte_perm(members.z, members.w, kPair), i.value % 2 == 0 ? 0x5410 : 0x7632);
-      if (constexpr int kOffset = Fft::output_offset(FirstSlot + i.value); kOffset < limit) {
-        __stcs(out + kOffset, word);
-      }
+      const unsigned word =
+          __byte_perm(__byte_perm(members.x, members.y, kPair),
+                      __byte_perm(members.z, members.w, kPair), i.value % 2 == 0 ? 0x5410 : 0x7632);
+      constexpr int kOffset = Fft::output_offset(FirstSlot + i.value);
+      store_if(kOffset < limit, out + kOffset, word);
     });
   }
 };
@@ -99,9 +109,8 @@ struct PowerOutput {
                        Index column, int limit) const {
     float* out = powers.row(quad, member) + column;
     unroll<kFftPoints>([&](auto slot) {
-      if (constexpr int kOffset = Fft::output_offset(slot.value); kOffset < limit) {
-        __stcs(out + kOffset, power_of(v[slot.value]));
-      }
+      constexpr int kOffset = Fft::output_offset(slot.value);
+      store_if(kOffset < limit, out + kOffset, __float_as_uint(power_of(v[slot.value])));
     });
   }
 };
@@ -119,8 +128,7 @@ __global__ void __launch_bounds__(kMostThreads, 1)
   const Fft fft(twiddles, scratch);
   const int first_quad = work.first_quad + blockIdx.x * work.quads_per_block;
   const int end_quad = min(first_quad + work.quads_per_block, work.end_quad);
-  const int first_segment =
-      (blockIdx.y * Fft::teams() + Fft::team()) * work.segments_per_team;
+  const int first_segment = (blockIdx.y * Fft::teams() + Fft::team()) * work.segments_per_team;
   const int end_segment = min(first_segment + work.segments_per_team, work.segment_count);
 
   for (int segment = first_segment; segment < end_segment; ++segment) {
@@ -177,7 +185,8 @@ class FusedCorrelation : public Correlation {
     for (const Band& band : bands_) {
       place_templates(queue, bank, band, power_scale, table);
       const PaddedRow placed({table, 1, band.table_size()});
-      transform_segments(queue, SegmentTransform::inverse_to_pairs, band.length, {placed, 0, band.length, band.table_size() / band.length}, table);
+      transform_segments(queue, SegmentTransform::inverse_to_pairs, band.length,
+                         {placed, 0, band.length, band.table_size() / band.length}, table);
       table += band.table_size();
     }
     queue.finish("prepare the templates");
@@ -202,8 +211,9 @@ class FusedCorrelation : public Correlation {
     const Index warps = is_short ? teams : kLongTeamWarps;
     const dim3 grid(blocks_for(work.end_quad - work.first_quad, work.quads_per_block),
                     blocks_for(work.segment_count, teams * work.segments_per_team));
-    launch_with_shared(queue_, is_short ? correlate_kernel<1, Output> : correlate_kernel<kLongTeamWarps, Output>,
-                       {grid, static_cast<unsigned>(warps * kWarp), warps * kWarpBytes}, work, output);
+    launch_with_shared(
+        queue_, is_short ? correlate_kernel<1, Output> : correlate_kernel<kLongTeamWarps, Output>,
+        {grid, static_cast<unsigned>(warps * kWarp), warps * kWarpBytes}, work, output);
   }
 
   template <class Output>
@@ -216,9 +226,10 @@ class FusedCorrelation : public Correlation {
       for (Index first = 0; first < bins && !own.empty(); first += batch_bins) {
         const Range columns = intersect({first, first + batch_bins}, {0, bins});
         const Index segments = ceil_div(columns.size(), band.step());
-        transform_segments(queue_, SegmentTransform::forward_to_pairs, band.length,
-                        {PaddedRow(spectrum), first_bin + first - band.lead, band.step(), segments},
-                        segments_.data());
+        transform_segments(
+            queue_, SegmentTransform::forward_to_pairs, band.length,
+            {PaddedRow(spectrum), first_bin + first - band.lead, band.step(), segments},
+            segments_.data());
         const FusedWork work{reinterpret_cast<const float4*>(segments_.data()),
                              reinterpret_cast<const float4*>(table),
                              static_cast<int>(segments),

@@ -50,9 +50,12 @@ class ChunkOutput {
 
   void deliver(Range samples) {
     if (DedispersionSink* sink = work_.destination.sink) {
-      staging_.write(rows_for(samples), [&](Index row, Index first, std::span<const float> values) {
-        sink->write(work_.trials().begin + row, samples.begin + first, values);
-      }, work_.lane_threads());
+      staging_.write(
+          rows_for(samples),
+          [&](Index row, Index first, std::span<const float> values) {
+            sink->write(work_.trials().begin + row, samples.begin + first, values);
+          },
+          work_.lane_threads());
     }
   }
 
@@ -178,7 +181,7 @@ void run_passes(const Resources& resources, const DedispersionPlan& plan, Range 
   require(0 <= trials.begin && trials.end <= plan.trials(), "the trials must be the plan's");
   require(source.shape().layout == plan.layout(), "the plan must be made for the source");
   Monitor& monitor = resources.monitor;
-  const FilledSource filled = monitor.time("read", [&] { return FilledSource(source); });
+  const FilledSource filled(source);
   for (Index first = trials.begin; first < trials.end;) {
     const DedispersionPass pass = monitor.time("plan", [&] {
       return schedule_dedispersion(resources, plan, {first, trials.end});

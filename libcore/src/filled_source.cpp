@@ -48,18 +48,29 @@ std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<do
 
 }  // namespace
 
-FilledSource::FilledSource(const RawSource& source) : source_(source) {
+FilledSource::FilledSource(const RawSource& source)
+    : source_(source), stretches_(source.shape().gaps.size() + 1) {
   const RawShape& shape = source.shape();
-  std::vector<Range> missing = shape.gaps;
-  missing.push_back({shape.spectra, std::numeric_limits<Index>::max()});
   Index first = 0;
-  for (const Range& gap : missing) {
+  for (std::size_t i = 0; i < stretches_.size(); ++i) {
+    const Range gap = i < shape.gaps.size()
+                          ? shape.gaps[i]
+                          : Range{shape.spectra, std::numeric_limits<Index>::max()};
     require(first < gap.begin, "gaps must be ascending, apart and interior");
-    const Range recorded{first, gap.begin};
-    const Range last = intersect(recorded, {recorded.end - kLevelSpectra, recorded.end});
-    stretches_.push_back({recorded, gap, pack_levels(shape.layout, channel_means(source, last))});
+    stretches_[i].recorded = {first, gap.begin};
+    stretches_[i].missing = gap;
     first = gap.end;
   }
+}
+
+const std::vector<std::byte>& FilledSource::filler_of(const Stretch& stretch) const {
+  const std::lock_guard lock(stretch.mutex);
+  if (stretch.filler.empty()) {
+    const Index end = stretch.recorded.end;
+    const Range last = intersect(stretch.recorded, {end - kLevelSpectra, end});
+    stretch.filler = pack_levels(source_.shape().layout, channel_means(source_, last));
+  }
+  return stretch.filler;
 }
 
 void FilledSource::read(Range spectra, std::span<std::byte> packed) const {
@@ -72,9 +83,11 @@ void FilledSource::read(Range spectra, std::span<std::byte> packed) const {
     if (const Range recorded = intersect(stretch.recorded, spectra); !recorded.empty()) {
       source_.read(recorded, from(recorded.begin).first(recorded.size() * bytes));
     }
-    const Range missing = intersect(stretch.missing, spectra);
-    for (Index spectrum = missing.begin; spectrum < missing.end; ++spectrum) {
-      std::copy(stretch.filler.begin(), stretch.filler.end(), from(spectrum).begin());
+    if (const Range missing = intersect(stretch.missing, spectra); !missing.empty()) {
+      const std::vector<std::byte>& filler = filler_of(stretch);
+      for (Index spectrum = missing.begin; spectrum < missing.end; ++spectrum) {
+        std::copy(filler.begin(), filler.end(), from(spectrum).begin());
+      }
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 #include "stretto/error.hpp"
 
@@ -42,7 +41,9 @@ void unpack_spectrum(const RawLayout& layout, std::span<const std::byte> spectru
   for (int channel = 0; channel < layout.channels; ++channel) {
     const Field field = field_of(layout, channel);
     std::uint32_t word = 0;
-    std::memcpy(&word, &spectrum[field.first_byte], field.bytes);
+    for (int byte = 0; byte < field.bytes; ++byte) {
+      word |= std::to_integer<std::uint32_t>(spectrum[field.first_byte + byte]) << (8 * byte);
+    }
     word = word >> field.shift & field.mask;
     values[channel] = layout.type == SampleType::f32
                           ? std::bit_cast<float>(word)

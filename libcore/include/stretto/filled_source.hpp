@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "stretto/raw_source.hpp"
@@ -20,9 +21,13 @@ class FilledSource {
  private:
   struct Stretch {
     Range recorded;
-    Range missing;                  ///< What follows, up to the next stretch.
-    std::vector<std::byte> filler;  ///< The spectrum that stands there.
+    Range missing;  ///< What follows, up to the next stretch.
+    // The spectrum that stands there is measured by the first reader to need it.
+    mutable std::mutex mutex = {};
+    mutable std::vector<std::byte> filler = {};
   };
+
+  const std::vector<std::byte>& filler_of(const Stretch& stretch) const;
 
   const RawSource& source_;
   std::vector<Stretch> stretches_;
