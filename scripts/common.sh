@@ -36,7 +36,7 @@ is_installed() {
   if [[ $1 == *:* ]] && command -v "${1#*:}" >/dev/null; then
     return 0
   fi
-  grep -qx installed < <(dpkg-query -W -f '${db:Status-Status}\n' "${1%%:*}" 2>/dev/null)
+  grep -qx installed <<<"$(dpkg-query -W -f '${db:Status-Status}\n' "${1%%:*}" 2>/dev/null)"
 }
 
 # install_packages PACKAGE[:COMMAND]...: installs those that are missing or, without root, names them.
