@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "common/barycentre_options.hpp"
 #include "common/compute.hpp"
 #include "common/raw_options.hpp"
 #include "common/tool.hpp"
@@ -24,7 +25,6 @@ struct Options {
   int downsample = 1;
   std::optional<Index> output_samples;
   std::optional<int> dm_decimals;
-  bool no_barycentring = false;
   bool no_clipping = false;
 };
 
@@ -40,7 +40,6 @@ void declare(CommandLine& command_line, Options& options) {
                       "Cut or pad to this many samples [the next length that transforms fast]");
   command_line.option("dmprec", options.dm_decimals, {0, kMaxDmDecimals},
                       "Decimals of the DM in file names [2, or as many as tell the DMs apart]");
-  command_line.flag("nobary", options.no_barycentring, "Do not barycentre");
   command_line.flag("noclip", options.no_clipping, "Do not clip bursts of interference");
 }
 
@@ -89,14 +88,8 @@ DedispersionPlan plan_for(const RawData& raw, DedispersionSettings settings) {
   }
 }
 
-void warn_of_departures(const Options& options, const RawData& raw, int dm_decimals,
-                        Console& console) {
-  const bool topocentric = !options.no_barycentring && !raw.observation().barycentric;
-  if (topocentric && !options.no_clipping) {
-    console.warn("the output is topocentric and unclipped, as with -nobary -noclip");
-  } else if (topocentric) {
-    console.warn("the output is topocentric, as with -nobary");
-  } else if (!options.no_clipping) {
+void warn_of_departures(const Options& options, int dm_decimals, Console& console) {
+  if (!options.no_clipping) {
     console.warn("the output is unclipped, as with -noclip");
   }
   if (!options.dm_decimals && dm_decimals != kUsualDmDecimals) {
@@ -109,6 +102,7 @@ void run(Tool& tool) {
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, in any order");
   declare(tool.command_line(), options);
   refuse_others(tool.command_line());
+  const BarycentreOptions barycentre_options(tool.command_line());
   const RawOptions raw_options(tool.command_line());
   Compute compute(tool);
   tool.parse();
@@ -121,11 +115,18 @@ void run(Tool& tool) {
   const WarningHandler warn = tool.console().warning_handler();
   const RawData raw = tool.monitor().time(
       "open", [&] { return RawData(tool.inputs(), raw_options.overrides(), warn); });
+  settings.barycentre = tool.monitor().time("plan", [&] {
+    return barycentre_options.track(raw, raw_options.overrides(), tool.console());
+  });
   const DedispersionPlan plan = plan_for(raw, std::move(settings));
-  DedispersedFiles files(options.root, plan.dms(), dm_decimals, describe_series(raw, plan));
+  DedispersedFiles files(options.root, plan, dm_decimals, describe_series(raw, plan));
 
   const Resources resources = compute.resources();
-  warn_of_departures(options, raw, dm_decimals, tool.console());
+  warn_of_departures(options, dm_decimals, tool.console());
+  if (const auto& track = plan.barycentre()) {
+    tool.console().print(
+        fmt::format("Average topocentric velocity (c) = {:.7g}\n", track->velocity));
+  }
   dedisperse(resources, plan, {0, plan.trials()}, raw, files);
   files.commit();
   raw.report_replacements(warn);

@@ -7,3 +7,19 @@ target_include_directories(stretto_formats PUBLIC include)
 target_link_libraries(stretto_formats
   PUBLIC stretto_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::cfitsio)
+
+# The list of sites is compiled in, so that the tools need no file beside them.
+set(sites_file ${PROJECT_SOURCE_DIR}/data/sites.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sites_file})
+file(READ ${sites_file} sites)
+file(CONFIGURE OUTPUT generated/built_in_sites.hpp CONTENT [[
+#pragma once
+
+namespace stretto {
+
+inline constexpr const char* kBuiltInSites = R"sites(@sites@)sites";
+
+}  // namespace stretto
+]] @ONLY)
+set_source_files_properties(src/sites.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -1,7 +1,10 @@
+pkg_check_modules(erfa REQUIRED IMPORTED_TARGET erfa)
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(stretto_core STATIC ${sources})
 target_include_directories(stretto_core PUBLIC include)
-target_link_libraries(stretto_core PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
+target_link_libraries(stretto_core
+  PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::erfa)
 
 # The CUDA module and the tools exchange libcore's types, so both must come from the same headers.
 # The build id is a digest of those headers.

@@ -56,6 +56,7 @@ Inf describe_series(const RawData& raw, const DedispersionPlan& plan) {
   const RawShape& shape = raw.shape();
   Inf inf;
   inf.observation = raw.observation();
+  inf.observation.barycentric |= plan.barycentre().has_value();
   inf.samples = plan.output_samples();
   inf.sample_time_s = plan.sample_time_s();
   inf.recorded = plan.recorded();
@@ -70,14 +71,17 @@ Inf describe_series(const RawData& raw, const DedispersionPlan& plan) {
   return inf;
 }
 
-DedispersedFiles::DedispersedFiles(const std::string& root, std::span<const double> dms,
+DedispersedFiles::DedispersedFiles(const std::string& root, const DedispersionPlan& plan,
                                    int decimals, Inf inf) {
+  const std::vector<double>& dms = plan.dms();
   require(distinct_dm_decimals(dms, decimals) == decimals, "each DM needs a name of its own");
   dats_.reserve(dms.size());
   infs_.reserve(dms.size());
-  for (const double dm : dms) {
+  for (Index trial = 0; trial < plan.trials(); ++trial) {
+    const double dm = dms[trial];
     inf.name = dm_root(root, dm, decimals);
     std::get<RadioBand>(inf.band).dm = dm;
+    inf.observation.start = plan.barycentric_start(trial).value_or(inf.observation.start);
     dats_.emplace_back(inf.name + ".dat");
     infs_.emplace_back(inf.name + ".inf").write(format_inf(inf));
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <string_view>
 
 #include "raw_file.hpp"
@@ -38,12 +39,16 @@ std::string name_of(std::optional<int> id, std::span<const Name> names) {
   return found == names.end() ? std::string() : std::string(found->name);
 }
 
-/// From ddmmss.s to the unit of dd. The sign belongs to the whole, so -1214.9 is south.
+/// From ddmmss.s to the unit of dd. The sign belongs to the whole, so -1214.9 is south. It is NaN
+/// for minutes or seconds over 60, which writers that round without carrying do reach.
 double from_sexagesimal(double packed) {
   const double size = std::abs(packed);
   const double units = std::floor(size / 1e4);
   const double minutes = std::floor((size - units * 1e4) / 100.0);
   const double seconds = size - units * 1e4 - minutes * 100.0;
+  if (minutes > 60.0 || seconds > 60.001) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
   return std::copysign(units + minutes / 60.0 + seconds / 3600.0, packed);
 }
 

@@ -120,9 +120,10 @@ std::vector<long double> dedisperse_share(const PassWork& work, const LaneContex
   const Range share = intersect({chunks * context.number / pass.lanes * pass.chunk_samples,
                                  chunks * (context.number + 1) / pass.lanes * pass.chunk_samples},
                                 {0, work.plan.data_samples()});
+  const SampleMap& map = work.plan.sample_map();
   Monitor& monitor = work.resources.monitor;
   Staging staging(work.resources, context.lane, staging_bytes(work));
-  RawInput input(work, context.lane, staging, share.begin);
+  RawInput input(work, context.lane, staging, map.input_of(share.begin));
   ChunkOutput output(work, context.lane, staging);
   const std::unique_ptr<Dedisperser> dedisperser = monitor.time("prepare", [&] {
     return context.lane.make_dedisperser(work.plan, pass.patterns, pass.chunk_samples);
@@ -132,14 +133,19 @@ std::vector<long double> dedisperse_share(const PassWork& work, const LaneContex
   for (Index first = share.begin; first < share.end && !context.should_stop();
        first += pass.chunk_samples) {
     const Range chunk = intersect({first, first + pass.chunk_samples}, share);
-    input.load_until(chunk.end + pass.patterns.sweep, *dedisperser);
-    monitor.time("dedisperse", [&] {
-      dedisperser->run(chunk.begin, output.rows_for(chunk));
-      if (work.is_padded()) {
-        const std::vector<double> part = context.lane.sum_rows(output.rows_for(chunk));
-        std::transform(sums.begin(), sums.end(), part.begin(), sums.begin(), std::plus<>());
-      }
-    });
+    const DeviceRows<float> rows = output.rows_for(chunk);
+    // The Earth moves at 1e-4 c, so barycentring leaves runs of some 10000 samples or more.
+    for (const SampleRun& run : map.runs(chunk)) {
+      input.load_until(run.input().end + pass.patterns.sweep, *dedisperser);
+      const Range columns{run.output.begin - chunk.begin, run.output.end - chunk.begin};
+      monitor.time("dedisperse",
+                   [&] { dedisperser->run(run.first_input, rows.take_columns(columns)); });
+    }
+    if (work.is_padded()) {
+      const std::vector<double> part =
+          monitor.time("dedisperse", [&] { return context.lane.sum_rows(rows); });
+      std::transform(sums.begin(), sums.end(), part.begin(), sums.begin(), std::plus<>());
+    }
     output.deliver(chunk);
     monitor.advance(work.progress_per_sample * static_cast<double>(chunk.size()));
   }

@@ -65,12 +65,19 @@ void check_sweep(double dm, double sweep_samples, Index data_samples, double sam
 }
 
 /// An output sample is recorded if its highest channel is, throughout.
-std::vector<Range> recorded_samples(const RawShape& raw, int downsample, Index output_samples) {
+std::vector<Range> recorded_samples(const RawShape& raw, int downsample, const SampleMap& map,
+                                    Index output_samples) {
   std::vector<Range> recorded;
   const auto add = [&](Index first_spectrum, Index end_spectrum) {
-    const Range samples = intersect(
-        {ceil_div(first_spectrum, downsample), end_spectrum / downsample}, {0, output_samples});
-    if (!samples.empty()) {
+    const Range samples =
+        intersect(map.output_of({ceil_div(first_spectrum, downsample), end_spectrum / downsample}),
+                  {0, output_samples});
+    if (samples.empty()) {
+      return;
+    }
+    if (!recorded.empty() && recorded.back().end == samples.begin) {
+      recorded.back().end = samples.end;  // The gap's one sample was dropped.
+    } else {
       recorded.push_back(samples);
     }
   };
@@ -111,9 +118,12 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
         fmt::format("{} spectra are too few to downsample by {}", raw.spectra, downsample()));
   }
 
-  const double top_delay_s = dispersion_delay_s(1.0, raw.freq_mhz.back());
+  const std::optional<BarycentricTrack>& track = settings_.barycentre;
+  const double doppler = 1.0 + (track ? track->velocity : 0.0);
+  top_delay_per_dm_s_ = dispersion_delay_s(1.0, raw.freq_mhz.back() * doppler);
   for (const double freq_mhz : raw.freq_mhz) {
-    delay_per_dm_.push_back((dispersion_delay_s(1.0, freq_mhz) - top_delay_s) / sample_time_s_);
+    delay_per_dm_.push_back((dispersion_delay_s(1.0, freq_mhz * doppler) - top_delay_per_dm_s_) /
+                            sample_time_s_);
   }
   const double highest_dm = *std::max_element(dms().begin(), dms().end());
   check_sweep(highest_dm, highest_dm * delay_per_dm_.front(), available, sample_time_s_);
@@ -121,11 +131,19 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
   if (settings_.output_samples == 0) {
     settings_.output_samples = good_length(std::max<Index>(2, available));
   }
-  data_samples_ = std::min(available, output_samples());
-  recorded_ = recorded_samples(raw, downsample(), output_samples());
+  sample_map_ = track ? SampleMap(available, sample_time_s_, *track) : SampleMap(available);
+  data_samples_ = std::min(sample_map_.output_samples(), output_samples());
+  recorded_ = recorded_samples(raw, downsample(), sample_map_, output_samples());
   if (settings_.group_channels == 0) {
     settings_.group_channels = cheapest_group_channels(*this);
   }
+}
+
+std::optional<Mjd> DedispersionPlan::barycentric_start(Index trial) const {
+  if (!settings_.barycentre) {
+    return std::nullopt;
+  }
+  return settings_.barycentre->start.plus_seconds(-dms()[trial] * top_delay_per_dm_s_);
 }
 
 int DedispersionPlan::sweep(Range trials) const {

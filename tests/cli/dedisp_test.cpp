@@ -135,7 +135,7 @@ TEST_CASE("dedisp recovers one series from any combination of forms") {
 
 TEST_CASE_FIXTURE(DedispFixture, "dedisp writes ten DMs from 0, and says what it does not do") {
   const Outcome outcome = run_ok(folder, {"dedisp", "--quiet", "in.fil", "-o", "out"});
-  CHECK(contains(outcome.err, "topocentric and unclipped"));
+  CHECK(contains(outcome.err, "unclipped"));
   CHECK(std::ranges::count(outcome.err, '\n') == 1);
   CHECK(folder.names().size() == 21);
   CHECK(read_floats(folder / "out_DM9.00.dat").size() == 1000);

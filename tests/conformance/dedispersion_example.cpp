@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "conformance/comparison.hpp"
@@ -17,6 +18,8 @@ namespace {
 constexpr double kLowMhz = 300.0;
 constexpr double kBandwidthMhz = 100.0;
 constexpr double kSampleTime_s = 64e-6;
+constexpr double kVelocity = 0.01;  // So large that it changes most delays.
+constexpr int kDriftSteps = 29;
 
 bool is_signed(SampleType type) {
   return type == SampleType::i8 || type == SampleType::i16;
@@ -50,6 +53,31 @@ MemorySource make_source(const DedispersionSpec& spec) {
   return {std::move(shape), make_bytes(spec)};
 }
 
+/// In samples. It turns twice, and ends on the side where it began.
+std::vector<double> make_drift(const DedispersionSpec& spec) {
+  std::vector<double> drift;
+  for (int point = 0; point <= kDriftSteps + 1; ++point) {
+    drift.push_back(spec.drift_samples * std::sin(7.5 * point / kDriftSteps));
+  }
+  return drift;
+}
+
+double drift_step_samples(const DedispersionSpec& spec) {
+  return static_cast<double>(spec.spectra) / spec.downsample / kDriftSteps;
+}
+
+std::optional<BarycentricTrack> make_track(const DedispersionSpec& spec) {
+  if (spec.drift_samples == 0.0) {
+    return std::nullopt;
+  }
+  const double sample_time_s = kSampleTime_s * spec.downsample;
+  BarycentricTrack track{{}, drift_step_samples(spec) * sample_time_s, make_drift(spec), kVelocity};
+  for (double& drift : track.drift_s) {
+    drift *= sample_time_s;
+  }
+  return track;
+}
+
 DedispersionSettings make_settings(const DedispersionSpec& spec) {
   const double sweep_per_dm =
       (dispersion_delay_s(1.0, kLowMhz) - dispersion_delay_s(1.0, kLowMhz + kBandwidthMhz)) /
@@ -64,7 +92,7 @@ DedispersionSettings make_settings(const DedispersionSpec& spec) {
       std::swap(dms.back(), dms[random.integer(0, trial)]);
     }
   }
-  return {dms, spec.downsample, spec.output_samples, spec.group_channels};
+  return {dms, spec.downsample, spec.output_samples, spec.group_channels, make_track(spec)};
 }
 
 reference::Filterbank to_reference(const MemorySource& source) {
@@ -88,6 +116,27 @@ reference::Filterbank to_reference(const MemorySource& source) {
   return data;
 }
 
+std::vector<reference::Series> expected_series(const DedispersionSpec& spec,
+                                               const MemorySource& source,
+                                               const std::vector<double>& dms) {
+  const Index samples = spec.spectra / spec.downsample;
+  const Index output_samples =
+      spec.output_samples > 0 ? spec.output_samples : reference::good_length(samples);
+  reference::Filterbank data = to_reference(source);
+  if (spec.drift_samples == 0.0) {
+    return reference::dedisperse(data, dms, spec.downsample, output_samples);
+  }
+  for (double& freq_mhz : data.freq_mhz) {
+    freq_mhz *= 1.0 + kVelocity;
+  }
+  std::vector<reference::Series> all = reference::dedisperse(data, dms, spec.downsample, samples);
+  for (reference::Series& series : all) {
+    series =
+        reference::follow_drift(series, make_drift(spec), drift_step_samples(spec), output_samples);
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string DedispersionSpec::describe() const {
@@ -96,20 +145,17 @@ std::string DedispersionSpec::describe() const {
   return fmt::format(
       "{} {} {} spectra of {} channels ({}, {} bits first), {} gaps; {}{} trials sweeping {:.1f} "
       "to "
-      "{:.1f}; downsample {}, groups of {}, output {}; seed {}",
+      "{:.1f}; downsample {}, groups of {}, output {}, drift {}; seed {}",
       spectra, kSamples.at(static_cast<int>(samples)), kTypes.at(static_cast<int>(layout.type)),
       layout.channels, layout.descending ? "descending" : "ascending",
       layout.high_bits_first ? "high" : "low", gaps.size(), trials, shuffle_dms ? " shuffled" : "",
-      first_sweep, last_sweep, downsample, group_channels, output_samples, seed);
+      first_sweep, last_sweep, downsample, group_channels, output_samples, drift_samples, seed);
 }
 
 DedispersionExample::DedispersionExample(const DedispersionSpec& spec)
     : source_(make_source(spec)),
       plan_(source_.shape(), make_settings(spec)),
-      expected_(reference::dedisperse(
-          to_reference(source_), plan_.dms(), spec.downsample,
-          spec.output_samples > 0 ? spec.output_samples
-                                  : reference::good_length(spec.spectra / spec.downsample))) {
+      expected_(expected_series(spec, source_, plan_.dms())) {
   require(plan_.output_samples() == std::ssize(expected_[0]), "the plan has the wrong length");
   if (spec.sum_type) {
     CHECK(plan_.sum_type() == *spec.sum_type);

@@ -22,6 +22,8 @@ struct DedispersionSpec {
   int group_channels = 0;
   Index output_samples = 0;
   std::vector<Range> gaps = {};
+  /// If not 0, the data are barycentred with a drift that swings this many samples each way.
+  double drift_samples = 0.0;
   Samples samples = Samples::random;
   bool shuffle_dms = false;
   std::optional<SumType> sum_type = {};  ///< The one that the example is meant to reach.

@@ -50,6 +50,15 @@ std::vector<Spec> one_of_each_sum(Index spectra, Index trials) {
   return specs;
 }
 
+/// Those, and each again with barycentring.
+std::vector<Spec> with_and_without_drift(std::vector<Spec> specs) {
+  for (Spec spec : std::vector(specs)) {
+    spec.drift_samples = spec.sum_type == SumType::integer ? -6.3 : 6.3;
+    specs.push_back(spec);
+  }
+  return specs;
+}
+
 Spec random_spec(std::uint64_t seed) {
   Random random(seed);
   Spec spec{.seed = seed};
@@ -204,7 +213,27 @@ TEST_CASE("dedispersion: every tuning") {
   });
 }
 
+TEST_CASE("dedispersion: barycentred, with a drift that reverses") {
+  check_examples({
+      {.layout = {21, u8}, .spectra = 2100, .drift_samples = 3.2},
+      {.layout = {21, i16}, .spectra = 2100, .output_samples = 1024, .drift_samples = -3.2},
+      {.layout = {21, f32}, .spectra = 4200, .downsample = 2, .drift_samples = -3.2},
+  });
+}
+
 TEST_SUITE_END();
+
+TEST_CASE("dedispersion: barycentred, with repeats and drops at every place in a chunk") {
+  std::vector<Spec> specs = {
+      {.layout = {16, u8}, .spectra = 300007, .trials = 3, .drift_samples = 4.0},
+      {.layout = {16, u8}, .spectra = 100000, .trials = 3, .drift_samples = -2500.0}};
+  for (std::uint64_t seed = 100; seed < 116; ++seed) {
+    Spec& spec = specs.emplace_back(random_spec(seed));
+    const double samples = static_cast<double>(spec.spectra) / spec.downsample;
+    spec.drift_samples = Random(~seed).uniform(-0.03, 0.03) * samples;
+  }
+  check_examples(specs);
+}
 
 TEST_CASE("dedispersion: seeded awkward shapes") {
   std::vector<Spec> specs;
@@ -257,7 +286,7 @@ TEST_CASE("dedispersion: the stage alone, a sample at a time and in long chunks"
 }
 
 TEST_CASE("dedispersion: identical for any threads, shard and backend") {
-  for_each_example(one_of_each_sum(9001, 23), [](const auto& subject) {
+  for_each_example(with_and_without_drift(one_of_each_sum(9001, 23)), [](const auto& subject) {
     const Index samples = subject.plan().output_samples();
     const Range all = subject.all_trials();
     const std::vector<float> whole = subject.run_to_sink(backend(), all, 1, kAmpleBytes);
@@ -285,7 +314,7 @@ TEST_CASE("dedispersion: identical for any threads, shard and backend") {
 }
 
 TEST_CASE("dedispersion: identical for any budget, down to the one that is refused") {
-  for_each_example(one_of_each_sum(20011, 19), [](const auto& subject) {
+  for_each_example(with_and_without_drift(one_of_each_sum(20011, 19)), [](const auto& subject) {
     const Range all = subject.all_trials();
     const std::vector<float> ample = subject.run_to_sink(backend(), all, 2, kAmpleBytes);
     for (const auto run : {&DedispersionExample::run_to_sink, &DedispersionExample::run_to_block}) {

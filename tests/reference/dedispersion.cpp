@@ -112,6 +112,28 @@ std::vector<Series> dedisperse(const Filterbank& data, const std::vector<double>
   return result;
 }
 
+Series follow_drift(const Series& series, const Series& drift, double step_samples,
+                    Index output_samples) {
+  const auto shift_after = [&](Index sample) {
+    const double steps = (static_cast<double>(sample) + 0.5) / step_samples;
+    const auto point = static_cast<std::size_t>(steps);
+    return std::llround(std::lerp(drift.at(point), drift.at(point + 1), steps - std::floor(steps)));
+  };
+  Series moved = {series.front()};
+  for (Index sample = 1; sample < std::ssize(series); ++sample) {
+    const Index change = shift_after(sample) - shift_after(sample - 1);
+    if (change > 0) {
+      moved.push_back(series[sample - 1]);
+    }
+    if (change >= 0) {
+      moved.push_back(series[sample]);
+    }
+  }
+  const double sum = std::accumulate(moved.begin(), moved.end(), 0.0);
+  moved.resize(output_samples, sum / static_cast<double>(moved.size()));
+  return moved;
+}
+
 Index good_length(Index samples) {
   Index best = 1;
   while (best < samples) {

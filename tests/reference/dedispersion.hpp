@@ -33,6 +33,12 @@ Index delay_samples(double dm, double freq_mhz, double top_freq_mhz, double samp
 std::vector<Series> dedisperse(const Filterbank& data, const std::vector<double>& dms,
                                int downsample, Index output_samples);
 
+/// Moves each sample by its drift, which is in samples, given every `step_samples`, and linear in
+/// between. Where the rounded drift rises a sample is repeated, and where it falls one is dropped.
+/// The result is cut to `output_samples`, or padded with its mean.
+Series follow_drift(const Series& series, const Series& drift, double step_samples,
+                    Index output_samples);
+
 /// The first length from `samples` on that is a power of two, or a power of ten times either 1000
 /// or a multiple of 16 in 1008 ... 10000 with no prime factor above 11.
 Index good_length(Index samples);

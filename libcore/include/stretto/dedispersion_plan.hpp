@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "stretto/raw_source.hpp"
+#include "stretto/sample_map.hpp"
 
 namespace stretto {
 
@@ -24,6 +26,8 @@ struct DedispersionSettings {
   int downsample = 1;
   Index output_samples = 0;  ///< 0 stands for good_length() of the data.
   int group_channels = 0;    ///< See DelayPatterns. 0 picks the size that needs least work.
+  /// It covers the raw data. Without one, the series keep the raw data's times.
+  std::optional<BarycentricTrack> barycentre = {};
 };
 
 /// How sums are held. Both integer kinds are exact, so they do not depend on the order of addition.
@@ -37,8 +41,9 @@ enum class SumType {
 ///
 ///     series[trial][t] = (sum over c of x[c][t + delay(trial, c)]) / downsample
 ///
-/// for t < data_samples(). Later samples hold the mean of those. Integer sums are converted to
-/// float once and then divided in float.
+/// Integer sums are converted to float once and then divided in float. The first data_samples() of
+/// the output are the samples of that series which sample_map() names, and later ones hold their
+/// mean. With a barycentric track, delays are those of the frequencies at the barycentre.
 class DedispersionPlan {
  public:
   /// Throws UsageError for impossible settings, and InputError if they do not suit the data.
@@ -52,6 +57,11 @@ class DedispersionPlan {
   double sample_time_s() const { return sample_time_s_; }
   Index data_samples() const { return data_samples_; }
   Index output_samples() const { return settings_.output_samples; }
+
+  const std::optional<BarycentricTrack>& barycentre() const { return settings_.barycentre; }
+  const SampleMap& sample_map() const { return sample_map_; }
+  /// With a track: when the first sample of a trial reaches the barycentre, at infinite frequency.
+  std::optional<Mjd> barycentric_start(Index trial) const;
 
   /// In output samples, after the highest channel. Never negative.
   int delay(Index trial, int channel) const {
@@ -74,6 +84,8 @@ class DedispersionPlan {
   RawLayout layout_;
   DedispersionSettings settings_;
   double sample_time_s_ = 0.0;
+  double top_delay_per_dm_s_ = 0.0;
+  SampleMap sample_map_;
   Index data_samples_ = 0;
   std::vector<double> delay_per_dm_;  // [channel]; float would misplace a channel in 1 trial of 9
   std::vector<Range> recorded_;

@@ -23,14 +23,14 @@ std::string dm_root(const std::string& root, double dm, int decimals);
 /// The date and time to the second, as 2019-03-01T07:55:14.
 std::string format_date(const Mjd& mjd);
 
-/// Describes a plan's series. The name and the DM are left for each trial to set.
+/// Describes a plan's series. The name, the DM and a barycentric epoch are left for each trial.
 Inf describe_series(const RawData& raw, const DedispersionPlan& plan);
 
 /// No file takes its name until commit(), so a run that fails leaves nothing.
 class DedispersedFiles : public DedispersionSink {
  public:
   /// `inf` is from describe_series(), and `decimals` must tell the DMs apart. Throws OutputError.
-  DedispersedFiles(const std::string& root, std::span<const double> dms, int decimals, Inf inf);
+  DedispersedFiles(const std::string& root, const DedispersionPlan& plan, int decimals, Inf inf);
 
   void write(Index trial, Index first_sample, std::span<const float> samples) override;
 
