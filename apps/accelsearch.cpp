@@ -7,6 +7,7 @@
 
 #include "common/accel_options.hpp"
 #include "common/compute.hpp"
+#include "common/zap_options.hpp"
 #include "stretto/formats/accel_files.hpp"
 #include "stretto/formats/series_files.hpp"
 #include "stretto/formats/text.hpp"
@@ -90,16 +91,18 @@ void run(Tool& tool) {
   tool.command_line().option("lobin", file_options.first_bin, {0, 1e12},
                              "The Fourier bin of the first value in a .fft");
   AccelOptions options(tool);
+  ZapOptions zap_options(tool, "zaplist");
   Compute compute(tool);
   compute.declare_method();
   tool.parse();
 
   const AccelSettings settings = options.settings();
+  const ZapSettings zapping = zap_options.settings();
   const Resources resources = compute.resources();
   const SeriesFiles files(usable_inputs(tool, settings, file_options.first_bin), file_options,
                           tool.console().warning_handler());
   AccelFileSink sink(tool, files, compute.provenance());
-  search(resources, settings, files, sink);
+  search(resources, settings, files, sink, zapping);
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ void declare_options(CommandLine& command_line, RealfftOptions& options) {
   command_line.option("tmpdir", options.scratch_folder,
                       "Scratch folder for work on disk [none: the output serves]");
   command_line.option("outdir", options.output_folder, "Folder for outputs [each input's own]");
+  command_line.refuse("rednoise", "run rednoise on the spectra");
 }
 
 void check_options(const RealfftOptions& options) {

@@ -39,8 +39,6 @@ void AccelOptions::declare_compatibility() {
   line.flag("inmem", without_effect_, "No effect: the result is always that of -inmem");
   line.flag("otheropt", without_effect_, "No effect: there is one way to refine");
   line.option("wmax", wmax_, {0, 4000}, "Only 0: there is no jerk search");
-  line.option("baryv", velocity_, {-0.1, 0.1}, "Only 0: it bears on -zaplist alone");
-  line.refuse("zaplist", "birdies cannot be zapped during the search");
 }
 
 void AccelOptions::warn_of_overrides() const {
@@ -60,9 +58,6 @@ void AccelOptions::warn_of_overrides() const {
 AccelSettings AccelOptions::settings() const {
   if (wmax_ > 0) {
     throw UsageError("-wmax above 0 is not supported: there is no jerk search");
-  }
-  if (velocity_ != 0.0) {
-    throw UsageError("-baryv other than 0 is not supported: it bears on -zaplist alone");
   }
   AccelSettings settings = settings_;
   settings.normalisation = photon_        ? Normalisation::photon

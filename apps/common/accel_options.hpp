@@ -28,7 +28,6 @@ class AccelOptions {
   bool no_removal_ = false;
   bool without_effect_ = false;
   int wmax_ = 0;
-  double velocity_ = 0.0;
 };
 
 }  // namespace stretto

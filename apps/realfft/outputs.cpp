@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <map>
-#include <set>
 #include <system_error>
 
 namespace stretto {
@@ -60,68 +58,32 @@ Path output_path(const Path& input, const RealfftOptions& options) {
 }
 
 std::vector<Path> usable_inputs(Tool& tool, const RealfftOptions& options) {
-  std::set<Path> input_names;
-  for (const Path& input : tool.inputs()) {
-    std::error_code missing;
-    input_names.insert(entry_name(input));
-    input_names.insert(fs::canonical(input, missing));
-  }
-  std::vector<Path> usable;
-  std::map<Path, Path> makers;
-  for (const Path& input : tool.inputs()) {
-    try {
-      check_direction(input, options);
-      const Path output = output_path(input, options);
-      const Path name = entry_name(output);
-      if (input_names.contains(name)) {
-        throw InputError(input, fmt::format("its output, {}, is also an input", output.string()));
-      }
-      if (const auto [maker, is_first] = makers.emplace(name, input); !is_first) {
-        throw InputError(input, fmt::format("its output, {}, is already that of {}",
-                                            output.string(), maker->second.string()));
-      }
-      usable.push_back(input);
-    } catch (const InputError&) {
-      tool.report(std::current_exception());
-    }
-  }
-  return usable;
+  return inputs_with_own_outputs(tool, [&](const Path& input) {
+    check_direction(input, options);
+    return output_path(input, options);
+  });
 }
 
 OutputWriter::OutputWriter(Tool& tool, const RealfftOptions& options, const SeriesFiles& files)
-    : tool_(tool), options_(options), files_(files), items_(files.items()) {}
-
-const OutputFile& OutputWriter::output(Index item) {
-  std::optional<OutputFile>& output = items_.at(item).output;
-  if (!output) {
-    output.emplace(output_path(files_.path(item), options_), OutputFile::KeepOpen{});
-  }
-  return *output;
-}
-
-void OutputWriter::write(Index item, Index first, std::span<const float> values) {
-  if (!all_finite(values)) {
-    throw InputError(files_.path(item),
-                     "its values are so large that the transform overflows; are they really "
-                     "little-endian 32-bit floats?");
-  }
-  output(item).write(first * kBytes<float>, std::as_bytes(values));
-}
+    : SeriesWriter(tool, files,
+                   [&options](const Path& input) { return output_path(input, options); }),
+      options_(options),
+      too_large_(files.items()) {}
 
 void OutputWriter::finish(Index item) {
-  const Path& input = files_.path(item);
-  OutputFile& data = items_.at(item).output.value();
-  bool nothing_lost = files_.was_intact(item);
+  const Path& input = files().path(item);
+  OutputFile& data = output(item);
+  bool nothing_lost = files().was_intact(item);
 
   std::optional<OutputFile> new_inf;
-  if (const std::optional<InfFile> inf = inf_to_carry(files_, item, data.path())) {
+  if (const std::optional<InfFile> inf = inf_to_carry(files(), item, data.path())) {
     const Path path = inf_path(data.path());
     if (std::error_code error; !fs::exists(path, error)) {
       new_inf.emplace(path).write(inf->text);
     } else if (const auto present = try_read_inf(path);
                !present || !agree(present->inf, inf->inf)) {
-      tool_.console().warn(fmt::format("{}: is left as it is, but does not describe {}",
-                                       path.string(), data.path().string()));
+      tool().console().warn(fmt::format("{}: is left as it is, but does not describe {}",
+                                        path.string(), data.path().string()));
       nothing_lost = false;
     }
   }
@@ -137,8 +99,8 @@ void OutputWriter::finish(Index item) {
   if (remove) {
     remove_file(input);
   } else if (options_.remove_inputs) {
-    tool_.console().warn(input.string() +
-                         ": is kept, since it could not be restored from the output");
+    tool().console().warn(input.string() +
+                          ": is kept, since it could not be restored from the output");
   }
 }
 
@@ -146,18 +108,13 @@ void OutputWriter::fail(Index item, const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const DeviceError&) {
-    items_.at(item).too_large = !options_.in_memory;
+    too_large_.at(item) = !options_.in_memory;
   } catch (const Error&) {
-    items_.at(item).too_large = false;
+    too_large_.at(item) = false;
   }
   if (!is_too_large(item)) {
     give_up(item, error);
   }
-}
-
-void OutputWriter::give_up(Index item, const std::exception_ptr& error) {
-  items_.at(item).output.reset();
-  tool_.report(error, files_.path(item));
 }
 
 }  // namespace stretto

@@ -59,6 +59,20 @@ Index series_lane_limit(const Resources& resources, Index items) {
   return resources.backend.info().is_host ? items : std::min<Index>(items, kSeriesLanes);
 }
 
+/// For work in place on whole items. With one item, a lane takes lane_bytes(its threads).
+template <class LaneBytes>
+TransformSchedule schedule_rows(const Resources& resources, const char* work, Index item_bytes,
+                                Index items, const LaneBytes& lane_bytes) {
+  const int lanes = fit_lanes(resources, series_lane_limit(resources, items), lane_bytes);
+  const Index least = lane_bytes(threads_per_lane(resources, lanes));
+  if (least > resources.memory_bytes) {
+    throw_too_large(work, least, resources.memory_bytes);
+  }
+  const Index spare = std::min(kBatchBytes, resources.memory_bytes / lanes - least);
+  const Index batch = resources.backend.info().is_host ? 1 : 1 + spare / item_bytes;
+  return {lanes, std::min(batch, ceil_div(items, lanes))};
+}
+
 Index pass_lane_bytes(const Resources& resources, const DedispersionPlan& plan,
                       const DedispersionPass& pass, int threads) {
   return resources.backend.dedisperser_bytes(plan, pass.patterns, pass.chunk_samples, threads) +
@@ -126,14 +140,14 @@ TransformSchedule schedule_transform(const Resources& resources, Index samples, 
   const auto lane_bytes = [&](int threads) {
     return item_bytes + resources.backend.real_fft_bytes(samples, threads);
   };
-  const int lanes = fit_lanes(resources, series_lane_limit(resources, items), lane_bytes);
-  const Index least = lane_bytes(threads_per_lane(resources, lanes));
-  if (least > resources.memory_bytes) {
-    throw_too_large("the transform", least, resources.memory_bytes);
-  }
-  const Index spare = std::min(kBatchBytes, resources.memory_bytes / lanes - least);
-  const Index batch = resources.backend.info().is_host ? 1 : 1 + spare / item_bytes;
-  return {lanes, std::min(batch, ceil_div(items, lanes))};
+  return schedule_rows(resources, "the transform", item_bytes, items, lane_bytes);
+}
+
+TransformSchedule schedule_cleaning(const Resources& resources, Index bins, Index workspace_bytes,
+                                    Index items) {
+  const Index item_bytes = bins * kBytes<Complex>;
+  return schedule_rows(resources, "the spectrum", item_bytes, items,
+                       [&](int) { return item_bytes + workspace_bytes; });
 }
 
 SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,

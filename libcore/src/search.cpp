@@ -29,14 +29,19 @@ double count_photons(Lane& lane, DeviceRows<const Complex> spectrum) {
 struct GroupPlan {
   AccelPlan search;
   std::optional<WhiteningPlan> whitening;  // For time series.
+  ZapPlan zapping;
   SearchSchedule schedule;
 };
 
 GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
-                     const std::shared_ptr<const TemplateBank>& bank, const SeriesGroup& group) {
+                     const ZapSettings& zapping, const std::shared_ptr<const TemplateBank>& bank,
+                     const SeriesGroup& group) {
   const SeriesShape& shape = group.shape;
   const Range bins{shape.first_bin, shape.first_bin + shape.values / 2};
-  GroupPlan plan{plan_accel_search(settings, {bins, shape.duration_s}, bank), {}, {}};
+  GroupPlan plan{plan_accel_search(settings, {bins, shape.duration_s}, bank),
+                 {},
+                 plan_zapping(zapping, bins, shape.duration_s),
+                 {}};
   if (shape.domain == Domain::time) {
     require(shape.first_bin == 0, "only a spectrum can be cut");
     plan.whitening = plan_whitening(bins.end);
@@ -55,6 +60,8 @@ class LaneSearch {
         bins_(plan.search.spectrum.bins),
         staging_(resources, context.lane, staging_bytes(shape)),
         spectrum_(context.lane, 1, bins_.end),
+        zapper_(context.lane, plan.zapping),
+        has_zaps_(!plan.zapping.zaps.empty()),
         search_(context.lane, plan.search, plan.schedule.workspace_bytes, context.threads,
                 monitor_) {
     if (bins_.begin > 0) {
@@ -74,6 +81,9 @@ class LaneSearch {
       monitor_.time("transform", [&] { fft_->forward(floats(bins_)); });
       monitor_.time("whiten", [&] { whitener_->run(spectrum_.view()); });
     }
+    if (has_zaps_) {
+      monitor_.time("zap", [&] { zapper_.run(spectrum_.view()); });
+    }
     return search_.run(spectrum_.view());
   }
 
@@ -86,6 +96,8 @@ class LaneSearch {
   Range bins_;
   Staging staging_;
   DeviceBuffer<Complex> spectrum_;
+  Zapper zapper_;
+  bool has_zaps_;
   SpectrumSearch search_;
   std::unique_ptr<RealFft> fft_;
   std::unique_ptr<Whitener> whitener_;
@@ -125,7 +137,7 @@ SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
 }
 
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
-            CandidateSink& sink) {
+            CandidateSink& sink, const ZapSettings& zapping) {
   settings.validate();
   Monitor& monitor = resources.monitor;
   const auto bank = monitor.time("plan", [&] {
@@ -134,7 +146,8 @@ void search(const Resources& resources, const AccelSettings& settings, const Ser
   for (const SeriesGroup& group : group_by_shape(source, sink)) {
     GroupPlan plan;
     if (!attempt_plan(group, sink, [&] {
-          plan = monitor.time("plan", [&] { return plan_group(resources, settings, bank, group); });
+          plan = monitor.time(
+              "plan", [&] { return plan_group(resources, settings, zapping, bank, group); });
         })) {
       continue;
     }

@@ -30,6 +30,8 @@ const std::vector<std::string> kWriters = {
     "dedisp -nobary -noclip -numdms 3 -o new raw.fil",
     "realfft -del x.dat",
     "realfft -del -disk -tmpdir . x.dat",
+    "rednoise y.fft",
+    "zapbirds -zap -zapfile y.birds y.fft",
     "accelsearch -zmax 2 x.dat",
     "sift --json new.json x_ACCEL_0",
 };
@@ -41,6 +43,9 @@ class Workplace {
     run_ok(folder_, {"fakepsr", "-nsamp", "16384", "-nchan", "16", "-o", "raw.fil"});
     write_plain_series(folder_ / "x", noisy_series(16384, 0.0, 123.0));
     write_file(folder_ / "x.fft", "an older spectrum");
+    write_plain_series(folder_ / "y", noisy_series(16384));
+    fs::rename(folder_ / "y.dat", folder_ / "y.fft");
+    write_file(folder_ / "y.birds", "60 1\n");
     run_ok(folder_, {"accelsearch", "-zmax", "0", "x.dat"});
     before_ = contents();
   }
@@ -192,6 +197,28 @@ TEST_CASE("faults: realfft -del that is killed loses nothing") {
     if (signal == SIGTERM || has_unnamed_files) {
       CHECK(folder.names() == std::vector<std::string>{"x.dat"});
     }
+  }
+}
+
+TEST_CASE("faults: zapbirds that is killed leaves the spectrum as it was, or wholly zapped") {
+  const ScratchFolder folder;
+  const std::vector<float> spectrum = noisy_series(1 << 23);
+  write_file(folder / "x.inf", format_inf(plain_inf(std::ssize(spectrum))));
+  write_file(folder / "x.birds", "1 0.1 499\n");
+  const std::string command = "zapbirds -zap -zapfile x.birds x.fft";
+  write_floats(folder / "x.fft", spectrum);
+  run_ok(folder, Workplace::words_of(command));
+  const std::vector<float> zapped = read_floats(folder / "x.fft");
+  CHECK((zapped != spectrum));
+
+  for (const int delay_ms : {5, 10, 20, 30, 45, 70}) {
+    write_floats(folder / "x.fft", spectrum);
+    Process process(folder.path(), Workplace::words_of(command));
+    std::this_thread::sleep_for(std::chrono::milliseconds(delay_ms));
+    ::kill(process.id(), SIGKILL);
+    process.wait();
+    const std::vector<float> left = read_floats(folder / "x.fft");
+    CHECK((left == spectrum || left == zapped));
   }
 }
 

@@ -113,6 +113,11 @@ Seeds sifted_seeds() {
   return {format_sifted_list(record), format_sift_json(record, {})};
 }
 
+Seeds birdies_seeds() {
+  return {"0# Freq Width\n  60.0  0.1\nB 29.7 0.02 Crab\n0.5,0.1\nB;7;1e-3",
+          "1# Freq Width\n60.0 0.1 5 1\n29.7 0.02 3 0 1 # Crab\nP J0437-4715 10\n0.5 0.1\n"};
+}
+
 void write_seeds(const Path& folder, const Seeds& seeds) {
   std::filesystem::create_directories(folder);
   int number = 0;
@@ -136,6 +141,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "psrfits", psrfits_seeds());
   write_seeds(folder / "accel", accel_seeds());
   write_seeds(folder / "sifted", sifted_seeds());
+  write_seeds(folder / "birdies", birdies_seeds());
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

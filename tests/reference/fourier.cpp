@@ -34,14 +34,14 @@ void transform(const Complex* values, Index count, Index step, const Spectrum& r
 }
 
 /// The line through the windows' levels, at every bin.
-Series whitening_levels(const Spectrum& spectrum) {
+Series whitening_levels(const Spectrum& spectrum, const std::vector<Interval>& windows) {
   struct Point {
     Index bin;
     Index length;
     double level;
   };
   std::vector<Point> points;
-  for (const Interval& window : whitening_windows(std::ssize(spectrum))) {
+  for (const Interval& window : windows) {
     const Index length = window.end - window.begin;
     points.push_back({window.begin + length / 2, length, median_level(spectrum, window)});
   }
@@ -103,7 +103,11 @@ std::vector<Interval> whitening_windows(Index bins) {
 }
 
 Spectrum whiten(const Spectrum& spectrum) {
-  const Series levels = whitening_levels(spectrum);
+  return whiten(spectrum, whitening_windows(std::ssize(spectrum)));
+}
+
+Spectrum whiten(const Spectrum& spectrum, const std::vector<Interval>& windows) {
+  const Series levels = whitening_levels(spectrum, windows);
   Spectrum result(spectrum.size());
   result[0] = 1.0;
   for (std::size_t bin = 1; bin < spectrum.size(); ++bin) {

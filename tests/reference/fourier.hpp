@@ -17,5 +17,6 @@ double median_level(const Spectrum& spectrum, Interval bins);
 std::vector<Interval> whitening_windows(Index bins);
 
 Spectrum whiten(const Spectrum& spectrum);
+Spectrum whiten(const Spectrum& spectrum, const std::vector<Interval>& windows);
 
 }  // namespace reference

@@ -30,6 +30,10 @@ struct TransformSchedule {
 
 TransformSchedule schedule_transform(const Resources& resources, Index samples, Index items);
 
+/// For whitening or zapping spectra, with a stage that takes `workspace_bytes` on each lane.
+TransformSchedule schedule_cleaning(const Resources& resources, Index bins, Index workspace_bytes,
+                                    Index items);
+
 struct SearchSchedule {
   int lanes = 1;
   Index workspace_bytes = 0;  ///< For each lane's PeakFinder.

@@ -6,6 +6,7 @@
 #include "stretto/accel_plan.hpp"
 #include "stretto/resources.hpp"
 #include "stretto/series_source.hpp"
+#include "stretto/zapping.hpp"
 
 namespace stretto {
 
@@ -34,8 +35,9 @@ class CandidateSink : public FailureSink {
   virtual void write(Index item, const AccelPlan& plan, const SearchResult& result) = 0;
 };
 
-/// Searches each item. A time series is transformed and whitened first.
+/// Searches each item. A time series is transformed and whitened first; then any birdies are
+/// zapped, in a spectrum too.
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
-            CandidateSink& sink);
+            CandidateSink& sink, const ZapSettings& zapping = {});
 
 }  // namespace stretto

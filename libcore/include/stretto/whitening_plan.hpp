@@ -19,6 +19,18 @@ struct WhiteningPlan {
   Index workspace_bytes() const { return 32 * std::ssize(windows) + 1024; }
 };
 
+/// The first window has start_width bins. A later one, from bin b, has floor(start_width ln b) up
+/// to end_width; from the third on, it has end_width once b reaches end_hz. The defaults are
+/// rednoise's.
+struct WhiteningSettings {
+  Index start_width = 6;  ///< From 2 to end_width.
+  Index end_width = 100;
+  double end_hz = 6.0;
+};
+
+/// Throws InputError under 2 bins.
+WhiteningPlan plan_whitening(const WhiteningSettings& settings, Index bins, double duration_s);
+
 /// The windows that accelsearch uses on a time series. Throws InputError under 2 bins.
 WhiteningPlan plan_whitening(Index bins);
 

@@ -1,0 +1,60 @@
+// rednoise: whitens spectra.
+#include "common/compute.hpp"
+#include "common/series_outputs.hpp"
+#include "stretto/spectrum_cleaning.hpp"
+
+namespace stretto {
+namespace {
+
+Path whitened_path(const Path& input) {
+  check_is_spectrum(input);
+  return Path(input).replace_extension() += "_red.fft";
+}
+
+class WhitenedWriter : public SeriesWriter {
+ public:
+  WhitenedWriter(Tool& tool, const SeriesFiles& files) : SeriesWriter(tool, files, whitened_path) {}
+
+  /// The spectrum appears last, so it is never without its .inf.
+  void finish(Index item) override {
+    OutputFile& spectrum = output(item);
+    Inf inf = files().inf(item).inf;
+    inf.name = Path(spectrum.path()).replace_extension();
+    OutputFile inf_file(inf.name + ".inf", OutputFile::KeepOpen{});
+    inf_file.write(format_inf(inf));
+    inf_file.commit();
+    spectrum.commit();
+  }
+};
+
+void declare_options(CommandLine& line, WhiteningSettings& settings) {
+  line.section("Windows");
+  line.option("startwidth", settings.start_width, {2, 10000}, "Bins in the first window");
+  line.option("endwidth", settings.end_width, {2, 10000}, "Bins in the longest windows");
+  line.option("endfreq", settings.end_hz, {0, 1e15},
+              "Frequency, in Hz, from which windows have -endwidth bins");
+  line.refuse("inplace", "the result is always written to ROOT_red.fft");
+}
+
+void run(Tool& tool) {
+  WhiteningSettings settings;
+  tool.declare_inputs("Spectra (.fft)");
+  declare_options(tool.command_line(), settings);
+  Compute compute(tool);
+  tool.parse();
+  if (settings.start_width > settings.end_width) {
+    throw UsageError("-startwidth must not be more than -endwidth");
+  }
+
+  const SeriesFiles files(inputs_with_own_outputs(tool, whitened_path), {},
+                          tool.console().warning_handler());
+  WhitenedWriter writer(tool, files);
+  whiten(compute.resources(), settings, files, writer);
+}
+
+}  // namespace
+}  // namespace stretto
+
+int main(int argc, char** argv) {
+  return stretto::Tool::main(argc, argv, "rednoise", "Remove red noise from spectra", stretto::run);
+}

@@ -1,0 +1,107 @@
+// zapbirds: removes known periodic signals from spectra, in place.
+#include <unistd.h>
+
+#include <cerrno>
+#include <set>
+#include <system_error>
+
+#include "common/backends.hpp"
+#include "common/compute.hpp"
+#include "common/host_limits.hpp"
+#include "common/series_outputs.hpp"
+#include "common/zap_options.hpp"
+#include "stretto/spectrum_cleaning.hpp"
+
+namespace stretto {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Editing a symbolic link edits the file that it leads to.
+Path edited_path(const Path& input) {
+  std::error_code error;
+  const Path target = fs::is_symlink(input, error) ? fs::canonical(input, error) : input;
+  return error ? input : target;
+}
+
+/// Replaces each input in one step, so that it is at all times either as it was or wholly zapped.
+class InPlaceWriter : public SeriesWriter {
+ public:
+  InPlaceWriter(Tool& tool, const SeriesFiles& files) : SeriesWriter(tool, files, edited_path) {}
+
+  void finish(Index item) override {
+    const Path& input = files().path(item);
+    if (!files().was_intact(item)) {
+      throw InputError(input, "is damaged, and so is left as it is; make it again with realfft");
+    }
+    // Renaming asks no leave of the file that it replaces.
+    if (::access(input.c_str(), W_OK) != 0) {
+      throw OutputError(input, "cannot write: " + std::generic_category().message(errno));
+    }
+    std::error_code error;
+    const fs::perms permissions = fs::status(input, error).permissions();
+    output(item).commit_durably();
+    if (!error && fs::status(input, error).permissions() != permissions) {
+      fs::permissions(input, permissions, error);
+    }
+    if (error) {
+      tool().console().warn(input.string() + ": cannot keep its permissions: " + error.message());
+    }
+  }
+};
+
+/// Reports and leaves out what is not a spectrum. A file that has several names is taken once.
+std::vector<Path> usable_inputs(Tool& tool) {
+  std::vector<Path> usable;
+  std::set<Path> edited;
+  for (const Path& input : tool.inputs()) {
+    try {
+      check_is_spectrum(input);
+      if (edited.insert(entry_name(edited_path(input))).second) {
+        usable.push_back(input);
+      } else {
+        tool.console().note(input.string() + ": given twice, and zapped once");
+      }
+    } catch (const InputError&) {
+      tool.report(std::current_exception());
+    }
+  }
+  return usable;
+}
+
+void declare_compatibility(CommandLine& line, bool& without_effect) {
+  line.section("For PRESTO's scripts");
+  line.flag("zap", without_effect, "No effect: zapping is all that this tool does");
+  line.flag("constamp", without_effect, "No effect: zapped bins always get one amplitude");
+  for (const char* name : {"in", "out"}) {
+    line.refuse(name, "birdies cannot be measured interactively; list them for -zapfile");
+  }
+}
+
+void run(Tool& tool) {
+  bool without_effect = false;
+  int threads = 1;
+  tool.declare_inputs("Spectra (.fft), which are changed");
+  ZapOptions options(tool, "zapfile");
+  declare_threads(tool.command_line(), threads);
+  declare_compatibility(tool.command_line(), without_effect);
+  tool.parse();
+  if (!tool.command_line().given("zapfile")) {
+    throw UsageError("-zapfile is required");
+  }
+
+  const ZapSettings settings = options.settings();
+  const SeriesFiles files(usable_inputs(tool), {}, tool.console().warning_handler());
+  InPlaceWriter writer(tool, files);
+  // The disk bounds this tool, so a GPU would add only the time that it takes to start.
+  const std::unique_ptr<Backend> backend = open_cpu_backend();
+  zap({*backend, tool.monitor(), threads, available_memory_bytes()}, settings, files, writer);
+}
+
+}  // namespace
+}  // namespace stretto
+
+int main(int argc, char** argv) {
+  return stretto::Tool::main(argc, argv, "zapbirds",
+                             "Remove known periodic signals from spectra, in place", stretto::run);
+}
