@@ -211,6 +211,10 @@ void Differ::compare_samples(const Path& a, const Path& b, Domain domain) {
 Agreement Differ::compare_listings(const std::string& title, const Listing& a, const Listing& b) {
   const double assumed = a.threshold.value_or(b.threshold.value_or(AccelSettings{}.sigma));
   const double threshold = settings_.threshold.value_or(std::max(assumed, b.threshold.value_or(0)));
+  if (!settings_.threshold && a.threshold && b.threshold && a.threshold != b.threshold) {
+    tool_.console().warn(fmt::format("{}: searched down to sigma {} and {}, so compared above {}",
+                                     title, *a.threshold, *b.threshold, threshold));
+  }
   const ListComparison comparison =
       compare_lists(a.entries, b.entries, settings_.standard, threshold);
   const std::string header = compare_values("the DM", a.dm, b.dm) +

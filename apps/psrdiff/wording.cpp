@@ -109,7 +109,7 @@ std::string describe(const Agreement& agreement, Standard standard) {
     text += fmt::format("  {} have moved by a grid step, too many for ties\n", agreement.ties);
   }
   if (standard == Standard::against_presto && agreement.is_lower_on_average()) {
-    text += "  B's sigma is lower on average than the scatter explains\n";
+    text += "  B's sigma is lower on average, by over 0.1%\n";
   }
   return text;
 }

@@ -73,7 +73,6 @@ Agreement agreement_of(const Candidate& a, const Candidate& b) {
     agreement.gains = 1;
     agreement.largest_gain = std::abs(gain);
     agreement.gain_sum = gain;
-    agreement.squared_gain_sum = gain * gain;
   }
   return agreement;
 }
@@ -251,19 +250,12 @@ Agreement& Agreement::operator+=(const Agreement& other) {
   gains += other.gains;
   largest_gain = std::max(largest_gain, other.largest_gain);
   gain_sum += other.gain_sum;
-  squared_gain_sum += other.squared_gain_sum;
   return *this;
 }
 
 bool Agreement::is_lower_on_average() const {
   constexpr Index kFewestForAnAverage = 5;
-  constexpr double kStandardErrors = 3.0;
-  if (gains < kFewestForAnAverage) {
-    return false;
-  }
-  const auto count = static_cast<double>(gains);
-  const double variance = std::max(squared_gain_sum - gain_sum * mean_gain(), 0.0) / (count - 1.0);
-  return mean_gain() + kStandardErrors * std::sqrt(variance / count) < -kBackendSigmaRatio;
+  return gains >= kFewestForAnAverage && mean_gain() < -kBackendSigmaRatio;
 }
 
 bool Agreement::has_too_many_ties() const {

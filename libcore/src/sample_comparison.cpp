@@ -12,10 +12,14 @@ namespace {
 
 /// From here on every float is whole, so being whole says nothing of the samples.
 constexpr float kLargestTellingInteger = 0x1p23F;
+constexpr float kMostSumsAveraged = 64.0F;
 
-bool is_integer(float value) {
-  return std::abs(value) < kLargestTellingInteger &&
-         value == static_cast<float>(static_cast<std::int32_t>(value));
+/// Whether a value is a whole number of 64ths with a bit to spare. At most half of those that have
+/// been rounded are.
+bool is_exact(float value) {
+  const float steps = value * kMostSumsAveraged;
+  return std::abs(value) < kLargestTellingInteger && std::bit_cast<std::uint32_t>(value) % 2 == 0 &&
+         steps == static_cast<float>(static_cast<std::int32_t>(steps));
 }
 
 double size_of(const SampleComparison::Difference& difference) {
@@ -38,8 +42,12 @@ void SampleComparison::add(std::span<const float> a, std::span<const float> b) {
     } else if (std::isfinite(a[i])) {
       squared_norm_ += double{a[i]} * a[i];
     }
-    fractions_ += !is_integer(a[i]) && a[i] != previous_ ? 1 : 0;
-    previous_ = a[i];
+    if (a[i] != previous_) {
+      rounded_ += is_exact(a[i]) ? 0 : 1;
+      run_values_ = run_differing_exact_ = 0;
+      previous_ = a[i];
+    }
+    ++run_values_;
     if (std::bit_cast<std::uint32_t>(a[i]) == std::bit_cast<std::uint32_t>(b[i])) {
       continue;
     }
@@ -59,8 +67,9 @@ void SampleComparison::note_difference(const Difference& difference) {
   } else if (size_of(difference) > size_of(largest_)) {
     largest_ = difference;
   }
-  if (difference.a != difference.b && is_integer(difference.a) && is_integer(difference.b)) {
-    ++differing_integers_;
+  if (difference.a != difference.b && is_exact(difference.a) && is_exact(difference.b)) {
+    ++differing_exact_;
+    ++run_differing_exact_;
   }
 }
 
@@ -78,8 +87,9 @@ double SampleComparison::relative_error(Standard standard) const {
 bool SampleComparison::integers_differ() const {
   // Padding and filled gaps bring a few fractions into a series of integers.
   constexpr Index kValuesPerFraction = 100;
-  return domain_ == Domain::time && differing_integers_ > 0 &&
-         fractions_ <= 1 + values_ / kValuesPerFraction;
+  const bool padding_differs = run_values_ > 1 && run_differing_exact_ == run_values_;
+  return domain_ == Domain::time && differing_exact_ > (padding_differs ? run_values_ : 0) &&
+         rounded_ <= 1 + values_ / kValuesPerFraction;
 }
 
 bool SampleComparison::meets(Standard standard) const {

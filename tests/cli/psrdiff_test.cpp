@@ -98,6 +98,15 @@ TEST_CASE("psrdiff compares folders, and the formats of one result") {
   CHECK(status(folder, {"empty", "empty"}) == 2);
 }
 
+TEST_CASE("psrdiff says when one search's threshold hides the other's candidates") {
+  const ScratchFolder folder;
+  search_in(folder, "a", "1");
+  search_in(folder, "b", "1");
+  CHECK(run_ok(folder, {"psrdiff", "a/x_ACCEL_4", "b"}).err.empty());
+  run_ok(folder, {"accelsearch", "-zmax", "4", "-sigma", "30", "b/x.dat"});
+  CHECK(contains(run_ok(folder, {"psrdiff", "a/x_ACCEL_4", "b"}).err, "compared above 30"));
+}
+
 TEST_CASE("a small loss against PRESTO shows over a whole folder") {
   const ScratchFolder folder;
   fs::create_directory(folder / "a");

@@ -77,6 +77,21 @@ TEST_CASE("sums of integers must be equal, even with padding") {
   CHECK(comparison.largest().position == 500);
 }
 
+TEST_CASE("downsampled integers must be equal too, but not large floats or padding") {
+  std::vector<float> a = ramp(131072.0F, 0.25F);
+  std::fill(a.begin() + 7000, a.end(), 131080.0F);
+  std::vector<float> b = a;
+  std::fill(b.begin() + 7000, b.end(), 131080.0625F);
+  CHECK(compare(Domain::time, a, b).meets(kBackends));
+  b[500] += 0.25F;
+  CHECK(compare(Domain::time, a, b).relative_error(kBackends) < 1e-6);
+  CHECK_FALSE(compare(Domain::time, a, b).meets(kBackends));
+
+  a = b = ramp(131072.0F, 0.37F);
+  b[0] += 0.25F;
+  CHECK(compare(Domain::time, a, b).meets(kBackends));
+}
+
 TEST_CASE("floats are compared by their relative error, which a NaN or bin 0 cannot hide") {
   std::vector<float> a = ramp(0.37F, 0.013F);
   std::vector<float> b = a;
@@ -163,6 +178,12 @@ TEST_CASE("against PRESTO, r is within 0.5, z within 2 and sigma within 6%, and 
   CHECK_FALSE(same({at(1000, 10)}, {at(1000, 10, 2.5)}, kPresto));
   CHECK(same(twenty(0.0, 1.0), twenty(0.5, 1.02), kPresto));
   CHECK_FALSE(same(twenty(0.0, 1.0), twenty(0.0, 0.98), kPresto));
+  List scattered = twenty(0.0, 1.0);
+  for (std::size_t i = 0; i < scattered.size(); ++i) {
+    scattered[i].sigma *= i % 2 == 0 ? 0.945 : 1.025;
+  }
+  CHECK_FALSE(same(twenty(0.0, 1.0), scattered, kPresto));
+  CHECK(same(twenty(0.0, 1.0), twenty(0.0, 0.9995), kPresto));
   const Agreement agreement = compare_lists(twenty(0, 1), twenty(0.5, 1.02), kPresto, 2).agreement;
   CHECK(agreement.pairs == 20);
   CHECK(agreement.largest_r_difference == 0.5);

@@ -46,7 +46,8 @@ class SampleComparison {
   /// that.
   double relative_error(Standard standard) const;
   double tolerance() const { return domain_ == Domain::time ? 1e-6 : 1e-5; }
-  /// Whether A is a sum of integer samples, which is exact, and B has other integers.
+  /// Whether A is a sum of integer samples, or the mean of 2, 4 ... 64 such sums, and so exact, and
+  /// B has other exact values. Padding at the end is left to relative_error().
   bool integers_differ() const;
 
  private:
@@ -61,8 +62,11 @@ class SampleComparison {
   double squared_error_ = 0.0;
   Difference mean_;  // Of a spectrum.
   float previous_ = 0.0F;
-  Index fractions_ = 0;  // Values of A that are not integers, a run of padding counting once.
-  Index differing_integers_ = 0;
+  Index rounded_ = 0;  // Values of A that are not exact, a run of padding counting once.
+  Index differing_exact_ = 0;
+  // Of the run of one value with which A ends so far.
+  Index run_values_ = 0;
+  Index run_differing_exact_ = 0;
 };
 
 /// A candidate of one search, or a row of a sifted list. A sigma that is not known is NaN.
@@ -103,12 +107,11 @@ struct Agreement {
   Index gains = 0;
   double largest_gain = 0.0;  ///< In size.
   double gain_sum = 0.0;
-  double squared_gain_sum = 0.0;
 
   Agreement& operator+=(const Agreement& other);
 
   double mean_gain() const { return gains > 0 ? gain_sum / static_cast<double>(gains) : 0.0; }
-  /// Whether B's sigmas are lower on average, by more than their scatter explains.
+  /// Whether B's sigmas are lower on average, by more than two backends may differ.
   bool is_lower_on_average() const;
   /// Ties are rare. Many of them mean that one grid is shifted.
   bool has_too_many_ties() const;
