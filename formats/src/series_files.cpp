@@ -125,6 +125,29 @@ void count_values(const Path& path, Description& description, const WarningHandl
   }
 }
 
+/// Big-endian machines wrote these files in their own order, and nothing marks them. Read the wrong
+/// way round, a float takes its exponent from the end of its fraction, so few have an ordinary
+/// size.
+void check_byte_order(const InputFile& file, const Description& description) {
+  constexpr Index kValuesSeen = 1024;
+  constexpr Index kFewestToTell = 64;
+  const auto is_ordinary = [](std::uint32_t word) {
+    const float size = std::abs(std::bit_cast<float>(word));
+    return size > 0x1p-40F && size < 0x1p40F;
+  };
+  std::vector<std::uint32_t> words(std::min(kValuesSeen, description.shape.values));
+  file.read(description.header_bytes, std::as_writable_bytes(std::span(words)));
+  std::erase(words, 0U);
+  // A run of one value, which may be a filler, is no more evidence than the value alone.
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  const Index count = std::ssize(words);
+  if (count >= kFewestToTell && 2 * std::ranges::count_if(words, is_ordinary) < count &&
+      std::ranges::all_of(words, is_ordinary,
+                          [](std::uint32_t word) { return __builtin_bswap32(word); })) {
+    throw InputError(file.path(), "holds big-endian floats; only little-endian ones can be read");
+  }
+}
+
 /// Whether a .dat beside a spectrum has just the length that gives it.
 bool matches_its_series(const Path& path, Index values) {
   std::error_code error;
@@ -208,6 +231,9 @@ Description describe(const Path& path, const SeriesFileOptions& options,
     description.encoding = Encoding::i16;
   }
   count_values(path, description, warn);
+  if (description.encoding == Encoding::f32) {
+    check_byte_order(file, description);
+  }
 
   if (!description.inf && !options.needs_inf) {
     compare_with_any_inf(path, description, warn);

@@ -144,6 +144,26 @@ TEST_CASE("series files: NaN and infinity are replaced alike however the file is
   CHECK(Loaded(folder / "x.fft").values[70001] == 0.0F);
 }
 
+TEST_CASE("series files: big-endian floats are refused, and floats of any size are not") {
+  const ScratchFolder folder;
+  for (const float unit : {1.0F, 0.37F, 1e-26F, 1e20F}) {
+    CAPTURE(unit);
+    Floats values(2000);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = unit * static_cast<float>(100 + i * 37 % 101);
+    }
+    write_plain_series(folder / "x", values);
+    CHECK((Loaded(folder / "x.dat").values == values));
+    if (unit == 1.0F || unit == 0.37F) {
+      for (float& value : values) {
+        std::ranges::reverse(std::as_writable_bytes(std::span(&value, 1)));
+      }
+      write_floats(folder / "x.dat", values);
+      CHECK_THROWS_WITH_AS(Loaded(folder / "x.dat"), doctest::Contains("big-endian"), InputError);
+    }
+  }
+}
+
 TEST_CASE("series files: all_finite looks at every position") {
   Floats values(37, Limits::max());
   values[3] = Limits::lowest();
