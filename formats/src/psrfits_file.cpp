@@ -44,6 +44,7 @@ class PsrfitsParser {
     find_calibration();
     read_frequencies();
     read_rows(rows, start_days);
+    doubt_frequencies();
     return std::move(file_);
   }
 
@@ -282,6 +283,9 @@ class PsrfitsParser {
     if (!(std::abs(info_.calibration.zero) <= 0x1p32)) {
       refuse("ZERO_OFF or the TZERO of DATA is outside the range of any sample");
     }
+    if (samples_.is_signed && samples_.bits <= 8 && info_.calibration.zero != 0.0) {
+      note("ZERO_OFF is meant for unsigned samples; it is subtracted from its signed ones too");
+    }
     file_.scales = find_term("DAT_SCL", overrides_.ignore_scales, "1");
     file_.offsets = find_term("DAT_OFFS", overrides_.ignore_offsets, "0");
     file_.weights = find_term("DAT_WTS", overrides_.ignore_weights, "1");
@@ -314,13 +318,72 @@ class PsrfitsParser {
     if (rows > kMaxSpectra / info_.row_spectra) {
       refuse(fmt::format("holds more than {} spectra", kMaxSpectra));
     }
-    std::vector<double> centres_s = scan_rows(input_, rows, find_array("OFFS_SUB", 1, 1), file_);
-    start_days += place_rows(std::move(centres_s), first_index, header_.number("NSTOT"), file_) /
-                  kSecondsPerDay;
+    RowScan scan = scan_rows(input_, rows, find_array("OFFS_SUB", 1, 1), file_);
+    const double first_row_s =
+        place_rows(std::move(scan.centres_s), first_index, header_.number("NSTOT"), file_);
+    start_days += first_row_s / kSecondsPerDay;
     if (!(std::abs(start_days) < kMaxMjd)) {
       refuse("its start time, with that of the first row, is not a date");
     }
     info_.observation.start = info_.observation.start.plus_days(start_days);
+    doubt_start(first_row_s);
+    note_weightless(scan.weightless);
+  }
+
+  // ---- What the file says twice, and differently
+
+  Index rows_read() const { return ceil_div(info_.spectra, info_.row_spectra); }
+
+  /// Where OFFS_SUB starts afresh in each file, some writers move the start time and some do not.
+  void doubt_start(double first_row_s) {
+    const double earlier_rows = header_.number("NSUBOFFS").value_or(0.0);
+    if (earlier_rows > 0.0 && first_row_s <= 0.0 && !overrides_.start) {
+      note(
+          fmt::format("NSUBOFFS says that {:g} rows came before it, but its rows' times start "
+                      "afresh; the start "
+                      "time is taken to be this file's own, and --tstart can give another",
+                      earlier_rows));
+    }
+  }
+
+  void note_weightless(const std::vector<Index>& rows) {
+    const Index count = std::ranges::lower_bound(rows, rows_read()) - rows.begin();
+    if (count > 0) {
+      note(fmt::format(
+          "every weight is 0 in {} of its {} rows, first in row {}; those rows are read as zeros, "
+          "and -noweights reads their samples",
+          count, rows_read(), rows.front() + 1));
+    }
+  }
+
+  void doubt_frequencies() {
+    const std::vector<double>& first_mhz = file_.freq_table_mhz;
+    if (first_mhz.size() < 2) {
+      return;
+    }
+    const double step_mhz = first_mhz[1] - first_mhz[0];
+    if (step_mhz * file_.channel_step_mhz < 0.0 && !overrides_.invert_band &&
+        !overrides_.channel_step_mhz) {
+      note(fmt::format(
+          "DAT_FREQ {} although CHAN_BW is {:g}; DAT_FREQ is followed, and -invert takes the "
+          "other order",
+          step_mhz > 0.0 ? "rises" : "falls", file_.channel_step_mhz));
+    }
+    const std::vector<double> last_mhz =
+        read_row_array(input_, file_, rows_read() - 1,
+                       find_array("DAT_FREQ", samples_.channels, samples_.channels));
+    const auto stays = [step_mhz](double first, double last) {
+      constexpr double kHarmlessChannels = 0.1;
+      // Some writers fill the column in the first row alone.
+      return last == 0.0 || std::abs(last - first) <= kHarmlessChannels * std::abs(step_mhz);
+    };
+    if (const auto [first, last] = std::ranges::mismatch(first_mhz, last_mhz, stays);
+        first != first_mhz.end()) {
+      note(fmt::format(
+          "a channel is at {:g} MHz in its first row and {:g} MHz in its last; the first row's "
+          "frequencies are used throughout",
+          *first, *last));
+    }
   }
 
   const InputFile& input_;

@@ -27,14 +27,13 @@ class RowScanner {
     }
   }
 
-  /// Returns the row's OFFS_SUB.
-  double visit(Index row) {
+  void visit(Index row, RowScan& scan) {
     const Range bytes = wanted_bytes();
     first_byte_ = bytes.begin;
     bytes_.resize(bytes.size());
     input_.read(file_.row_start(row) + first_byte_, bytes_);
-    if (wants(file_.weights, found_.fractional_weights)) {
-      look_at_weights();
+    if (file_.weights.count > 0 && !has_weight()) {
+      scan.weightless.push_back(row);
     }
     if (wants(file_.scales, found_.scales)) {
       found_.scales = differs(file_.scales, 1.0F);
@@ -42,11 +41,10 @@ class RowScanner {
     if (wants(file_.offsets, found_.offsets)) {
       found_.offsets = differs(file_.offsets, 0.0F);
     }
-    double centre_s = 0.0;
+    double& centre_s = scan.centres_s.emplace_back(0.0);
     if (offs_sub_.count > 0) {
       decode_array(offs_sub_, bytes_, first_byte_, std::span(&centre_s, 1));
     }
-    return centre_s;
   }
 
  private:
@@ -61,7 +59,7 @@ class RowScanner {
       }
     };
     add(offs_sub_, false);
-    add(file_.weights, found_.fractional_weights);
+    add(file_.weights, false);
     add(file_.scales, found_.scales);
     add(file_.offsets, found_.offsets);
     return hull;
@@ -76,13 +74,15 @@ class RowScanner {
     return std::ranges::count(values_, trivial) < used.count;
   }
 
-  void look_at_weights() {
-    if (differs(file_.weights, 1.0F)) {
-      found_.weights = true;
-      found_.fractional_weights =
-          std::ranges::count(values_, 0.0F) + std::ranges::count(values_, 1.0F) <
-          std::ssize(values_);
+  /// Whether any of the row's weights is not 0. It also sets the flags for weights.
+  bool has_weight() {
+    if (!differs(file_.weights, 1.0F)) {
+      return true;
     }
+    const Index zeros = std::ranges::count(values_, 0.0F);
+    found_.weights = true;
+    found_.fractional_weights |= zeros + std::ranges::count(values_, 1.0F) < std::ssize(values_);
+    return zeros < std::ssize(values_);
   }
 
   const InputFile& input_;
@@ -170,18 +170,18 @@ std::vector<double> read_row_array(const InputFile& input, const RawFile& file, 
   return values;
 }
 
-std::vector<double> scan_rows(const InputFile& input, Index rows, const RowArray& offs_sub,
-                              RawFile& file) {
+RowScan scan_rows(const InputFile& input, Index rows, const RowArray& offs_sub, RawFile& file) {
   RowScanner scanner(input, offs_sub, file);
-  std::vector<double> centres_s(rows);
+  RowScan scan;
+  scan.centres_s.reserve(rows);
   Index asked = 1;  // The first row often settles the flags, and then far less is wanted.
   for (Index row = 0; row < rows; ++row) {
-    centres_s[row] = scanner.visit(row);
+    scanner.visit(row, scan);
     for (; asked < std::min(rows, row + kRowsAhead); ++asked) {
       scanner.prefetch(asked);
     }
   }
-  return centres_s;
+  return scan;
 }
 
 double place_rows(std::vector<double> centres_s, std::optional<double> first_index,

@@ -12,11 +12,15 @@ namespace stretto {
 std::vector<double> read_row_array(const InputFile& input, const RawFile& file, Index row,
                                    const RowArray& array);
 
-/// Visits `rows` rows, reading a few values from each, and returns their OFFS_SUB, or zeros if that
-/// array is empty. It sets the flags of the file's calibration, and stops reading an array once its
-/// flags are settled. Arrays that are empty in `file` are left out.
-std::vector<double> scan_rows(const InputFile& input, Index rows, const RowArray& offs_sub,
-                              RawFile& file);
+struct RowScan {
+  std::vector<double> centres_s;  ///< [row]: OFFS_SUB, or 0 if that array is empty.
+  std::vector<Index> weightless;  ///< The rows in which every weight is 0, ascending.
+};
+
+/// Visits `rows` rows, reading a few values from each. It sets the flags of the file's calibration,
+/// and stops reading scales and offsets once their flags are settled. Arrays that are empty in
+/// `file` are left out.
+RowScan scan_rows(const InputFile& input, Index rows, const RowArray& offs_sub, RawFile& file);
 
 /// From the times of the rows' centres, sets the file's runs and its number of spectra, and returns
 /// the seconds from the header's start time to the first spectrum. `first_index` is the first row's

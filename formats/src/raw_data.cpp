@@ -23,6 +23,7 @@ using namespace std::string_view_literals;
 
 /// Two MJDs that were each rounded to a double can be wrong by this much between them.
 constexpr double kStartTolerance_s = 1e-6;
+constexpr double kSamePointing_deg = 1.0 / 60.0;
 
 /// Spectra that follow one another in one file and in the observation.
 struct Segment {
@@ -179,6 +180,25 @@ void check_same_setup(const RawFileInfo& info, const Band& band, const RawFileIn
   check_equal("the telescope is", printable(info.observation.telescope),
               printable(first.observation.telescope));
   check_equal("'barycentric' is", info.observation.barycentric, first.observation.barycentric);
+  check_equal("the DM removed within channels is", info.coherent_dm, first.coherent_dm);
+  if (info.beam_number && first.beam_number) {
+    check_equal("the beam is", *info.beam_number, *first.beam_number);
+  }
+}
+
+/// A drift scan moves, and a name may be mistyped, so neither is a reason to refuse.
+void note_other_target(RawFileInfo& info, const Observation& first) {
+  const Observation& here = info.observation;
+  if (here.source != first.source) {
+    info.oddities.push_back(fmt::format("its source is '{}', not '{}'; it is joined all the same",
+                                        printable(here.source), printable(first.source)));
+  }
+  const double east_deg = std::remainder(here.ra_deg - first.ra_deg, 360.0) *
+                          std::cos(first.dec_deg * std::numbers::pi / 180.0);
+  if (std::hypot(east_deg, here.dec_deg - first.dec_deg) > kSamePointing_deg) {
+    info.oddities.emplace_back(
+        "points over an arcminute from where the first file does; it is joined all the same");
+  }
 }
 
 /// Where a file begins, in an observation that starts with `first` and so far ends with `previous`.
@@ -211,11 +231,7 @@ std::vector<Segment> lay_out(std::vector<RawFile>& files) {
           "starts {:g} s ({} spectra) after {} ends; the gap is filled with the channels' means",
           static_cast<double>(missing) * info.sample_time_s, missing, previous.path.string()));
     }
-    if (info.observation.source != files[0].info.observation.source) {
-      info.oddities.push_back(fmt::format("its source is '{}', not '{}'; it is joined all the same",
-                                          printable(info.observation.source),
-                                          printable(files[0].info.observation.source)));
-    }
+    note_other_target(info, files[0].info.observation);
     info.extent = {begin, begin + files[f].runs.back().spectra.end};
     for (const Run& run : files[f].runs) {
       segments.push_back(

@@ -90,6 +90,16 @@ void take_frequencies(SigprocHeader& header, const RawOverrides& overrides, RawF
   file.freq_table_mhz = std::move(header.fchannel_mhz);
 }
 
+void note_ignored_sign(const SigprocHeader& header, const RawOverrides& overrides,
+                       RawFileInfo& info) {
+  if (header.signed_key < 0 && (header.nbits == 2 || header.nbits == 4) && !overrides.is_signed) {
+    info.oddities.push_back(fmt::format(
+        "its header says signed, but SIGPROC's {}-bit samples are unsigned, and are read so; "
+        "--signedness decides",
+        header.nbits));
+  }
+}
+
 }  // namespace
 
 RawFile parse_sigproc_file(const InputFile& input, const RawOverrides& overrides) {
@@ -115,6 +125,7 @@ RawFile parse_sigproc_file(const InputFile& input, const RawOverrides& overrides
   take_frequencies(header, overrides, file);
   info.samples.is_signed =
       overrides.is_signed ? *overrides.is_signed : sigproc_samples_are_signed(header, input, note);
+  note_ignored_sign(header, overrides, info);
 
   // A value that the user replaces need not make sense.
   if (overrides.start && !(header.tstart_mjd >= 0.0 && header.tstart_mjd <= kMaxMjd)) {

@@ -213,6 +213,41 @@ TEST_CASE_FIXTURE(RawFixture, "placeholders and missing terms have their usual v
   CHECK(open(with_primary("DEC", "-00:30:00")).observation().dec_deg == -0.5);
 }
 
+TEST_CASE_FIXTURE(RawFixture, "rows without weight are reported, unless they are not read") {
+  Psrfits file = with_centres({0.005, 0.015, 0.025, 0.035, 0.0});
+  file.column("DAT_WTS").rows[0] = {0.5, 0.0, 1.0, 1.0};
+  file.column("DAT_WTS").rows[4].assign(4, 0.0);
+  open(file);
+  CHECK_FALSE(warned("every weight"));
+  file.column("DAT_WTS").rows[2].assign(4, 0.0);
+  open(file);
+  CHECK(warned("every weight is 0 in 1 of its 4 rows, first in row 3"));
+  CHECK(spectrum(0) == Floats{3, 2, 0, 0});
+  CHECK(spectrum(20) == Floats{0, 0, 0, 0});
+  CHECK(raw->files()[0].calibration.fractional_weights);
+  overrides.ignore_weights = true;
+  open(file);
+  CHECK_FALSE(warned("every weight"));
+}
+
+TEST_CASE_FIXTURE(RawFixture, "a PSRFITS file that contradicts itself is read with a warning") {
+  CHECK(start_s(open(with_subint("NSUBOFFS", 7))) == 0.0);
+  CHECK(warned("7 rows came before it"));
+  CHECK(open(with_subint("CHAN_BW", 8.0)).shape().layout.descending);
+  CHECK(warned("DAT_FREQ falls although CHAN_BW is 8"));
+
+  Psrfits file = with_centres({0.075, 0.085, 0.095, 0.105, 0.115});
+  file.subint.set("NSUBOFFS", 7).set("CHAN_BW", -8.0).set("ZERO_OFF", 0.5);
+  file.column("DAT_FREQ").rows[4][1] += 0.01;
+  open(file);
+  CHECK(warnings.empty());
+  file.column("DAT_FREQ").rows[4][1] = 1492.0;
+  file.subint.set("SIGNINT", 1);
+  open(file);
+  CHECK(warned("1392 MHz in its first row and 1492 MHz in its last"));
+  CHECK(warned("ZERO_OFF is meant for unsigned samples"));
+}
+
 TEST_CASE_FIXTURE(RawFixture, "an impossible PSRFITS file is refused with the cause") {
   CHECK(refuses(with_primary("FITSTYPE", "SDFITS"), "not PSRFITS"));
   CHECK(refuses(with_primary("OBS_MODE", "PSR"), "folded data"));

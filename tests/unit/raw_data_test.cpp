@@ -112,6 +112,22 @@ TEST_CASE_FIXTURE(RawFixture, "files that do not make one observation are refuse
   CHECK(refuses_all({part(0).bytes(), Psrfits(4, 8, ramp(40), 10).bytes()}, "the format is"));
   open(part(0), with("source_name", "other"));
   CHECK(warned("its source is 'other'"));
+  open(part(0), with("src_dej", 200030.0));
+  CHECK(warnings.empty());
+  open(part(0), with("src_raj", 120010.0));
+  CHECK(warned("points over an arcminute"));
+}
+
+TEST_CASE_FIXTURE(RawFixture, "files of other beams or coherent DMs are not joined") {
+  Psrfits first(4, 8, ramp(40), 10);
+  first.primary.set("IBEAM", "1");
+  Psrfits second = first;
+  second.primary.set("STT_OFFS", 10 * kTestSampleTime_s);
+  CHECK(open(first, second).shape().spectra == 20);
+  second.primary.set("IBEAM", "2");
+  CHECK(refuses_all({first.bytes(), second.bytes()}, "the beam is 2 here and 1 there"));
+  second.primary.set("IBEAM", "1").set("CHAN_DM", 50.0);
+  CHECK(refuses_all({first.bytes(), second.bytes()}, "within channels is 50"));
 }
 
 TEST_CASE_FIXTURE(RawFixture,

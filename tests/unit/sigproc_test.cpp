@@ -179,6 +179,11 @@ TEST_CASE_FIXTURE(RawFixture, "doubtful SIGPROC values are read with a warning")
   CHECK(warned("data_type 77 is unknown"));
   CHECK(open(with_key("src_raj", NAN)).observation().ra_deg == 0.0);
   CHECK(warned("not a position"));
+  Filterbank four_bits(4, 4, {1, 2, 3, 15});
+  four_bits.keys.set("signed", std::int8_t{-1});
+  open(four_bits);
+  CHECK(spectrum(0) == Floats{15, 3, 2, 1});
+  CHECK(warned("4-bit samples are unsigned"));
   overrides.ignore_scales = true;
   overrides.is_signed = true;
   open(Filterbank(4, 32, ramp(8)));
