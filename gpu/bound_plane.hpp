@@ -13,6 +13,8 @@ namespace stretto::gpu {
 
 /// It puts powers of 1/16 to 2e8 within the range of a 16-bit float.
 inline constexpr float kBoundScale = 0x1p-12F;
+/// See find_error_floors().
+inline constexpr float kErrorSlack = 0x1p-9F;
 /// The byte of every larger power.
 inline constexpr unsigned kSaturatedBound = 0x7B;
 

@@ -62,6 +62,13 @@ struct Band {
 void place_templates(const Queue& queue, const BankView& bank, const Band& band, float power_scale,
                      Complex* table);
 
+/// An FFT spreads the rounding of a bright bin over its whole segment, so an amplitude can be short
+/// by some e. A true power is then at most (1 + kErrorSlack) times the one computed, plus a floor
+/// of (1 + 1 / kErrorSlack) e^2. This queues that floor, times kBoundScale, for the segments that
+/// give the bins from `first_bin` on.
+void find_error_floors(const Queue& queue, DeviceRows<const Complex> spectrum, const Band& band,
+                       Index first_bin, Index segments, float* floors);
+
 /// Both calls only queue their work. Bins outside `spectrum`, which is one row, count as 0.
 class Correlation {
  public:

@@ -16,10 +16,11 @@ double band_cost(const Band& band, Index wanted_length) {
   if (band.step() < band.length / 8) {
     return kNever;
   }
+  const bool is_tuned = wanted_length != 0 && band.lead <= kShortSegment / 8;
   const auto templates = static_cast<double>(2 * band.quads.size() * kQuad);
   return (templates + kBandTemplates) * band.length / band.step() *
          (band.length == kLongSegment ? kLongSegmentCost : 1.0) *
-         (wanted_length != 0 && wanted_length != band.length ? kUnwantedCost : 1.0);
+         (is_tuned && wanted_length != band.length ? kUnwantedCost : 1.0);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ inline constexpr int kLongSegment = 4096;
 
 /// Splits a bank into the bands that the fused method gets through soonest: narrow templates waste
 /// less of a segment on overlap, but each band transforms the spectrum anew. `length`, unless it is
-/// 0, is the segment length to use wherever the templates fit it.
+/// 0, is the segment length for templates no wider than those on which it is tuned.
 std::vector<Band> plan_fused_bands(int max_z_index, Index length);
 
 }  // namespace stretto::gpu

@@ -41,15 +41,17 @@ struct Amplitudes {
     const Index column = columns.begin + Index{blockIdx.y} * band.step() + global_thread();
     return global_thread() < band.step() && column < columns.end ? column : -1;
   }
-  __device__ float power(int member) const {
-    return power_of(products[Index{blockIdx.y * kQuad + member} * band.length + global_thread()]);
+  __device__ float power(int member, float plus = 0.0F) const {
+    return power_of(products[Index{blockIdx.y * kQuad + member} * band.length + global_thread()],
+                    plus);
   }
 };
 
-__global__ void bound_kernel(Amplitudes amplitudes, std::uint32_t* row) {
+__global__ void bound_kernel(Amplitudes amplitudes, const float* floors, std::uint32_t* row) {
   if (const Index column = amplitudes.column(); column >= 0) {
-    row[column] = __byte_perm(encode_bounds(amplitudes.power(0), amplitudes.power(1)),
-                              encode_bounds(amplitudes.power(2), amplitudes.power(3)), 0x7531);
+    const auto power = [&](int member) { return amplitudes.power(member, floors[blockIdx.y]); };
+    row[column] =
+        __byte_perm(encode_bounds(power(0), power(1)), encode_bounds(power(2), power(3)), 0x7531);
   }
 }
 
@@ -72,9 +74,9 @@ Band plan_band(int max_z_index) {
 }
 
 /// For each segment of a batch: its spectrum, its products, and as much again for cuFFT, which
-/// needs no more than the data's size at these lengths.
+/// needs no more than the data's size at these lengths; and its error floor.
 Index segment_bytes(const Band& band) {
-  return 2 * (1 + kQuad) * band.length * kBytes<Complex>;
+  return 2 * (1 + kQuad) * band.length * kBytes<Complex> + kBytes<float>;
 }
 
 Index fixed_bytes(const Band& band) {
@@ -91,6 +93,7 @@ class CufftCorrelation : public Correlation {
         table_(queue.array<Complex>(band_.table_size())),
         segments_(queue.array<Complex>(batch_ * band_.length)),
         products_(queue.array<Complex>(batch_ * kQuad * band_.length)),
+        floors_(queue.array<float>(batch_)),
         forward_(queue, band_.length, batch_),
         inverse_(queue, band_.length, batch_ * kQuad) {
     queue.zero(segments_);
@@ -106,7 +109,7 @@ class CufftCorrelation : public Correlation {
   void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const override {
     correlate(spectrum, strip.first_bin, strip.pitch, strip.quads, {0, 2},
               [&](dim3 grid, const Amplitudes& amplitudes, int quad, int parity) {
-                launch(queue_, bound_kernel, grid, kThreads, amplitudes,
+                launch(queue_, bound_kernel, grid, kThreads, amplitudes, floors_.data(),
                        strip.words + quad * strip.quad_stride() + parity * strip.pitch);
               });
   }
@@ -132,6 +135,7 @@ class CufftCorrelation : public Correlation {
       const dim3 grid(band_.length / kThreads, blocks_for(columns.size(), band_.step()));
       launch(queue_, gather_kernel, grid, kThreads, PaddedRow(spectrum), band_, first_bin + first,
              as_float2(segments_.data()));
+      find_error_floors(queue_, spectrum, band_, first_bin + first, grid.y, floors_.data());
       forward_.forward(segments_.data());
       for (int quad = 0; quad < quads; ++quad) {
         for (int parity = parities.begin; parity < parities.end; ++parity) {
@@ -150,6 +154,7 @@ class CufftCorrelation : public Correlation {
   Array<Complex> table_;
   Array<Complex> segments_;
   Array<Complex> products_;
+  Array<float> floors_;
   ComplexFft forward_;
   ComplexFft inverse_;
 };

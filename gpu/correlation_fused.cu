@@ -28,6 +28,7 @@ __device__ __forceinline__ void store_if(bool wanted, void* address, unsigned bi
 struct FusedWork {
   const float4* segments;   // [segment][length / 2], in pair order
   const float4* templates;  // [quad - first_quad][parity][member][length / 2], in pair order
+  const float* floors;      // [segment]
   int segment_count;
   int first_quad;
   int end_quad;
@@ -37,6 +38,15 @@ struct FusedWork {
   Range columns;  // Of the output; the first segment gives those from its beginning.
 };
 
+/// Which template a thread's outputs are of, and where they go.
+struct OutputPlace {
+  int quad;
+  int parity;
+  int member;
+  Index column;  // Of the first.
+  int limit;     // Those less than this far after the first are valid.
+};
+
 /// Sets the bounds of a quad's members aside until the last is known, and stores them as words.
 struct BoundOutput {
   /// Shared memory for a warp: a byte for each of a thread's outputs.
@@ -44,6 +54,7 @@ struct BoundOutput {
     uint4 bytes[kQuad - 1][kFftPoints / 16][kWarp];
   };
   static constexpr int kStashBytes = sizeof(Stash);
+  static constexpr bool kIsBound = true;
 
   BoundStrip strip;
 
@@ -51,32 +62,32 @@ struct BoundOutput {
   __device__ int end_parity() const { return 2; }
   __device__ bool wants(int /*quad*/, int /*member*/) const { return true; }
 
-  /// `column` is that of this thread's first output, and those less than `limit` after it are
-  /// valid.
   template <class Fft>
-  __device__ void take(const FftPoints& v, void* stashes, int quad, int parity, int member,
-                       Index column, int limit) const {
+  __device__ void take(const FftPoints& v, const OutputPlace& place, float floor,
+                       void* stashes) const {
     Stash& stash = static_cast<Stash*>(stashes)[warp_id()];
-    const auto four = [&](int i) {
-      return __byte_perm(encode_bounds(power_of(v[i]), power_of(v[i + 1])),
-                         encode_bounds(power_of(v[i + 2]), power_of(v[i + 3])), 0x7531);
+    const auto two = [&](int i) {
+      return encode_bounds(power_of(v[i], floor), power_of(v[i + 1], floor));
     };
+    const auto four = [&](int i) { return __byte_perm(two(i), two(i + 2), 0x7531); };
     const uint4 own[] = {{four(0), four(4), four(8), four(12)},
                          {four(16), four(20), four(24), four(28)}};
-    if (member < kQuad - 1) {
-      unroll<2>([&](auto half) { stash.bytes[member][half.value][lane_id()] = own[half.value]; });
+    if (place.member < kQuad - 1) {
+      unroll<2>(
+          [&](auto half) { stash.bytes[place.member][half.value][lane_id()] = own[half.value]; });
       return;
     }
-    std::uint32_t* out = strip.words + quad * strip.quad_stride() + parity * strip.pitch + column;
+    std::uint32_t* out =
+        strip.words + place.quad * strip.quad_stride() + place.parity * strip.pitch + place.column;
     unroll<2>([&](auto half) {
       const uint4 a = stash.bytes[0][half.value][lane_id()];
       const uint4 b = stash.bytes[1][half.value][lane_id()];
       const uint4 c = stash.bytes[2][half.value][lane_id()];
       const uint4 d = own[half.value];
-      store_four<Fft, 16 * half.value>({a.x, b.x, c.x, d.x}, out, limit);
-      store_four<Fft, 16 * half.value + 4>({a.y, b.y, c.y, d.y}, out, limit);
-      store_four<Fft, 16 * half.value + 8>({a.z, b.z, c.z, d.z}, out, limit);
-      store_four<Fft, 16 * half.value + 12>({a.w, b.w, c.w, d.w}, out, limit);
+      store_four<Fft, 16 * half.value>({a.x, b.x, c.x, d.x}, out, place.limit);
+      store_four<Fft, 16 * half.value + 4>({a.y, b.y, c.y, d.y}, out, place.limit);
+      store_four<Fft, 16 * half.value + 8>({a.z, b.z, c.z, d.z}, out, place.limit);
+      store_four<Fft, 16 * half.value + 12>({a.w, b.w, c.w, d.w}, out, place.limit);
     });
   }
 
@@ -96,6 +107,7 @@ struct BoundOutput {
 
 struct PowerOutput {
   static constexpr int kStashBytes = 0;
+  static constexpr bool kIsBound = false;
 
   PowerRows powers;
   int parity;
@@ -105,12 +117,12 @@ struct PowerOutput {
   __device__ bool wants(int quad, int member) const { return powers.row(quad, member) != nullptr; }
 
   template <class Fft>
-  __device__ void take(const FftPoints& v, void* /*stashes*/, int quad, int /*parity*/, int member,
-                       Index column, int limit) const {
-    float* out = powers.row(quad, member) + column;
+  __device__ void take(const FftPoints& v, const OutputPlace& place, float /*floor*/,
+                       void* /*stashes*/) const {
+    float* out = powers.row(place.quad, place.member) + place.column;
     unroll<kFftPoints>([&](auto slot) {
       constexpr int kOffset = Fft::output_offset(slot.value);
-      store_if(kOffset < limit, out + kOffset, __float_as_uint(power_of(v[slot.value])));
+      store_if(kOffset < place.limit, out + kOffset, __float_as_uint(power_of(v[slot.value])));
     });
   }
 };
@@ -137,6 +149,7 @@ __global__ void __launch_bounds__(kMostThreads, 1)
       spectrum[pair.value] = __ldcg(work.segments + Index{segment} * kRowPairs + Fft::first_pair() +
                                     kWarp * pair.value);
     });
+    const float floor = Output::kIsBound ? work.floors[segment] : 0.0F;
     const Index start = work.columns.begin + Index{segment} * work.step;
     const int limit = min(Index{work.step}, work.columns.end - start) - Fft::first_output();
 
@@ -157,12 +170,16 @@ __global__ void __launch_bounds__(kMostThreads, 1)
           b = {x.z, x.w};
           butterfly(a, b, {t.z, t.w});
         });
-        output.template take<Fft>(v, scratch + Fft::teams() * Warps, quad, row / kQuad, row % kQuad,
-                                  start + Fft::first_output(), limit);
+        output.template take<Fft>(
+            v, {quad, row / kQuad, row % kQuad, start + Fft::first_output(), limit}, floor,
+            scratch + Fft::teams() * Warps);
       }
     }
   }
 }
+
+/// The workspace for each kShortSegment values of segments: those, and an error floor.
+constexpr Index kSlotBytes = kShortSegment * kBytes<Complex> + kBytes<float>;
 
 Index table_size(const std::vector<Band>& bands) {
   Index size = 0;
@@ -180,7 +197,9 @@ class FusedCorrelation : public Correlation {
         knobs_(queue.device().knobs()),
         bands_(plan_fused_bands(bank.max_z_index, knobs_.segment_length)),
         table_(queue.array<Complex>(table_size(bands_))),
-        segments_(queue.array<Complex>(workspace_bytes / kBytes<Complex> - table_.size())) {
+        floors_(
+            queue.array<float>((workspace_bytes - table_.size() * kBytes<Complex>) / kSlotBytes)),
+        segments_(queue.array<Complex>(floors_.size() * kShortSegment)) {
     Complex* table = table_.data();
     for (const Band& band : bands_) {
       place_templates(queue, bank, band, power_scale, table);
@@ -230,8 +249,12 @@ class FusedCorrelation : public Correlation {
             queue_, SegmentTransform::forward_to_pairs, band.length,
             {PaddedRow(spectrum), first_bin + first - band.lead, band.step(), segments},
             segments_.data());
+        if constexpr (Output::kIsBound) {
+          find_error_floors(queue_, spectrum, band, first_bin + first, segments, floors_.data());
+        }
         const FusedWork work{reinterpret_cast<const float4*>(segments_.data()),
                              reinterpret_cast<const float4*>(table),
+                             floors_.data(),
                              static_cast<int>(segments),
                              static_cast<int>(own.begin),
                              static_cast<int>(own.end),
@@ -249,6 +272,7 @@ class FusedCorrelation : public Correlation {
   Knobs knobs_;
   std::vector<Band> bands_;
   Array<Complex> table_;
+  Array<float> floors_;
   Array<Complex> segments_;
 };
 
@@ -260,8 +284,10 @@ Footprint fused_bytes(const Device& device, int max_z_index, Index bins) {
   for (const Band& band : bands) {
     values = std::max(values, ceil_div(bins, band.step()) * band.length);
   }
-  return {(table_size(bands) + kLongSegment) * kBytes<Complex>,
-          (table_size(bands) + std::min(values, kMostSegmentValues)) * kBytes<Complex>};
+  const auto bytes = [&](Index segment_values) {
+    return table_size(bands) * kBytes<Complex> + segment_values / kShortSegment * kSlotBytes;
+  };
+  return {bytes(kLongSegment), bytes(std::min(values, kMostSegmentValues))};
 }
 
 std::unique_ptr<Correlation> make_fused(const Queue& queue, const BankView& bank, float power_scale,

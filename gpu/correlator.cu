@@ -1,4 +1,4 @@
-// The templates' tables, and the Correlator stage.
+// The kernels that both correlation methods share, and the Correlator stage.
 #include "correlation.cuh"
 #include "stages.hpp"
 
@@ -18,6 +18,26 @@ __global__ void place_kernel(BankView bank, Band band, float scale, float2* tabl
     value = scale * reinterpret_cast<const float2*>(bank.taps(z_index, parity))[tap];
   }
   table[Index{blockIdx.z * gridDim.y + blockIdx.y} * band.length + position] = value;
+}
+
+// A warp to each segment; bound by device memory.
+__global__ void error_kernel(PaddedRow spectrum, Band band, Index first_bin, Index segments,
+                             float* floors) {
+  // As a share of the root of the segment's power. The worst is a few last places of a lone spike.
+  constexpr float kRelativeError = 0x1p-20F;
+  if (const Index segment = global_thread() / kWarp; segment < segments) {
+    const Index first = first_bin + segment * band.step() - band.lead;
+    float sum = 0.0F;
+#pragma unroll 8
+    for (int i = lane_id(); i < band.length; i += kWarp) {
+      sum += power_of(spectrum[first + i]);
+    }
+    sum = warp_sum(sum);
+    if (lane_id() == 0) {
+      floors[segment] =
+          (1.0F + 1.0F / kErrorSlack) * kRelativeError * kRelativeError * kBoundScale * sum;
+    }
+  }
 }
 
 class CudaCorrelator : public Correlator {
@@ -49,6 +69,12 @@ void place_templates(const Queue& queue, const BankView& bank, const Band& band,
                      Complex* table) {
   launch(queue, place_kernel, dim3(band.length / kThreads, 2 * kQuad, band.quads.size()), kThreads,
          bank, band, std::sqrt(power_scale) / band.length, as_float2(table));
+}
+
+void find_error_floors(const Queue& queue, DeviceRows<const Complex> spectrum, const Band& band,
+                       Index first_bin, Index segments, float* floors) {
+  launch(queue, error_kernel, blocks_for(segments, kThreads / kWarp), kThreads, PaddedRow(spectrum),
+         band, first_bin, segments, floors);
 }
 
 std::unique_ptr<Correlator> make_correlator(const Queue& queue, const TemplateBank& bank,

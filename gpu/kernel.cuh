@@ -123,8 +123,8 @@ __device__ __forceinline__ float2 times_i(float2 a) {
   return {-a.y, a.x};
 }
 
-__device__ __forceinline__ float power_of(float2 a) {
-  return fmaf(a.x, a.x, a.y * a.y);
+__device__ __forceinline__ float power_of(float2 a, float plus = 0.0F) {
+  return fmaf(a.x, a.x, fmaf(a.y, a.y, plus));
 }
 
 /// exp(2 pi i turns)

@@ -1,6 +1,7 @@
 #include "memory_pool.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <string>
 #include <utility>
 
@@ -15,12 +16,16 @@ Allocation MemoryPool::allocate(Index bytes) {
     memory = kept_.extract(kept).mapped();
   } else {
     release_kept();
-    const std::string action = "allocate " + std::to_string(ceil_div(bytes, kMebibyte)) + " MiB " + place_;
+    const std::string action =
+        "allocate " + std::to_string(ceil_div(bytes, kMebibyte)) + " MiB " + place_;
     check(acquire_(&memory, std::max<Index>(bytes, 1)), action.c_str());
   }
   used_bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, used_bytes_);
   return {static_cast<std::byte*>(memory), [this, bytes](std::byte* block) {
+            if (std::uncaught_exceptions() > 0) {
+              cudaDeviceSynchronize();  // A stage that throws may leave work queued.
+            }
             const std::lock_guard relock(mutex_);
             kept_.emplace(bytes, block);
             used_bytes_ -= bytes;

@@ -13,7 +13,7 @@ namespace stretto::gpu {
 /// next request of its size, as the next pass or group of files makes. A request that finds none
 /// frees all that are kept, so the pool never holds more than was once in use.
 ///
-/// No work that uses a block may still be queued when it is given back.
+/// No work that uses a block may still be queued when it is given back, unless by an exception.
 class MemoryPool {
  public:
   using Acquire = cudaError_t (*)(void**, std::size_t);

@@ -14,8 +14,8 @@ namespace {
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarp;
 constexpr int kBlocksPerMultiprocessor = 6;
-/// Covers a 16-bit float's last place, and the rounding of the correlation's FFT.
-constexpr float kBoundMargin = 1.004F;
+/// Covers kErrorSlack, a 16-bit float's last place, and the rounding of the direct sums.
+constexpr float kBoundMargin = 1.0F + 2.0F * kErrorSlack;
 
 /// A power and its point, as one number that is greater for the better of two. Points count up
 /// through z at the cell's first half bin, then at its second, and so on.

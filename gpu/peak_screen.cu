@@ -13,7 +13,7 @@ namespace stretto::gpu {
 namespace {
 
 constexpr int kThreads = 128;
-/// Covers the rounding of 32 additions of 16-bit floats, and that of the correlation's FFT.
+/// Covers the rounding of 32 additions of 16-bit floats, and the margin that confirmation allows.
 constexpr float kThresholdMargin = 0.98F;
 
 /// The bounds at +z and -z for the even or the odd |z_index| of a quad, with all lower bits set.
@@ -31,7 +31,8 @@ __device__ __forceinline__ void add_harmonic(const BoundTile& tile, Index half_b
   constexpr int kWords = static_cast<int>(subharmonic(Run - 1, K, Harmonics)) / 2 + 1;
   const BoundStrip& strip = tile.strips[K - 1];
   const int first_quad = run * (Run * K / Harmonics / 2);
-  const std::uint32_t* word = strip.column(subharmonic(half_bin, K, Harmonics)) + first_quad * strip.quad_stride();
+  const std::uint32_t* word =
+      strip.column(subharmonic(half_bin, K, Harmonics)) + first_quad * strip.quad_stride();
   unsigned words[kWords];
   unroll<kWords>([&](auto i) {
     words[i.value] = i.value < strip.quads - first_quad ? __ldg(word) : 0;

@@ -16,7 +16,7 @@ constexpr int kMostBatch = 64;
 
 /// It depends on the length alone, because cuFFT may round differently in a batch of another size.
 Index batch_for(Index samples) {
-  return std::clamp<Index>((Index{1} << 20) / samples, 1, kMostBatch);
+  return std::clamp<Index>((Index{1} << 19) / samples, 1, kMostBatch);
 }
 
 /// Some of the caller's rows, which need only a float's alignment, and their place in cuFFT's.

@@ -117,12 +117,18 @@ SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
     : samples(bench.length(shape.samples, 16384)) {
   settings.zmax = shape.zmax;
   settings.harmonics = shape.harmonics;
-  // Its highest harmonic drifts by half of zmax.
-  SimulatedPulsar pulsar{
-      .period_s = 0.0071234, .duty_cycle = 0.08, .snr = shape.crowded ? 2000.0 : 25.0};
-  pulsar.acceleration_m_s2 = 0.5 * shape.zmax / shape.harmonics * kSpeedOfLight_m_s *
-                             pulsar.period_s / (duration_s() * duration_s());
-  simulation.pulsars.push_back(pulsar);
+  const auto add = [&](SimulatedPulsar pulsar, double z) {
+    pulsar.acceleration_m_s2 =
+        z * kSpeedOfLight_m_s * pulsar.period_s / (duration_s() * duration_s());
+    simulation.pulsars.push_back(pulsar);
+  };
+  add({.period_s = 0.0071234, .duty_cycle = 0.08, .snr = shape.crowded ? 2000.0 : 25.0},
+      0.5 * shape.zmax / shape.harmonics);
+  if (shape.corners) {
+    add({.period_s = 1.0 / 7612.3, .duty_cycle = 0.5, .snr = 20.0}, -0.98 * shape.zmax);
+    add({.period_s = 1.0 / 6543.2, .duty_cycle = 0.5, .snr = 20.0}, 0.98 * shape.zmax);
+  }
+  sought = std::ssize(simulation.pulsars);
   std::mt19937_64 random(1);
   std::uniform_real_distribution<double> frequency_hz(20.0, 400.0);
   for (int source = 0; shape.crowded && source < 40; ++source) {
@@ -136,12 +142,14 @@ SimulatedSeries SearchInput::series(Index items) const {
 }
 
 void SearchInput::check(std::span<const Candidate> candidates) const {
-  const MeanMotion truth = mean_motion(simulation.pulsars.front(), duration_s());
-  if (std::none_of(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
-        return std::abs(candidate.r - truth.r) <= 1.0 && std::abs(candidate.z - truth.z) <= 4.0 &&
-               candidate.sigma > 6.0;
-      })) {
-    throw WrongResult(fmt::format("no candidate at r = {:.2f}, z = {:.2f}", truth.r, truth.z));
+  for (const SimulatedPulsar& pulsar : std::span(simulation.pulsars).first(sought)) {
+    const MeanMotion truth = mean_motion(pulsar, duration_s());
+    if (std::none_of(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
+          return std::abs(candidate.r - truth.r) <= 1.0 && std::abs(candidate.z - truth.z) <= 4.0 &&
+                 candidate.sigma > 6.0;
+        })) {
+      throw WrongResult(fmt::format("no candidate at r = {:.2f}, z = {:.2f}", truth.r, truth.z));
+    }
   }
 }
 

@@ -15,20 +15,22 @@ struct SearchCase {
   int zmax = 200;
   int harmonics = 8;
   bool crowded = false;  ///< A bright pulsar and interference, instead of one faint pulsar.
+  bool corners = true;   ///< Two more signals, near the highest frequency at +zmax and -zmax.
 };
 
-/// A case's data. Its first pulsar is the one to find.
+/// A case's data.
 struct SearchInput {
   SearchInput(const Bench& bench, const SearchCase& shape);
 
   double duration_s() const { return static_cast<double>(samples) * kSurveySampleTime_s; }
   SimulatedSeries series(Index items = 1) const;
-  /// Throws WrongResult unless the pulsar is among the candidates.
+  /// Throws WrongResult unless each pulsar sought is among the candidates.
   void check(std::span<const Candidate> candidates) const;
 
   Index samples;
   AccelSettings settings;
   Simulation simulation;
+  Index sought = 0;  ///< The first pulsars; the rest are interference.
 };
 
 /// From a spectrum in device memory to its list of peaks.

@@ -29,9 +29,13 @@ Words backend_options(const Bench& bench, const Resources& resources, int thread
 }
 
 Words pulsar_options(const SearchInput& input) {
-  const SimulatedPulsar& pulsar = input.simulation.pulsars.front();
-  return {"-nsamp", to_string(input.samples), "-dt", to_string(kSurveySampleTime_s), "-period", to_string(pulsar.period_s),
-          "-duty", to_string(pulsar.duty_cycle), "-snr", to_string(pulsar.snr), "-accel", to_string(pulsar.acceleration_m_s2)};
+  Words options = {"-nsamp", to_string(input.samples), "-dt", to_string(kSurveySampleTime_s)};
+  for (const SimulatedPulsar& pulsar : input.simulation.pulsars) {
+    options.push_back(fmt::format("--pulsar=period={},duty={},snr={},accel={}{}", pulsar.period_s,
+                                  pulsar.duty_cycle, pulsar.snr, pulsar.acceleration_m_s2,
+                                  pulsar.dm > 0.0 ? fmt::format(",dm={}", pulsar.dm) : ""));
+  }
+  return options;
 }
 
 Words search_options(const SearchInput& input) {
@@ -49,18 +53,22 @@ void check_search(const Workshop& workshop, const SearchInput& input, const std:
 /// Spectra of the accel workload, each with noise of its own.
 class SpectrumFiles {
  public:
-  SpectrumFiles(const Bench& bench, int count) : bench_(bench), workshop_(bench.scratch), input_(bench, {}) {
+  SpectrumFiles(const Bench& bench, int count)
+      : bench_(bench), workshop_(bench.scratch), input_(bench, {}) {
     Words series;
     for (int i = 0; i < count; ++i) {
       series.push_back(fmt::format("s{}.dat", i));
       files_.push_back(fmt::format("s{}.fft", i));
-      workshop_.run(our_tool("fakepsr", pulsar_options(input_) + Words{"-seed", to_string(i), "-o", series.back()}));
+      workshop_.run(our_tool(
+          "fakepsr", pulsar_options(input_) + Words{"-seed", to_string(i), "-o", series.back()}));
     }
-    workshop_.run(our_tool("realfft", backend_options(bench, bench.cpu, bench.cpu.threads) + series));
+    workshop_.run(
+        our_tool("realfft", backend_options(bench, bench.cpu, bench.cpu.threads) + series));
   }
 
   Measurement time_ours(const Resources& resources, int threads) const {
-    return time(our_tool("accelsearch", backend_options(bench_, resources, threads)), process_runs(bench_));
+    return time(our_tool("accelsearch", backend_options(bench_, resources, threads)),
+                process_runs(bench_));
   }
 
   Measurement time_presto(int threads) const {
@@ -90,7 +98,8 @@ class SpectrumFiles {
 };
 
 /// Reports PRESTO's time, and gives ours its ratio.
-void set_beside(const Bench& bench, const std::string& variant, const Measurement& presto, Measurement& ours) {
+void set_beside(const Bench& bench, const std::string& variant, const Measurement& presto,
+                Measurement& ours) {
   bench.report_as("PRESTO " + variant, presto);
   ours.figures.push_back({"times_presto", presto.median_s() / ours.median_s()});
 }
@@ -127,23 +136,32 @@ void dedisperse_file_on_cpu(const Bench& bench) {
   constexpr int kChannels = 4096;
   constexpr int kTrials = 128;
   const Workshop workshop(bench.scratch);
-  const SearchInput input(bench, {.samples = Index{1} << 18, .zmax = 0});
-  workshop.run(our_tool("fakepsr", pulsar_options(input) + Words{"-nchan", to_string(kChannels), "-dm", "56", "-o", "raw.fil"}));
-  const Words trials = {"-nobary", "-noclip", "-lodm", "50", "-dmstep", "0.1", "-numdms", to_string(kTrials),
-                        "-numout", to_string(input.samples), "raw.fil"};
+  SearchInput input(bench, {.samples = Index{1} << 18, .zmax = 0, .corners = false});
+  input.simulation.pulsars.front().dm = 56.0;
+  workshop.run(our_tool(
+      "fakepsr", pulsar_options(input) + Words{"-nchan", to_string(kChannels), "-o", "raw.fil"}));
+  const Words trials = {"-nobary", "-noclip",
+                        "-lodm",   "50",
+                        "-dmstep", "0.1",
+                        "-numdms", to_string(kTrials),
+                        "-numout", to_string(input.samples),
+                        "raw.fil"};
   const auto time = [&](Command command, const std::string& root, int runs) {
     command.arguments = command.arguments + Words{"-o", root} + trials;
     Measurement measurement = workshop.time(command, runs);
     const std::string series = root + "_DM56.00.dat";
-    workshop.run(our_tool("accelsearch", search_options(input) + Words{"--backend", "cpu", series}));
+    workshop.run(
+        our_tool("accelsearch", search_options(input) + Words{"--backend", "cpu", series}));
     check_search(workshop, input, series);
     measurement.work = static_cast<double>(input.samples * kTrials * kChannels);
     measurement.work_unit = "adds";
     return measurement;
   };
-  Measurement ours = time(our_tool("dedisp", backend_options(bench, bench.cpu, 1)), "ours", process_runs(bench));
+  Measurement ours =
+      time(our_tool("dedisp", backend_options(bench, bench.cpu, 1)), "ours", process_runs(bench));
   if (!bench.presto.empty()) {
-    set_beside(bench, "-nsub 128", time({bench.presto / "prepsubband", {"-nsub", "128"}}, "presto", 1), ours);
+    set_beside(bench, "-nsub 128",
+               time({bench.presto / "prepsubband", {"-nsub", "128"}}, "presto", 1), ours);
   }
   bench.report_as("exact", ours);
 }

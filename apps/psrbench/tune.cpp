@@ -23,7 +23,10 @@ const Workload& workload_named(const std::string& name) {
 
 }  // namespace
 
-Tuning find_tuning(const Bench& bench) {
+Tuning find_tuning(const Bench& full_bench) {
+  // A quarter of a workload still fills a GPU, and fits on a small one.
+  Bench bench = full_bench.brief();
+  bench.shrink *= bench.chosen.memory_bytes < 12 * kGibibyte ? 4 : 1;
   Tuning tuning;
   const Workload* prepared = nullptr;
   Trial trial;
@@ -31,7 +34,7 @@ Tuning find_tuning(const Bench& bench) {
     const Workload& workload = workload_named(tunable.workload);
     if (std::exchange(prepared, &workload) != &workload) {
       trial = nullptr;  // Frees the last input first.
-      trial = workload.prepare(bench.brief());
+      trial = workload.prepare(bench);
     }
     const Resources& resources = workload.uses_cufft ? *bench.cufft : bench.chosen;
     double best_s = std::numeric_limits<double>::infinity();

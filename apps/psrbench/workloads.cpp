@@ -123,8 +123,9 @@ void correlation_sweep(const Bench& bench) {
     const Trial trial = correlate_on_device(bench.brief(), zmax);
     for (const Resources* resources : {&bench.chosen, &*bench.cufft}) {
       Measurement measurement = trial(*resources);
-      measurement.figures = {{"series_in_540_s", std::floor(kBeamTime_s / measurement.median_s())}};
-      bench.report_as(fmt::format("{} templates, {}", zmax + 1, resources == &bench.chosen ? "fused" : "cuFFT"),
+      measurement.figures = {{"planes_in_540_s", std::floor(kBeamTime_s / measurement.median_s())}};
+      bench.report_as(
+          fmt::format("{} templates, {}", zmax + 1, resources == &bench.chosen ? "fused" : "cuFFT"),
           measurement);
     }
   }
@@ -156,17 +157,18 @@ void crowded_search(const Bench& bench) {
   }
 }
 
-/// Ten times the work under one budget.
+/// Ten times the work, and then the same within a budget that makes the search tile its plane.
 void scaling(const Bench& bench) {
-  const Resources limited{bench.chosen.backend, bench.chosen.monitor, bench.chosen.threads,
-                          std::min(bench.chosen.memory_bytes, 4 * kGibibyte)};
-  const auto run = [&](const std::string& variant, const Trial& trial) {
-    Measurement measurement = trial(limited);
-    if (measurement.peak_bytes > limited.memory_bytes) {
+  const Index tight_bytes = std::min(bench.chosen.memory_bytes, 4 * kGibibyte);
+  const auto run = [&](const std::string& variant, const Trial& trial, Index budget_bytes) {
+    Resources resources = bench.chosen;
+    resources.memory_bytes = budget_bytes;
+    Measurement measurement = trial(resources);
+    if (measurement.peak_bytes > budget_bytes) {
       throw WrongResult(variant + " took more memory than its budget");
     }
     measurement.stages.clear();
-    bench.report_as(variant, measurement);
+    bench.report_as(fmt::format("{} in {} MiB", variant, budget_bytes / kMebibyte), measurement);
   };
   for (const auto& [samples, trials] :
        {std::pair<Index, Index>(1 << 17, 512), {10 << 17, 512}, {1 << 17, 5120}}) {
@@ -174,10 +176,13 @@ void scaling(const Bench& bench) {
     shape.samples = samples;
     shape.trials = trials;
     run(fmt::format("dedisp {} x {}", samples, trials),
-        dedisperse_host_to_host(bench.brief(), shape));
+        dedisperse_host_to_host(bench.brief(), shape), tight_bytes);
   }
   for (const Index samples : {kSurveySamples, 10 * kSurveySamples}) {
-    run(fmt::format("accel {}", samples), search_on_device(bench.brief(), {.samples = samples}));
+    const Trial trial = search_on_device(bench.brief(), {.samples = samples});
+    for (const Index budget_bytes : {bench.chosen.memory_bytes, tight_bytes}) {
+      run(fmt::format("accel {}", samples), trial, budget_bytes);
+    }
   }
 }
 
@@ -200,12 +205,18 @@ const std::vector<Workload>& all_workloads() {
           [](const Bench& bench) { return correlate_on_device(bench, 96); }, true),
       one_row("accel", "2^23 samples, zmax 200, 8 harmonics, from spectrum to peaks, on the device",
               [](const Bench& bench) { return find_peaks_on_device(bench, {}); }),
-      {"accel-files", "main", "accelsearch on 64 such spectra in files: the time for each", false, search_many_files},
+      {"accel-files", "main", "accelsearch on 64 such spectra in files: the time for each", false,
+       search_many_files},
       {"accel-process", "main", "accelsearch on one, from start to exit", false, search_one_file},
-      {"accel-cpu", "cpu", "the same on the CPU, with one thread and with all, beside PRESTO", false, search_on_cpu},
-      {"dedisp-cpu", "cpu", "a quarter of dedisp-survey on the CPU, with one thread and with all", false, dedispersion_on_cpu},
-      {"dedisp-process", "cpu", "dedisp from file to files on one thread, beside PRESTO's prepsubband", false, dedisperse_file_on_cpu},
-      {"fft", "sweeps", "our FFT, cuFFT and FFTW on segments, and real transforms up to 2^26", false, compare_ffts},
+      {"accel-cpu", "cpu", "the same on the CPU, with one thread and with all, beside PRESTO",
+       false, search_on_cpu},
+      {"dedisp-cpu", "cpu", "a quarter of dedisp-survey on the CPU, with one thread and with all",
+       false, dedispersion_on_cpu},
+      {"dedisp-process", "cpu",
+       "dedisp from file to files on one thread, beside PRESTO's prepsubband", false,
+       dedisperse_file_on_cpu},
+      {"fft", "sweeps", "our FFT, cuFFT and FFTW on segments, and real transforms up to 2^26",
+       false, compare_ffts},
       {"dedisp-sweep", "sweeps",
        "dedisp-paper over channels, samples and DMs, against the CPU and a serial loop", false,
        dedispersion_sweep},
@@ -217,8 +228,8 @@ const std::vector<Workload>& all_workloads() {
       {"accel-shapes", "cliffs", "uneven lengths, zmax 0 to 1200, up to 32 harmonics", false,
        search_shapes},
       {"accel-crowded", "cliffs", "a bright pulsar under interference", false, crowded_search},
-      {"scale", "cliffs", "ten times the samples and ten times the DMs, within 4 GiB", false,
-       scaling},
+      {"scale", "cliffs", "ten times the samples and ten times the DMs, and a budget of 4 GiB",
+       false, scaling},
   };
   return workloads;
 }

@@ -193,6 +193,11 @@ void run_passes(const Resources& resources, const DedispersionPlan& plan, Range 
       return schedule_dedispersion(resources, plan, {first, trials.end});
     });
     const Range own = pass.patterns.trials;
+    if (own.begin == trials.begin && own.end < trials.end) {
+      // The longest sweep needs most memory. If it cannot be done, say so before any work.
+      const Index longest = plan.highest_trial(trials);
+      schedule_dedispersion(resources, plan, {longest, longest + 1});
+    }
     Destination part = destination;
     if (part.sink == nullptr) {
       part.block = part.block.take_rows({own.begin - trials.begin, own.end - trials.begin});

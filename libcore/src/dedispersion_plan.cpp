@@ -146,9 +146,9 @@ std::optional<Mjd> DedispersionPlan::barycentric_start(Index trial) const {
   return settings_.barycentre->start.plus_seconds(-dms()[trial] * top_delay_per_dm_s_);
 }
 
-int DedispersionPlan::sweep(Range trials) const {
+Index DedispersionPlan::highest_trial(Range trials) const {
   const auto first = dms().begin();
-  return delay(std::max_element(first + trials.begin, first + trials.end) - first, 0);
+  return std::max_element(first + trials.begin, first + trials.end) - first;
 }
 
 Index DedispersionPlan::largest_sample() const {

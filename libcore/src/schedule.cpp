@@ -14,7 +14,8 @@ constexpr int kDedispersionLanes = 8;
 constexpr int kSeriesLanes = 4;
 
 constexpr Index kLongestChunk = 32768;
-constexpr Index kShortestFastChunk = 4096;  // Below it, fewer trials at a time are the better cut.
+constexpr Index kShortestFastChunk = 4096;  // Below it, fewer trials at a time are the better cut,
+constexpr Index kFewTrials = 256;  // until they are so few that rereading the data costs more.
 constexpr Index kShortestChunk = 512;
 constexpr Index kLoadBytes = 8 * kMebibyte;
 constexpr Index kMostPatternUses = Index{1} << 23;
@@ -86,7 +87,8 @@ Index fit_pass(const Resources& resources, const DedispersionPlan& plan, Dedispe
   const Index lane_samples = std::max<Index>(2 * Index{pass.patterns.sweep}, kShortestFastChunk);
   const Index lane_limit = std::min<Index>(plan.data_samples() / lane_samples, kDedispersionLanes);
   const Index share = ceil_div(plan.data_samples(), most_lanes(resources, lane_limit));
-  const Index shortest = pass.patterns.trials.size() > 1 ? kShortestFastChunk : kShortestChunk;
+  const Index shortest =
+      pass.patterns.trials.size() > kFewTrials ? kShortestFastChunk : kShortestChunk;
   const Index sample_bytes = plan.downsample() * plan.layout().spectrum_bytes();
   const auto lane_bytes = [&](int threads) {
     return pass_lane_bytes(resources, plan, pass, threads);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 #include "lanes.hpp"
 #include "series_groups.hpp"
@@ -56,7 +57,8 @@ class LaneSearch {
  public:
   LaneSearch(const Resources& resources, const LaneContext& context, const SeriesShape& shape,
              const GroupPlan& plan)
-      : monitor_(resources.monitor),
+      : lane_(context.lane),
+        monitor_(resources.monitor),
         bins_(plan.search.spectrum.bins),
         staging_(resources, context.lane, staging_bytes(shape)),
         spectrum_(context.lane, 1, bins_.end),
@@ -78,7 +80,7 @@ class LaneSearch {
   SearchResult run(const SeriesSource& source, Index item) {
     read_item(source, item, staging_, floats(bins_));
     if (fft_) {
-      monitor_.time("transform", [&] { fft_->forward(floats(bins_)); });
+      monitor_.time("transform", [&] { transform(); });
       monitor_.time("whiten", [&] { whitener_->run(spectrum_.view()); });
     }
     if (has_zaps_) {
@@ -88,10 +90,19 @@ class LaneSearch {
   }
 
  private:
+  void transform() {
+    fft_->forward(floats(bins_));
+    if (!std::isfinite(lane_.sum_rows(floats(bins_)).front())) {
+      throw InputError(
+          "its samples are so large that the transform overflows; is its byte order wrong?");
+    }
+  }
+
   DeviceRows<float> floats(Range bins) const {
     return spectrum_.view().take_columns(bins).as<float>();
   }
 
+  Lane& lane_;
   Monitor& monitor_;
   Range bins_;
   Staging staging_;

@@ -1,4 +1,5 @@
-// Interference can give hundreds of thousands of peaks, so neither step sorts or searches them all.
+// Interference can give hundreds of thousands of peaks, so they are not sorted: only the best of
+// each stretch of bins is ranked at a time.
 #include "stretto/selection.hpp"
 
 #include <algorithm>
@@ -17,9 +18,9 @@ constexpr double kMergeBins = 15.0;
 constexpr double kHarmonicBins = 1.5;
 
 std::vector<double> harmonic_ratios() {
-  std::vector<double> ratios = {3.0 / 2,  5.0 / 2, 2.0 / 3, 4.0 / 3,  5.0 / 3,  3.0 / 4,
-                                5.0 / 4,  2.0 / 5, 3.0 / 5, 4.0 / 5,  5.0 / 6,  2.0 / 7,
-                                3.0 / 7,  4.0 / 7, 3.0 / 8, 5.0 / 8,  2.0 / 9,  3.0 / 10,
+  std::vector<double> ratios = {3.0 / 2,  5.0 / 2,  2.0 / 3,  4.0 / 3,  5.0 / 3,  3.0 / 4,
+                                5.0 / 4,  2.0 / 5,  3.0 / 5,  4.0 / 5,  5.0 / 6,  2.0 / 7,
+                                3.0 / 7,  4.0 / 7,  3.0 / 8,  5.0 / 8,  2.0 / 9,  3.0 / 10,
                                 2.0 / 11, 3.0 / 11, 2.0 / 13, 3.0 / 13, 2.0 / 15, 1.0};
   for (int k = 2; k <= 16; ++k) {
     ratios.push_back(k);
@@ -42,7 +43,8 @@ struct RankedPeak {
   const Peak* peak;
 
   auto key() const {
-    return std::tuple(log_false_alarm, -peak->power, peak->harmonics, peak->half_bin, peak->z_index);
+    return std::tuple(log_false_alarm, -peak->power, peak->harmonics, peak->half_bin,
+                      peak->z_index);
   }
   friend bool operator<(const RankedPeak& a, const RankedPeak& b) { return a.key() < b.key(); }
 };
@@ -51,7 +53,9 @@ struct RankedPeak {
 /// only those kept in the two stretches next to it can be in its way.
 class Stretches {
  public:
-  static Index number_of(const Peak& peak) { return static_cast<Index>(fundamental_r(peak) / kMergeBins); }
+  static Index number_of(const Peak& peak) {
+    return static_cast<Index>(fundamental_r(peak) / kMergeBins);
+  }
 
   Stretches(const AccelPlan& plan, std::span<const Peak> peaks) {
     for (const Peak& peak : peaks) {
@@ -70,7 +74,8 @@ class Stretches {
       offers_.pop();
       const Index number = number_of(*peak);
       Stretch& stretch = all_[number];
-      const auto is_near = [below = kept_r(number - 1), above = kept_r(number + 1)](const RankedPeak& one) {
+      const auto is_near = [below = kept_r(number - 1),
+                            above = kept_r(number + 1)](const RankedPeak& one) {
         const double r = fundamental_r(*one.peak);
         return r - below < kMergeBins || above - r < kMergeBins;
       };
@@ -125,7 +130,8 @@ std::vector<std::pair<Index, Index>> find_harmonics(std::span<const Candidate> c
       while (first != by_r.end() && first->first <= ratio * r - kHarmonicBins) {
         ++first;
       }
-      for (auto near = first; near != by_r.end() && near->first < ratio * r + kHarmonicBins; ++near) {
+      for (auto near = first; near != by_r.end() && near->first < ratio * r + kHarmonicBins;
+           ++near) {
         if (near->second > i) {
           pairs.emplace_back(i, near->second);
         }

@@ -259,10 +259,13 @@ TEST_CASE("damage: NaN, infinity and huge values neither hang a search nor hide 
     CHECK(count_lines(outcome.err) == 1);
     CHECK(first_frequency_hz(folder / "x_ACCEL_4.json") == doctest::Approx(125.0).epsilon(1e-4));
 
-    // Finite, but their sums and squares are not. That is bad input, or a search that ends.
+    // Finite, but their sums and squares are not. A series is refused, and a spectrum searched.
     values[100] = values[5001] = values[5003] = Limits::max();
     write_floats(folder / input, values);
-    CHECK(run(folder, {"accelsearch", "-zmax", "4", input}).status <= 1);
+    const Outcome huge = run(folder, {"accelsearch", "-zmax", "4", input});
+    const bool is_series = std::string_view(input).ends_with(".dat");
+    CHECK(huge.status == (is_series ? 1 : 0));
+    CHECK(contains(huge.err, "x.dat: its samples are so large") == is_series);
     run_ok(folder, {"sift", "x_ACCEL_4"});
   }
 }

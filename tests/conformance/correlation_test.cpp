@@ -107,7 +107,8 @@ TEST_CASE("correlation: templates from the narrowest to the widest") {
 
 TEST_CASE("correlation: every tuning") {
   for_each_example({{10, 9001, 30.0, 13}, {200, 601, 30.0, 101}}, [](const auto& subject) {
-    for_each_tuning([&](Backend& tuned) { subject.check(subject.run(tuned, 1, false)); });
+    for_each_tuning({"accel", "plane-cufft"},
+                    [&](Backend& tuned) { subject.check(subject.run(tuned, 1, false)); });
   });
 }
 

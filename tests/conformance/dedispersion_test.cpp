@@ -205,7 +205,7 @@ TEST_CASE("dedispersion: every tuning") {
   for_each_example(one_of_each_sum(2300, 37), [](const auto& subject) {
     const Range trials = subject.all_trials();
     const std::vector<float> untuned = subject.run_to_sink(backend(), trials, 1, kAmpleBytes);
-    for_each_tuning([&](Backend& tuned) {
+    for_each_tuning({"dedisp-survey"}, [&](Backend& tuned) {
       check_identical("series, tuned and untuned",
                       subject.run_to_sink(tuned, trials, 1, kAmpleBytes), untuned,
                       subject.plan().output_samples());

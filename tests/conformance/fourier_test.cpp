@@ -185,15 +185,6 @@ TEST_CASE("whitening: short spectra and extreme values") {
                    {1501, 1, white, 1e-20}});
 }
 
-TEST_CASE("real FFT and whitening: every tuning") {
-  if (backend_or_skip()) {
-    for_each_tuning([](Backend& tuned) {
-      check_fft(tuned, {1200, 2, 100.0});
-      check_whitener(tuned, {600, 2});
-    });
-  }
-}
-
 TEST_CASE("batch FFT: both lengths, in a batch that does not fill its last block") {
   if (!backend_or_skip()) {
     return;

@@ -1,5 +1,6 @@
 #include "conformance/harness.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <exception>
 
@@ -68,9 +69,13 @@ void example(const std::string& name, const std::function<void()>& body) {
   }
 }
 
-void for_each_tuning(const std::function<void(Backend&)>& body) {
+void for_each_tuning(const std::vector<std::string>& workloads,
+                     const std::function<void(Backend&)>& body) {
   for (const Tunable& tunable : backend().tunables()) {
     CHECK_MESSAGE(!tunable.choices.empty(), tunable.name);
+    if (std::count(workloads.begin(), workloads.end(), tunable.workload) == 0) {
+      continue;
+    }
     for (const Index choice : tunable.choices) {
       example(fmt::format("tuned with {} = {}", tunable.name, choice), [&] {
         const std::unique_ptr<Backend> tuned = open_backend();

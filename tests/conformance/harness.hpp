@@ -12,6 +12,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "stretto/backend.hpp"
 
@@ -26,8 +27,9 @@ Backend& backend();
 /// Runs one example. Its failures carry its name, and an exception ends only this example.
 void example(const std::string& name, const std::function<void()>& body);
 
-/// An example for each choice of each of the backend's tunables.
-void for_each_tuning(const std::function<void(Backend&)>& body);
+/// An example for each choice of each of the backend's tunables that bear on some workloads.
+void for_each_tuning(const std::vector<std::string>& workloads,
+                     const std::function<void(Backend&)>& body);
 
 /// On a GPU, an example for the CPU backend and one for the other correlation method.
 void for_each_other_backend(const std::function<void(Backend&)>& body);

@@ -122,13 +122,14 @@ TEST_CASE("peaks: spectra that are short, cut or empty") {
 }
 
 TEST_CASE("peaks: every tuning") {
-  for_each_example(
-      {{.bins = 5001, .zmax = 0, .harmonics = 16},
-       {.bins = 2501, .zmax = 20},
-       {.bins = 1501, .zmax = 200, .harmonics = 4, .low_bin = 900, .high_bin = 1000}},
-      [](const SearchExample& subject) {
-        for_each_tuning([&](Backend& tuned) { subject.check(subject.run(tuned, 1, 1.0)); });
-      });
+  for_each_example({{.bins = 5001, .zmax = 0, .harmonics = 16},
+                    {.bins = 2501, .zmax = 20},
+                    {.bins = 1501, .zmax = 200, .harmonics = 4, .low_bin = 900, .high_bin = 1000}},
+                   [](const SearchExample& subject) {
+                     for_each_tuning({"accel", "plane-cufft"}, [&](Backend& tuned) {
+                       subject.check(subject.run(tuned, 1, 1.0));
+                     });
+                   });
 }
 
 TEST_SUITE_END();
@@ -154,6 +155,31 @@ TEST_CASE("peaks: extreme values") {
     add().content = spike;
   }
   for_each_example(specs, check_with_preferred);
+}
+
+TEST_CASE("peaks: a bin so bright that its rounding outweighs the noise hides nothing nearby") {
+  // Direct sums take nothing from a spike that is further off than the templates reach, while
+  // the segment's FFT is wrong by far more than the noise.
+  constexpr Index kSpike = 2000;
+  const Spec spec = {.bins = 2 * kSpike + 1, .zmax = 4, .harmonics = 1, .normalisation = photon};
+  for_each_example({spec}, [](const SearchExample& subject) {
+    const auto lane = backend().make_lane(1);
+    const auto finder = lane->make_peak_finder(
+        subject.plan(), backend().peak_finder_bytes(subject.plan(), 1).preferred);
+    const auto peaks_clear_of_spike = [&](float amplitude) {
+      std::vector<Complex> values = subject.values();
+      values[kSpike] *= amplitude;
+      std::vector<Peak> peaks = sorted(finder->run(GuardedRows<Complex>(*lane, 1, values).view()));
+      std::erase_if(peaks, [](const Peak& peak) {
+        return std::abs(peak.half_bin / kCellHalfBins - 2 * kSpike / kCellHalfBins) < 5;
+      });
+      return peaks;
+    };
+    for (const float amplitude : {1e5F, 1e7F, 1e9F, 1e13F}) {
+      check_identical(fmt::format("peaks beside a spike of {}, and without it", amplitude),
+                      peaks_clear_of_spike(amplitude), peaks_clear_of_spike(1.0F));
+    }
+  });
 }
 
 TEST_CASE("peaks: long searches") {

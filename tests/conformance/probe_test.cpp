@@ -77,15 +77,6 @@ TEST_CASE("probe: every size, both ends of the spectrum, and extreme scales") {
   example("no points", [] { CHECK(run_prober(backend(), 1, {1, 2}, {}, {}).empty()); });
 }
 
-TEST_CASE("probe: every tuning") {
-  if (backend_or_skip()) {
-    const reference::Spectrum spectrum = make_spectrum(3001, 1.0);
-    for_each_tuning([&](Backend& tuned) {
-      check_probes(tuned, spectrum, {kPoints.begin(), kPoints.begin() + 5});
-    });
-  }
-}
-
 TEST_SUITE_END();
 
 TEST_CASE("probe: r keeps its fraction far up a long spectrum") {

@@ -5,6 +5,7 @@
 #include "stretto/formats/accel_text.hpp"
 #include "stretto/formats/cand.hpp"
 #include "stretto/formats/sifted_list.hpp"
+#include "stretto/formats/tuning_file.hpp"
 #include "support/raw_writers.hpp"
 
 namespace stretto::test {
@@ -142,6 +143,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "accel", accel_seeds());
   write_seeds(folder / "sifted", sifted_seeds());
   write_seeds(folder / "birdies", birdies_seeds());
+  write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

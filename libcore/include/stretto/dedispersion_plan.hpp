@@ -68,8 +68,9 @@ class DedispersionPlan {
     return static_cast<int>(std::floor(settings_.dms[trial] * delay_per_dm_[channel] + 0.5));
   }
 
-  /// The longest delay among some trials.
-  int sweep(Range trials) const;
+  /// Of some trials: the one of the highest DM, and their longest delay.
+  Index highest_trial(Range trials) const;
+  int sweep(Range trials) const { return delay(highest_trial(trials), 0); }
 
   SumType sum_type() const;
   /// What it would be with groups of another size.
