@@ -68,8 +68,8 @@ class CpuLane final : public Lane {
     return cpu::make_correlator(context_, bank, bins);
   }
   std::unique_ptr<BatchFft> make_batch_fft(int length, Index /*rows*/) override {
- return cpu::make_batch_fft(context_, length);
- }
+    return cpu::make_batch_fft(context_, length);
+  }
   std::unique_ptr<Prober> make_prober() override { return cpu::make_prober(context_); }
 
  private:

@@ -7,7 +7,8 @@ namespace {
 
 class CpuBatchFft final : public BatchFft {
  public:
-  CpuBatchFft(int threads, int length) : threads_(threads), length_(length), plan_(length, Direction::backward) {}
+  CpuBatchFft(int threads, int length)
+      : threads_(threads), length_(length), plan_(length, Direction::backward) {}
 
   void run(DeviceRows<const Complex> from, DeviceRows<Complex> to) override {
     constexpr Index kRowsPerPiece = 64;

@@ -70,8 +70,8 @@ class CudaLane : public Lane {
     return gpu::make_correlator(queue_, bank, bins);
   }
   std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) override {
- return gpu::make_batch_fft(queue_, length, rows);
- }
+    return gpu::make_batch_fft(queue_, length, rows);
+  }
   std::unique_ptr<Prober> make_prober() override { return gpu::make_prober(queue_); }
 
  private:

@@ -60,8 +60,10 @@ void ComplexFft::execute(const Complex* from, Complex* to, int direction) const 
   if (handle_) {
     queue_.device().select();
     // A complex transform out of place leaves its input as it is.
-    check_cufft(cufftExecC2C(handle_->get(), reinterpret_cast<cufftComplex*>(const_cast<Complex*>(from)),
-                             reinterpret_cast<cufftComplex*>(to), direction), "run a transform");
+    check_cufft(
+        cufftExecC2C(handle_->get(), reinterpret_cast<cufftComplex*>(const_cast<Complex*>(from)),
+                     reinterpret_cast<cufftComplex*>(to), direction),
+        "run a transform");
   }
 }
 

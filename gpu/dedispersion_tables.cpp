@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -28,16 +29,36 @@ struct GroupStage {
   int words = 0;
 };
 
+/// The first word that a trial reads, and the trial.
+using Wanted = std::array<std::pair<Index, Index>, kMostStepRuns>;
+
+/// In ascending order. While DMs ascend so do a pattern's shifts, and dealing the trials out by
+/// pattern is all the sorting that they need.
+void list_wanted(const DelayPatterns& patterns, const PatternLayout& layout, int group, Range rows,
+                 Wanted& wanted) {
+  const auto uses = std::span(&patterns.use(group, rows.begin), rows.size());
+  const auto [lowest, highest] = std::ranges::minmax(uses, {}, &DelayPatterns::Use::pattern);
+  std::vector<int> places(highest.pattern - lowest.pattern + 2);
+  for (const DelayPatterns::Use& use : uses) {
+    ++places[use.pattern - lowest.pattern + 1];
+  }
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (Index trial = 0; trial < rows.size(); ++trial) {
+    const auto [pattern, shift] = uses[trial];
+    const PatternRow& row = layout.rows[pattern];
+    wanted[places[pattern - lowest.pattern]++] = {4 * Index{row.start_quad} + shift - row.min_shift,
+                                                  trial};
+  }
+  if (const auto listed = std::span(wanted).first(rows.size()); !std::ranges::is_sorted(listed)) {
+    std::ranges::sort(listed);
+  }
+}
+
 /// Trials that read overlapping words of one pattern share a run.
 void stage_group(const DelayPatterns& patterns, const PatternLayout& layout, int group, Range rows,
                  GroupStage& stage) {
-  std::array<std::pair<Index, Index>, kMostStepRuns> wanted;  // The first word, and the trial.
-  for (Index trial = 0; trial < rows.size(); ++trial) {
-    const DelayPatterns::Use use = patterns.use(group, rows.begin + trial);
-    const PatternRow& row = layout.rows[use.pattern];
-    wanted[trial] = {4 * Index{row.start_quad} + use.shift - row.min_shift, trial};
-  }
-  std::sort(wanted.begin(), wanted.begin() + rows.size());
+  Wanted wanted;
+  list_wanted(patterns, layout, group, rows, wanted);
 
   stage.runs.clear();
   stage.places.resize(rows.size());

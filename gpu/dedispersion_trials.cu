@@ -215,7 +215,8 @@ void sum_trials(const Queue& queue, const std::uint32_t* partials, int span,
                        static_cast<int>(series.columns())};
   const dim3 grid(blocks_for(series.rows(), kTrialWarps * steps.trials_per_warp),
                   span / kTileWords);
-  launch_with_shared(queue, kernel, {grid, kThreads, 2 * steps.stage_words * kBytes<std::uint32_t>}, work);
+  launch_with_shared(queue, kernel, {grid, kThreads, 2 * steps.stage_words * kBytes<std::uint32_t>},
+                     work);
 }
 
 }  // namespace stretto::gpu

@@ -47,20 +47,23 @@ __global__ void __launch_bounds__(kThreads)
 
 class CudaBatchFft : public BatchFft {
  public:
-  CudaBatchFft(const Queue& queue, int length, Index rows) : queue_(queue), length_(length), rows_(rows) {
+  CudaBatchFft(const Queue& queue, int length, Index rows)
+      : queue_(queue), length_(length), rows_(rows) {
     if (queue.device().method() == CorrelationMethod::cufft) {
       cufft_ = std::make_unique<ComplexFft>(queue, length, rows);
     }
   }
 
   void run(DeviceRows<const Complex> from, DeviceRows<Complex> to) override {
-    require(from.rows() == rows_ && to.rows() == rows_ && from.stride() == length_ && to.stride() == length_,
+    require(from.rows() == rows_ && to.rows() == rows_ && from.stride() == length_ &&
+                to.stride() == length_,
             "the rows must have the planned shape");
     if (cufft_) {
       cufft_->inverse(from.data(), to.data());
     } else {
       transform_segments(queue_, SegmentTransform::inverse, length_,
-                         {PaddedRow({from.data(), 1, rows_ * length_}), 0, length_, rows_}, to.data());
+                         {PaddedRow({from.data(), 1, rows_ * length_}), 0, length_, rows_},
+                         to.data());
     }
     queue_.finish("transform segments");
   }
@@ -74,8 +77,8 @@ class CudaBatchFft : public BatchFft {
 
 }  // namespace
 
-void transform_segments(const Queue& queue, SegmentTransform kind, int length, const SegmentSource& source,
-                        Complex* out) {
+void transform_segments(const Queue& queue, SegmentTransform kind, int length,
+                        const SegmentSource& source, Complex* out) {
   require(length == kShortSegment || length == kLongSegment, "a segment has one of two lengths");
   launch(queue, length == kShortSegment ? transform_kernel<1> : transform_kernel<kLongTeamWarps>,
          blocks_for(source.count, kLongSegment / length), kThreads, kind, source, as_float2(out));

@@ -16,8 +16,9 @@ struct SegmentSource {
 /// The direction, and whether the output is in TeamFft's pair order.
 enum class SegmentTransform { forward_to_pairs, inverse_to_pairs, inverse };
 
-/// Queues the unscaled transform of each segment into out[segment][length], which may be the source.
-void transform_segments(const Queue& queue, SegmentTransform kind, int length, const SegmentSource& source,
-                        Complex* out);
+/// Queues the unscaled transform of each segment into out[segment][length], which may be the
+/// source.
+void transform_segments(const Queue& queue, SegmentTransform kind, int length,
+                        const SegmentSource& source, Complex* out);
 
 }  // namespace stretto::gpu

@@ -32,7 +32,8 @@ struct alignas(16) FftScratch {
 __device__ inline void fill_twiddles(FftTwiddles& twiddles) {
   for (int slot = warp_id(); slot < kFftPairs; slot += blockDim.x / kWarp) {
     const int quarter = slot == 0 ? 0 : 1 << (31 - __clz(slot));  // Size / 4
-    const float turns = (lane_id() + kWarp * (slot - quarter)) / (kWarp * fmaxf(4.0F * quarter, 2.0F));
+    const float turns =
+        (lane_id() + kWarp * (slot - quarter)) / (kWarp * fmaxf(4.0F * quarter, 2.0F));
     reinterpret_cast<float2*>(&twiddles.pairs[slot / 2][lane_id()])[slot % 2] = phasor(turns);
   }
   __syncthreads();

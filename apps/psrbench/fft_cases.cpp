@@ -29,22 +29,24 @@ void check_bin(std::span<const Value> values, double turns, Complex found) {
 
 Complex value_at(Lane& lane, DeviceRows<const Complex> rows, Index row, Index column) {
   Complex value;
-  download(lane, rows.take_row(row).take_columns({column, column + 1}), HostRows<Complex>(&value, 1, 1));
+  download(lane, rows.take_row(row).take_columns({column, column + 1}),
+           HostRows<Complex>(&value, 1, 1));
   return value;
 }
 
 /// `passes` is how many times the points, as complex numbers, cross device memory.
-Measurement in_flops(Measurement measurement, double points, double flops_per_point, const Backend& backend,
-                     double passes) {
+Measurement in_flops(Measurement measurement, double points, double flops_per_point,
+                     const Backend& backend, double passes) {
   measurement.work = points * flops_per_point;
   measurement.work_unit = "flop";
-  measurement.limit = binding_limit({passes * points * kBytes<Complex>, 0.0, measurement.work}, backend.info().peak);
+  measurement.limit = binding_limit({passes * points * kBytes<Complex>, 0.0, measurement.work},
+                                    backend.info().peak);
   measurement.figures = {{"gflops", 1e-9 * measurement.work / measurement.median_s()}};
   return measurement;
 }
 
-Measurement time_segments(const Bench& bench, const Resources& resources, std::span<const float> noise,
-                          int length) {
+Measurement time_segments(const Bench& bench, const Resources& resources,
+                          std::span<const float> noise, int length) {
   constexpr Index kCheckedBin = 37;
   const Index rows = std::ssize(noise) / 2 / length;
   const auto host = HostRows<const float>(noise.data(), rows, 2 * Index{length}).as<Complex>();
@@ -54,21 +56,24 @@ Measurement time_segments(const Bench& bench, const Resources& resources, std::s
   upload(*lane, host, from.view());
   const auto fft = lane->make_batch_fft(length, rows);
   const Measurement measurement = bench.time(resources, [&] { fft->run(from.view(), to.view()); });
-  check_bin(host[rows - 1], static_cast<double>(kCheckedBin) / length, value_at(*lane, to.view(), rows - 1, kCheckedBin));
-  return in_flops(measurement, static_cast<double>(rows * length), 5.0 * std::log2(length), resources.backend, 2.0);
+  check_bin(host[rows - 1], static_cast<double>(kCheckedBin) / length,
+            value_at(*lane, to.view(), rows - 1, kCheckedBin));
+  return in_flops(measurement, static_cast<double>(rows * length), 5.0 * std::log2(length),
+                  resources.backend, 2.0);
 }
 
 /// Our FFT where it is meant to run. Its overlaps, products and powers count as time, not as work.
 Measurement time_fused(const Bench& bench, int length) {
-  const std::unique_ptr<Backend> backend = open_cuda_backend({bench.device, CorrelationMethod::fused});
+  const std::unique_ptr<Backend> backend =
+      open_cuda_backend({bench.device, CorrelationMethod::fused});
   backend->tune({{"segment_length", length}});
-  const Measurement measurement = correlate_on_device(bench, 96)(
-      {*backend, bench.chosen.monitor, bench.chosen.threads, bench.chosen.memory_bytes});
+  const Measurement measurement = correlate_on_device(
+      bench, 96)({*backend, bench.chosen.monitor, bench.chosen.threads, bench.chosen.memory_bytes});
   return in_flops(measurement, measurement.work, 5.0 * std::log2(length), *backend, 0.5);
 }
 
-Measurement time_series(const Bench& bench, const Resources& resources, std::span<const float> series,
-                        bool with_transfers) {
+Measurement time_series(const Bench& bench, const Resources& resources,
+                        std::span<const float> series, bool with_transfers) {
   const Index samples = std::ssize(series);
   const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
   const Allocation staging = lane->allocate_staging(samples * kBytes<float>);
@@ -93,7 +98,8 @@ Measurement time_series(const Bench& bench, const Resources& resources, std::spa
   const Index bin = samples / 7;
   check_bin(series, -static_cast<double>(bin) / static_cast<double>(samples),
             value_at(*lane, rows.view().as<Complex>(), 0, bin));
-  return in_flops(measurement, 0.5 * static_cast<double>(samples), 5.0 * std::log2(samples), resources.backend, 2.0);
+  return in_flops(measurement, 0.5 * static_cast<double>(samples), 5.0 * std::log2(samples),
+                  resources.backend, 2.0);
 }
 
 }  // namespace
@@ -104,7 +110,9 @@ void compare_ffts(const Bench& full_bench) {
   SimulatedSeries(std::ssize(noise), 1.0, {}).read(0, 0, noise);
 
   for (const int length : BatchFft::kLengths) {
-    const auto name = [length](const char* means) { return fmt::format("{} complex, {}", length, means); };
+    const auto name = [length](const char* means) {
+      return fmt::format("{} complex, {}", length, means);
+    };
     if (bench.has_gpu()) {
       bench.report_as(name("ours, in correlation"), time_fused(bench, length));
       bench.report_as(name("ours"), time_segments(bench, bench.chosen, noise, length));
@@ -114,7 +122,9 @@ void compare_ffts(const Bench& full_bench) {
   }
   for (const int power : {17, 20, 23, 26}) {
     const auto series = std::span<const float>(noise).first(bench.length(Index{1} << power, 1024));
-    const auto name = [power](const char* means) { return fmt::format("2^{} real, {}", power, means); };
+    const auto name = [power](const char* means) {
+      return fmt::format("2^{} real, {}", power, means);
+    };
     if (bench.has_gpu()) {
       bench.report_as(name("cuFFT"), time_series(bench, bench.chosen, series, false));
       bench.report_as(name("cuFFT with transfers"), time_series(bench, bench.chosen, series, true));

@@ -26,13 +26,15 @@ pid_t start(const Command& command, const Path& folder) {
   std::vector<std::string> words = {fs::absolute(command.program)};
   words.insert(words.end(), command.arguments.begin(), command.arguments.end());
   std::vector<char*> argv(words.size() + 1);
-  std::transform(words.begin(), words.end(), argv.begin(), [](std::string& word) { return word.data(); });
+  std::transform(words.begin(), words.end(), argv.begin(),
+                 [](std::string& word) { return word.data(); });
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, kLog, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, kLog, O_WRONLY | O_CREAT | O_TRUNC,
+                                   0600);
   // A tool blocks the signals that it watches; the command must still hear Ctrl-C.
   posix_spawnattr_t attributes;
   sigset_t none;
@@ -92,9 +94,11 @@ Measurement Workshop::time(const Command& command, int runs) const {
     if (::wait4(start(command, folder_), &status, 0, &usage) < 0 || status != 0) {
       const std::string log = read_text(folder_ / kLog, kGibibyte);
       const std::vector<std::string_view> lines = split_lines(trim(log));
-      throw InputError(command.program, fmt::format("failed: {}", lines.empty() ? "" : lines.back()));
+      throw InputError(command.program,
+                       fmt::format("failed: {}", lines.empty() ? "" : lines.back()));
     }
-    measurement.seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count());
+    measurement.seconds.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count());
     if (const Index bytes = usage.ru_maxrss * 1024; bytes > inherited_bytes) {
       measurement.peak_bytes = std::max(measurement.peak_bytes, bytes);
     }

@@ -103,8 +103,8 @@ class MockLane : public Lane {
     return cpu_->make_correlator(bank, bins);
   }
   std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) override {
- return cpu_->make_batch_fft(length, rows);
- }
+    return cpu_->make_batch_fft(length, rows);
+  }
   std::unique_ptr<Prober> make_prober() override { return cpu_->make_prober(); }
 
  private:

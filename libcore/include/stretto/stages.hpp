@@ -70,8 +70,8 @@ class Correlator {
   virtual void run(DeviceRows<const Complex> spectrum, int parity, DeviceRows<float> powers) = 0;
 };
 
-/// Unscaled inverse transforms of short rows, by the means that the backend offers for segments of a
-/// correlation. Like Correlator, it is there to test and to time.
+/// Unscaled inverse transforms of short rows, by the means that the backend offers for segments of
+/// a correlation. Like Correlator, it is there to test and to time.
 class BatchFft {
  public:
   static constexpr std::array kLengths = {1024, 4096};
