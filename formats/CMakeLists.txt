@@ -8,6 +8,18 @@ target_link_libraries(stretto_formats
   PUBLIC stretto_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::cfitsio)
 
+# Without giza the tools write their results, and warn that they cannot plot them.
+option(STRETTO_PLOTS "Draw plots, if giza is found" ON)
+if(STRETTO_PLOTS)
+  pkg_check_modules(giza IMPORTED_TARGET giza)
+endif()
+if(STRETTO_PLOTS AND giza_FOUND)
+  # Only the tools that plot should pay for loading it.
+  target_link_options(stretto_formats INTERFACE LINKER:--as-needed)
+  target_link_libraries(stretto_formats PRIVATE PkgConfig::giza)
+  set_source_files_properties(src/figure.cpp PROPERTIES COMPILE_DEFINITIONS STRETTO_HAS_GIZA)
+endif()
+
 # The list of sites is compiled in, so that the tools need no file beside them.
 set(sites_file ${PROJECT_SOURCE_DIR}/data/sites.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sites_file})

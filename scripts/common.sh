@@ -13,7 +13,7 @@ build_dir=$(realpath -m -- "${STRETTO_BUILD_DIR:-$root/build}")
 # Debian and Ubuntu packages. PACKAGE:COMMAND is also satisfied by COMMAND from anywhere else.
 build_packages=(
   g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
-  doctest-dev libcfitsio-dev libcli11-dev liberfa-dev libfftw3-dev libfmt-dev libhwy-dev
+  doctest-dev giza-dev libcfitsio-dev libcli11-dev liberfa-dev libfftw3-dev libfmt-dev libhwy-dev
   nlohmann-json3-dev
 )
 

@@ -1,0 +1,266 @@
+#include "stretto/formats/figure.hpp"
+
+#ifdef STRETTO_HAS_GIZA
+extern "C" {
+#include <giza.h>
+}
+#endif
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
+#include <mutex>
+#include <system_error>
+
+#include "binary_record.hpp"
+
+namespace stretto {
+namespace {
+
+#ifdef STRETTO_HAS_GIZA
+
+constexpr double kTextPixels = 15.0;
+constexpr double kPaperWidth_mm = 270.0;
+constexpr int kInkIndex = 2;
+constexpr int kFirstPaletteIndex = 16;
+
+/// giza reads some characters as markup, has buffers of fixed size, and draws nothing more once it
+/// has met a byte outside ASCII.
+std::string escaped(std::string_view text) {
+  constexpr std::size_t kMaxCharacters = 200;
+  std::string result;
+  for (const char character : text.substr(0, kMaxCharacters)) {
+    const auto byte = static_cast<unsigned char>(character);
+    if (std::string_view("\\_^{}").find(character) != std::string_view::npos) {
+      result += '\\';
+    }
+    if (const bool continues_utf8 = (byte & 0xC0) == 0x80; !continues_utf8) {
+      result += byte >= ' ' && byte <= '~' ? character : '?';
+    }
+  }
+  return result;
+}
+
+void use_ink(Colour colour) {
+  giza_set_colour_representation_rgb(kInkIndex, colour.red, colour.green, colour.blue);
+  giza_set_colour_index(kInkIndex);
+}
+
+double position_on(const PlotAxis& axis, double value) {
+  return axis.logarithmic ? std::log10(value) : value;
+}
+
+/// The positions of an axis's ends. giza needs them finite and apart.
+std::pair<double, double> ends_of(const PlotAxis& axis) {
+  const double low = position_on(axis, axis.low);
+  const double high = position_on(axis, axis.high);
+  if (!std::isfinite(high - low)) {
+    return {0.0, 1.0};
+  }
+  const double least_span = 1e-6 * std::max(std::abs(low), 1e-30);
+  const double margin = std::max(1.0, 0.01 * std::abs(low));
+  return std::abs(high - low) > least_span ? std::pair(low, high)
+                                           : std::pair(low - margin, high + margin);
+}
+
+void use_pen(const Curve& curve) {
+  use_ink(curve.colour);
+  giza_set_line_width(curve.width);
+  giza_set_line_style(curve.stroke == Stroke::solid    ? GIZA_LS_SOLID
+                      : curve.stroke == Stroke::dashed ? GIZA_LS_DASHED
+                                                       : GIZA_LS_DOTTED);
+}
+
+void draw_curve(const Curve& curve, const Panel& panel) {
+  require(curve.x.size() == curve.y.size(), "a curve has a y for each x");
+  use_pen(curve);
+  std::vector<double> xs;
+  std::vector<double> ys;
+  for (std::size_t i = 0; i <= curve.x.size(); ++i) {
+    const double x = i < curve.x.size() ? position_on(panel.x, curve.x[i]) : NAN;
+    const double y = i < curve.y.size() ? position_on(panel.y, curve.y[i]) : NAN;
+    if (std::isfinite(x + y)) {
+      xs.push_back(x);
+      ys.push_back(y);
+      continue;
+    }
+    if (xs.size() > 1) {
+      giza_line(static_cast<int>(xs.size()), xs.data(), ys.data());
+    }
+    xs.clear();
+    ys.clear();
+  }
+}
+
+/// Each run of one colour along a row is a rectangle, because giza blurs images as it scales them.
+void draw_raster(const Raster& raster) {
+  require(std::ssize(raster.palette) <= Raster::kMaxColours, "a palette fits giza's table");
+  for (int i = 0; i < std::ssize(raster.palette); ++i) {
+    const Colour colour = raster.palette[i];
+    giza_set_colour_representation_rgb(kFirstPaletteIndex + i, colour.red, colour.green,
+                                       colour.blue);
+  }
+  const int rows = static_cast<int>(std::ssize(raster.cells) / raster.columns);
+  giza_set_window(0, raster.columns, 0, rows);
+  giza_set_fill(GIZA_FILL_SOLID);
+  for (int row = 0; row < rows; ++row) {
+    const std::uint8_t* cells = &raster.cells[Index{row} * raster.columns];
+    for (int begin = 0, end = 0; begin < raster.columns; begin = end) {
+      while (end < raster.columns && cells[end] == cells[begin]) {
+        ++end;
+      }
+      giza_set_colour_index(kFirstPaletteIndex + cells[begin]);
+      // Later cells cover the excess, and so no seam shows between them.
+      giza_rectangle(begin, std::min(end + 1, raster.columns), row, std::min(row + 2, rows));
+    }
+  }
+}
+
+void draw_key(const Panel& panel, const Figure& figure) {
+  const double width = figure.width_pixels * (panel.area.right - panel.area.left) / kTextPixels;
+  double y = figure.height_pixels * (panel.area.top - panel.area.bottom) / kTextPixels;
+  giza_set_window(0, width, 0, y);
+  for (const Curve& curve : panel.curves) {
+    if (!curve.name.empty()) {
+      y -= 1.4;
+      const double xs[] = {1.2, 3.7};
+      const double ys[] = {y, y};
+      use_pen(curve);
+      giza_line(2, xs, ys);
+      use_ink(colours::kBlack);
+      giza_text(4.2, y - 0.3, escaped(curve.name).c_str());
+    }
+  }
+}
+
+std::string frame_options(const PlotAxis& axis) {
+  return std::string("BCST") + (axis.label.empty() ? "" : "N") + (axis.logarithmic ? "L" : "");
+}
+
+void draw_panel(const Panel& panel, const Figure& figure) {
+  giza_set_viewport(panel.area.left, panel.area.right, panel.area.bottom, panel.area.top);
+  if (panel.raster.columns > 0 && !panel.raster.cells.empty()) {
+    draw_raster(panel.raster);
+  }
+  const auto [left, right] = ends_of(panel.x);
+  const auto [bottom, top] = ends_of(panel.y);
+  giza_set_window(left, right, bottom, top);
+  for (const Curve& curve : panel.curves) {
+    draw_curve(curve, panel);
+  }
+  use_pen({.x = {}, .y = {}, .width = 1.0});
+  giza_box(frame_options(panel.x).c_str(), 0, 0, (frame_options(panel.y) + "V").c_str(), 0, 0);
+  giza_annotate("B", 2.8, 0.5, 0.5, escaped(panel.x.label).c_str());
+  giza_annotate("L", 3.8, 0.5, 0.5, escaped(panel.y.label).c_str());
+  giza_annotate("T", 0.9, 0.0, 0.0, escaped(panel.title).c_str());
+  draw_key(panel, figure);
+}
+
+void draw_figure(const Figure& figure) {
+  // giza's unit of text is a fortieth of the page's shorter side.
+  const double text_size = 40.0 * kTextPixels / std::min(figure.width_pixels, figure.height_pixels);
+  giza_set_font("sans-serif");
+  giza_set_character_height(text_size);
+  for (const Panel& panel : figure.panels) {
+    draw_panel(panel, figure);
+  }
+  giza_set_viewport(0, 1, 0, 1);
+  giza_set_window(0, 1, 0, 1);
+  for (const Caption& caption : figure.captions) {
+    use_ink(caption.colour);
+    giza_set_character_height(text_size * caption.size);
+    giza_text(caption.x, caption.y, escaped(caption.text).c_str());
+  }
+}
+
+/// giza writes only to files that it names itself, so it is given a folder of its own.
+class PrivateFolder {
+ public:
+  PrivateFolder() : path_(std::filesystem::temp_directory_path() / "stretto-plot-XXXXXX") {
+    if (::mkdtemp(path_.data()) == nullptr) {
+      throw OutputError(path_, "cannot create: " + std::generic_category().message(errno));
+    }
+  }
+  PrivateFolder(const PrivateFolder&) = delete;
+  PrivateFolder& operator=(const PrivateFolder&) = delete;
+  ~PrivateFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// The one page that giza has open.
+class OpenPage {
+ public:
+  OpenPage(const Figure& figure, const std::string& stem, bool postscript) {
+    const double scale = postscript ? kPaperWidth_mm / figure.width_pixels : 1.0;
+    giza_stop_warnings();
+    if (giza_open_device_size(postscript ? "/ps" : "/png", stem.c_str(),
+                              scale * figure.width_pixels, scale * figure.height_pixels,
+                              postscript ? GIZA_UNITS_MM : GIZA_UNITS_PIXELS) <= 0) {
+      throw OutputError("giza cannot open a page");
+    }
+  }
+  OpenPage(const OpenPage&) = delete;
+  OpenPage& operator=(const OpenPage&) = delete;
+  ~OpenPage() { giza_close_device(); }
+};
+
+std::string render(const Figure& figure, bool postscript) {
+  static std::mutex mutex;  // giza's state is global.
+  const std::lock_guard lock(mutex);
+  const PrivateFolder folder;
+  const std::string stem = folder.path() + "/page";
+  {
+    const OpenPage page(figure, stem, postscript);
+    draw_figure(figure);
+  }
+  // giza reports no failure to write.
+  std::string bytes = read_bytes(stem + (postscript ? ".ps" : ".png"));
+  if (!bytes.ends_with(postscript ? "%%EOF\n" : "IEND\xAE\x42\x60\x82")) {
+    throw OutputError(folder.path(), "the page was cut short; is the disk full?");
+  }
+  return bytes;
+}
+
+constexpr bool kHasGiza = true;
+
+#else
+
+std::string render(const Figure& /*figure*/, bool /*postscript*/) {
+  throw OutputError("this build has no plotting library (giza)");
+}
+
+constexpr bool kHasGiza = false;
+
+#endif
+
+}  // namespace
+
+bool can_plot() {
+  return kHasGiza;
+}
+
+bool save_figure(const Figure& figure, const Path& path, const WarningHandler& warn) {
+  try {
+    const std::string bytes =
+        render(figure, path.extension() == ".ps" || path.extension() == ".eps");
+    OutputFile file(path);
+    file.write(bytes);
+    file.commit();
+    return true;
+  } catch (const std::runtime_error& error) {
+    const std::string named = path.string() + ": ";
+    const std::string cause = error.what();
+    warn(named + "not plotted: " + cause.substr(cause.starts_with(named) ? named.size() : 0));
+    return false;
+  }
+}
+
+}  // namespace stretto
