@@ -40,6 +40,7 @@ struct CommandLine::State {
   CLI::App app;
   std::string section = "Options";
   std::map<std::string, std::string> refusals;
+  std::map<char, std::string> letters;  // The option that each stands for.
   std::vector<std::string>* operands = nullptr;
 
   /// Sets the operands aside, and returns the options as CLI11 wants them: with two dashes, each
@@ -80,6 +81,15 @@ std::size_t CommandLine::State::translate_option(const std::vector<std::string>&
     throw UsageError(fmt::format("{} is not supported: {}", typed, refusal->second));
   }
   const CLI::Option* option = app.get_option_no_throw("--" + name);
+  if (const auto letter = letters.find(argument[1]); option == nullptr && letter != letters.end()) {
+    const std::string value = argument.substr(equals == 2 ? 3 : 2);
+    if (value.empty() && (equals == 2 || at + 1 == arguments.size())) {
+      throw UsageError(typed + " needs a value");
+    }
+    words.push_back("--" + letter->second);
+    words.push_back(value.empty() ? arguments[at + 1] : value);
+    return value.empty() ? 2 : 1;
+  }
   if (option == nullptr) {
     throw UsageError(fmt::format("unknown option {}; see --help", typed));
   }
@@ -183,6 +193,12 @@ void CommandLine::choice(const std::string& name, std::string& value,
   };
   custom(name, fmt::format("{}", fmt::join(choices, "|")), parse,
          value.empty() ? help : fmt::format("{} [{}]", help, value));
+}
+
+void CommandLine::abbreviate(const std::string& name, char letter) {
+  state_->letters[letter] = name;
+  CLI::Option* option = state_->app.get_option("--" + name);
+  option->option_text(fmt::format("or -{} {}", letter, option->get_option_text()));
 }
 
 void CommandLine::refuse(const std::string& name, const std::string& reason) {

@@ -46,6 +46,8 @@ class CommandLine {
   /// An option of any other form, which --help shows as `form`. `parse` sees every occurrence.
   void custom(const std::string& name, const std::string& form, Parser parse,
               const std::string& help);
+  /// Gives an option that takes a value a letter too, as getopt has them: -d 1000 or -d1000.
+  void abbreviate(const std::string& name, char letter);
   /// An option of PRESTO's that this tool lacks. Giving it is a UsageError that states `reason`.
   void refuse(const std::string& name, const std::string& reason);
 
