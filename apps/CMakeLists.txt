@@ -19,3 +19,6 @@ foreach(main IN LISTS mains)
 endforeach()
 # Its transform on disk runs on the host whatever the backend.
 target_link_libraries(realfft PRIVATE stretto_cpu)
+# The name under which PRESTO's scripts call it.
+add_custom_command(TARGET ddplan POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ddplan $<TARGET_FILE_DIR:ddplan>/DDplan.py)

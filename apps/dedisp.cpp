@@ -1,5 +1,6 @@
 // dedisp: from raw data to one time series for each trial DM.
 #include "common/dedispersion_job.hpp"
+#include "common/plan_option.hpp"
 
 namespace stretto {
 namespace {
@@ -17,12 +18,28 @@ void refuse_others(CommandLine& command_line) {
   }
 }
 
+void run_plan(const SavedDmPlan& plan, DedispersionJob& job) {
+  std::vector<DedispersionSettings> ranges;
+  ranges.reserve(plan.rows.size());
+  for (const DmRow& row : plan.rows) {
+    ranges.push_back({.dms = row.dms(), .downsample = row.downsample});
+  }
+  job.run(std::move(ranges), [&](const RawShape& raw) { plan.check_suits(raw); });
+}
+
 void run(Tool& tool) {
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, in any order");
   const DmRangeOptions range(tool.command_line());
+  const PlanOption plan_option(tool.command_line());
   refuse_others(tool.command_line());
   DedispersionJob job(tool);
   tool.parse();
+  // One length, or one set of sub-bands, would not suit all of a plan's rows.
+  if (const auto plan = plan_option.read(
+          {"lodm", "dmstep", "numdms", "downsamp", "numout", "nsub", "sub", "subdm"})) {
+    run_plan(*plan, job);
+    return;
+  }
   job.run({range.settings()});
 }
 

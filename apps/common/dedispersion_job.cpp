@@ -78,7 +78,8 @@ int DedispersionJob::choose_dm_decimals(const std::vector<DedispersionSettings>&
   return decimals;
 }
 
-void DedispersionJob::run(std::vector<DedispersionSettings> ranges) {
+void DedispersionJob::run(std::vector<DedispersionSettings> ranges,
+                          const std::function<void(const RawShape&)>& check_data) {
   if (options_.root.empty()) {
     throw UsageError("-o is required; see --help");
   }
@@ -87,6 +88,9 @@ void DedispersionJob::run(std::vector<DedispersionSettings> ranges) {
   const WarningHandler warn = console.warning_handler();
   const RawData raw = tool_.monitor().time(
       "open", [&] { return RawData(tool_.inputs(), raw_options_.overrides(), warn); });
+  if (check_data) {
+    check_data(raw.shape());
+  }
   const std::optional<BarycentricTrack> track = tool_.monitor().time(
       "plan", [&] { return barycentre_options_.track(raw, raw_options_.overrides(), console); });
 

@@ -1,6 +1,7 @@
 // What dedisp, prepsubband and prepdata share: all but their choice of DMs and of outputs.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,7 +46,9 @@ class DedispersionJob {
 
   /// After Tool::parse(): writes a series for each DM of each range. A range gives its DMs and its
   /// downsampling, and the options give the rest. No file takes its name until all are complete.
-  void run(std::vector<DedispersionSettings> ranges);
+  /// `check_data`, if given, sees the data once they are open, and may throw.
+  void run(std::vector<DedispersionSettings> ranges,
+           const std::function<void(const RawShape&)>& check_data = {});
 
  private:
   struct Options {

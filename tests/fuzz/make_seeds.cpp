@@ -4,6 +4,7 @@
 #include "stretto/formats/accel_json.hpp"
 #include "stretto/formats/accel_text.hpp"
 #include "stretto/formats/cand.hpp"
+#include "stretto/formats/dm_plan_files.hpp"
 #include "stretto/formats/sifted_list.hpp"
 #include "stretto/formats/tuning_file.hpp"
 #include "support/raw_writers.hpp"
@@ -143,6 +144,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "accel", accel_seeds());
   write_seeds(folder / "sifted", sifted_seeds());
   write_seeds(folder / "birdies", birdies_seeds());
+  write_seeds(folder / "dm_plan", {stretto::format_dm_plan(stretto::plan_dms({}), {})});
   write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
