@@ -138,7 +138,9 @@ void fill_row(PlannedRow& row, double end_dm, int processors) {
     row.trials = round_up(needed, processors);
     return;
   }
-  const Index full_calls = ceil_div(needed, row.trials_per_call);
+  // A ratio of DMs, and not of counts: where rounding adds a call, PRESTO's table has it too.
+  const auto full_calls = static_cast<Index>(
+      std::ceil(static_cast<double>(needed) * row.dm_step / row.subband_dm_step));
   const Index calls = round_up(full_calls, processors);
   if (calls != full_calls) {
     row.trials_per_call = std::max<Index>(1, needed / calls);

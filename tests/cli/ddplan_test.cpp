@@ -74,6 +74,9 @@ TEST_CASE_FIXTURE(DdplanFixture, "ddplan prints the table as DDplan.py does") {
             "  100.000    544.600    0.10       1    2.60    4446      26     171    0.9008\n"
             "  544.600    811.000    0.30       2    7.20     888      24      37    0.08996\n"
             "  811.000    902.000    0.50       4   13.00     182      26       7    0.009219\n\n");
+  // 1536 trials are needed, which 96 calls would hold but for rounding.
+  CHECK(rows_of(ok("ddplan -f 2000 -b 1388.26 -n 512 -s 16").out).front() ==
+        words_of("0.000 77.600 0.05 1 0.80 1552 16 97 0.7523"));
 }
 
 TEST_CASE_FIXTURE(DdplanFixture, "ddplan takes each option in every spelling") {
