@@ -92,7 +92,8 @@ ResolutionLimits find_limits(const DmPlan& plan, const std::vector<int>& factors
   const double acceptable_s = std::max(limits.best_s, kSlack * limits.least_channel_s);
   limits.is_oversampled = acceptable_s > sample_time_s;
   for (const int factor : factors) {
-    if (factor * sample_time_s < acceptable_s) {
+    // In milliseconds, so that a tie such as 5 x 0.064 against 0.32 rounds as in PRESTO.
+    if (factor * (1000.0 * sample_time_s) < 1000.0 * acceptable_s) {
       limits.downsample = factor;
     }
   }

@@ -114,6 +114,15 @@ TEST_CASE("DM plan: no DM is smeared twice as much as it has to be") {
   }
 }
 
+TEST_CASE("DM plan: the first samples are shorter than the resolution asked for") {
+  DmPlanSettings settings;
+  settings.block_spectra = 2400;
+  settings.resolution_s = 0.32 / 1000.0;
+  CHECK(plan_dms(settings).rows.front().downsample == 3);
+  settings.resolution_s = 0.321 / 1000.0;
+  CHECK(plan_dms(settings).rows.front().downsample == 5);
+}
+
 TEST_CASE("DM plan: the last downsampling is kept when there are no more") {
   DmPlanSettings settings;
   settings.block_spectra = 2;
