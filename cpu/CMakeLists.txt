@@ -7,3 +7,6 @@ target_include_directories(stretto_cpu PUBLIC include PRIVATE .)
 target_link_libraries(stretto_cpu
   PUBLIC stretto_core
   PRIVATE fmt::fmt OpenMP::OpenMP_CXX PkgConfig::fftw3f PkgConfig::highway)
+
+# Zero-DM filtering gives the same bits whether or not the processor can fuse a multiply and an add.
+set_source_files_properties(cleaner.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

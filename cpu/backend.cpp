@@ -7,6 +7,7 @@
 #include "arithmetic.hpp"
 #include "factories.hpp"
 #include "parallel.hpp"
+#include "stretto/cleaner.hpp"
 
 namespace stretto::cpu {
 namespace {
@@ -49,6 +50,9 @@ class CpuLane final : public Lane {
     return sums;
   }
 
+  std::unique_ptr<Cleaner> make_cleaner(const RawLayout& layout, Index most_spectra) override {
+    return cpu::make_cleaner(context_, layout, most_spectra);
+  }
   std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
                                                 const DelayPatterns& patterns,
                                                 Index chunk_samples) override {

@@ -5,6 +5,9 @@
 
 namespace stretto::cpu {
 
+std::unique_ptr<Cleaner> make_cleaner(const Context& context, const RawLayout& layout,
+                                      Index most_spectra);
+
 std::unique_ptr<Dedisperser> make_dedisperser(const Context& context, const DedispersionPlan& plan,
                                               const DelayPatterns& patterns, Index chunk_samples);
 Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,

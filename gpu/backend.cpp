@@ -7,6 +7,7 @@
 #include "energy.hpp"
 #include "rows.hpp"
 #include "stages.hpp"
+#include "stretto/cleaner.hpp"
 #include "stretto/version.hpp"
 
 namespace stretto::gpu {
@@ -51,6 +52,9 @@ class CudaLane : public Lane {
   }
   std::vector<double> sum_rows(DeviceRows<const float> rows) override { return summer_.run(rows); }
 
+  std::unique_ptr<Cleaner> make_cleaner(const RawLayout& layout, Index most_spectra) override {
+    return gpu::make_cleaner(queue_, layout, most_spectra);
+  }
   std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
                                                 const DelayPatterns& patterns,
                                                 Index chunk_samples) override {

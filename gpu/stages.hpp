@@ -7,6 +7,9 @@
 
 namespace stretto::gpu {
 
+std::unique_ptr<Cleaner> make_cleaner(const Queue& queue, const RawLayout& layout,
+                                      Index most_spectra);
+
 std::unique_ptr<Dedisperser> make_dedisperser(const Queue& queue, const DedispersionPlan& plan,
                                               const DelayPatterns& patterns, Index chunk_samples);
 Index dedisperser_bytes(const Device& device, const DedispersionPlan& plan,

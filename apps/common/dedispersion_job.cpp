@@ -51,15 +51,12 @@ DedispersionJob::Options::Options(CommandLine& command_line) {
                       "Cut or pad to this many samples [the next length that transforms fast]");
   command_line.option("dmprec", dm_decimals, {0, kMaxDmDecimals},
                       "Decimals of the DM in file names [2, or as many as tell the DMs apart]");
-  command_line.flag("noclip", no_clipping, "Do not clip bursts of interference");
-  for (const char* name : {"clip", "mask", "zerodm", "ignorechan"}) {
-    command_line.refuse(name, "interference is not removed");
-  }
 }
 
 DedispersionJob::DedispersionJob(Tool& tool)
     : tool_(tool),
       options_(tool.command_line()),
+      cleaning_options_(tool.command_line()),
       barycentre_options_(tool.command_line()),
       raw_options_(tool.command_line()),
       compute_(tool) {}
@@ -93,33 +90,35 @@ void DedispersionJob::run(std::vector<DedispersionSettings> ranges,
   }
   const std::optional<BarycentricTrack> track = tool_.monitor().time(
       "plan", [&] { return barycentre_options_.track(raw, raw_options_.overrides(), console); });
+  const std::shared_ptr<const CleaningPlan> cleaning =
+      tool_.monitor().time("plan", [&] { return cleaning_options_.plan(raw, console); });
 
   std::vector<DedispersionPlan> plans;
   std::deque<DedispersedFiles> files;
   for (DedispersionSettings& range : ranges) {
     range.output_samples = options_.output_samples.value_or(0);
     range.barycentre = track;
+    range.cleaning = cleaning;
     const DedispersionPlan& plan = plans.emplace_back(plan_for(raw, std::move(range)));
     files.emplace_back(options_.root, plan, dm_decimals, describe_series(raw, plan));
   }
 
   const Resources resources = compute_.resources();
-  if (!options_.no_clipping) {
-    console.warn("the output is unclipped, as with -noclip");
-  }
   if (!options_.dm_decimals && dm_decimals != kUsualDmDecimals) {
     console.warn(fmt::format("the DMs are so close that file names have {} decimals", dm_decimals));
   }
   if (track) {
     console.print(fmt::format("Average topocentric velocity (c) = {:.7g}\n", track->velocity));
   }
+  RemovedSamples removed;  // Every range is cleaned alike.
   for (std::size_t range = 0; range < plans.size(); ++range) {
-    dedisperse(resources, plans[range], {0, plans[range].trials()}, raw, files[range]);
+    removed = dedisperse(resources, plans[range], {0, plans[range].trials()}, raw, files[range]);
   }
   for (DedispersedFiles& complete : files) {
     complete.commit();
   }
   raw.report_replacements(warn);
+  report_removed(removed, console);
 }
 
 }  // namespace stretto

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/barycentre_options.hpp"
+#include "common/cleaning_options.hpp"
 #include "common/compute.hpp"
 #include "common/raw_options.hpp"
 #include "common/tool.hpp"
@@ -57,13 +58,13 @@ class DedispersionJob {
     std::string root;
     std::optional<Index> output_samples;
     std::optional<int> dm_decimals;
-    bool no_clipping = false;
   };
 
   int choose_dm_decimals(const std::vector<DedispersionSettings>& ranges) const;
 
   Tool& tool_;
   Options options_;
+  CleaningOptions cleaning_options_;
   BarycentreOptions barycentre_options_;
   RawOptions raw_options_;
   Compute compute_;

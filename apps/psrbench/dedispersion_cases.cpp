@@ -54,6 +54,11 @@ class NoiseInMemory : public RawSource {
     return {packed_.get(), shape_.spectra, shape_.layout.spectrum_bytes()};
   }
 
+  void saturate(Index spectrum) {
+    const Index bytes = shape_.layout.spectrum_bytes();
+    std::fill_n(&packed_[spectrum * bytes], bytes, std::byte{0xFF});
+  }
+
   Index delay(double dm, int channel) const {
     const double seconds = dispersion_delay_s(dm, shape_.freq_mhz[channel]) -
                            dispersion_delay_s(dm, shape_.freq_mhz.back());
@@ -198,6 +203,80 @@ class SeriesInMemory : public DedispersionSink {
   std::vector<float> values_;
 };
 
+/// Noise with a burst in every block, and a mask over a tenth of it that changes every 2 s or so.
+class Interference {
+ public:
+  Interference(const Bench& bench, const DedispersionCase& shape) : input(bench, shape) {
+    require(shape.type == SampleType::u8, "the check reads bytes");
+    for (Index burst = 0; burst < input.source.shape().spectra; burst += kBurstSpacing) {
+      input.source.saturate(burst);
+    }
+    DedispersionSettings settings = settings_of(shape, input.plan.output_samples());
+    settings.cleaning = std::make_shared<const CleaningPlan>(input.source.shape(), cleaning());
+    const double duration_s =
+        2.0 * static_cast<double>(input.source.shape().spectra) * shape.sample_time_s;
+    settings.barycentre =
+        BarycentricTrack{{}, duration_s, {0.0, kVelocity * duration_s}, kVelocity};
+    input.plan = DedispersionPlan(input.source.shape(), std::move(settings));
+  }
+
+  /// Compares samples drawn at random with direct sums over the data as they should be cleaned.
+  void check(const SeriesInMemory& series) const {
+    const DedispersionPlan& plan = input.plan;
+    std::mt19937_64 random(1);
+    for (int draw = 0; draw < kCheckedSamples; ++draw) {
+      const auto trial = static_cast<Index>(random() % plan.trials());
+      const auto sample = static_cast<Index>(random() % plan.data_samples());
+      double expected = 0.0;
+      double tolerance = 0.0;
+      for (int channel = 0; channel < plan.layout().channels; ++channel) {
+        const Index spectrum = plan.sample_map().input_of(sample) + plan.delay(trial, channel);
+        const bool is_burst = spectrum % kBurstSpacing == 0;
+        const std::byte raw = input.source.rows()[spectrum][plan.layout().position(channel)];
+        expected += is_burst || is_masked(spectrum / kIntervalSpectra, channel)
+                        ? level()
+                        : std::to_integer<int>(raw);
+        tolerance += is_burst ? kLevelTolerance : 0.0;
+      }
+      if (const float found = series.at(trial, sample);
+          !(std::abs(found - expected) <= tolerance)) {
+        throw WrongResult(
+            fmt::format("trial {}, sample {} is {}, not {}", trial, sample, found, expected));
+      }
+    }
+  }
+
+  Input input;
+
+ private:
+  static constexpr Index kBurstSpacing = 1999;
+  static constexpr Index kIntervalSpectra = 13 * kUsualBlockSpectra;
+  static constexpr double kVelocity = 1e-4;
+  static constexpr double kLevelTolerance = 4.0;  // A clipped sample takes a measured mean.
+
+  static double level() { return std::round(simulated_scale(SampleType::u8).mean); }
+  static bool is_masked(Index interval, int channel) {
+    return channel % 100 < 5 || (channel + 7 * interval) % 20 == 0;
+  }
+
+  CleaningSettings cleaning() const {
+    const RawShape& raw = input.source.shape();
+    const CellGrid grid{raw.layout.channels, ceil_div(raw.spectra, kIntervalSpectra),
+                        kIntervalSpectra};
+    RfiMask mask;
+    mask.grid = grid;
+    for (Index cell = 0; cell < grid.cells(); ++cell) {
+      mask.cells.push_back(
+          is_masked(cell / grid.channels, static_cast<int>(cell % grid.channels)) ? 1 : 0);
+    }
+    const std::vector<float> ones(grid.cells(), 1.0F);
+    return {
+        .clip_sigma = kUsualClipSigma,
+        .mask = std::move(mask),
+        .statistics = {grid, ones, std::vector(grid.cells(), static_cast<float>(level())), ones}};
+  }
+};
+
 }  // namespace
 
 Trial dedisperse_on_device(const Bench& bench, const DedispersionCase& shape) {
@@ -214,6 +293,18 @@ Trial dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape)
     });
     input->check([&](Index trial, Index sample) { return sink.at(trial, sample); });
     return input->describe(measurement, resources.backend);
+  };
+}
+
+Trial clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape) {
+  return [bench,
+          data = std::make_shared<const Interference>(bench, shape)](const Resources& resources) {
+    const Input& input = data->input;
+    SeriesInMemory sink(input.plan.trials(), input.plan.output_samples());
+    const Measurement measurement = bench.time(
+        resources, [&] { dedisperse(resources, input.plan, input.trials(), input.source, sink); });
+    data->check(sink);
+    return input.describe(measurement, resources.backend);
   };
 }
 

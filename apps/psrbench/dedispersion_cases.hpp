@@ -29,6 +29,9 @@ Trial dedisperse_on_device(const Bench& bench, const DedispersionCase& shape);
 /// The whole pipeline, from spectra in ordinary host memory to series there.
 Trial dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape);
 
+/// The same with a mask, clipping and barycentring, of 8-bit data with bursts in them.
+Trial clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape);
+
 /// The time of a plain serial loop over DM, time and channel, scaled up from a slice.
 Measurement dedisperse_serially(const Bench& bench, const DedispersionCase& shape);
 

@@ -198,6 +198,8 @@ const std::vector<Workload>& all_workloads() {
               [](const Bench& bench) { return dedisperse_on_device(bench, kFloatSurvey); }),
       one_row("dedisp-survey-host", "dedisp-survey from host memory to host memory",
               [](const Bench& bench) { return dedisperse_host_to_host(bench, kSurveyCase); }),
+      one_row("dedisp-survey-clean", "dedisp-survey-host with a mask, clipping and barycentring",
+              [](const Bench& bench) { return clean_and_dedisperse(bench, kSurveyCase); }),
       one_row("plane", "the power plane of 2^23 samples at zmax 96, whole bins, on the device",
               [](const Bench& bench) { return correlate_on_device(bench, 96); }),
       one_row(

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <vector>
 
+#include "cleaned_input.hpp"
 #include "lanes.hpp"
 #include "staging.hpp"
 #include "stretto/buffer.hpp"
@@ -24,6 +26,7 @@ struct PassWork {
   const Resources& resources;
   const DedispersionPlan& plan;
   const FilledSource& source;
+  RemovalTally& tally;
   const DedispersionPass& pass;
   Destination destination;  // Its block has the rows of this pass.
   double progress_per_sample;
@@ -69,48 +72,54 @@ class ChunkOutput {
 class RawInput {
  public:
   RawInput(const PassWork& work, Lane& lane, Staging& staging, Index first_sample)
-      : work_(work),
-        staging_(staging),
-        buffer_(lane, 1, work.pass.load_samples * work.sample_bytes()),
-        next_sample_(first_sample) {}
+      : work_(work), staging_(staging), next_sample_(first_sample) {
+    if (const CleaningPlan* cleaning = work.plan.cleaning()) {
+      cleaned_.emplace(*cleaning,
+                       BlockCleaner(*cleaning, work.source, lane, staging, work.resources.monitor,
+                                    work.lane_threads()),
+                       lane, work.tally, work.plan.downsample(), next_spectrum());
+    } else {
+      buffer_ = DeviceBuffer<std::byte>(lane, 1, work.pass.load_samples * work.sample_bytes());
+    }
+  }
 
   void load_until(Index end_sample, Dedisperser& dedisperser) {
-    const int downsample = work_.plan.downsample();
     while (next_sample_ < end_sample) {
-      const Index count = std::min(work_.pass.load_samples, end_sample - next_sample_);
-      const Range spectra{next_sample_ * downsample, (next_sample_ + count) * downsample};
-      staging_.read(buffer_.view().take_columns({0, count * work_.sample_bytes()}),
-                    [&](Index, std::span<std::byte> bytes) { read(spectra, bytes); });
-      work_.resources.monitor.time("unpack", [&] {
-        dedisperser.load(next_sample_,
-                         {buffer_.data(), spectra.size(), work_.plan.layout().spectrum_bytes()});
-      });
-      next_sample_ += count;
+      const Index wanted = std::min(work_.pass.chunk_samples, end_sample - next_sample_);
+      const DeviceRows<const std::byte> spectra =
+          cleaned_ ? cleaned_->next(wanted) : read(std::min(work_.pass.load_samples, wanted));
+      work_.resources.monitor.time("unpack", [&] { dedisperser.load(next_sample_, spectra); });
+      next_sample_ += spectra.rows() / work_.plan.downsample();
     }
   }
 
  private:
-  void read(Range spectra, std::span<std::byte> packed) const {
-    const Index bytes = work_.plan.layout().spectrum_bytes();
-    const Index step = ceil_div(spectra.size(), work_.lane_threads());
-    parallel_for(ceil_div(spectra.size(), step), work_.lane_threads(), [&](Index piece) {
-      const Index first = spectra.begin + piece * step;
-      const Range own = intersect({first, first + step}, spectra);
-      work_.source.read(own, packed.subspan(piece * step * bytes, own.size() * bytes));
-    });
+  Index next_spectrum() const { return next_sample_ * work_.plan.downsample(); }
+
+  DeviceRows<const std::byte> read(Index samples) {
+    const Range spectra{next_spectrum(), next_spectrum() + samples * work_.plan.downsample()};
+    staging_.read(buffer_.view().take_columns({0, samples * work_.sample_bytes()}),
+                  [&](Index, std::span<std::byte> bytes) {
+                    work_.source.read(spectra, bytes, work_.lane_threads());
+                  });
+    return {buffer_.data(), spectra.size(), work_.plan.layout().spectrum_bytes()};
   }
 
   const PassWork& work_;
   Staging& staging_;
-  DeviceBuffer<std::byte> buffer_;
+  std::optional<CleanedInput> cleaned_;
+  DeviceBuffer<std::byte> buffer_;  // Only without cleaning.
   Index next_sample_;
 };
 
 /// A piece holds a whole load of raw data, and a fair part of a chunk of output.
 Index staging_bytes(const PassWork& work) {
   const Index chunk_bytes = work.trials().size() * work.pass.chunk_samples * kBytes<float>;
-  return std::max(work.pass.load_samples * work.sample_bytes(),
-                  std::min(chunk_bytes, Staging::kUsualBytes));
+  const CleaningPlan* cleaning = work.plan.cleaning();
+  const Index load_bytes = cleaning != nullptr
+                               ? cleaning->block_spectra() * cleaning->raw_layout().spectrum_bytes()
+                               : work.pass.load_samples * work.sample_bytes();
+  return std::max(load_bytes, std::min(chunk_bytes, Staging::kUsualBytes));
 }
 
 /// Dedisperses a lane's share of the data. Returns each row's sum, if padding will need it.
@@ -182,12 +191,15 @@ void run_pass(const PassWork& work) {
   pad(work, *work.resources.backend.make_lane(work.resources.threads), means);
 }
 
-void run_passes(const Resources& resources, const DedispersionPlan& plan, Range trials,
-                const RawSource& source, Destination destination) {
+RemovedSamples run_passes(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                          const RawSource& source, Destination destination) {
   require(0 <= trials.begin && trials.end <= plan.trials(), "the trials must be the plan's");
-  require(source.shape().layout == plan.layout(), "the plan must be made for the source");
+  require(source.shape().layout ==
+              (plan.cleaning() != nullptr ? plan.cleaning()->raw_layout() : plan.layout()),
+          "the plan must be made for the source");
   Monitor& monitor = resources.monitor;
   const FilledSource filled(source);
+  RemovalTally tally;
   for (Index first = trials.begin; first < trials.end;) {
     const DedispersionPass pass = monitor.time("plan", [&] {
       return schedule_dedispersion(resources, plan, {first, trials.end});
@@ -203,24 +215,25 @@ void run_passes(const Resources& resources, const DedispersionPlan& plan, Range 
       part.block = part.block.take_rows({own.begin - trials.begin, own.end - trials.begin});
     }
     const double share = static_cast<double>(own.size()) / static_cast<double>(trials.size());
-    run_pass(
-        {resources, plan, filled, pass, part, share / static_cast<double>(plan.data_samples())});
+    run_pass({resources, plan, filled, tally, pass, part,
+              share / static_cast<double>(plan.data_samples())});
     first = own.end;
   }
+  return tally.total();
 }
 
 }  // namespace
 
-void dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
-                const RawSource& source, DedispersionSink& sink) {
-  run_passes(resources, plan, trials, source, {&sink, {}});
+RemovedSamples dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                          const RawSource& source, DedispersionSink& sink) {
+  return run_passes(resources, plan, trials, source, {&sink, {}});
 }
 
-void dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
-                const RawSource& source, DeviceRows<float> block) {
+RemovedSamples dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                          const RawSource& source, DeviceRows<float> block) {
   require(block.rows() == trials.size() && block.columns() == plan.output_samples(),
           "the block must fit the trials");
-  run_passes(resources, plan, trials, source, {nullptr, block});
+  return run_passes(resources, plan, trials, source, {nullptr, block});
 }
 
 }  // namespace stretto

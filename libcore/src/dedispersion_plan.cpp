@@ -6,6 +6,7 @@
 #include <bit>
 #include <utility>
 
+#include "stretto/cleaning_plan.hpp"
 #include "stretto/delay_patterns.hpp"
 #include "stretto/error.hpp"
 
@@ -13,6 +14,9 @@ namespace stretto {
 namespace {
 
 constexpr double kMaxSweepSamples = 1 << 28;
+/// The groups decide how floats are rounded. Where cleaning has made floats of integers, one size
+/// keeps a trial's result the same whatever the other DMs.
+constexpr int kWidenedGroupChannels = 8;
 
 bool has_small_factors(Index number) {
   for (const Index prime : {2, 3, 5, 7, 11}) {
@@ -111,6 +115,10 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
     : layout_(raw.layout), settings_(std::move(settings)) {
   check_settings(settings_);
   check_shape(raw);
+  if (cleaning() != nullptr) {
+    require(cleaning()->raw_layout() == raw.layout, "the cleaning must be planned for the data");
+    layout_ = cleaning()->cleaned_layout();
+  }
   sample_time_s_ = raw.sample_time_s * downsample();
   const Index available = raw.spectra / downsample();
   if (available == 0) {
@@ -135,7 +143,8 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
   data_samples_ = std::min(sample_map_.output_samples(), output_samples());
   recorded_ = recorded_samples(raw, downsample(), sample_map_, output_samples());
   if (settings_.group_channels == 0) {
-    settings_.group_channels = cheapest_group_channels(*this);
+    settings_.group_channels =
+        layout_.type == raw.layout.type ? cheapest_group_channels(*this) : kWidenedGroupChannels;
   }
 }
 

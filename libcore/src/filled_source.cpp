@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "stretto/error.hpp"
+#include "stretto/parallel.hpp"
 
 namespace stretto {
 namespace {
@@ -30,7 +31,8 @@ std::vector<double> channel_means(const RawSource& source, Range spectra) {
   return means;
 }
 
-/// Integer levels carry their rounding error on to the next channel, so that their sum is right.
+}  // namespace
+
 std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<double>& means) {
   std::vector<float> levels(means.begin(), means.end());
   if (layout.type != SampleType::f32) {
@@ -45,8 +47,6 @@ std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<do
   pack_spectrum(layout, levels, spectrum);
   return spectrum;
 }
-
-}  // namespace
 
 FilledSource::FilledSource(const RawSource& source)
     : source_(source), stretches_(source.shape().gaps.size() + 1) {
@@ -90,6 +90,17 @@ void FilledSource::read(Range spectra, std::span<std::byte> packed) const {
       }
     }
   }
+}
+
+void FilledSource::read(Range spectra, std::span<std::byte> packed, int threads) const {
+  const Index bytes = source_.shape().layout.spectrum_bytes();
+  require(std::ssize(packed) == spectra.size() * bytes, "the buffer must fit the spectra");
+  const Index step = ceil_div(spectra.size(), threads);
+  parallel_for(ceil_div(spectra.size(), step), threads, [&](Index piece) {
+    const Index first = spectra.begin + piece * step;
+    const Range own = intersect({first, first + step}, spectra);
+    read(own, packed.subspan(piece * step * bytes, own.size() * bytes));
+  });
 }
 
 }  // namespace stretto

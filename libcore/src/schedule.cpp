@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cleaned_input.hpp"
 #include "stretto/whitening_plan.hpp"
 
 namespace stretto {
@@ -74,11 +75,16 @@ TransformSchedule schedule_rows(const Resources& resources, const char* work, In
   return {lanes, std::min(batch, ceil_div(items, lanes))};
 }
 
+Index input_bytes(const DedispersionPlan& plan, const DedispersionPass& pass) {
+  return plan.cleaning() != nullptr
+             ? CleanedInput::device_bytes(*plan.cleaning(), plan.downsample())
+             : pass.load_samples * plan.downsample() * plan.layout().spectrum_bytes();
+}
+
 Index pass_lane_bytes(const Resources& resources, const DedispersionPlan& plan,
                       const DedispersionPass& pass, int threads) {
   return resources.backend.dedisperser_bytes(plan, pass.patterns, pass.chunk_samples, threads) +
-         pass.load_samples * plan.downsample() * plan.layout().spectrum_bytes() +
-         pass.patterns.trials.size() * pass.chunk_samples * kBytes<float>;
+         input_bytes(plan, pass) + pass.patterns.trials.size() * pass.chunk_samples * kBytes<float>;
 }
 
 /// Sizes the lanes and chunks of a pass whose patterns are set. Returns the bytes that it takes.

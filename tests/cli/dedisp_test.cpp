@@ -133,10 +133,9 @@ TEST_CASE("dedisp recovers one series from any combination of forms") {
   }
 }
 
-TEST_CASE_FIXTURE(DedispFixture, "dedisp writes ten DMs from 0, and says what it does not do") {
+TEST_CASE_FIXTURE(DedispFixture, "dedisp writes ten DMs from 0") {
   const Outcome outcome = run_ok(folder, {"dedisp", "--quiet", "in.fil", "-o", "out"});
-  CHECK(contains(outcome.err, "unclipped"));
-  CHECK(std::ranges::count(outcome.err, '\n') == 1);
+  CHECK(outcome.err.empty());
   CHECK(folder.names().size() == 21);
   CHECK(read_floats(folder / "out_DM9.00.dat").size() == 1000);
   CHECK(read_floats(folder / "out_DM0.00.dat")[142] == 16 * 42);
@@ -202,7 +201,6 @@ TEST_CASE_FIXTURE(DedispFixture, "DMs too close for two decimals never share a f
 TEST_CASE_FIXTURE(DedispFixture, "dedisp refuses what it cannot do, and leaves nothing") {
   CHECK(run(folder, {"dedisp", "in.fil"}).status == 2);
   CHECK(fails({"in.fil", "-nsub", "8"}, 2, "-nsub is not supported"));
-  CHECK(fails({"in.fil", "-mask", "x"}, 2, "-mask is not supported"));
   CHECK(fails({"in.fil", "-numdms", "1000001"}, 2, "-numdms"));
   CHECK(fails({"in.fil", "--ra", "83.6"}, 2, "hh:mm:ss"));
   CHECK(fails({"in.fil", "--tstart", "today"}, 2, "not an MJD"));

@@ -1,6 +1,7 @@
 #include "unit/mock_backend.hpp"
 
 #include "common/backends.hpp"
+#include "stretto/cleaner.hpp"
 
 namespace stretto::test {
 namespace {
@@ -82,6 +83,9 @@ class MockLane : public Lane {
     return cpu_->sum_rows(rows);
   }
 
+  std::unique_ptr<Cleaner> make_cleaner(const RawLayout& layout, Index most_spectra) override {
+    return cpu_->make_cleaner(layout, most_spectra);
+  }
   std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
                                                 const DelayPatterns& patterns,
                                                 Index chunk_samples) override {

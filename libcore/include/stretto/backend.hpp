@@ -15,10 +15,12 @@
 
 namespace stretto {
 
+class Cleaner;
 class DedispersionPlan;
 class TemplateBank;
 struct AccelPlan;
 struct DelayPatterns;
+struct RawLayout;
 struct WhiteningPlan;
 
 /// Uninitialised memory, aligned for any vector, and the way to free it.
@@ -44,6 +46,7 @@ class Lane {
   /// The sum of each row, added in double.
   virtual std::vector<double> sum_rows(DeviceRows<const float> rows) = 0;
 
+  virtual std::unique_ptr<Cleaner> make_cleaner(const RawLayout& layout, Index most_spectra) = 0;
   virtual std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
                                                         const DelayPatterns& patterns,
                                                         Index chunk_samples) = 0;

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "stretto/cleaning_plan.hpp"
 #include "stretto/dedispersion_plan.hpp"
 #include "stretto/resources.hpp"
 
@@ -17,12 +18,13 @@ class DedispersionSink {
 };
 
 /// Dedisperses some of a plan's trials. Throws DeviceError if even one does not fit in memory.
-void dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
-                const RawSource& source, DedispersionSink& sink);
+/// Returns what cleaning removed from the blocks that were read: zeros if the plan has none.
+RemovedSamples dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                          const RawSource& source, DedispersionSink& sink);
 
 /// The same, into a block [trial - trials.begin][plan.output_samples()] that stays on the device.
 /// The block does not count against resources.memory_bytes.
-void dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
-                const RawSource& source, DeviceRows<float> block);
+RemovedSamples dedisperse(const Resources& resources, const DedispersionPlan& plan, Range trials,
+                          const RawSource& source, DeviceRows<float> block);
 
 }  // namespace stretto

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "stretto/sample_map.hpp"
 
 namespace stretto {
+
+class CleaningPlan;
 
 inline constexpr Index kMaxTrials = 1'000'000;
 inline constexpr int kMaxDownsample = 4096;
@@ -28,6 +31,8 @@ struct DedispersionSettings {
   int group_channels = 0;    ///< See DelayPatterns. 0 picks the size that needs least work.
   /// It covers the raw data. Without one, the series keep the raw data's times.
   std::optional<BarycentricTrack> barycentre = {};
+  /// Made for the same raw data. Without one, they are taken as they are.
+  std::shared_ptr<const CleaningPlan> cleaning = {};
 };
 
 /// How sums are held. Both integer kinds are exact, so they do not depend on the order of addition.
@@ -49,7 +54,10 @@ class DedispersionPlan {
   /// Throws UsageError for impossible settings, and InputError if they do not suit the data.
   DedispersionPlan(const RawShape& raw, DedispersionSettings settings);
 
+  /// Of the spectra that are dedispersed, which is after any cleaning.
   const RawLayout& layout() const { return layout_; }
+  /// Null if there is none.
+  const CleaningPlan* cleaning() const { return settings_.cleaning.get(); }
   const std::vector<double>& dms() const { return settings_.dms; }
   Index trials() const { return std::ssize(settings_.dms); }
   int downsample() const { return settings_.downsample; }

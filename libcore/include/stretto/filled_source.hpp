@@ -7,6 +7,10 @@
 
 namespace stretto {
 
+/// A spectrum of means[channel]. Integer levels carry their rounding error on to the next channel,
+/// so that their sum is right.
+std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<double>& means);
+
 /// Reads raw data as if they had no gaps and no end. A missing spectrum holds the channels' means
 /// over the kLevelSpectra spectra before the gap, so that the sum over channels shows no step.
 class FilledSource {
@@ -17,6 +21,8 @@ class FilledSource {
 
   /// As RawSource::read, for any spectra from 0 on.
   void read(Range spectra, std::span<std::byte> packed) const;
+  /// The same, with the spectra shared among threads.
+  void read(Range spectra, std::span<std::byte> packed, int threads) const;
 
  private:
   struct Stretch {

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/command_line.hpp"
+#include "common/console.hpp"
+#include "stretto/cleaning_plan.hpp"
+#include "stretto/formats/raw_data.hpp"
+
+namespace stretto {
+
+/// -mask, -clip, -noclip, -zerodm and -ignorechan, for the tools that read raw data.
+class CleaningOptions {
+ public:
+  /// Declares the options, which stay bound to this object.
+  explicit CleaningOptions(CommandLine& command_line);
+  CleaningOptions(const CleaningOptions&) = delete;
+  CleaningOptions& operator=(const CleaningOptions&) = delete;
+
+  /// After parsing: reads the files that the options name. Null if nothing is to be cleaned. Throws
+  /// UsageError if the options contradict each other, and InputError if a mask is of other data.
+  std::shared_ptr<const CleaningPlan> plan(const RawData& raw, Console& console) const;
+
+ private:
+  double clip_sigma() const;
+
+  const CommandLine& command_line_;
+  std::string mask_file_;
+  double clip_sigma_ = kUsualClipSigma;
+  bool no_clipping_ = false;
+  bool zero_dm_ = false;
+  std::string ignored_channels_;
+};
+
+/// Says what fraction of the samples was removed, and warns if clipping took more than bursts
+/// would.
+void report_removed(const RemovedSamples& removed, Console& console);
+
+}  // namespace stretto

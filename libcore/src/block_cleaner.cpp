@@ -1,0 +1,282 @@
+#include "block_cleaner.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace stretto {
+namespace {
+
+constexpr double kGoodDeviations = 3.0;
+
+struct Moments {
+  double mean = 0.0;
+  double deviation = 0.0;
+};
+
+Moments moments_of(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0.0;
+  for (const double value : values) {
+    squares += (value - mean) * (value - mean);
+  }
+  return {mean, count > 1 ? std::sqrt(squares / (count - 1)) : 0.0};
+}
+
+/// The lower one, since interference adds power.
+double lower_median(std::vector<double> values) {
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+std::vector<double> chosen_values(const std::vector<double>& values,
+                                  const std::vector<std::uint8_t>& chosen) {
+  std::vector<double> result;
+  result.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (chosen[i] != 0) {
+      result.push_back(values[i]);
+    }
+  }
+  return result;
+}
+
+/// A spectrum in which every bit of some channels is set.
+std::vector<std::byte> bits_of(const RawLayout& layout, std::span<const std::uint8_t> channels) {
+  const float all_ones = layout.type == SampleType::f32 ? std::bit_cast<float>(~0U)
+                         : sample_bias(layout.type) > 0 ? -1.0F
+                                                        : 65535.0F;
+  std::vector<float> values(layout.channels);
+  std::ranges::transform(channels, values.begin(),
+                         [&](std::uint8_t is_set) { return is_set != 0 ? all_ones : 0.0F; });
+  std::vector<std::byte> spectrum(layout.spectrum_bytes());
+  pack_spectrum(layout, values, spectrum);
+  return spectrum;
+}
+
+/// Each channel's share of a zero-DM signal. They are equal unless the bandpass is one of powers.
+std::vector<float> shares_of(const std::vector<double>& bandpass,
+                             std::span<const std::uint8_t> left_out) {
+  std::vector<double> parts(bandpass.size());
+  for (std::size_t channel = 0; channel < parts.size(); ++channel) {
+    parts[channel] = left_out[channel] != 0 ? 0.0 : bandpass[channel];
+  }
+  if (std::ranges::min(parts) < 0.0 || std::ranges::max(parts) == 0.0) {
+    std::ranges::transform(left_out, parts.begin(), [](std::uint8_t out) { return 1.0 - out; });
+  }
+  const double total = std::accumulate(parts.begin(), parts.end(), 0.0);
+  std::vector<float> shares(parts.size());
+  std::ranges::transform(parts, shares.begin(),
+                         [&](double part) { return static_cast<float>(part / total); });
+  return shares;
+}
+
+Range rows_in_block(Range spectra, Range block) {
+  return {spectra.begin - block.begin, spectra.end - block.begin};
+}
+
+}  // namespace
+
+Index BlockCleaner::device_bytes(const CleaningPlan& plan) {
+  return Cleaner::most_bytes(plan.raw_layout(), plan.block_spectra()) +
+         (plan.zero_dm() ? plan.block_spectra() * plan.raw_layout().spectrum_bytes() : 0);
+}
+
+BlockCleaner::BlockCleaner(const CleaningPlan& plan, const FilledSource& source, Lane& lane,
+                           Staging& staging, Monitor& monitor, int threads)
+    : plan_(plan),
+      source_(source),
+      staging_(staging),
+      monitor_(monitor),
+      threads_(threads),
+      stage_(lane.make_cleaner(plan.raw_layout(), plan.block_spectra())),
+      sums_(plan.block_spectra()) {
+  if (plan.zero_dm()) {
+    raw_ = DeviceBuffer<std::byte>(lane, plan.block_spectra(), plan.raw_layout().spectrum_bytes());
+  }
+}
+
+RemovedSamples BlockCleaner::clean(Index block, DeviceRows<std::byte> cleaned) {
+  require(cleaned.rows() == plan_.block_spectra() && cleaned.stride() == cleaned.columns() &&
+              cleaned.columns() == plan_.cleaned_layout().spectrum_bytes(),
+          "the rows must be one cleaned block");
+  if (!plan_.zero_dm()) {
+    return count(block, clip(block, cleaned));
+  }
+  if (bandpass_.empty()) {
+    find_bandpass();
+  }
+  load_masked(block, raw_.view());
+  monitor_.time("clean", [&] { subtract_zero_dm(block, cleaned.as<float>()); });
+  return count(block, Flags(plan_.block_spectra()));
+}
+
+void BlockCleaner::load_masked(Index block, DeviceRows<std::byte> spectra) {
+  const Range own = plan_.spectra_of(block);
+  staging_.read({spectra.data(), 1, spectra.rows() * spectra.columns()},
+                [&](Index, std::span<std::byte> bytes) { source_.read(own, bytes, threads_); });
+  for (const MaskedStretch& stretch : plan_.stretches(block)) {
+    if (plan_.masked_count(stretch.interval) > 0) {
+      monitor_.time("clean", [&] {
+        apply_mask(stretch.interval, spectra.take_rows(rows_in_block(stretch.spectra, own)));
+      });
+    }
+  }
+}
+
+void BlockCleaner::apply_mask(Index interval, DeviceRows<std::byte> spectra) {
+  if (mask_.interval != interval) {
+    const std::span<const float> levels = plan_.masked_levels(interval);
+    mask_ = {interval, bits_of(plan_.raw_layout(), plan_.masked_channels(interval)),
+             pack_levels(plan_.raw_layout(), {levels.begin(), levels.end()})};
+  }
+  stage_->replace(spectra, Flags(spectra.rows(), 1), mask_.bits, mask_.levels);
+}
+
+void BlockCleaner::replace_spectra(DeviceRows<std::byte> spectra, const Flags& chosen,
+                                   const std::vector<double>& levels) {
+  if (std::ranges::count(chosen, 1) > 0) {
+    stage_->replace(spectra, chosen, std::vector(spectra.columns(), std::byte{0xFF}),
+                    pack_levels(plan_.raw_layout(), levels));
+  }
+}
+
+std::vector<double> BlockCleaner::channel_means(DeviceRows<const std::byte> spectra,
+                                                const Flags& chosen) {
+  std::vector<double> means(plan_.raw_layout().channels);
+  stage_->sum_channels(spectra, chosen, means);
+  const auto count = static_cast<double>(std::ranges::count(chosen, 1));
+  for (double& mean : means) {
+    mean /= count;
+  }
+  return means;
+}
+
+BlockCleaner::Measure BlockCleaner::measure(Index block, DeviceRows<const std::byte> spectra) {
+  Flags good = plan_.usable(block);
+  const std::vector<double> usable_sums = chosen_values(sums_, good);
+  const double median = lower_median(usable_sums);
+  const double reach = kGoodDeviations * moments_of(usable_sums).deviation;
+  for (std::size_t i = 0; i < good.size(); ++i) {
+    good[i] = good[i] != 0 && std::abs(sums_[i] - median) <= reach ? 1 : 0;
+  }
+  const Moments moments = moments_of(chosen_values(sums_, good));
+  return {moments.mean, moments.deviation, channel_means(spectra, good)};
+}
+
+/// Leaves in `witnesses_` those before `block`, and no others but `block` itself.
+void BlockCleaner::recall(const std::vector<Index>& witnesses, Index block,
+                          DeviceRows<std::byte> scratch) {
+  std::erase_if(witnesses_, [&](const auto& known) {
+    return !std::ranges::binary_search(witnesses, known.first);
+  });
+  for (const Index witness : witnesses) {
+    if (witness != block && !witnesses_.contains(witness)) {
+      load_masked(witness, scratch);
+      monitor_.time("clean", [&] {
+        stage_->sum_spectra(scratch, sums_);
+        witnesses_[witness] = measure(witness, scratch);
+      });
+    }
+  }
+}
+
+BlockCleaner::Measure BlockCleaner::typical() const {
+  std::vector<double> means;
+  std::vector<double> deviations;
+  for (const auto& [block, witness] : witnesses_) {
+    means.push_back(witness.mean);
+    deviations.push_back(witness.deviation);
+  }
+  const double mean = lower_median(means);
+  const double deviation = lower_median(deviations);
+  const auto latest = std::find_if(witnesses_.rbegin(), witnesses_.rend(), [&](const auto& one) {
+    return std::abs(one.second.mean - mean) <= deviation;
+  });
+  require(latest != witnesses_.rend(), "the samples must be finite");
+  return {mean, deviation, latest->second.levels};
+}
+
+/// Loads a block, masks and clips it, and fills in what is missing. Returns the spectra clipped.
+BlockCleaner::Flags BlockCleaner::clip(Index block, DeviceRows<std::byte> spectra) {
+  const Flags recorded = plan_.recorded(block);
+  const bool clips = plan_.clip_sigma() > 0.0;
+  const bool needs_levels = clips || std::ranges::count(recorded, 0) > 0;
+  const std::vector<Index> witnesses = needs_levels ? plan_.witnesses(block) : std::vector<Index>();
+  recall(witnesses, block, spectra);
+  load_masked(block, spectra);
+
+  Flags clipped(spectra.rows());
+  if (witnesses.empty()) {
+    return clipped;
+  }
+  monitor_.time("clean", [&] {
+    stage_->sum_spectra(spectra, sums_);
+    if (witnesses.back() == block) {
+      witnesses_[block] = measure(block, spectra);
+    }
+    const Measure usual = typical();
+    const double reach = plan_.clip_sigma() * usual.deviation;
+    const Flags usable = plan_.usable(block);
+    Flags replaced(spectra.rows());
+    for (std::size_t i = 0; i < clipped.size(); ++i) {
+      clipped[i] = clips && usable[i] != 0 && std::abs(sums_[i] - usual.mean) > reach ? 1 : 0;
+      replaced[i] = clipped[i] != 0 || recorded[i] == 0 ? 1 : 0;
+    }
+    replace_spectra(spectra, replaced, usual.levels);
+  });
+  return clipped;
+}
+
+void BlockCleaner::find_bandpass() {
+  bandpass_.assign(plan_.bandpass().begin(), plan_.bandpass().end());
+  if (bandpass_.empty()) {
+    load_masked(plan_.first_witness(), raw_.view());
+    bandpass_ = channel_means(raw_.view(), plan_.usable(plan_.first_witness()));
+  }
+}
+
+void BlockCleaner::subtract_zero_dm(Index block, DeviceRows<float> cleaned) {
+  Flags missing = plan_.recorded(block);
+  std::ranges::transform(missing, missing.begin(), std::logical_not<>());
+  replace_spectra(raw_.view(), missing, bandpass_);
+
+  stage_->sum_spectra(raw_.view(), sums_);
+  const double total = std::accumulate(bandpass_.begin(), bandpass_.end(), 0.0);
+  std::vector<float> amounts(sums_.size());
+  std::ranges::transform(sums_, amounts.begin(),
+                         [&](double sum) { return static_cast<float>(sum - total); });
+  for (const MaskedStretch& stretch : plan_.stretches(block)) {
+    // Where every channel is masked, there is still the rounding of their levels to take away.
+    const std::span<const std::uint8_t> left_out =
+        plan_.masked_count(stretch.interval) < plan_.raw_layout().channels
+            ? plan_.masked_channels(stretch.interval)
+            : plan_.ignored_channels();
+    const Range rows = rows_in_block(stretch.spectra, plan_.spectra_of(block));
+    stage_->subtract(raw_.view().take_rows(rows),
+                     std::span(amounts).subspan(rows.begin, rows.size()),
+                     shares_of(bandpass_, left_out), cleaned.take_rows(rows));
+  }
+}
+
+RemovedSamples BlockCleaner::count(Index block, const Flags& clipped) const {
+  const Flags recorded = plan_.recorded(block);
+  const Index channels = plan_.raw_layout().channels;
+  RemovedSamples removed;
+  for (const MaskedStretch& stretch : plan_.stretches(block)) {
+    const Range rows = rows_in_block(stretch.spectra, plan_.spectra_of(block));
+    const auto spectra_among = [&](const Flags& flags) {
+      return std::count(flags.begin() + rows.begin, flags.begin() + rows.end, 1);
+    };
+    const Index masked = plan_.masked_count(stretch.interval);
+    removed.read += spectra_among(recorded) * channels;
+    removed.masked += spectra_among(recorded) * masked;
+    removed.clipped += spectra_among(clipped) * (channels - masked);
+  }
+  return removed;
+}
+
+}  // namespace stretto
