@@ -120,7 +120,7 @@ void sum_pieces(const TileJob job, std::span<const TileProgram::Piece> pieces) {
       ++end;
     }
     // Each piece fetches a share of the next group, so that the waiting overlaps the additions.
-    Range ahead = channels_of(job, group + 1);
+    Range ahead = group + 1 < job.patterns.groups ? channels_of(job, group + 1) : Range{};
     const Index share = ceil_div(job.patterns.group_channels, end - first);
     for (const TileProgram::Piece piece : pieces.subspan(first, end - first)) {
       if (!ahead.empty()) {
@@ -193,8 +193,8 @@ void add_batch(const TileJob& job, const TileProgram::Batch batch) {
 
 template <class Sum>
 void write_series(const TileJob& job) {
-  const RawLayout& layout = job.plan.layout();
-  const double bias = 1.0 * sample_bias(layout.type) * layout.channels * job.plan.downsample();
+  const double bias = 1.0 * sample_bias(job.plan.layout().type) * job.plan.summed_channels() *
+                      job.plan.downsample();
   const auto downsample = static_cast<float>(job.plan.downsample());
   const Index samples = job.series.columns();
   for (Index trial = 0; trial < job.series.rows(); ++trial) {

@@ -48,7 +48,7 @@ SumRules rules_for(const DedispersionPlan& plan, const DelayPatterns& patterns) 
   SumRules rules{plan.sum_type(), 0, 0, plan.downsample()};
   if (rules.type != SumType::real) {
     rules.bias =
-        Index{sample_bias(plan.layout().type)} * plan.downsample() * plan.layout().channels;
+        Index{sample_bias(plan.layout().type)} * plan.downsample() * plan.summed_channels();
   }
   if (rules.type == SumType::packed) {
     rules.groups_per_carry =

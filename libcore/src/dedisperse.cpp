@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cleaned_input.hpp"
+#include "decimator.hpp"
 #include "lanes.hpp"
 #include "staging.hpp"
 #include "stretto/buffer.hpp"
@@ -34,6 +35,7 @@ struct PassWork {
   Range trials() const { return pass.patterns.trials; }
   int lane_threads() const { return threads_per_lane(resources, pass.lanes); }
   Index sample_bytes() const { return plan.downsample() * plan.layout().spectrum_bytes(); }
+  Index chunk_outputs() const { return pass.chunk_samples / plan.decimation(); }
   bool is_padded() const { return plan.output_samples() > plan.data_samples(); }
 };
 
@@ -94,7 +96,9 @@ class RawInput {
   }
 
  private:
-  Index next_spectrum() const { return next_sample_ * work_.plan.downsample(); }
+  Index next_spectrum() const {
+    return work_.plan.first_spectrum() + next_sample_ * work_.plan.downsample();
+  }
 
   DeviceRows<const std::byte> read(Index samples) {
     const Range spectra{next_spectrum(), next_spectrum() + samples * work_.plan.downsample()};
@@ -122,30 +126,36 @@ Index staging_bytes(const PassWork& work) {
   return std::max(load_bytes, std::min(chunk_bytes, Staging::kUsualBytes));
 }
 
+/// The output samples that a lane makes.
+Range share_of(const PassWork& work, int lane) {
+  const Index size = work.chunk_outputs();
+  const Index chunks = ceil_div(work.plan.data_samples(), size);
+  return intersect(
+      {chunks * lane / work.pass.lanes * size, chunks * (lane + 1) / work.pass.lanes * size},
+      {0, work.plan.data_samples()});
+}
+
 /// Dedisperses a lane's share of the data. Returns each row's sum, if padding will need it.
 std::vector<long double> dedisperse_share(const PassWork& work, const LaneContext& context) {
   const DedispersionPass& pass = work.pass;
-  const Index chunks = ceil_div(work.plan.data_samples(), pass.chunk_samples);
-  const Range share = intersect({chunks * context.number / pass.lanes * pass.chunk_samples,
-                                 chunks * (context.number + 1) / pass.lanes * pass.chunk_samples},
-                                {0, work.plan.data_samples()});
+  const int decimation = work.plan.decimation();
+  const Range share = share_of(work, context.number);
   const SampleMap& map = work.plan.sample_map();
   Monitor& monitor = work.resources.monitor;
   Staging staging(work.resources, context.lane, staging_bytes(work));
-  RawInput input(work, context.lane, staging, map.input_of(share.begin));
+  RawInput input(work, context.lane, staging, map.input_of(share.begin) * decimation);
   ChunkOutput output(work, context.lane, staging);
-  const std::unique_ptr<Dedisperser> dedisperser = monitor.time("prepare", [&] {
-    return context.lane.make_dedisperser(work.plan, pass.patterns, pass.chunk_samples);
-  });
+  const std::unique_ptr<Dedisperser> dedisperser = monitor.time(
+      "prepare", [&] { return make_decimating_dedisperser(context.lane, work.plan, pass); });
 
   std::vector<long double> sums(work.trials().size());
   for (Index first = share.begin; first < share.end && !context.should_stop();
-       first += pass.chunk_samples) {
-    const Range chunk = intersect({first, first + pass.chunk_samples}, share);
+       first += work.chunk_outputs()) {
+    const Range chunk = intersect({first, first + work.chunk_outputs()}, share);
     const DeviceRows<float> rows = output.rows_for(chunk);
     // The Earth moves at 1e-4 c, so barycentring leaves runs of some 10000 samples or more.
     for (const SampleRun& run : map.runs(chunk)) {
-      input.load_until(run.input().end + pass.patterns.sweep, *dedisperser);
+      input.load_until(run.input().end * decimation + pass.patterns.sweep, *dedisperser);
       const Range columns{run.output.begin - chunk.begin, run.output.end - chunk.begin};
       monitor.time("dedisperse",
                    [&] { dedisperser->run(run.first_input, rows.take_columns(columns)); });

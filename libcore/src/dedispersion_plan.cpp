@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 #include "stretto/cleaning_plan.hpp"
@@ -40,9 +41,13 @@ void check_settings(const DedispersionSettings& settings) {
   if (settings.downsample < 1 || settings.downsample > kMaxDownsample) {
     throw UsageError(fmt::format("the downsampling must be 1 to {}", kMaxDownsample));
   }
-  if (settings.output_samples < 0 || settings.group_channels < 0) {
-    throw UsageError("the output length and the group size cannot be negative");
+  if (settings.output_samples < 0 || settings.group_channels < 0 || settings.subbands < 0 ||
+      settings.first_spectrum < 0) {
+    throw UsageError("lengths, counts and the first spectrum cannot be negative");
   }
+  require(!settings.keep_subbands ||
+              (settings.subbands > 0 && settings.dms.size() == 1 && !settings.barycentre),
+          "sub-bands are kept at one DM, and are not barycentred");
 }
 
 void check_shape(const RawShape& raw) {
@@ -54,6 +59,30 @@ void check_shape(const RawShape& raw) {
               std::is_sorted(raw.freq_mhz.begin(), raw.freq_mhz.end()),
           "channel frequencies must be positive and ascending");
   require(raw.sample_time_s > 0.0, "the sample time must be positive");
+}
+
+/// Whether the downsampling has to follow the shifts. A backend can only average before them.
+bool needs_decimation(const DedispersionSettings& settings, int channels) {
+  return settings.sum_spectra || (settings.subbands > 0 && settings.subbands < channels);
+}
+
+void check_fit(const RawShape& raw, const DedispersionSettings& settings) {
+  const int channels = raw.layout.channels;
+  if (settings.subbands > 0 && channels % settings.subbands != 0) {
+    throw InputError(
+        fmt::format("{} channels do not divide into {} sub-bands", channels, settings.subbands));
+  }
+  if (needs_decimation(settings, channels) && settings.downsample > kMaxDecimation) {
+    throw UsageError(fmt::format("with sub-bands the downsampling is at most {}", kMaxDecimation));
+  }
+  if (settings.first_spectrum > 0 && settings.first_spectrum >= raw.spectra) {
+    throw InputError(fmt::format("there are {} spectra, so the output cannot start at number {}",
+                                 raw.spectra, settings.first_spectrum));
+  }
+  if (const Index spectra = raw.spectra - settings.first_spectrum; spectra < settings.downsample) {
+    throw InputError(
+        fmt::format("{} spectra are too few to downsample by {}", spectra, settings.downsample));
+  }
 }
 
 void check_sweep(double dm, double sweep_samples, Index data_samples, double sample_time_s) {
@@ -68,28 +97,13 @@ void check_sweep(double dm, double sweep_samples, Index data_samples, double sam
   }
 }
 
-/// An output sample is recorded if its highest channel is, throughout.
-std::vector<Range> recorded_samples(const RawShape& raw, int downsample, const SampleMap& map,
-                                    Index output_samples) {
+std::vector<Range> recorded_spectra(const RawShape& raw) {
   std::vector<Range> recorded;
-  const auto add = [&](Index first_spectrum, Index end_spectrum) {
-    const Range samples =
-        intersect(map.output_of({ceil_div(first_spectrum, downsample), end_spectrum / downsample}),
-                  {0, output_samples});
-    if (samples.empty()) {
-      return;
-    }
-    if (!recorded.empty() && recorded.back().end == samples.begin) {
-      recorded.back().end = samples.end;  // The gap's one sample was dropped.
-    } else {
-      recorded.push_back(samples);
-    }
-  };
   Index first = 0;
   for (const Range& gap : raw.gaps) {
-    add(std::exchange(first, gap.end), gap.begin);
+    recorded.push_back({std::exchange(first, gap.end), gap.begin});
   }
-  add(first, raw.spectra);
+  recorded.push_back({first, raw.spectra});
   return recorded;
 }
 
@@ -119,33 +133,87 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
     require(cleaning()->raw_layout() == raw.layout, "the cleaning must be planned for the data");
     layout_ = cleaning()->cleaned_layout();
   }
-  sample_time_s_ = raw.sample_time_s * downsample();
-  const Index available = raw.spectra / downsample();
-  if (available == 0) {
-    throw InputError(
-        fmt::format("{} spectra are too few to downsample by {}", raw.spectra, downsample()));
-  }
+  check_fit(raw, settings_);
+  (needs_decimation(settings_, layout_.channels) ? decimation_ : downsample_) =
+      settings_.downsample;
+  sample_time_s_ = raw.sample_time_s * settings_.downsample;
+  const Index available = (raw.spectra - first_spectrum()) / settings_.downsample;
+  set_delays(raw, available);
 
+  summed_channels_ = layout_.channels;
+  Index& length = settings_.output_samples;
+  if (settings_.keep_subbands) {
+    summed_channels_ /= subbands();
+    settings_.dms = std::vector(subbands(), dms().front());
+    length = length == 0 ? available : std::min(length, available);
+  } else if (length == 0) {
+    length = good_length(std::max<Index>(2, available));
+  }
   const std::optional<BarycentricTrack>& track = settings_.barycentre;
-  const double doppler = 1.0 + (track ? track->velocity : 0.0);
-  top_delay_per_dm_s_ = dispersion_delay_s(1.0, raw.freq_mhz.back() * doppler);
-  for (const double freq_mhz : raw.freq_mhz) {
-    delay_per_dm_.push_back((dispersion_delay_s(1.0, freq_mhz * doppler) - top_delay_per_dm_s_) /
-                            sample_time_s_);
-  }
-  const double highest_dm = *std::max_element(dms().begin(), dms().end());
-  check_sweep(highest_dm, highest_dm * delay_per_dm_.front(), available, sample_time_s_);
-
-  if (settings_.output_samples == 0) {
-    settings_.output_samples = good_length(std::max<Index>(2, available));
-  }
   sample_map_ = track ? SampleMap(available, sample_time_s_, *track) : SampleMap(available);
   data_samples_ = std::min(sample_map_.output_samples(), output_samples());
-  recorded_ = recorded_samples(raw, downsample(), sample_map_, output_samples());
+  recorded_ = output_of(recorded_spectra(raw));
   if (settings_.group_channels == 0) {
-    settings_.group_channels =
-        layout_.type == raw.layout.type ? cheapest_group_channels(*this) : kWidenedGroupChannels;
+    // With sub-bands, the result depends on the other DMs in any case.
+    settings_.group_channels = layout_.type == raw.layout.type || subbands() > 0
+                                   ? cheapest_group_channels(*this)
+                                   : kWidenedGroupChannels;
   }
+}
+
+/// One stage is the case of one channel to a sub-band.
+void DedispersionPlan::set_delays(const RawShape& raw, Index samples) {
+  const double doppler = 1.0 + (settings_.barycentre ? settings_.barycentre->velocity : 0.0);
+  const auto delay_per_dm_s = [&](int channel) {
+    return dispersion_delay_s(1.0, raw.freq_mhz[channel] * doppler);
+  };
+  const int width = subbands() > 0 ? layout_.channels / subbands() : 1;
+  const double highest_dm = *std::max_element(dms().begin(), dms().end());
+  const double mean_dm =
+      std::accumulate(dms().begin(), dms().end(), 0.0) / static_cast<double>(trials());
+  top_delay_per_dm_s_ = delay_per_dm_s(layout_.channels - 1);
+
+  for (int channel = 0; channel < layout_.channels; ++channel) {
+    const double subband_s = delay_per_dm_s(channel / width * width + width - 1);
+    const double between =
+        settings_.keep_subbands ? 0.0 : (subband_s - top_delay_per_dm_s_) / sample_time_s_;
+    const double within = mean_dm * ((delay_per_dm_s(channel) - subband_s) / raw.sample_time_s);
+    check_sweep(highest_dm, highest_dm * between * decimation_ + within, samples * decimation_,
+                raw.sample_time_s * downsample_);
+    delay_per_dm_.push_back(between);
+    delay_in_subband_.push_back(static_cast<int>(std::floor(within + 0.5)));
+  }
+}
+
+int DedispersionPlan::sweep(Range trials) const {
+  const Index trial = highest_trial(trials);
+  int longest = 0;
+  for (int channel = 0; channel < layout_.channels; ++channel) {
+    longest = std::max(longest, delay(trial, channel));
+  }
+  return longest;
+}
+
+/// An output sample comes from a stretch if its highest channel does, throughout.
+std::vector<Range> DedispersionPlan::output_of(const std::vector<Range>& spectra) const {
+  const auto from_start = [&](Index spectrum) {
+    return std::max<Index>(spectrum - first_spectrum(), 0);
+  };
+  std::vector<Range> stretches;
+  for (const Range& stretch : spectra) {
+    const Range input{ceil_div(from_start(stretch.begin), settings_.downsample),
+                      from_start(stretch.end) / settings_.downsample};
+    const Range samples = intersect(sample_map_.output_of(input), {0, output_samples()});
+    if (samples.empty()) {
+      continue;
+    }
+    if (!stretches.empty() && stretches.back().end == samples.begin) {
+      stretches.back().end = samples.end;  // The gap's one sample was dropped.
+    } else {
+      stretches.push_back(samples);
+    }
+  }
+  return stretches;
 }
 
 std::optional<Mjd> DedispersionPlan::barycentric_start(Index trial) const {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "stretto/error.hpp"
 #include "stretto/parallel.hpp"
 
 namespace stretto {
@@ -19,24 +20,30 @@ struct GroupPatterns {
 /// Fills in `uses` [trial], with the patterns numbered from 0 within this group.
 GroupPatterns find_in_group(const DedispersionPlan& plan, Range trials, int group, int size,
                             std::span<DelayPatterns::Use> uses) {
-  const int first_channel = group * size;
-  const int channels = std::min(size, plan.layout().channels - first_channel);
+  const int channels = std::min(size, plan.summed_channels() - group * size);
   GroupPatterns found;
-  std::vector<std::int32_t> all_offsets(trials.size() * size);  // The keys of `numbers`.
+  // The keys of `numbers`: for each trial, its offsets and then its group in the band.
+  std::vector<std::int32_t> keys(trials.size() * (size + 1));
   std::unordered_map<std::string_view, std::int32_t> numbers;
   for (Index row = 0; row < trials.size(); ++row) {
     const Index trial = trials.begin + row;
-    const std::span offsets = std::span(all_offsets).subspan(row * size, size);
-    const int shift = plan.delay(trial, first_channel + channels - 1);
+    const int first_channel = static_cast<int>(plan.channels_of(trial).begin) + group * size;
+    const std::span key = std::span(keys).subspan(row * (size + 1), size + 1);
+    const std::span offsets = key.first(channels);
     for (int j = 0; j < channels; ++j) {
-      offsets[j] = plan.delay(trial, first_channel + j) - shift;
+      offsets[j] = plan.delay(trial, first_channel + j);
     }
-    const std::string_view key(reinterpret_cast<const char*>(offsets.data()), offsets.size_bytes());
+    const int shift = std::ranges::min(offsets);
+    for (std::int32_t& offset : offsets) {
+      offset -= shift;
+    }
+    key.back() = first_channel / size;
     const auto [entry, is_new] =
-        numbers.try_emplace(key, static_cast<std::int32_t>(found.patterns.size()));
+        numbers.try_emplace({reinterpret_cast<const char*>(key.data()), key.size_bytes()},
+                            static_cast<std::int32_t>(found.patterns.size()));
     if (is_new) {
-      found.patterns.push_back({group, shift, shift});
-      found.offsets.insert(found.offsets.end(), offsets.begin(), offsets.end());
+      found.patterns.push_back({key.back(), shift, shift});
+      found.offsets.insert(found.offsets.end(), key.begin(), key.end() - 1);
     }
     DelayPatterns::Pattern& pattern = found.patterns[entry->second];
     pattern.min_shift = std::min(pattern.min_shift, shift);
@@ -53,7 +60,7 @@ double estimate_work(const DedispersionPlan& plan, int size) {
   // A partial sum goes out to memory and comes back, which takes as long as this many additions.
   constexpr double kStoreCost = 14.0;
 
-  const Index groups = ceil_div(plan.layout().channels, size);
+  const Index groups = ceil_div(plan.summed_channels(), size);
   const Range trials = intersect({plan.trials() - kSampledTrials, plan.trials()}, {0, kMaxTrials});
   std::vector<DelayPatterns::Use> uses(trials.size());
   double patterns = 0.0;
@@ -67,15 +74,34 @@ double estimate_work(const DedispersionPlan& plan, int size) {
   return static_cast<double>(groups) * per_group * width;
 }
 
+/// The sizes worth trying. A group that lies within a sub-band has one pattern for all trials.
+std::vector<int> group_sizes(const DedispersionPlan& plan) {
+  const int width = plan.subbands() > 0 ? plan.layout().channels / plan.subbands() : 1;
+  if (width == 1 && plan.summed_channels() == plan.layout().channels) {
+    return {1, 2, 4, 6, 8, 12, 16, 32, 64};
+  }
+  constexpr int kLargest = 64;
+  std::vector<int> sizes;
+  for (int size = 1; size <= kLargest; ++size) {
+    if (width % size == 0 || (size % width == 0 && plan.summed_channels() % size == 0)) {
+      sizes.push_back(size);
+    }
+  }
+  return sizes;
+}
+
 }  // namespace
 
 DelayPatterns find_delay_patterns(const DedispersionPlan& plan, Range trials, int group_channels,
                                   int threads) {
+  require(plan.summed_channels() == plan.layout().channels ||
+              plan.summed_channels() % group_channels == 0,
+          "a group cannot reach out of its trial's sub-band");
   DelayPatterns table;
   table.trials = trials;
   table.sweep = plan.sweep(trials);
   table.group_channels = group_channels;
-  table.groups = static_cast<int>(ceil_div(plan.layout().channels, group_channels));
+  table.groups = static_cast<int>(ceil_div(plan.summed_channels(), group_channels));
   table.uses.resize(table.groups * trials.size());
   const auto uses_of = [&](Index group) {
     return std::span(table.uses).subspan(group * trials.size(), trials.size());
@@ -103,7 +129,7 @@ DelayPatterns find_delay_patterns(const DedispersionPlan& plan, Range trials, in
 int cheapest_group_channels(const DedispersionPlan& plan) {
   int best = 1;
   double least_work = std::numeric_limits<double>::infinity();
-  for (const int size : {1, 2, 4, 6, 8, 12, 16, 32, 64}) {
+  for (const int size : group_sizes(plan)) {
     if (const double work = estimate_work(plan, size); work < least_work) {
       least_work = work;
       best = size;

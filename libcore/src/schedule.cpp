@@ -18,6 +18,7 @@ constexpr Index kLongestChunk = 32768;
 constexpr Index kShortestFastChunk = 4096;  // Below it, fewer trials at a time are the better cut,
 constexpr Index kFewTrials = 256;  // until they are so few that rereading the data costs more.
 constexpr Index kShortestChunk = 512;
+static_assert(kShortestChunk >= kMaxDecimation, "a chunk must give an output sample");
 constexpr Index kLoadBytes = 8 * kMebibyte;
 constexpr Index kMostPatternUses = Index{1} << 23;
 constexpr Index kBatchBytes = 64 * kMebibyte;
@@ -83,16 +84,19 @@ Index input_bytes(const DedispersionPlan& plan, const DedispersionPass& pass) {
 
 Index pass_lane_bytes(const Resources& resources, const DedispersionPlan& plan,
                       const DedispersionPass& pass, int threads) {
+  const Index row_buffers = plan.decimation() > 1 ? 2 : 1;
   return resources.backend.dedisperser_bytes(plan, pass.patterns, pass.chunk_samples, threads) +
-         input_bytes(plan, pass) + pass.patterns.trials.size() * pass.chunk_samples * kBytes<float>;
+         input_bytes(plan, pass) +
+         row_buffers * pass.patterns.trials.size() * pass.chunk_samples * kBytes<float>;
 }
 
 /// Sizes the lanes and chunks of a pass whose patterns are set. Returns the bytes that it takes.
 Index fit_pass(const Resources& resources, const DedispersionPlan& plan, DedispersionPass& pass) {
+  const Index samples = plan.data_samples() * plan.decimation();
   // Each lane loads a sweep more than it dedisperses.
   const Index lane_samples = std::max<Index>(2 * Index{pass.patterns.sweep}, kShortestFastChunk);
-  const Index lane_limit = std::min<Index>(plan.data_samples() / lane_samples, kDedispersionLanes);
-  const Index share = ceil_div(plan.data_samples(), most_lanes(resources, lane_limit));
+  const Index lane_limit = std::min<Index>(samples / lane_samples, kDedispersionLanes);
+  const Index share = ceil_div(samples, most_lanes(resources, lane_limit));
   const Index shortest =
       pass.patterns.trials.size() > kFewTrials ? kShortestFastChunk : kShortestChunk;
   const Index sample_bytes = plan.downsample() * plan.layout().spectrum_bytes();
@@ -123,7 +127,7 @@ int threads_per_lane(const Resources& resources, int lanes) {
 
 DedispersionPass schedule_dedispersion(const Resources& resources, const DedispersionPlan& plan,
                                        Range trials) {
-  const Index groups = ceil_div(plan.layout().channels, plan.group_channels());
+  const Index groups = ceil_div(plan.summed_channels(), plan.group_channels());
   const Index most_uses =
       std::min(kMostPatternUses, resources.memory_bytes / 8 / kBytes<DelayPatterns::Use>);
   Index count = std::clamp<Index>(most_uses / groups, 1, trials.size());

@@ -92,7 +92,14 @@ DedispersionSettings make_settings(const DedispersionSpec& spec) {
       std::swap(dms.back(), dms[random.integer(0, trial)]);
     }
   }
-  return {dms, spec.downsample, spec.output_samples, spec.group_channels, make_track(spec)};
+  return {.dms = dms,
+          .downsample = spec.downsample,
+          .output_samples = spec.output_samples,
+          .group_channels = spec.group_channels,
+          .barycentre = make_track(spec),
+          .first_spectrum = spec.first_spectrum,
+          .subbands = spec.subbands,
+          .keep_subbands = spec.keep_subbands};
 }
 
 reference::Filterbank to_reference(const MemorySource& source) {
@@ -119,17 +126,25 @@ reference::Filterbank to_reference(const MemorySource& source) {
 std::vector<reference::Series> expected_series(const DedispersionSpec& spec,
                                                const MemorySource& source,
                                                const std::vector<double>& dms) {
-  const Index samples = spec.spectra / spec.downsample;
+  const Index samples = (spec.spectra - spec.first_spectrum) / spec.downsample;
   const Index output_samples =
       spec.output_samples > 0 ? spec.output_samples : reference::good_length(samples);
   reference::Filterbank data = to_reference(source);
+  const reference::TwoStages stages{spec.subbands, spec.downsample, spec.first_spectrum};
+  if (spec.keep_subbands) {
+    return reference::make_subbands(data, stages, dms.front(), samples);
+  }
+  const auto dedisperse = [&](Index length) {
+    return spec.subbands > 0 ? reference::dedisperse_in_two_stages(data, stages, dms, length)
+                             : reference::dedisperse(data, dms, spec.downsample, length);
+  };
   if (spec.drift_samples == 0.0) {
-    return reference::dedisperse(data, dms, spec.downsample, output_samples);
+    return dedisperse(output_samples);
   }
   for (double& freq_mhz : data.freq_mhz) {
     freq_mhz *= 1.0 + kVelocity;
   }
-  std::vector<reference::Series> all = reference::dedisperse(data, dms, spec.downsample, samples);
+  std::vector<reference::Series> all = dedisperse(samples);
   for (reference::Series& series : all) {
     series =
         reference::follow_drift(series, make_drift(spec), drift_step_samples(spec), output_samples);
@@ -145,11 +160,13 @@ std::string DedispersionSpec::describe() const {
   return fmt::format(
       "{} {} {} spectra of {} channels ({}, {} bits first), {} gaps; {}{} trials sweeping {:.1f} "
       "to "
-      "{:.1f}; downsample {}, groups of {}, output {}, drift {}; seed {}",
+      "{:.1f}; downsample {}, {} sub-bands{}, from spectrum {}, groups of {}, output {}, drift {}; "
+      "seed {}",
       spectra, kSamples.at(static_cast<int>(samples)), kTypes.at(static_cast<int>(layout.type)),
       layout.channels, layout.descending ? "descending" : "ascending",
       layout.high_bits_first ? "high" : "low", gaps.size(), trials, shuffle_dms ? " shuffled" : "",
-      first_sweep, last_sweep, downsample, group_channels, output_samples, drift_samples, seed);
+      first_sweep, last_sweep, downsample, subbands, keep_subbands ? " kept" : "", first_spectrum,
+      group_channels, output_samples, drift_samples, seed);
 }
 
 DedispersionExample::DedispersionExample(const DedispersionSpec& spec)
@@ -191,14 +208,15 @@ void DedispersionExample::check(const std::string& what, std::span<const float> 
                   kSums.at(static_cast<int>(plan_.sum_type())), plan_.group_channels(),
                   plan_.sweep(trials), plan_.data_samples()),
       "trial", "sample");
+  const int factor = plan_.downsample() * plan_.decimation();
   for (Index trial = trials.begin; trial < trials.end; ++trial) {
     const reference::Series& series = expected_[trial];
     const double scale = std::abs(std::ranges::max(series, {}, [](double x) { return x * x; }));
     for (Index t = samples.begin; t < samples.end; ++t) {
       const float value = got[(trial - trials.begin) * samples.size() + t - samples.begin];
       if (plan_.sum_type() != SumType::real && t < plan_.data_samples()) {
-        const auto sum = static_cast<float>(std::round(series[t] * plan_.downsample()));
-        comparison.add(trial, t, value, sum / static_cast<float>(plan_.downsample()), 0.0);
+        const auto sum = static_cast<float>(std::round(series[t] * factor));
+        comparison.add(trial, t, value, sum / static_cast<float>(factor), 0.0);
       } else {
         comparison.add(trial, t, value, series[t], 4e-6 * scale);
       }

@@ -19,6 +19,9 @@ struct DedispersionSpec {
   double first_sweep = 0.0;
   double last_sweep = 100.0;
   int downsample = 1;
+  int subbands = 0;
+  bool keep_subbands = false;  ///< This and the next need `subbands`.
+  Index first_spectrum = 0;
   int group_channels = 0;
   Index output_samples = 0;
   std::vector<Range> gaps = {};

@@ -112,6 +112,53 @@ std::vector<Series> dedisperse(const Filterbank& data, const std::vector<double>
   return result;
 }
 
+std::vector<Series> make_subbands(const Filterbank& data, const TwoStages& stages, double dm,
+                                  Index samples) {
+  const Index width = std::ssize(data.freq_mhz) / stages.subbands;
+  std::vector<Series> subbands(stages.subbands, Series(samples));
+  Series carries(data.gaps.size() + 1);
+  for (Index subband = 0; subband < stages.subbands; ++subband) {
+    const Index top = (subband + 1) * width - 1;
+    for (Index channel = subband * width; channel <= top; ++channel) {
+      const Index first =
+          stages.first_spectrum +
+          delay_samples(dm, data.freq_mhz[channel], data.freq_mhz[top], data.sample_time_s);
+      const Series raw =
+          filled_channel(data, channel, first + samples * stages.downsample, carries);
+      for (Index t = 0; t < samples * stages.downsample; ++t) {
+        subbands[subband][t / stages.downsample] += raw[first + t] / stages.downsample;
+      }
+    }
+  }
+  return subbands;
+}
+
+std::vector<Series> dedisperse_in_two_stages(const Filterbank& data, const TwoStages& stages,
+                                             const std::vector<double>& dms, Index output_samples) {
+  const Index available = (data.spectra - stages.first_spectrum) / stages.downsample;
+  const Index data_samples = std::min(available, output_samples);
+  const double mean_dm =
+      std::accumulate(dms.begin(), dms.end(), 0.0) / static_cast<double>(dms.size());
+  // No sweep is longer than the data.
+  const std::vector<Series> subbands = make_subbands(data, stages, mean_dm, 2 * available);
+  const Index width = std::ssize(data.freq_mhz) / stages.subbands;
+  std::vector<Series> result;
+  for (const double dm : dms) {
+    Series& series = result.emplace_back(data_samples);
+    for (Index subband = 0; subband < stages.subbands; ++subband) {
+      const Index shift =
+          delay_samples(dm, data.freq_mhz[(subband + 1) * width - 1], data.freq_mhz.back(),
+                        data.sample_time_s * stages.downsample);
+      for (Index t = 0; t < data_samples; ++t) {
+        series[t] += subbands[subband].at(t + shift);
+      }
+    }
+    const double sum = std::accumulate(series.begin(), series.end(), 0.0);
+    series.resize(output_samples, sum / static_cast<double>(data_samples));
+  }
+  return result;
+}
+
 Series follow_drift(const Series& series, const Series& drift, double step_samples,
                     Index output_samples) {
   const auto shift_after = [&](Index sample) {

@@ -33,6 +33,22 @@ Index delay_samples(double dm, double freq_mhz, double top_freq_mhz, double samp
 std::vector<Series> dedisperse(const Filterbank& data, const std::vector<double>& dms,
                                int downsample, Index output_samples);
 
+struct TwoStages {
+  Index subbands = 1;
+  int downsample = 1;
+  Index first_spectrum = 0;
+};
+
+/// [sub-band][samples]: its channels aligned with its highest at `dm`, to the nearest spectrum,
+/// summed, and then averaged over runs of `downsample`. Missing spectra are filled as above.
+std::vector<Series> make_subbands(const Filterbank& data, const TwoStages& stages, double dm,
+                                  Index samples);
+
+/// [trial][output_samples]: the sub-bands at the mean DM, each shifted by its highest channel's
+/// delay and summed. The result is padded with its mean.
+std::vector<Series> dedisperse_in_two_stages(const Filterbank& data, const TwoStages& stages,
+                                             const std::vector<double>& dms, Index output_samples);
+
 /// Moves each sample by its drift, which is in samples, given every `step_samples`, and linear in
 /// between. Where the rounded drift rises a sample is repeated, and where it falls one is dropped.
 /// The result is cut to `output_samples`, or padded with its mean.

@@ -15,8 +15,8 @@ int threads_per_lane(const Resources& resources, int lanes);
 struct DedispersionPass {
   DelayPatterns patterns;  ///< With the trials of this pass.
   int lanes = 1;
-  Index chunk_samples = 0;
-  Index load_samples = 0;  ///< How many go to the device at a time.
+  Index chunk_samples = 0;  ///< Before any decimation.
+  Index load_samples = 0;   ///< How many go to the device at a time.
 };
 
 /// The pass for as many of `trials`, from the first, as are worth taking together.
