@@ -7,11 +7,8 @@ namespace {
 
 /// The rest of prepsubband's options.
 void refuse_others(CommandLine& command_line) {
-  for (const char* name : {"nsub", "sub", "subdm", "runavg"}) {
-    command_line.refuse(name, "each channel is shifted by its own delay, with no sub-bands");
-  }
-  for (const char* name : {"start", "offset"}) {
-    command_line.refuse(name, "the output starts with the first spectrum");
+  for (const char* name : {"sub", "subdm", "runavg"}) {
+    command_line.refuse(name, "prepsubband writes and reads sub-bands");
   }
   for (const char* name : {"wapp", "numwapps", "window"}) {
     command_line.refuse(name, "only SIGPROC and PSRFITS files are read");
@@ -24,7 +21,8 @@ void run_plan(const SavedDmPlan& plan, DedispersionJob& job) {
   for (const DmRow& row : plan.rows) {
     ranges.push_back({.dms = row.dms(), .downsample = row.downsample});
   }
-  job.run(std::move(ranges), [&](const RawShape& raw) { plan.check_suits(raw); });
+  plan.check_suits(job.open().source().shape());
+  job.run(std::move(ranges));
 }
 
 void run(Tool& tool) {
@@ -35,11 +33,12 @@ void run(Tool& tool) {
   DedispersionJob job(tool);
   tool.parse();
   // One length, or one set of sub-bands, would not suit all of a plan's rows.
-  if (const auto plan = plan_option.read(
-          {"lodm", "dmstep", "numdms", "downsamp", "numout", "nsub", "sub", "subdm"})) {
+  if (const auto plan =
+          plan_option.read({"lodm", "dmstep", "numdms", "downsamp", "numout", "nsub"})) {
     run_plan(*plan, job);
     return;
   }
+  job.open();
   job.run({range.settings()});
 }
 

@@ -21,12 +21,11 @@ SiteList read_sites(const std::string& sites_file) {
   return sites;
 }
 
-[[noreturn]] void refuse_site(const RawFileInfo& file) {
-  const std::string& name = file.observation.telescope;
+[[noreturn]] void refuse_site(const Path& path, const std::string& name) {
   const std::string cause =
       name.empty() ? "the header names no known telescope"
                    : fmt::format("the site of the telescope '{}' is not known", printable(name));
-  throw InputError(file.path,
+  throw InputError(path,
                    cause +
                        "; to barycentre, name a known one with --telescope (or 'geocentre') or "
                        "list its site in a file for --sites or STRETTO_SITES, or else use -nobary");
@@ -43,13 +42,13 @@ std::string unset_coordinates(const Observation& observation, const RawOverrides
   return no_dec ? "declination" : "";
 }
 
-BarycentricTrack track_from(const RawData& raw, const SitePosition_m& site) {
-  const double duration_s = static_cast<double>(raw.shape().spectra) * raw.shape().sample_time_s;
+BarycentricTrack track_from(const Path& path, const Observation& observation, double duration_s,
+                            const SitePosition_m& site) {
   try {
-    return track_barycentre(raw.observation(), site, duration_s);
+    return track_barycentre(observation, site, duration_s);
   } catch (const InputError& error) {
     throw InputError(
-        raw.files().front().path,
+        path,
         fmt::format("{}; correct a wrong start with --tstart, or else use -nobary", error.what()));
   }
 }
@@ -63,12 +62,12 @@ BarycentreOptions::BarycentreOptions(CommandLine& command_line) {
                       "A file of more telescopes, with lines 'X Y Z NAME' (ITRF, m)");
 }
 
-std::optional<BarycentricTrack> BarycentreOptions::track(const RawData& raw,
+std::optional<BarycentricTrack> BarycentreOptions::track(const Path& path,
+                                                         const Observation& observation,
+                                                         double duration_s,
                                                          const RawOverrides& overrides,
                                                          Console& console) const {
-  const RawFileInfo& file = raw.files().front();
-  const Observation& observation = file.observation;
-  const auto about_file = [&](const std::string& text) { return file.path.string() + ": " + text; };
+  const auto about_file = [&](const std::string& text) { return path.string() + ": " + text; };
   if (is_off_ || observation.barycentric) {
     if (!is_off_) {
       console.note(about_file("is barycentric already, so its times are left alone"));
@@ -82,15 +81,16 @@ std::optional<BarycentricTrack> BarycentreOptions::track(const RawData& raw,
   const std::optional<SitePosition_m> site = read_sites(sites_file_).find(observation.telescope);
   const bool is_simulated = !site && lower_case(observation.telescope) == "fake";
   if (!site && !is_simulated) {
-    refuse_site(file);
+    refuse_site(path, observation.telescope);
   }
   const std::string unset = unset_coordinates(observation, overrides);
   if (!unset.empty() && !is_simulated) {
-    throw InputError(file.path, fmt::format("the {} is missing or 0; to barycentre, give it with "
-                                            "--ra and --dec, even if it is 0, or else use -nobary",
-                                            unset));
+    throw InputError(path, fmt::format("the {} is missing or 0; to barycentre, give it with "
+                                       "--ra and --dec, even if it is 0, or else use -nobary",
+                                       unset));
   }
-  BarycentricTrack track = track_from(raw, site.value_or(SitePosition_m{}));
+  BarycentricTrack track =
+      track_from(path, observation, duration_s, site.value_or(SitePosition_m{}));
   if (is_simulated) {
     console.warn(about_file(
         "the telescope is 'Fake', so it is barycentred from the geocentre" +

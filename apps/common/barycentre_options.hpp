@@ -18,10 +18,11 @@ class BarycentreOptions {
   BarycentreOptions(const BarycentreOptions&) = delete;
   BarycentreOptions& operator=(const BarycentreOptions&) = delete;
 
-  /// After parsing: the track of data opened with `overrides`, or none if they are to be left as
-  /// they are. Throws InputError, which names the ways out, if the site, the position or the date
-  /// is not known.
-  std::optional<BarycentricTrack> track(const RawData& raw, const RawOverrides& overrides,
+  /// After parsing: the track of an observation that was opened with `overrides`, or none if it is
+  /// to be left as it is. Throws InputError, which names `path` and the ways out, if the site, the
+  /// position or the date is not known.
+  std::optional<BarycentricTrack> track(const Path& path, const Observation& observation,
+                                        double duration_s, const RawOverrides& overrides,
                                         Console& console) const;
 
  private:

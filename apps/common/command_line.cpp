@@ -205,6 +205,16 @@ void CommandLine::refuse(const std::string& name, const std::string& reason) {
   state_->refusals[name] = reason;
 }
 
+void CommandLine::ignore(const std::string& name, const std::string& form) {
+  const std::string help = "No effect, as in PRESTO";
+  if (form.empty()) {
+    state_->app.add_flag("--" + name, help)->group(state_->section);
+  } else {
+    custom(
+        name, form, [](const std::string&) {}, help);
+  }
+}
+
 void CommandLine::operands(const std::string& form, std::vector<std::string>& values,
                            const std::string& help) {
   state_->operands = &values;

@@ -50,6 +50,8 @@ class CommandLine {
   void abbreviate(const std::string& name, char letter);
   /// An option of PRESTO's that this tool lacks. Giving it is a UsageError that states `reason`.
   void refuse(const std::string& name, const std::string& reason);
+  /// An option that has no effect in PRESTO either. It takes a value if it has a `form`.
+  void ignore(const std::string& name, const std::string& form = {});
 
   /// The arguments that are not options. Only with this call may there be any.
   void operands(const std::string& form, std::vector<std::string>& values, const std::string& help);

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <deque>
+#include <algorithm>
 #include <utility>
 
 #include "stretto/dedisperse.hpp"
-#include "stretto/formats/dedispersed_files.hpp"
 #include "stretto/formats/text.hpp"
 
 namespace stretto {
@@ -14,11 +13,18 @@ namespace {
 
 constexpr int kUsualDmDecimals = 2;
 
-DedispersionPlan plan_for(const RawData& raw, DedispersionSettings settings) {
+DedispersionPlan plan_for(const DedispersionInput& input, DedispersionSettings settings) {
   try {
-    return {raw.shape(), std::move(settings)};
+    return {input.source().shape(), std::move(settings)};
   } catch (const InputError& error) {
-    throw InputError(raw.files().front().path, error.what());
+    throw InputError(input.path(), error.what());
+  }
+}
+
+/// The output of a series would take the place of the series, or of its description.
+void check_spares_input(const std::string& root, const DedispersionInput& input) {
+  if (entry_name(root + input.path().extension().string()) == entry_name(input.path())) {
+    throw UsageError(fmt::format("-o {} would overwrite the input", root));
   }
 }
 
@@ -33,29 +39,39 @@ std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count
   return dms;
 }
 
-DmRangeOptions::DmRangeOptions(CommandLine& command_line) {
+DmRangeOptions::DmRangeOptions(CommandLine& command_line, int usual_subbands)
+    : subbands_(usual_subbands) {
   command_line.option("lodm", low_dm_, {0.0, kMaxDm}, "The lowest DM (cm^-3 pc)");
   command_line.option("dmstep", dm_step_, {0.0, kMaxDm}, "The step between DMs");
   command_line.option("numdms", dm_count_, {1, kMaxTrials}, "The number of DMs");
   command_line.option("downsamp", downsample_, {1, kMaxDownsample},
                       "Average this many spectra into each sample");
+  command_line.option("nsub", subbands_, {0, kMaxChannels},
+                      "Dedisperse by way of this many sub-bands; 0 is exact");
 }
 
 DedispersionSettings DmRangeOptions::settings() const {
-  return {.dms = evenly_spaced_dms(low_dm_, dm_step_, dm_count_), .downsample = downsample_};
+  return {.dms = evenly_spaced_dms(low_dm_, dm_step_, dm_count_),
+          .downsample = downsample_,
+          .subbands = subbands_};
 }
 
-DedispersionJob::Options::Options(CommandLine& command_line) {
+DedispersionJob::Options::Options(CommandLine& command_line, DedispersionStyle style) {
   command_line.option("o", root, "The start of each output's name (required)");
   command_line.option("numout", output_samples, {1, kMaxSpectra},
                       "Cut or pad to this many samples [the next length that transforms fast]");
-  command_line.option("dmprec", dm_decimals, {0, kMaxDmDecimals},
-                      "Decimals of the DM in file names [2, or as many as tell the DMs apart]");
+  command_line.option("start", start_fraction, {0.0, 1.0}, "Skip this fraction of the data");
+  command_line.option("offset", offset_spectra, {0, kMaxSpectra}, "Skip this many spectra");
+  if (style.names_have_dms) {
+    command_line.option("dmprec", dm_decimals, {0, kMaxDmDecimals},
+                        "Decimals of the DM in file names [2, or as many as tell the DMs apart]");
+  }
 }
 
-DedispersionJob::DedispersionJob(Tool& tool)
+DedispersionJob::DedispersionJob(Tool& tool, DedispersionStyle style)
     : tool_(tool),
-      options_(tool.command_line()),
+      style_(style),
+      options_(tool.command_line(), style),
       cleaning_options_(tool.command_line()),
       barycentre_options_(tool.command_line()),
       raw_options_(tool.command_line()),
@@ -75,49 +91,130 @@ int DedispersionJob::choose_dm_decimals(const std::vector<DedispersionSettings>&
   return decimals;
 }
 
-void DedispersionJob::run(std::vector<DedispersionSettings> ranges,
-                          const std::function<void(const RawShape&)>& check_data) {
-  if (options_.root.empty()) {
-    throw UsageError("-o is required; see --help");
+Index DedispersionJob::choose_first_spectrum(
+    const std::vector<DedispersionSettings>& ranges) const {
+  if (options_.start_fraction.value_or(0.0) == 0.0) {
+    return options_.offset_spectra.value_or(0);
   }
-  const int dm_decimals = choose_dm_decimals(ranges);
-  Console& console = tool_.console();
-  const WarningHandler warn = console.warning_handler();
-  const RawData raw = tool_.monitor().time(
-      "open", [&] { return RawData(tool_.inputs(), raw_options_.overrides(), warn); });
-  if (check_data) {
-    check_data(raw.shape());
+  const auto wanted = static_cast<Index>(*options_.start_fraction *
+                                         static_cast<double>(input_->source().shape().spectra));
+  if (!style_.starts_as_presto) {
+    return wanted;
   }
-  const std::optional<BarycentricTrack> track = tool_.monitor().time(
-      "plan", [&] { return barycentre_options_.track(raw, raw_options_.overrides(), console); });
-  const std::shared_ptr<const CleaningPlan> cleaning =
-      tool_.monitor().time("plan", [&] { return cleaning_options_.plan(raw, console); });
+  const Index unit = input_->presto_work_spectra(std::ranges::max(ranges.front().dms));
+  const Index first = wanted / unit * unit;
+  if (first != wanted) {
+    tool_.console().note(
+        fmt::format("-start is rounded down from spectrum {} to {}, as in PRESTO; -offset is exact",
+                    wanted, first));
+  }
+  return first;
+}
 
+std::optional<BarycentricTrack> DedispersionJob::track_from(Index first_spectrum) const {
+  const RawShape& shape = input_->source().shape();
+  const Index skipped = std::min(first_spectrum, shape.spectra - 1);  // The plan refuses more.
+  Observation observation = input_->inf().observation;
+  observation.start =
+      observation.start.plus_seconds(static_cast<double>(skipped) * shape.sample_time_s);
+  return barycentre_options_.track(
+      input_->path(), observation,
+      static_cast<double>(shape.spectra - skipped) * shape.sample_time_s, raw_options_.overrides(),
+      tool_.console());
+}
+
+std::vector<DedispersionPlan> DedispersionJob::make_plans(
+    std::vector<DedispersionSettings> ranges) const {
+  const Index first_spectrum = choose_first_spectrum(ranges);
+  const std::optional<BarycentricTrack> track =
+      ranges.front().keep_subbands ? std::nullopt : track_from(first_spectrum);
+  const RawData* raw = input_->raw();
+  const std::shared_ptr<const CleaningPlan> cleaning =
+      raw != nullptr ? cleaning_options_.plan(*raw, tool_.console()) : nullptr;
   std::vector<DedispersionPlan> plans;
-  std::deque<DedispersedFiles> files;
   for (DedispersionSettings& range : ranges) {
+    range.first_spectrum = first_spectrum;
     range.output_samples = options_.output_samples.value_or(0);
     range.barycentre = track;
     range.cleaning = cleaning;
-    const DedispersionPlan& plan = plans.emplace_back(plan_for(raw, std::move(range)));
-    files.emplace_back(options_.root, plan, dm_decimals, describe_series(raw, plan));
+    plans.push_back(plan_for(*input_, std::move(range)));
+  }
+  return plans;
+}
+
+std::unique_ptr<DedispersedFiles> DedispersionJob::create_files(const DedispersionPlan& plan,
+                                                                OutputKind kind,
+                                                                int dm_decimals) const {
+  std::vector<std::string> roots;
+  for (const double dm : plan.dms()) {
+    roots.push_back(style_.names_have_dms ? dm_root(options_.root, dm, dm_decimals)
+                                          : options_.root);
+  }
+  const Inf inf = describe_series(input_->inf(), plan);
+  switch (kind) {
+    case OutputKind::shorts:
+      return create_short_series(roots.front(), plan, inf);
+    case OutputKind::subbands:
+      return create_subbands(roots.front(), plan, inf);
+    case OutputKind::floats:
+      break;
+  }
+  return create_float_series(roots, plan, inf);
+}
+
+const DedispersionInput& DedispersionJob::open(InputKind kind) {
+  if (options_.root.empty()) {
+    throw UsageError("-o is required; see --help");
+  }
+  if (options_.start_fraction.value_or(0.0) > 0.0 && options_.offset_spectra.value_or(0) > 0) {
+    throw UsageError("-start and -offset exclude each other");
+  }
+  for (const char* name : {"mask", "clip", "zerodm", "ignorechan"}) {
+    if (kind != InputKind::raw && tool_.command_line().given(name)) {
+      throw UsageError(
+          fmt::format("-{} is not supported for this input: only raw data are cleaned", name));
+    }
+  }
+  tool_.monitor().time("open", [&] {
+    input_.emplace(kind, tool_.inputs(), raw_options_.overrides(),
+                   tool_.console().warning_handler());
+  });
+  if (kind == InputKind::series) {
+    check_spares_input(options_.root, *input_);
+  }
+  return *input_;
+}
+
+void DedispersionJob::run(std::vector<DedispersionSettings> ranges, OutputKind kind) {
+  require(input_ && !ranges.empty(), "a job needs its input and some DMs");
+  const int dm_decimals = choose_dm_decimals(ranges);
+  const std::vector<DedispersionPlan> plans =
+      tool_.monitor().time("plan", [&] { return make_plans(std::move(ranges)); });
+  std::vector<std::unique_ptr<DedispersedFiles>> files;
+  files.reserve(plans.size());
+  for (const DedispersionPlan& plan : plans) {
+    files.push_back(create_files(plan, kind, dm_decimals));
   }
 
   const Resources resources = compute_.resources();
+  Console& console = tool_.console();
   if (!options_.dm_decimals && dm_decimals != kUsualDmDecimals) {
     console.warn(fmt::format("the DMs are so close that file names have {} decimals", dm_decimals));
   }
-  if (track) {
+  if (const auto& track = plans.front().barycentre()) {
     console.print(fmt::format("Average topocentric velocity (c) = {:.7g}\n", track->velocity));
   }
   RemovedSamples removed;  // Every range is cleaned alike.
   for (std::size_t range = 0; range < plans.size(); ++range) {
-    removed = dedisperse(resources, plans[range], {0, plans[range].trials()}, raw, files[range]);
+    removed = dedisperse(resources, plans[range], {0, plans[range].trials()}, input_->source(),
+                         *files[range]);
   }
-  for (DedispersedFiles& complete : files) {
-    complete.commit();
+  for (const auto& complete : files) {
+    complete->commit(console.warning_handler());
   }
-  raw.report_replacements(warn);
+  if (const RawData* raw = input_->raw()) {
+    raw->report_replacements(console.warning_handler());
+  }
   report_removed(removed, console);
 }
 

@@ -1,7 +1,6 @@
 // What dedisp, prepsubband and prepdata share: all but their choice of DMs and of outputs.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,9 +8,10 @@
 #include "common/barycentre_options.hpp"
 #include "common/cleaning_options.hpp"
 #include "common/compute.hpp"
+#include "common/dedispersion_input.hpp"
 #include "common/raw_options.hpp"
 #include "common/tool.hpp"
-#include "stretto/dedispersion_plan.hpp"
+#include "stretto/formats/dedispersed_files.hpp"
 
 namespace stretto {
 
@@ -20,11 +20,11 @@ inline constexpr double kMaxDm = 1e7;
 /// `count` DMs from `low_dm` on, each as a person would write it: 0.3, and not 3 * 0.1.
 std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count);
 
-/// -lodm, -dmstep, -numdms and -downsamp.
+/// -lodm, -dmstep, -numdms, -downsamp and -nsub.
 class DmRangeOptions {
  public:
   /// Declares the options, which stay bound to this object.
-  explicit DmRangeOptions(CommandLine& command_line);
+  explicit DmRangeOptions(CommandLine& command_line, int usual_subbands = 0);
   DmRangeOptions(const DmRangeOptions&) = delete;
   DmRangeOptions& operator=(const DmRangeOptions&) = delete;
 
@@ -36,38 +36,57 @@ class DmRangeOptions {
   double dm_step_ = 1.0;
   Index dm_count_ = 10;
   int downsample_ = 1;
+  int subbands_;
 };
+
+/// Where the three tools differ.
+struct DedispersionStyle {
+  bool names_have_dms = true;     ///< If not, there is one DM, and no -dmprec.
+  bool starts_as_presto = false;  ///< -start is rounded down to PRESTO's units of work.
+};
+
+enum class OutputKind { floats, shorts, subbands };
 
 class DedispersionJob {
  public:
   /// Declares the options that the three tools share, which stay bound to this object.
-  explicit DedispersionJob(Tool& tool);
+  explicit DedispersionJob(Tool& tool, DedispersionStyle style = {});
   DedispersionJob(const DedispersionJob&) = delete;
   DedispersionJob& operator=(const DedispersionJob&) = delete;
 
-  /// After Tool::parse(): writes a series for each DM of each range. A range gives its DMs and its
-  /// downsampling, and the options give the rest. No file takes its name until all are complete.
-  /// `check_data`, if given, sees the data once they are open, and may throw.
-  void run(std::vector<DedispersionSettings> ranges,
-           const std::function<void(const RawShape&)>& check_data = {});
+  /// After Tool::parse(): opens the tool's inputs.
+  const DedispersionInput& open(InputKind kind = InputKind::raw);
+
+  /// After open(): writes a series for each DM of each range. A range gives its DMs, downsampling
+  /// and sub-bands, and the options give the rest. No file takes its name until all are complete.
+  void run(std::vector<DedispersionSettings> ranges, OutputKind kind = OutputKind::floats);
 
  private:
   struct Options {
-    explicit Options(CommandLine& command_line);
+    Options(CommandLine& command_line, DedispersionStyle style);
 
     std::string root;
     std::optional<Index> output_samples;
     std::optional<int> dm_decimals;
+    std::optional<double> start_fraction;
+    std::optional<Index> offset_spectra;
   };
 
   int choose_dm_decimals(const std::vector<DedispersionSettings>& ranges) const;
+  Index choose_first_spectrum(const std::vector<DedispersionSettings>& ranges) const;
+  std::optional<BarycentricTrack> track_from(Index first_spectrum) const;
+  std::vector<DedispersionPlan> make_plans(std::vector<DedispersionSettings> ranges) const;
+  std::unique_ptr<DedispersedFiles> create_files(const DedispersionPlan& plan, OutputKind kind,
+                                                 int dm_decimals) const;
 
   Tool& tool_;
+  DedispersionStyle style_;
   Options options_;
   CleaningOptions cleaning_options_;
   BarycentreOptions barycentre_options_;
   RawOptions raw_options_;
   Compute compute_;
+  std::optional<DedispersionInput> input_;
 };
 
 }  // namespace stretto

@@ -157,13 +157,18 @@ void dedisperse_file_on_cpu(const Bench& bench) {
     measurement.work_unit = "adds";
     return measurement;
   };
-  Measurement ours =
-      time(our_tool("dedisp", backend_options(bench, bench.cpu, 1)), "ours", process_runs(bench));
+  const Words on_one_thread = backend_options(bench, bench.cpu, 1);
+  const Words subbands = {"-nsub", "128"};
+  Measurement exact = time(our_tool("dedisp", on_one_thread), "exact", process_runs(bench));
+  Measurement staged =
+      time(our_tool("prepsubband", on_one_thread + subbands), "staged", process_runs(bench));
   if (!bench.presto.empty()) {
-    set_beside(bench, "-nsub 128",
-               time({bench.presto / "prepsubband", {"-nsub", "128"}}, "presto", 1), ours);
+    const Measurement presto = time({bench.presto / "prepsubband", subbands}, "presto", 1);
+    set_beside(bench, "-nsub 128", presto, staged);
+    exact.figures.push_back({"times_presto", presto.median_s() / exact.median_s()});
   }
-  bench.report_as("exact", ours);
+  bench.report_as("-nsub 128", staged);
+  bench.report_as("exact", exact);
 }
 
 }  // namespace stretto

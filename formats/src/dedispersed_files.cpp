@@ -3,9 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <cstdint>
 #include <cstdlib>
 #include <ctime>
+#include <limits>
+#include <numeric>
+
+#include "stretto/formats/prepared_data.hpp"
 
 namespace stretto {
 namespace {
@@ -19,6 +25,159 @@ std::string notes_on(const RawFileInfo& file) {
                      format_date(file.observation.start), summed ? 2 : samples.polarisations,
                      summed ? "summed" : "not summed", samples.bits);
 }
+
+OutputFile create_inf(const std::string& root, const DedispersionPlan& plan, Index trial, Inf inf) {
+  inf.name = root;
+  if (auto* band = std::get_if<RadioBand>(&inf.band)) {
+    band->dm = plan.dms()[trial];
+  }
+  inf.observation.start = plan.barycentric_start(trial).value_or(inf.observation.start);
+  OutputFile file(root + ".inf");
+  file.write(format_inf(inf));
+  return file;
+}
+
+using ShortLimits = std::numeric_limits<std::int16_t>;
+
+/// Writes trunc(sample + offset), saturating. Returns how many did not fit.
+Index write_shorts(const OutputFile& file, Index first_sample, std::span<const float> samples,
+                   double offset) {
+  std::vector<std::int16_t> shorts(samples.size());
+  Index saturated = 0;
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const double value = std::trunc(samples[i] + offset);
+    const double held = std::clamp<double>(value, ShortLimits::min(), ShortLimits::max());
+    saturated += static_cast<Index>(held != value);
+    shorts[i] = static_cast<std::int16_t>(held);
+  }
+  file.write(first_sample * kBytes<std::int16_t>, std::as_bytes(std::span(shorts)));
+  return saturated;
+}
+
+void warn_of_saturation(const std::string& name, Index samples, const WarningHandler& warn) {
+  if (samples > 0) {
+    warn(fmt::format("{}: {} samples do not fit 16 bits, and were saturated", name, samples));
+  }
+}
+
+class FloatSeries final : public DedispersedFiles {
+ public:
+  FloatSeries(const std::vector<std::string>& roots, const DedispersionPlan& plan, const Inf& inf) {
+    for (Index trial = 0; trial < plan.trials(); ++trial) {
+      dats_.emplace_back(roots[trial] + ".dat");
+      infs_.push_back(create_inf(roots[trial], plan, trial, inf));
+    }
+  }
+
+  void write(Index trial, Index first_sample, std::span<const float> samples) override {
+    dats_[trial].write(first_sample * kBytes<float>, std::as_bytes(samples));
+  }
+
+  void commit(const WarningHandler& /*warn*/) override {
+    for (std::size_t trial = 0; trial < dats_.size(); ++trial) {
+      // Whoever sees a .dat can count on its .inf.
+      infs_[trial].commit();
+      dats_[trial].commit();
+    }
+  }
+
+ private:
+  std::vector<OutputFile> dats_;  // [trial]
+  std::vector<OutputFile> infs_;  // [trial]
+};
+
+/// The offset depends on the whole series, so the floats wait in a file that is never named.
+class ShortSeries final : public DedispersedFiles {
+ public:
+  ShortSeries(const std::string& root, const DedispersionPlan& plan, const Inf& inf)
+      : samples_(plan.output_samples()),
+        shorts_(root + ".sdat"),
+        floats_(root + ".dat", OutputFile::KeepOpen{}),
+        inf_(create_inf(root, plan, 0, inf)) {}
+
+  void write(Index /*trial*/, Index first_sample, std::span<const float> samples) override {
+    floats_.write(first_sample * kBytes<float>, std::as_bytes(samples));
+  }
+
+  void commit(const WarningHandler& warn) override {
+    const double zero = choose_zero();
+    Index saturated = 0;
+    for_each_piece([&](Index first, std::span<const float> piece) {
+      saturated += write_shorts(shorts_, first, piece, -zero);
+    });
+    inf_.commit();
+    shorts_.commit();
+    warn_of_saturation(shorts_.path(), saturated, warn);
+  }
+
+ private:
+  template <class Visit>
+  void for_each_piece(const Visit& visit) const {
+    std::vector<float> piece;
+    for (Index first = 0; first < samples_; first += std::ssize(piece)) {
+      piece.resize(std::min(kMebibyte, samples_ - first));
+      floats_.read(first * kBytes<float>, std::as_writable_bytes(std::span(piece)));
+      visit(first, piece);
+    }
+  }
+
+  /// The value that is stored as 0. If the range is a little too wide, the peaks are kept.
+  double choose_zero() const {
+    constexpr double kShortRange = 65535.0;
+    double sum = 0.0;
+    float low = std::numeric_limits<float>::max();
+    float high = -low;
+    for_each_piece([&](Index, std::span<const float> piece) {
+      sum = std::accumulate(piece.begin(), piece.end(), sum);
+      low = std::min(low, std::ranges::min(piece));
+      high = std::max(high, std::ranges::max(piece));
+    });
+    const double range = double{high} - low;
+    if (range >= 1.5 * kShortRange) {
+      throw OutputError(shorts_.path(),
+                        fmt::format("the samples span {:.6g}, which 16 bits cannot hold", range));
+    }
+    return range > kShortRange ? double{high} - ShortLimits::max()
+                               : std::floor(sum / static_cast<double>(samples_));
+  }
+
+  Index samples_;
+  OutputFile shorts_;
+  OutputFile floats_;
+  OutputFile inf_;
+};
+
+class Subbands final : public DedispersedFiles {
+ public:
+  Subbands(const std::string& root, const DedispersionPlan& plan, const Inf& inf)
+      : root_(root), inf_(create_inf(root + ".sub", plan, 0, inf)) {
+    for (Index subband = 0; subband < plan.trials(); ++subband) {
+      files_.emplace_back(subband_name(root, subband, plan.trials()));
+    }
+  }
+
+  void write(Index trial, Index first_sample, std::span<const float> samples) override {
+    saturated_ += write_shorts(files_[trial], first_sample, samples, 0.5);
+  }
+
+  void commit(const WarningHandler& warn) override {
+    inf_.commit();
+    for (OutputFile& file : files_) {
+      file.commit();
+    }
+    warn_of_saturation(root_ + ".sub*", saturated_, warn);
+    const std::string next = subband_name(root_, std::ssize(files_), std::ssize(files_));
+    if (std::error_code error; std::filesystem::exists(next, error)) {
+      warn(next + ": is from an earlier set of more sub-bands; remove it and those after it");
+    }
+  }
+
+ private:
+  std::string root_;
+  OutputFile inf_;
+  std::vector<OutputFile> files_;  // [sub-band]
+  std::atomic<Index> saturated_ = 0;
+};
 
 }  // namespace
 
@@ -52,14 +211,12 @@ std::string format_date(const Mjd& mjd) {
                      date.tm_mday, date.tm_hour, date.tm_min, date.tm_sec);
 }
 
-Inf describe_series(const RawData& raw, const DedispersionPlan& plan) {
+Inf describe_raw(const RawData& raw) {
   const RawShape& shape = raw.shape();
   Inf inf;
   inf.observation = raw.observation();
-  inf.observation.barycentric |= plan.barycentre().has_value();
-  inf.samples = plan.output_samples();
-  inf.sample_time_s = plan.sample_time_s();
-  inf.recorded = plan.recorded();
+  inf.samples = shape.spectra;
+  inf.sample_time_s = shape.sample_time_s;
   inf.band = RadioBand{
       .low_channel_mhz = shape.freq_mhz.front(),
       .bandwidth_mhz = shape.freq_mhz.back() - shape.freq_mhz.front() + shape.channel_width_mhz,
@@ -71,32 +228,34 @@ Inf describe_series(const RawData& raw, const DedispersionPlan& plan) {
   return inf;
 }
 
-DedispersedFiles::DedispersedFiles(const std::string& root, const DedispersionPlan& plan,
-                                   int decimals, Inf inf) {
-  const std::vector<double>& dms = plan.dms();
-  require(distinct_dm_decimals(dms, decimals) == decimals, "each DM needs a name of its own");
-  dats_.reserve(dms.size());
-  infs_.reserve(dms.size());
-  for (Index trial = 0; trial < plan.trials(); ++trial) {
-    const double dm = dms[trial];
-    inf.name = dm_root(root, dm, decimals);
-    std::get<RadioBand>(inf.band).dm = dm;
-    inf.observation.start = plan.barycentric_start(trial).value_or(inf.observation.start);
-    dats_.emplace_back(inf.name + ".dat");
-    infs_.emplace_back(inf.name + ".inf").write(format_inf(inf));
-  }
+Inf describe_series(Inf input, const DedispersionPlan& plan) {
+  Observation& observation = input.observation;
+  observation.start = observation.start.plus_seconds(static_cast<double>(plan.first_spectrum()) *
+                                                     input.sample_time_s);
+  observation.barycentric |= plan.barycentre().has_value();
+  input.samples = plan.output_samples();
+  input.sample_time_s = plan.sample_time_s();
+  input.recorded = input.recorded.empty() ? plan.recorded() : plan.output_of(input.recorded);
+  return input;
 }
 
-void DedispersedFiles::write(Index trial, Index first_sample, std::span<const float> samples) {
-  dats_[trial].write(first_sample * kBytes<float>, std::as_bytes(samples));
+std::unique_ptr<DedispersedFiles> create_float_series(const std::vector<std::string>& roots,
+                                                      const DedispersionPlan& plan,
+                                                      const Inf& inf) {
+  require(std::ssize(roots) == plan.trials(), "each trial needs a name");
+  return std::make_unique<FloatSeries>(roots, plan, inf);
 }
 
-void DedispersedFiles::commit() {
-  for (std::size_t trial = 0; trial < dats_.size(); ++trial) {
-    // Whoever sees a .dat can count on its .inf.
-    infs_[trial].commit();
-    dats_[trial].commit();
-  }
+std::unique_ptr<DedispersedFiles> create_short_series(const std::string& root,
+                                                      const DedispersionPlan& plan,
+                                                      const Inf& inf) {
+  require(plan.trials() == 1, "one name serves one trial");
+  return std::make_unique<ShortSeries>(root, plan, inf);
+}
+
+std::unique_ptr<DedispersedFiles> create_subbands(const std::string& root,
+                                                  const DedispersionPlan& plan, const Inf& inf) {
+  return std::make_unique<Subbands>(root, plan, inf);
 }
 
 }  // namespace stretto

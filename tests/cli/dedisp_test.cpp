@@ -200,7 +200,7 @@ TEST_CASE_FIXTURE(DedispFixture, "DMs too close for two decimals never share a f
 
 TEST_CASE_FIXTURE(DedispFixture, "dedisp refuses what it cannot do, and leaves nothing") {
   CHECK(run(folder, {"dedisp", "in.fil"}).status == 2);
-  CHECK(fails({"in.fil", "-nsub", "8"}, 2, "-nsub is not supported"));
+  CHECK(fails({"in.fil", "-sub"}, 2, "-sub is not supported"));
   CHECK(fails({"in.fil", "-numdms", "1000001"}, 2, "-numdms"));
   CHECK(fails({"in.fil", "--ra", "83.6"}, 2, "hh:mm:ss"));
   CHECK(fails({"in.fil", "--tstart", "today"}, 2, "not an MJD"));

@@ -1,6 +1,7 @@
-// Dedispersed series on their way to disk: a .dat and an .inf for each trial DM.
+// Dedispersed series on their way to disk.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,22 +24,32 @@ std::string dm_root(const std::string& root, double dm, int decimals);
 /// The date and time to the second, as 2019-03-01T07:55:14.
 std::string format_date(const Mjd& mjd);
 
-/// Describes a plan's series. The name, the DM and a barycentric epoch are left for each trial.
-Inf describe_series(const RawData& raw, const DedispersionPlan& plan);
+/// Describes raw data as an .inf would, with no name and at DM 0.
+Inf describe_raw(const RawData& raw);
 
-/// No file takes its name until commit(), so a run that fails leaves nothing.
+/// Describes the series that a plan makes of `input`. The name, the DM and a barycentric epoch are
+/// left for each trial.
+Inf describe_series(Inf input, const DedispersionPlan& plan);
+
+/// No file takes its name until commit(), so a run that fails leaves nothing. Throws OutputError.
 class DedispersedFiles : public DedispersionSink {
  public:
-  /// `inf` is from describe_series(), and `decimals` must tell the DMs apart. Throws OutputError.
-  DedispersedFiles(const std::string& root, const DedispersionPlan& plan, int decimals, Inf inf);
-
-  void write(Index trial, Index first_sample, std::span<const float> samples) override;
-
-  void commit();
-
- private:
-  std::vector<OutputFile> dats_;  // [trial]
-  std::vector<OutputFile> infs_;  // [trial]
+  /// Tells `warn` of values that did not fit their type.
+  virtual void commit(const WarningHandler& warn) = 0;
 };
+
+// In all three, `inf` is from describe_series().
+
+/// ROOT.dat and ROOT.inf, with a root of its own for each trial.
+std::unique_ptr<DedispersedFiles> create_float_series(const std::vector<std::string>& roots,
+                                                      const DedispersionPlan& plan, const Inf& inf);
+
+/// ROOT.sdat and ROOT.inf, for one trial: 16-bit integers, less the whole part of the mean.
+std::unique_ptr<DedispersedFiles> create_short_series(const std::string& root,
+                                                      const DedispersionPlan& plan, const Inf& inf);
+
+/// ROOT.sub00 and so on, as 16-bit integers, and ROOT.sub.inf, for a plan that keeps sub-bands.
+std::unique_ptr<DedispersedFiles> create_subbands(const std::string& root,
+                                                  const DedispersionPlan& plan, const Inf& inf);
 
 }  // namespace stretto

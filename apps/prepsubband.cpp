@@ -1,0 +1,85 @@
+// prepsubband: dedisp with the options and defaults of PRESTO's tool of that name.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/dedispersion_job.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kUsualSubbands = 32;
+
+struct Options {
+  bool write_subbands = false;
+  double subband_dm = 0.0;
+  bool running_average = false;
+};
+
+void declare(CommandLine& command_line, Options& options) {
+  command_line.flag("sub", options.write_subbands, "Write the sub-bands, and not time series");
+  command_line.option("subdm", options.subband_dm, {0.0, kMaxDm}, "The DM for -sub");
+  command_line.flag("runavg", options.running_average, "No effect on raw data; else refused");
+  command_line.ignore("wapp");
+  command_line.ignore("numwapps", "N");
+  command_line.ignore("window");
+}
+
+/// PRESTO passes over these options, so scripts give them.
+void warn_of_idle(Tool& tool, std::initializer_list<const char*> names, const char* when) {
+  for (const char* name : names) {
+    if (tool.command_line().given(name)) {
+      tool.console().warn(fmt::format("-{} has no effect {}", name, when));
+    }
+  }
+}
+
+/// Sub-bands are dedispersed as channels are, in one stage.
+void take_subbands(Tool& tool, const Options& options, DedispersionSettings& settings) {
+  if (options.running_average) {
+    throw UsageError("-runavg is not supported: rednoise removes a drifting baseline");
+  }
+  if (options.write_subbands) {
+    throw UsageError("-sub needs raw data, and the input is sub-bands already");
+  }
+  const auto files = std::ranges::count_if(
+      tool.inputs(), [](const Path& path) { return path.extension() != ".inf"; });
+  if (tool.command_line().given("nsub") && settings.subbands != files) {
+    throw UsageError(
+        fmt::format("-nsub is {}, but {} sub-bands are named", settings.subbands, files));
+  }
+  settings.subbands = 0;
+}
+
+void run(Tool& tool) {
+  Options options;
+  tool.declare_inputs("SIGPROC or PSRFITS files of one observation, or the files of -sub");
+  const DmRangeOptions range(tool.command_line(), kUsualSubbands);
+  declare(tool.command_line(), options);
+  DedispersionJob job(tool, {.starts_as_presto = true});
+  tool.parse();
+
+  DedispersionSettings settings = range.settings();
+  const bool reads_subbands = std::ranges::any_of(tool.inputs(), names_subband);
+  if (reads_subbands) {
+    take_subbands(tool, options, settings);
+  }
+  warn_of_idle(tool, {"runavg"}, "on raw data");
+  if (options.write_subbands) {
+    warn_of_idle(tool, {"lodm", "dmstep", "numdms"}, "with -sub");
+    settings.dms = {options.subband_dm};
+    settings.keep_subbands = true;
+  } else {
+    warn_of_idle(tool, {"subdm"}, "without -sub");
+  }
+  job.open(reads_subbands ? InputKind::subbands : InputKind::raw);
+  job.run({settings}, options.write_subbands ? OutputKind::subbands : OutputKind::floats);
+}
+
+}  // namespace
+}  // namespace stretto
+
+int main(int argc, char** argv) {
+  return stretto::Tool::main(argc, argv, "prepsubband",
+                             "Dedisperse raw data at many DMs, by way of sub-bands.", stretto::run);
+}
