@@ -215,7 +215,7 @@ const std::vector<Workload>& all_workloads() {
       {"dedisp-cpu", "cpu", "a quarter of dedisp-survey on the CPU, with one thread and with all",
        false, dedispersion_on_cpu},
       {"dedisp-process", "cpu",
-       "dedisp from file to files on one thread, beside PRESTO's prepsubband", false,
+       "prepsubband and dedisp from file to files on one thread, beside PRESTO", false,
        dedisperse_file_on_cpu},
       {"fft", "sweeps", "our FFT, cuFFT and FFTW on segments, and real transforms up to 2^26",
        false, compare_ffts},

@@ -139,6 +139,7 @@ int main(int argc, char** argv) try {
   const stretto::Path folder = argv[1];
   write_seeds(folder / "inf", inf_seeds());
   write_seeds(folder / "series", series_seeds());
+  write_seeds(folder / "subbands", {stretto::format_inf(radio_inf()) + '\0' + "8 bytes."});
   write_seeds(folder / "sigproc", sigproc_seeds());
   write_seeds(folder / "psrfits", psrfits_seeds());
   write_seeds(folder / "accel", accel_seeds());
