@@ -7,6 +7,7 @@
 #include "arithmetic.hpp"
 #include "factories.hpp"
 #include "parallel.hpp"
+#include "stretto/cell_meter.hpp"
 #include "stretto/cleaner.hpp"
 
 namespace stretto::cpu {
@@ -57,6 +58,9 @@ class CpuLane final : public Lane {
                                                 const DelayPatterns& patterns,
                                                 Index chunk_samples) override {
     return cpu::make_dedisperser(context_, plan, patterns, chunk_samples);
+  }
+  std::unique_ptr<CellMeter> make_cell_meter(const RawLayout& layout, Index spectra) override {
+    return cpu::make_cell_meter(context_, layout, spectra);
   }
   std::unique_ptr<RealFft> make_real_fft(Index samples) override {
     return cpu::make_real_fft(context_, samples);
@@ -109,6 +113,9 @@ class CpuBackend final : public Backend {
   Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
                           Index chunk_samples, int threads) const override {
     return cpu::dedisperser_bytes(plan, patterns, chunk_samples, threads);
+  }
+  Index cell_meter_bytes(const RawLayout& /*layout*/, Index spectra, int threads) const override {
+    return cpu::cell_meter_bytes(spectra, threads);
   }
   Index real_fft_bytes(Index samples, int threads) const override {
     return cpu::real_fft_bytes(samples, threads);

@@ -13,6 +13,10 @@ std::unique_ptr<Dedisperser> make_dedisperser(const Context& context, const Dedi
 Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
                         Index chunk_samples, int threads);
 
+std::unique_ptr<CellMeter> make_cell_meter(const Context& context, const RawLayout& layout,
+                                           Index spectra);
+Index cell_meter_bytes(Index spectra, int threads);
+
 std::unique_ptr<RealFft> make_real_fft(const Context& context, Index samples);
 Index real_fft_bytes(Index samples, int threads);
 

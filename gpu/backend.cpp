@@ -7,6 +7,7 @@
 #include "energy.hpp"
 #include "rows.hpp"
 #include "stages.hpp"
+#include "stretto/cell_meter.hpp"
 #include "stretto/cleaner.hpp"
 #include "stretto/version.hpp"
 
@@ -59,6 +60,9 @@ class CudaLane : public Lane {
                                                 const DelayPatterns& patterns,
                                                 Index chunk_samples) override {
     return gpu::make_dedisperser(queue_, plan, patterns, chunk_samples);
+  }
+  std::unique_ptr<CellMeter> make_cell_meter(const RawLayout& layout, Index spectra) override {
+    return gpu::make_cell_meter(queue_, layout, spectra);
   }
   std::unique_ptr<RealFft> make_real_fft(Index samples) override {
     return gpu::make_real_fft(queue_, samples);
@@ -130,6 +134,9 @@ class CudaBackend final : public Backend {
   Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
                           Index chunk_samples, int /*threads*/) const override {
     return gpu::dedisperser_bytes(device_, plan, patterns, chunk_samples);
+  }
+  Index cell_meter_bytes(const RawLayout& layout, Index spectra, int /*threads*/) const override {
+    return gpu::cell_meter_bytes(device_, layout, spectra);
   }
   Index real_fft_bytes(Index samples, int /*threads*/) const override {
     return gpu::real_fft_bytes(device_, samples);

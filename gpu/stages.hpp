@@ -15,6 +15,10 @@ std::unique_ptr<Dedisperser> make_dedisperser(const Queue& queue, const Dedisper
 Index dedisperser_bytes(const Device& device, const DedispersionPlan& plan,
                         const DelayPatterns& patterns, Index chunk_samples);
 
+std::unique_ptr<CellMeter> make_cell_meter(const Queue& queue, const RawLayout& layout,
+                                           Index spectra);
+Index cell_meter_bytes(const Device& device, const RawLayout& layout, Index spectra);
+
 std::unique_ptr<RealFft> make_real_fft(const Queue& queue, Index samples);
 Index real_fft_bytes(const Device& device, Index samples);
 

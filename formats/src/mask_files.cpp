@@ -14,7 +14,7 @@ namespace {
 
 using std::int32_t;
 
-// A .stats repeats two settings of PRESTO's search for periodic signals.
+// A .stats and an .rfi repeat two settings of PRESTO's search for periodic signals.
 constexpr int kLowestBin = 5;
 constexpr int kPointsPerBin = 2;
 
@@ -155,6 +155,16 @@ std::string format_statistics(const CellStatistics& statistics) {
 
 CellStatistics read_statistics(const Path& path) {
   return parse_statistics(read_bytes(path), path);
+}
+
+std::string format_no_periodicities(const RfiMask& mask) {
+  constexpr int kHarmonics = 4;
+  constexpr double kMergingFraction = 0.002;
+  RecordWriter writer;
+  writer.put<int32_t>(mask.grid.channels, mask.grid.intervals, mask.grid.interval_spectra,
+                      kLowestBin, kPointsPerBin, kHarmonics, 0);
+  writer.put<float>(kMergingFraction, mask.freq_sigma);
+  return writer.finish();
 }
 
 MaskAndStatistics read_mask_and_statistics(const Path& mask_path) {

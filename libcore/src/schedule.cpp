@@ -147,6 +147,23 @@ DedispersionPass schedule_dedispersion(const Resources& resources, const Dedispe
   }
 }
 
+CellSchedule schedule_cells(const Resources& resources, const RawLayout& layout, Index spectra,
+                            Index input_bytes, Index intervals) {
+  const auto lane_bytes = [&](int threads) {
+    return input_bytes + resources.backend.cell_meter_bytes(layout, spectra, threads);
+  };
+  const int lanes =
+      fit_lanes(resources, std::min<Index>(intervals, kDedispersionLanes), lane_bytes);
+  int threads = threads_per_lane(resources, lanes);
+  while (threads > 1 && lanes * lane_bytes(threads) > resources.memory_bytes) {
+    --threads;
+  }
+  if (lane_bytes(threads) > resources.memory_bytes) {
+    throw_too_large("measuring an interval so long", lane_bytes(threads), resources.memory_bytes);
+  }
+  return {lanes, lanes * threads};
+}
+
 TransformSchedule schedule_transform(const Resources& resources, Index samples, Index items) {
   const Index item_bytes = samples * kBytes<float>;
   const auto lane_bytes = [&](int threads) {

@@ -5,6 +5,7 @@
 #include "stretto/formats/accel_text.hpp"
 #include "stretto/formats/cand.hpp"
 #include "stretto/formats/dm_plan_files.hpp"
+#include "stretto/formats/mask_files.hpp"
 #include "stretto/formats/sifted_list.hpp"
 #include "stretto/formats/tuning_file.hpp"
 #include "support/raw_writers.hpp"
@@ -120,6 +121,13 @@ Seeds birdies_seeds() {
           "1# Freq Width\n60.0 0.1 5 1\n29.7 0.02 3 0 1 # Crab\nP J0437-4715 10\n0.5 0.1\n"};
 }
 
+Seeds mask_seeds() {
+  const CellGrid grid{3, 2, 2400};
+  const RfiMask mask{grid, {0, 1, 0, 1, 1, 1}, {1}, {1}, 59000.0, 2.4, 1400.0, 1.0, 10.0, 4.0};
+  const CellStatistics statistics{grid, {8, 9, 30, 1, 1, 1}, {5, 6, 7, 0, 0, 0}, {1, 0, 2, 0, 0, 0}};
+  return {"0" + format_mask(mask), "1" + format_statistics(statistics), "2# bad\n0:3,7,10::2\n"};
+}
+
 void write_seeds(const Path& folder, const Seeds& seeds) {
   std::filesystem::create_directories(folder);
   int number = 0;
@@ -144,6 +152,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "psrfits", psrfits_seeds());
   write_seeds(folder / "accel", accel_seeds());
   write_seeds(folder / "sifted", sifted_seeds());
+  write_seeds(folder / "mask", mask_seeds());
   write_seeds(folder / "birdies", birdies_seeds());
   write_seeds(folder / "dm_plan", {stretto::format_dm_plan(stretto::plan_dms({}), {})});
   write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});

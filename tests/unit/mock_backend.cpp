@@ -1,6 +1,7 @@
 #include "unit/mock_backend.hpp"
 
 #include "common/backends.hpp"
+#include "stretto/cell_meter.hpp"
 #include "stretto/cleaner.hpp"
 
 namespace stretto::test {
@@ -91,6 +92,9 @@ class MockLane : public Lane {
                                                 Index chunk_samples) override {
     return std::make_unique<MockDedisperser>(
         Counted(cpu_.backend(), cpu_->make_dedisperser(plan, patterns, chunk_samples)));
+  }
+  std::unique_ptr<CellMeter> make_cell_meter(const RawLayout& layout, Index spectra) override {
+    return cpu_->make_cell_meter(layout, spectra);
   }
   std::unique_ptr<RealFft> make_real_fft(Index samples) override {
     return std::make_unique<MockFft>(Counted(cpu_.backend(), cpu_->make_real_fft(samples)));

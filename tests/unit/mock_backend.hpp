@@ -33,6 +33,9 @@ class MockBackend : public Backend {
                           Index chunk_samples, int threads) const override {
     return cpu_->dedisperser_bytes(plan, patterns, chunk_samples, threads);
   }
+  Index cell_meter_bytes(const RawLayout& layout, Index spectra, int threads) const override {
+    return cpu_->cell_meter_bytes(layout, spectra, threads);
+  }
   Index real_fft_bytes(Index samples, int threads) const override {
     return cpu_->real_fft_bytes(samples, threads);
   }

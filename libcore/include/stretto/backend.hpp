@@ -15,6 +15,7 @@
 
 namespace stretto {
 
+class CellMeter;
 class Cleaner;
 class DedispersionPlan;
 class TemplateBank;
@@ -50,6 +51,7 @@ class Lane {
   virtual std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
                                                         const DelayPatterns& patterns,
                                                         Index chunk_samples) = 0;
+  virtual std::unique_ptr<CellMeter> make_cell_meter(const RawLayout& layout, Index spectra) = 0;
   virtual std::unique_ptr<RealFft> make_real_fft(Index samples) = 0;
   virtual std::unique_ptr<Whitener> make_whitener(const WhiteningPlan& plan) = 0;
   /// `workspace_bytes` is at least the Footprint's `least`, and bounds all that the stage holds.
@@ -107,6 +109,7 @@ class Backend {
   // The device memory that a stage would take on a lane of `threads` threads.
   virtual Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
                                   Index chunk_samples, int threads) const = 0;
+  virtual Index cell_meter_bytes(const RawLayout& layout, Index spectra, int threads) const = 0;
   virtual Index real_fft_bytes(Index samples, int threads) const = 0;
   virtual Footprint peak_finder_bytes(const AccelPlan& plan, int threads) const = 0;
 

@@ -23,6 +23,15 @@ struct DedispersionPass {
 DedispersionPass schedule_dedispersion(const Resources& resources, const DedispersionPlan& plan,
                                        Range trials);
 
+struct CellSchedule {
+  int lanes = 1;
+  int threads = 1;  ///< Of all lanes together: fewer than there are, if each needs much memory.
+};
+
+/// For measuring intervals of `spectra`, if a lane takes `input_bytes` to load and hold one.
+CellSchedule schedule_cells(const Resources& resources, const RawLayout& layout, Index spectra,
+                            Index input_bytes, Index intervals);
+
 struct TransformSchedule {
   int lanes = 1;
   Index batch = 1;  ///< Items that a lane transforms at once.

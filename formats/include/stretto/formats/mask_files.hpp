@@ -21,6 +21,9 @@ CellStatistics parse_statistics(std::string_view bytes, const Path& origin);
 std::string format_statistics(const CellStatistics& statistics);
 CellStatistics read_statistics(const Path& path);
 
+/// An .rfi that lists no periodic signals. PRESTO's rfifind -nocompute needs one beside the mask.
+std::string format_no_periodicities(const RfiMask& mask);
+
 struct MaskAndStatistics {
   RfiMask mask;
   CellStatistics statistics;  ///< On the mask's grid.
