@@ -16,6 +16,7 @@ namespace {
 
 /// PSRFITS defines about a dozen tables.
 constexpr int kMaxHeaders = 1000;
+constexpr Index kCardBytes = 80;
 
 /// cfitsio has global state, which only some builds of it guard.
 std::mutex library_mutex;
@@ -30,10 +31,40 @@ std::string plain_name(const InputFile& input) {
              : fmt::format("/proc/self/fd/{}", input.descriptor());
 }
 
+/// Whether a card describes a column, as TTYPE4 does, with a value too long for the buffer into
+/// which cfitsio 4.2 copies it. A quoted string in its usual place always fits.
+bool overflows_column_buffer(std::string_view card) {
+  constexpr std::size_t kLongestBareValue = 60;
+  const std::string_view key = card.substr(0, 8);
+  const std::size_t equals = card.find('=');
+  if (!key.starts_with('T') || key.find_first_of("0123456789") == std::string_view::npos ||
+      card.substr(8).starts_with("= '")) {
+    return false;
+  }
+  const std::string_view value =
+      trim(card.substr(equals == std::string_view::npos ? 8 : equals + 1));
+  const bool is_enclosed = value.starts_with('(') || value.starts_with('\'');
+  return (is_enclosed ? value : trim(value.substr(0, value.find('/')))).size() > kLongestBareValue;
+}
+
+void check_column_cards(const InputFile& input, Index offset) {
+  constexpr Index kMaxCards = 100'000;
+  std::string card(kCardBytes, ' ');
+  for (Index count = 0; offset <= input.size() - kCardBytes && !card.starts_with("END     ");
+       ++count, offset += kCardBytes) {
+    input.read(offset, std::as_writable_bytes(std::span(card)));
+    if (count == kMaxCards || overflows_column_buffer(card)) {
+      throw InputError(
+          input.path(),
+          fmt::format("has a damaged FITS header: {} at byte {}",
+                      count == kMaxCards ? "still no END" : "an overlong value", offset));
+    }
+  }
+}
+
 /// The cards that give a header's size and shape come first, in a fixed order. Where one is
 /// damaged, cfitsio 4.2 goes on with an uninitialised number of columns, so it must never see that.
 void check_leading_cards(const InputFile& input, Index offset) {
-  constexpr Index kCardBytes = 80;
   std::string card(kCardBytes, ' ');
   const auto next_value = [&](const std::string& key) {
     if (offset > input.size() - kCardBytes) {
@@ -66,6 +97,7 @@ void check_leading_cards(const InputFile& input, Index offset) {
     next_integer("PCOUNT", any_size);
     next_integer("GCOUNT", {1, 2});
     next_integer("TFIELDS", {0, 1000});
+    check_column_cards(input, offset);
   }
 }
 

@@ -124,7 +124,8 @@ Seeds birdies_seeds() {
 Seeds mask_seeds() {
   const CellGrid grid{3, 2, 2400};
   const RfiMask mask{grid, {0, 1, 0, 1, 1, 1}, {1}, {1}, 59000.0, 2.4, 1400.0, 1.0, 10.0, 4.0};
-  const CellStatistics statistics{grid, {8, 9, 30, 1, 1, 1}, {5, 6, 7, 0, 0, 0}, {1, 0, 2, 0, 0, 0}};
+  const CellStatistics statistics{
+      grid, {8, 9, 30, 1, 1, 1}, {5, 6, 7, 0, 0, 0}, {1, 0, 2, 0, 0, 0}};
   return {"0" + format_mask(mask), "1" + format_statistics(statistics), "2# bad\n0:3,7,10::2\n"};
 }
 

@@ -270,6 +270,11 @@ TEST_CASE_FIXTURE(RawFixture, "an impossible PSRFITS file is refused with the ca
   CHECK(refuses(with_centres({0.005, 0.025, 0.015}), "row 3 has OFFS_SUB 0.015"));
   CHECK(refuses(with_centres({0.005, NAN}), "row 2 has OFFS_SUB nan"));
   CHECK(refuses(with_centres({0.005, 0.015, 0.025, 0.035, 1000.005}), "over 100 times"));
+  for (const char* start : {"TTYPE4  = ", "TTYPE4  = (", "TTYPE4  ='", "TTYPE4=", "TFORM4  = "}) {
+    std::string bytes = small_psrfits().bytes();
+    bytes.replace(bytes.find("TTYPE4"), 80, (start + std::string(80, 'x')).substr(0, 80));
+    CHECK(refuses_all({bytes}, "damaged FITS header: an overlong value"));
+  }
   for (const std::size_t size : {100, 2900, 5000}) {
     CHECK(refuses_all({small_psrfits().bytes().substr(0, size)}, "ends inside a FITS header"));
   }
