@@ -21,10 +21,18 @@ DedispersionPlan plan_for(const DedispersionInput& input, DedispersionSettings s
   }
 }
 
-/// The output of a series would take the place of the series, or of its description.
-void check_spares_input(const std::string& root, const DedispersionInput& input) {
-  if (entry_name(root + input.path().extension().string()) == entry_name(input.path())) {
-    throw UsageError(fmt::format("-o {} would overwrite the input", root));
+/// An output would take the place of an input, or of the description of a series.
+void check_spares_inputs(const std::vector<std::string>& roots, const std::vector<Path>& inputs) {
+  for (const Path& input : inputs) {
+    const std::string suffix = input.extension().string();
+    if (suffix != ".dat" && suffix != ".sdat" && suffix != ".inf") {
+      continue;
+    }
+    for (const std::string& root : roots) {
+      if (entry_name(root + suffix) == entry_name(input)) {
+        throw UsageError(input, "-o would overwrite the input");
+      }
+    }
   }
 }
 
@@ -150,6 +158,7 @@ std::unique_ptr<DedispersedFiles> DedispersionJob::create_files(const Dedispersi
     roots.push_back(style_.names_have_dms ? dm_root(options_.root, dm, dm_decimals)
                                           : options_.root);
   }
+  check_spares_inputs(roots, tool_.inputs());
   const Inf inf = describe_series(input_->inf(), plan);
   switch (kind) {
     case OutputKind::shorts:
@@ -179,9 +188,6 @@ const DedispersionInput& DedispersionJob::open(InputKind kind) {
     input_.emplace(kind, tool_.inputs(), raw_options_.overrides(),
                    tool_.console().warning_handler());
   });
-  if (kind == InputKind::series) {
-    check_spares_input(options_.root, *input_);
-  }
   return *input_;
 }
 

@@ -179,6 +179,9 @@ TEST_CASE_FIXTURE(PrepFixture, "prepdata cuts a segment from a series") {
   CHECK(inf("x").dm() == 10.0);
   CHECK(inf("x").observation.start.seconds_since({}) == doctest::Approx(65.536));
   CHECK(fails(plain("prepdata", {"-o", "all", "all.dat"}), 2, "would overwrite the input"));
+  run_ok(folder, {"fakepsr", "-nsamp", "4096", "-nchan", "8", "-o", "raw.fil"});
+  std::filesystem::rename(folder / "raw.fil", folder / "raw_DM1.00.dat");
+  CHECK(fails(plain("dedisp", {"-o", "raw", "raw_DM1.00.dat"}), 2, "would overwrite the input"));
   CHECK(fails(plain("prepdata", {"-o", "y", "all.dat", "x.dat"}), 2, "the only input"));
 
   // The padding of the input is still listed as such.
