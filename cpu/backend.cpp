@@ -9,6 +9,9 @@
 #include "parallel.hpp"
 #include "stretto/cell_meter.hpp"
 #include "stretto/cleaner.hpp"
+#include "stretto/folder.hpp"
+#include "stretto/pulse_finder.hpp"
+#include "stretto/resample_finder.hpp"
 
 namespace stretto::cpu {
 namespace {
@@ -31,9 +34,14 @@ class CpuLane final : public Lane {
   Allocation allocate(Index bytes) override { return context_.ledger.allocate(bytes); }
   Allocation allocate_staging(Index bytes) override { return allocate_aligned(bytes); }
 
-  void upload(HostRows<const std::byte> from, DeviceRows<std::byte> to) override { copy(from, to); }
+  void upload(HostRows<const std::byte> from, DeviceRows<std::byte> to) override {
+    transfer(from, to);
+  }
   void download(DeviceRows<const std::byte> from, HostRows<std::byte> to) override {
-    copy(from, to);
+    transfer(from, to);
+  }
+  void copy(DeviceRows<const std::byte> from, DeviceRows<std::byte> to) override {
+    transfer(from, to);
   }
 
   void fill_rows(DeviceRows<float> rows, std::span<const float> values) override {
@@ -79,10 +87,22 @@ class CpuLane final : public Lane {
     return cpu::make_batch_fft(context_, length);
   }
   std::unique_ptr<Prober> make_prober() override { return cpu::make_prober(context_); }
+  std::unique_ptr<ResampleFinder> make_resample_finder(const ResamplePlan& plan) override {
+    return cpu::make_resample_finder(context_, plan);
+  }
+  std::unique_ptr<PulseFinder> make_pulse_finder(const PulsePlan& plan) override {
+    return cpu::make_pulse_finder(context_, plan);
+  }
+  std::unique_ptr<Folder> make_folder(const FoldBatch& batch) override {
+    return cpu::make_folder(context_, batch);
+  }
+  std::unique_ptr<FoldScanner> make_fold_scanner() override {
+    return cpu::make_fold_scanner(context_);
+  }
 
  private:
   template <Space From, Space To>
-  void copy(RowsView<const std::byte, From> from, RowsView<std::byte, To> to) const {
+  void transfer(RowsView<const std::byte, From> from, RowsView<std::byte, To> to) const {
     require(from.rows() == to.rows() && from.columns() == to.columns(),
             "a transfer's views must have one shape");
     if (from.data() == to.data() || from.columns() == 0) {
@@ -122,6 +142,15 @@ class CpuBackend final : public Backend {
   }
   Footprint peak_finder_bytes(const AccelPlan& plan, int threads) const override {
     return cpu::peak_finder_bytes(plan, threads);
+  }
+  Index resample_finder_bytes(const ResamplePlan& plan, int threads) const override {
+    return cpu::resample_finder_bytes(plan, threads);
+  }
+  Index pulse_finder_bytes(const PulsePlan& plan, int threads) const override {
+    return cpu::pulse_finder_bytes(plan, threads);
+  }
+  Index folder_bytes(const FoldBatch& batch, int threads) const override {
+    return cpu::folder_bytes(batch, threads);
   }
 
   Index take_peak_bytes() override { return ledger_.take_peak_bytes(); }

@@ -33,4 +33,16 @@ std::unique_ptr<BatchFft> make_batch_fft(const Context& context, int length);
 
 std::unique_ptr<Prober> make_prober(const Context& context);
 
+std::unique_ptr<ResampleFinder> make_resample_finder(const Context& context,
+                                                     const ResamplePlan& plan);
+Index resample_finder_bytes(const ResamplePlan& plan, int threads);
+
+std::unique_ptr<PulseFinder> make_pulse_finder(const Context& context, const PulsePlan& plan);
+Index pulse_finder_bytes(const PulsePlan& plan, int threads);
+
+std::unique_ptr<Folder> make_folder(const Context& context, const FoldBatch& batch);
+Index folder_bytes(const FoldBatch& batch, int threads);
+
+std::unique_ptr<FoldScanner> make_fold_scanner(const Context& context);
+
 }  // namespace stretto::cpu

@@ -9,6 +9,9 @@
 #include "stages.hpp"
 #include "stretto/cell_meter.hpp"
 #include "stretto/cleaner.hpp"
+#include "stretto/folder.hpp"
+#include "stretto/pulse_finder.hpp"
+#include "stretto/resample_finder.hpp"
 #include "stretto/version.hpp"
 
 namespace stretto::gpu {
@@ -47,6 +50,9 @@ class CudaLane : public Lane {
   void download(DeviceRows<const std::byte> from, HostRows<std::byte> to) override {
     transfer(from, to);
   }
+  void copy(DeviceRows<const std::byte> from, DeviceRows<std::byte> to) override {
+    transfer(from, to);
+  }
 
   void fill_rows(DeviceRows<float> rows, std::span<const float> values) override {
     gpu::fill_rows(queue_, rows, values);
@@ -81,6 +87,18 @@ class CudaLane : public Lane {
     return gpu::make_batch_fft(queue_, length, rows);
   }
   std::unique_ptr<Prober> make_prober() override { return gpu::make_prober(queue_); }
+  std::unique_ptr<ResampleFinder> make_resample_finder(const ResamplePlan& plan) override {
+    return gpu::make_resample_finder(queue_, plan);
+  }
+  std::unique_ptr<PulseFinder> make_pulse_finder(const PulsePlan& plan) override {
+    return gpu::make_pulse_finder(queue_, plan);
+  }
+  std::unique_ptr<Folder> make_folder(const FoldBatch& batch) override {
+    return gpu::make_folder(queue_, batch);
+  }
+  std::unique_ptr<FoldScanner> make_fold_scanner() override {
+    return gpu::make_fold_scanner(queue_);
+  }
 
  private:
   template <class From, class To>
@@ -99,8 +117,12 @@ class CudaLane : public Lane {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(const CudaOptions& options)
-      : device_(options),
-        info_{"cuda", device_.name(), false, device_.free_bytes(), device_.peak_rates()} {
+      : device_(options), info_{"cuda",
+                                device_.name(),
+                                false,
+                                device_.free_bytes(),
+                                device_.peak_rates(),
+                                count_devices()} {
     tune({});
     check_kernels_run(device_);
   }
@@ -143,6 +165,15 @@ class CudaBackend final : public Backend {
   }
   Footprint peak_finder_bytes(const AccelPlan& plan, int /*threads*/) const override {
     return gpu::peak_finder_bytes(device_, plan);
+  }
+  Index resample_finder_bytes(const ResamplePlan& plan, int /*threads*/) const override {
+    return gpu::resample_finder_bytes(device_, plan);
+  }
+  Index pulse_finder_bytes(const PulsePlan& plan, int /*threads*/) const override {
+    return gpu::pulse_finder_bytes(device_, plan);
+  }
+  Index folder_bytes(const FoldBatch& batch, int /*threads*/) const override {
+    return gpu::folder_bytes(device_, batch);
   }
 
   Index take_peak_bytes() override { return device_.take_peak_bytes(); }

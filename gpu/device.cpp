@@ -11,6 +11,8 @@ std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
 }
 
+}  // namespace
+
 int count_devices() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
@@ -26,8 +28,6 @@ int count_devices() {
   check(status, "list the GPUs");
   return count;
 }
-
-}  // namespace
 
 void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) {

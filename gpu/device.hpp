@@ -13,6 +13,9 @@ namespace stretto::gpu {
 /// Throws a DeviceError, "CUDA cannot <action>: <reason>", unless `status` is success.
 void check(cudaError_t status, const char* action);
 
+/// The GPUs that are visible. Throws DeviceError if there are none.
+int count_devices();
+
 /// The values of the backend's Tunables, which backend.cpp lists with their choices.
 struct Knobs {
   Index trials_per_warp = 0;

@@ -35,4 +35,15 @@ std::unique_ptr<BatchFft> make_batch_fft(const Queue& queue, int length, Index r
 
 std::unique_ptr<Prober> make_prober(const Queue& queue);
 
+std::unique_ptr<ResampleFinder> make_resample_finder(const Queue& queue, const ResamplePlan& plan);
+Index resample_finder_bytes(const Device& device, const ResamplePlan& plan);
+
+std::unique_ptr<PulseFinder> make_pulse_finder(const Queue& queue, const PulsePlan& plan);
+Index pulse_finder_bytes(const Device& device, const PulsePlan& plan);
+
+std::unique_ptr<Folder> make_folder(const Queue& queue, const FoldBatch& batch);
+Index folder_bytes(const Device& device, const FoldBatch& batch);
+
+std::unique_ptr<FoldScanner> make_fold_scanner(const Queue& queue);
+
 }  // namespace stretto::gpu

@@ -179,25 +179,30 @@ TransformSchedule schedule_cleaning(const Resources& resources, Index bins, Inde
                        [&](int) { return item_bytes + workspace_bytes; });
 }
 
+Footprint search_lane_bytes(const Backend& backend, const AccelPlan& plan, bool from_series,
+                            int threads) {
+  const Index bins = plan.spectrum.bins.end;
+  const Index fixed =
+      bins * kBytes<Complex> + (from_series ? plan_whitening(bins).workspace_bytes() +
+                                                  backend.real_fft_bytes(2 * bins, threads)
+                                            : 0);
+  const Footprint workspace = backend.peak_finder_bytes(plan, threads);
+  return {fixed + workspace.least, fixed + workspace.preferred};
+}
+
 SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,
                                Index items) {
   const Backend& backend = resources.backend;
-  const Index bins = plan.spectrum.bins.end;
-  const Index whitener_bytes = from_series ? plan_whitening(bins).workspace_bytes() : 0;
-  const auto fixed_bytes = [&](int threads) {
-    return bins * kBytes<Complex> + whitener_bytes +
-           (from_series ? backend.real_fft_bytes(2 * bins, threads) : 0);
-  };
   const int lanes = fit_lanes(resources, series_lane_limit(resources, items), [&](int threads) {
-    return fixed_bytes(threads) + backend.peak_finder_bytes(plan, threads).preferred;
+    return search_lane_bytes(backend, plan, from_series, threads).preferred;
   });
   const int threads = threads_per_lane(resources, lanes);
-  const Footprint footprint = backend.peak_finder_bytes(plan, threads);
-  const Index available = resources.memory_bytes / lanes - fixed_bytes(threads);
-  if (available < footprint.least) {
-    throw_too_large("the search", fixed_bytes(threads) + footprint.least, resources.memory_bytes);
+  const Footprint lane = search_lane_bytes(backend, plan, from_series, threads);
+  const Index spare = std::min(resources.memory_bytes / lanes, lane.preferred) - lane.least;
+  if (spare < 0) {
+    throw_too_large("the search", lane.least, resources.memory_bytes);
   }
-  return {lanes, std::min(available, footprint.preferred)};
+  return {lanes, backend.peak_finder_bytes(plan, threads).least + spare};
 }
 
 }  // namespace stretto

@@ -147,13 +147,25 @@ SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
   return result;
 }
 
+std::shared_ptr<const TemplateBank> make_template_bank(const AccelSettings& settings, int threads) {
+  return std::make_shared<const TemplateBank>(settings.max_z_index(), threads);
+}
+
+Footprint search_bytes(const Resources& resources, const AccelSettings& settings,
+                       const SeriesShape& shape, std::shared_ptr<const TemplateBank> bank) {
+  const AccelPlan plan =
+      plan_accel_search(settings, {{0, shape.values / 2}, shape.duration_s}, std::move(bank));
+  return search_lane_bytes(resources.backend, plan, true, resources.threads);
+}
+
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
-            CandidateSink& sink, const ZapSettings& zapping) {
+            CandidateSink& sink, const ZapSettings& zapping,
+            std::shared_ptr<const TemplateBank> bank) {
   settings.validate();
   Monitor& monitor = resources.monitor;
-  const auto bank = monitor.time("plan", [&] {
-    return std::make_shared<const TemplateBank>(settings.max_z_index(), resources.threads);
-  });
+  if (!bank) {
+    bank = monitor.time("plan", [&] { return make_template_bank(settings, resources.threads); });
+  }
   for (const SeriesGroup& group : group_by_shape(source, sink)) {
     GroupPlan plan;
     if (!attempt_plan(group, sink, [&] {

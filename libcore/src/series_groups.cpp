@@ -28,6 +28,10 @@ Index staging_bytes(const SeriesShape& shape) {
 }
 
 void read_item(const SeriesSource& source, Index item, Staging& staging, DeviceRows<float> row) {
+  if (const auto resident = source.resident(item)) {
+    staging.copy(*resident, row);
+    return;
+  }
   staging.read(row.as<std::byte>(), [&](Index first_byte, std::span<std::byte> bytes) {
     source.read(item, first_byte / kBytes<float>, one_row(bytes).as<float>()[0]);
   });

@@ -25,6 +25,10 @@ void Staging::read(DeviceRows<std::byte> row, const Reader& reader) {
   }
 }
 
+void Staging::copy(DeviceRows<const float> from, DeviceRows<float> to) {
+  monitor_.time("copy", [&] { stretto::copy(lane_, from, to); });
+}
+
 void Staging::write(DeviceRows<const float> rows, const Writer& writer, int threads) {
   const Index capacity = bytes_ / kBytes<float>;
   const Index width = std::min(rows.columns(), capacity);

@@ -22,6 +22,8 @@ class Staging {
 
   /// Fills one row.
   void read(DeviceRows<std::byte> row, const Reader& reader);
+  /// For data that are on the device already.
+  void copy(DeviceRows<const float> from, DeviceRows<float> to);
   /// Hands over each row from start to end, several rows at once if there are several threads.
   void write(DeviceRows<const float> rows, const Writer& writer, int threads = 1);
 

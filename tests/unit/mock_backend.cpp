@@ -3,6 +3,9 @@
 #include "common/backends.hpp"
 #include "stretto/cell_meter.hpp"
 #include "stretto/cleaner.hpp"
+#include "stretto/folder.hpp"
+#include "stretto/pulse_finder.hpp"
+#include "stretto/resample_finder.hpp"
 
 namespace stretto::test {
 namespace {
@@ -77,6 +80,9 @@ class MockLane : public Lane {
   void download(DeviceRows<const std::byte> from, HostRows<std::byte> to) override {
     cpu_->download(from, to);
   }
+  void copy(DeviceRows<const std::byte> from, DeviceRows<std::byte> to) override {
+    cpu_->copy(from, to);
+  }
   void fill_rows(DeviceRows<float> rows, std::span<const float> values) override {
     cpu_->fill_rows(rows, values);
   }
@@ -114,6 +120,16 @@ class MockLane : public Lane {
     return cpu_->make_batch_fft(length, rows);
   }
   std::unique_ptr<Prober> make_prober() override { return cpu_->make_prober(); }
+  std::unique_ptr<ResampleFinder> make_resample_finder(const ResamplePlan& plan) override {
+    return cpu_->make_resample_finder(plan);
+  }
+  std::unique_ptr<PulseFinder> make_pulse_finder(const PulsePlan& plan) override {
+    return cpu_->make_pulse_finder(plan);
+  }
+  std::unique_ptr<Folder> make_folder(const FoldBatch& batch) override {
+    return cpu_->make_folder(batch);
+  }
+  std::unique_ptr<FoldScanner> make_fold_scanner() override { return cpu_->make_fold_scanner(); }
 
  private:
   Counted<Lane> cpu_;

@@ -42,6 +42,15 @@ class MockBackend : public Backend {
   Footprint peak_finder_bytes(const AccelPlan& plan, int threads) const override {
     return cpu_->peak_finder_bytes(plan, threads);
   }
+  Index resample_finder_bytes(const ResamplePlan& plan, int threads) const override {
+    return cpu_->resample_finder_bytes(plan, threads);
+  }
+  Index pulse_finder_bytes(const PulsePlan& plan, int threads) const override {
+    return cpu_->pulse_finder_bytes(plan, threads);
+  }
+  Index folder_bytes(const FoldBatch& batch, int threads) const override {
+    return cpu_->folder_bytes(batch, threads);
+  }
   Index take_peak_bytes() override { return cpu_->take_peak_bytes(); }
 
   // For its lanes and stages.

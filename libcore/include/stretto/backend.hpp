@@ -18,10 +18,17 @@ namespace stretto {
 class CellMeter;
 class Cleaner;
 class DedispersionPlan;
+class Folder;
+class FoldScanner;
+class PulseFinder;
+class ResampleFinder;
 class TemplateBank;
 struct AccelPlan;
 struct DelayPatterns;
+struct FoldBatch;
+struct PulsePlan;
 struct RawLayout;
+struct ResamplePlan;
 struct WhiteningPlan;
 
 /// Uninitialised memory, aligned for any vector, and the way to free it.
@@ -41,6 +48,7 @@ class Lane {
   /// Both views have the same rows and columns. They may be the very same memory.
   virtual void upload(HostRows<const std::byte> from, DeviceRows<std::byte> to) = 0;
   virtual void download(DeviceRows<const std::byte> from, HostRows<std::byte> to) = 0;
+  virtual void copy(DeviceRows<const std::byte> from, DeviceRows<std::byte> to) = 0;
 
   /// Sets every element of row i to values[i].
   virtual void fill_rows(DeviceRows<float> rows, std::span<const float> values) = 0;
@@ -60,6 +68,10 @@ class Lane {
   virtual std::unique_ptr<Correlator> make_correlator(const TemplateBank& bank, Index bins) = 0;
   virtual std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) = 0;
   virtual std::unique_ptr<Prober> make_prober() = 0;
+  virtual std::unique_ptr<ResampleFinder> make_resample_finder(const ResamplePlan& plan) = 0;
+  virtual std::unique_ptr<PulseFinder> make_pulse_finder(const PulsePlan& plan) = 0;
+  virtual std::unique_ptr<Folder> make_folder(const FoldBatch& batch) = 0;
+  virtual std::unique_ptr<FoldScanner> make_fold_scanner() = 0;
 };
 
 /// The memory that a stage cannot do without, and the most that makes it any faster.
@@ -91,6 +103,7 @@ struct BackendInfo {
   bool is_host = false;    ///< Device memory is host memory, so nothing need be staged.
   Index memory_bytes = 0;  ///< Free on the device when it was opened; 0 if is_host.
   PeakRates peak = {};
+  int visible_devices = 1;  ///< Of its kind, itself included.
 };
 
 /// Any thread may call a backend. It outlives its lanes, which outlive what they made.
@@ -112,6 +125,9 @@ class Backend {
   virtual Index cell_meter_bytes(const RawLayout& layout, Index spectra, int threads) const = 0;
   virtual Index real_fft_bytes(Index samples, int threads) const = 0;
   virtual Footprint peak_finder_bytes(const AccelPlan& plan, int threads) const = 0;
+  virtual Index resample_finder_bytes(const ResamplePlan& plan, int threads) const = 0;
+  virtual Index pulse_finder_bytes(const PulsePlan& plan, int threads) const = 0;
+  virtual Index folder_bytes(const FoldBatch& batch, int threads) const = 0;
 
   /// The most device memory that lanes and stages have held at once since the last call.
   virtual Index take_peak_bytes() = 0;

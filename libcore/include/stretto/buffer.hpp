@@ -36,4 +36,10 @@ void download(Lane& lane, DeviceRows<From> from, HostRows<T> to) {
   lane.download(from.template as<std::byte>(), to.template as<std::byte>());
 }
 
+template <class From, class T>
+requires std::same_as<std::remove_const_t<From>, T>
+void copy(Lane& lane, DeviceRows<From> from, DeviceRows<T> to) {
+  lane.copy(from.template as<std::byte>(), to.template as<std::byte>());
+}
+
 }  // namespace stretto

@@ -15,6 +15,7 @@ struct Peak {
   std::int32_t z_index = 0;
   std::int32_t harmonics = 0;
   float power = 0.0F;
+  std::int32_t w_index = 0;
 };
 
 /// One harmonic at its refined position. Errors are one standard deviation, and infinite where

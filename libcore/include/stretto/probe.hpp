@@ -18,6 +18,7 @@ inline constexpr int kLocalNoiseCount = 20;
 struct ProbePoint {
   double r = 0.0;
   double z = 0.0;
+  double w = 0.0;
 
   /// How many bins the probe reads: a power of two, at least 64 beyond the drift on each side.
   constexpr int bins() const {

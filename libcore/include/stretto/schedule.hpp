@@ -48,7 +48,10 @@ struct SearchSchedule {
   Index workspace_bytes = 0;  ///< For each lane's PeakFinder.
 };
 
-/// `from_series` says that a lane also transforms and whitens.
+/// All that one lane of a search holds. `from_series` says that it also transforms and whitens.
+Footprint search_lane_bytes(const Backend& backend, const AccelPlan& plan, bool from_series,
+                            int threads);
+
 SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,
                                Index items);
 

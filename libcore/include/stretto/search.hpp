@@ -36,8 +36,17 @@ class CandidateSink : public FailureSink {
 };
 
 /// Searches each item. A time series is transformed and whitened first; then any birdies are
-/// zapped, in a spectrum too.
+/// zapped, in a spectrum too. Several calls can share a `bank`; without one, each makes its own.
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
-            CandidateSink& sink, const ZapSettings& zapping = {});
+            CandidateSink& sink, const ZapSettings& zapping = {},
+            std::shared_ptr<const TemplateBank> bank = nullptr);
+
+/// The templates for these settings.
+std::shared_ptr<const TemplateBank> make_template_bank(const AccelSettings& settings, int threads);
+
+/// The device memory with which search() takes time series of this shape on one lane: the least,
+/// and that at which it is fastest. Throws as plan_accel_search() does.
+Footprint search_bytes(const Resources& resources, const AccelSettings& settings,
+                       const SeriesShape& shape, std::shared_ptr<const TemplateBank> bank);
 
 }  // namespace stretto

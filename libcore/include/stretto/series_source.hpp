@@ -2,9 +2,11 @@
 #pragma once
 
 #include <exception>
+#include <optional>
 #include <span>
+#include <vector>
 
-#include "stretto/types.hpp"
+#include "stretto/rows.hpp"
 
 namespace stretto {
 
@@ -29,6 +31,10 @@ class SeriesSource {
   /// Fills `values`, with finite numbers, from float `first` of the item on. An item is read once,
   /// from start to end.
   virtual void read(Index item, Index first, std::span<float> values) const = 0;
+  /// The item as one row, if it is on the device already. It is then not read().
+  virtual std::optional<DeviceRows<const float>> resident(Index /*item*/) const { return {}; }
+  /// The samples of a time series that are neither gaps nor padding: ascending, and apart.
+  virtual std::vector<Range> recorded(Index item) const { return {{0, shape(item).values}}; }
 };
 
 /// Where a pipeline reports the items that it could not finish. The others still run.

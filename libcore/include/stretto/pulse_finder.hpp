@@ -1,0 +1,12 @@
+#pragma once
+
+#include "stretto/rows.hpp"
+
+namespace stretto {
+
+class PulseFinder {
+ public:
+  virtual ~PulseFinder() = default;
+};
+
+}  // namespace stretto

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "stretto/rows.hpp"
+
+namespace stretto {
+
+class ResampleFinder {
+ public:
+  virtual ~ResampleFinder() = default;
+};
+
+}  // namespace stretto
