@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
+#include <sstream>
 
 #include "common/backends.hpp"
 #include "common/host_limits.hpp"
 #include "common/saved_tuning.hpp"
+#include "stretto/formats/text.hpp"
 
 namespace stretto {
 namespace {
@@ -16,6 +19,7 @@ namespace {
 // page cache and the CUDA libraries.
 constexpr double kHostShare = 0.6;
 constexpr double kDeviceShare = 0.9;
+constexpr int kLastDevice = 1023;
 
 std::string backend_from_environment() {
   const char* value = std::getenv("STRETTO_BACKEND");
@@ -24,6 +28,19 @@ std::string backend_from_environment() {
     throw UsageError(fmt::format("STRETTO_BACKEND: '{}' is not one of auto, cpu, cuda", name));
   }
   return name;
+}
+
+std::vector<int> parse_devices(const std::string& text) {
+  std::vector<int> devices;
+  std::istringstream words(text + ",");
+  for (std::string word; std::getline(words, word, ',');) {
+    const Index device = parse_integer(word).value_or(-1);
+    if (device < 0 || device > kLastDevice) {
+      throw UsageError(fmt::format("'{}' is not a list of GPUs such as 0,1", text));
+    }
+    devices.push_back(static_cast<int>(device));
+  }
+  return devices;
 }
 
 }  // namespace
@@ -38,7 +55,7 @@ Compute::Compute(Tool& tool) : tool_(tool) {
   command_line.section("Computing");
   command_line.choice("backend", backend_name_, {"auto", "cpu", "cuda"},
                       "Where to compute; also STRETTO_BACKEND");
-  command_line.option("device", device_, {0, 1023}, "Which of the visible GPUs");
+  command_line.option("device", device_, {0, kLastDevice}, "Which of the visible GPUs");
   declare_threads(command_line, threads_);
   command_line.custom(
       "max-memory", "SIZE",
@@ -48,17 +65,35 @@ Compute::Compute(Tool& tool) : tool_(tool) {
 
 void Compute::declare_method() {
   tool_.command_line().section("Computing");
-  tool_.command_line().choice("method", method_, {"fused", "cufft"}, "How the GPU correlates");
+  tool_.command_line().choice("method", method_, {"fused", "cufft", "resample"},
+                              "How the GPU correlates; or resample the series, on any backend");
+}
+
+void Compute::declare_devices() {
+  tool_.command_line().section("Computing");
+  tool_.command_line().custom(
+      "devices", "N,N...",
+      [this](const std::string& text) { listed_devices_ = parse_devices(text); },
+      "The GPUs to use; one that is repeated is split [all that are visible]");
+}
+
+CudaOptions Compute::cuda_options(int device) const {
+  return {device, method_ == "cufft" ? CorrelationMethod::cufft : CorrelationMethod::fused};
 }
 
 void Compute::open_backend() {
   const CommandLine& command_line = tool_.command_line();
   const std::string name =
       command_line.given("backend") ? backend_name_ : backend_from_environment();
+  if (!listed_devices_.empty()) {
+    if (command_line.given("device")) {
+      throw UsageError("--device and --devices exclude each other");
+    }
+    device_ = listed_devices_.front();
+  }
   if (name != "cpu") {
     try {
-      backend_ = open_cuda_backend(
-          {device_, method_ == "fused" ? CorrelationMethod::fused : CorrelationMethod::cufft});
+      backend_ = open_cuda_backend(cuda_options(device_));
       if (name == "auto") {
         tool_.console().note("using CUDA on " + backend_->info().device);
       }
@@ -71,11 +106,22 @@ void Compute::open_backend() {
     }
   }
   backend_ = open_cpu_backend();
-  for (const char* option : {"device", "method"}) {
-    if (command_line.given(option)) {
-      tool_.console().note(fmt::format("--{} has no effect on the CPU", option));
-    }
+  if (command_line.given("device")) {
+    tool_.console().note("--device has no effect on the CPU");
   }
+  if (command_line.given("method") && method_ != "resample") {
+    tool_.console().note("--method has no effect on the CPU");
+  }
+}
+
+Index Compute::budget_bytes(const BackendInfo& info) const {
+  if (info.is_host) {
+    return max_memory_bytes_ > 0
+               ? max_memory_bytes_
+               : static_cast<Index>(kHostShare * static_cast<double>(available_memory_bytes()));
+  }
+  const auto most = static_cast<Index>(kDeviceShare * static_cast<double>(info.memory_bytes));
+  return max_memory_bytes_ > 0 ? std::min(most, max_memory_bytes_) : most;
 }
 
 Resources Compute::resources() {
@@ -85,14 +131,42 @@ Resources Compute::resources() {
       apply_saved_tuning(*backend_, tool_.console());
     });
   }
-  const BackendInfo& info = backend_->info();
-  Index budget =
-      static_cast<Index>(info.is_host ? kHostShare * static_cast<double>(available_memory_bytes())
-                                      : kDeviceShare * static_cast<double>(info.memory_bytes));
-  if (max_memory_bytes_ > 0) {
-    budget = info.is_host ? max_memory_bytes_ : std::min(budget, max_memory_bytes_);
+  return {*backend_, tool_.monitor(), threads_, budget_bytes(backend_->info())};
+}
+
+Devices Compute::devices() {
+  const BackendInfo& first = resources().backend.info();
+  std::vector<int> numbers = listed_devices_;
+  if (numbers.empty()) {
+    numbers.resize(tool_.command_line().given("device") ? 1 : first.visible_devices);
+    std::iota(numbers.begin(), numbers.end(), device_);
   }
-  return {*backend_, tool_.monitor(), threads_, budget};
+  Devices devices;
+  for (const int number : numbers) {
+    Backend* backend = backend_.get();
+    if (!devices.resources.empty()) {
+      try {
+        backend = devices.opened
+                      .emplace_back(first.is_host ? open_cpu_backend()
+                                                  : open_cuda_backend(cuda_options(number)))
+                      .get();
+      } catch (const DeviceError& error) {
+        if (!listed_devices_.empty()) {
+          throw;
+        }
+        tool_.console().warn(fmt::format("GPU {} is left out: {}", number, error.what()));
+        continue;
+      }
+      apply_saved_tuning(*backend, tool_.console());
+    }
+    const Index sharers = first.is_host ? std::ssize(numbers) : std::ranges::count(numbers, number);
+    devices.resources.push_back(
+        {*backend, tool_.monitor(), 1, budget_bytes(backend->info()) / sharers});
+  }
+  for (Resources& share : devices.resources) {
+    share.threads = std::max(1, threads_ / static_cast<int>(devices.resources.size()));
+  }
+  return devices;
 }
 
 Provenance Compute::provenance() const {

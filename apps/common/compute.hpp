@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "common/tool.hpp"
 #include "stretto/resources.hpp"
@@ -12,16 +13,29 @@ namespace stretto {
 /// Declares -ncpus, and sets `threads` to its default: the processors that this process may use.
 void declare_threads(CommandLine& command_line, int& threads);
 
+/// Several devices that work side by side, each with its share of the threads.
+struct Devices {
+  std::vector<Resources> resources;
+  std::vector<std::unique_ptr<Backend>> opened;  ///< All but the first, which is the Compute's.
+};
+
 class Compute {
  public:
   /// Declares --backend, --device, -ncpus and --max-memory.
   explicit Compute(Tool& tool);
-  /// Declares --method too, for a tool that correlates.
+  /// Declares --method too, for a tool that searches for accelerated signals.
   void declare_method();
+  /// Declares --devices too, for a tool that calls devices().
+  void declare_devices();
+
+  /// After Tool::parse().
+  const std::string& method() const { return method_; }
 
   /// After Tool::parse(): opens the backend, once. Throws DeviceError if CUDA is asked for and
   /// cannot be had; with "auto" it says what it chose.
   Resources resources();
+  /// The same for each device listed, or else for every visible GPU.
+  Devices devices();
 
   // After resources().
   int device() const { return device_; }
@@ -29,11 +43,14 @@ class Compute {
 
  private:
   void open_backend();
+  CudaOptions cuda_options(int device) const;
+  Index budget_bytes(const BackendInfo& info) const;
 
   Tool& tool_;
   std::string backend_name_ = "auto";
   std::string method_ = "fused";
   int device_ = 0;
+  std::vector<int> listed_devices_;
   int threads_ = 1;
   Index max_memory_bytes_ = 0;
   std::unique_ptr<Backend> backend_;

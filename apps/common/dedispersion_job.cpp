@@ -210,6 +210,7 @@ void DedispersionJob::run(std::vector<DedispersionSettings> ranges, OutputKind k
   if (const auto& track = plans.front().barycentre()) {
     console.print(fmt::format("Average topocentric velocity (c) = {:.7g}\n", track->velocity));
   }
+  tool_.monitor().expect_pipelines(static_cast<double>(plans.size()));
   RemovedSamples removed;  // Every range is cleaned alike.
   for (std::size_t range = 0; range < plans.size(); ++range) {
     removed = dedisperse(resources, plans[range], {0, plans[range].trials()}, input_->source(),

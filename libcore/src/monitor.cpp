@@ -27,9 +27,15 @@ void Monitor::clear_times() {
   times_.clear();
 }
 
+void Monitor::expect_pipelines(double count) {
+  const std::lock_guard lock(mutex_);
+  pipelines_ = count;
+  done_ = 0.0;
+}
+
 void Monitor::advance(double fraction) {
   const std::lock_guard lock(mutex_);
-  done_ += fraction;
+  done_ += fraction / pipelines_;
   if (on_progress_) {
     on_progress_(done_);
   }

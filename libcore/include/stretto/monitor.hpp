@@ -33,7 +33,9 @@ class Monitor {
   std::vector<StageTime> times() const;
   void clear_times();
 
-  /// Adds a fraction of the whole run to what is done.
+  /// Starts the progress afresh, for a run that calls this many pipelines. There is one otherwise.
+  void expect_pipelines(double count);
+  /// Adds a fraction of one pipeline's work to what is done.
   void advance(double fraction);
 
  private:
@@ -47,6 +49,7 @@ class Monitor {
   mutable std::mutex mutex_;
   std::vector<StageTime> times_;
   ProgressHandler on_progress_;
+  double pipelines_ = 1.0;
   double done_ = 0.0;
 };
 
