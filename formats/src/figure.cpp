@@ -7,10 +7,12 @@ extern "C" {
 #endif
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cmath>
 #include <cstdlib>
 #include <mutex>
+#include <numbers>
 #include <system_error>
 
 #include "binary_record.hpp"
@@ -93,6 +95,57 @@ void draw_curve(const Curve& curve, const Panel& panel) {
   }
 }
 
+/// The window's units must be pixels.
+void draw_symbol(Symbol symbol, double x, double y, double diameter) {
+  const double radius = 0.5 * diameter;
+  if (symbol == Symbol::cross) {
+    const double xs[] = {x - radius, x + radius, x, x, x};
+    const double ys[] = {y, y, y, y - radius, y + radius};
+    giza_line(5, xs, ys);
+    return;
+  }
+  constexpr int kMostCorners = 48;
+  const int corners = static_cast<int>(std::clamp<double>(2.0 * diameter, 8, kMostCorners));
+  std::array<double, kMostCorners> xs{};
+  std::array<double, kMostCorners> ys{};
+  for (int i = 0; i < corners; ++i) {
+    xs[i] = x + radius * std::cos(2.0 * std::numbers::pi * i / corners);
+    ys[i] = y + radius * std::sin(2.0 * std::numbers::pi * i / corners);
+  }
+  giza_set_fill(symbol == Symbol::disc ? GIZA_FILL_SOLID : GIZA_FILL_HOLLOW);
+  giza_polygon(corners, xs.data(), ys.data());
+}
+
+/// Makes the window's units pixels, and returns the panel's width and height.
+std::pair<double, double> use_pixels(const Panel& panel, const Figure& figure) {
+  const double width = figure.width_pixels * (panel.area.right - panel.area.left);
+  const double height = figure.height_pixels * (panel.area.top - panel.area.bottom);
+  giza_set_window(0, width, 0, height);
+  return {width, height};
+}
+
+double fraction_along(const PlotAxis& axis, double value) {
+  const auto [low, high] = ends_of(axis);
+  return (position_on(axis, value) - low) / (high - low);
+}
+
+void draw_markers(const Markers& markers, const Panel& panel, const Figure& figure) {
+  const std::vector<double>& diameters = markers.diameter_pixels;
+  require(markers.x.size() == markers.y.size() &&
+              (diameters.size() == 1 || diameters.size() == markers.x.size()),
+          "markers have a y and a diameter for each x");
+  const auto [width, height] = use_pixels(panel, figure);
+  use_pen({.x = {}, .y = {}, .colour = markers.colour, .width = 1.0});
+  for (std::size_t i = 0; i < markers.x.size(); ++i) {
+    const double x = fraction_along(panel.x, markers.x[i]);
+    const double y = fraction_along(panel.y, markers.y[i]);
+    const double diameter = diameters[diameters.size() == 1 ? 0 : i];
+    if (x >= 0.0 && x <= 1.0 && y >= 0.0 && y <= 1.0 && diameter > 0.0) {
+      draw_symbol(markers.symbol, x * width, y * height, std::min(diameter, width));
+    }
+  }
+}
+
 /// Each run of one colour along a row is a rectangle, because giza blurs images as it scales them.
 void draw_raster(const Raster& raster) {
   require(std::ssize(raster.palette) <= Raster::kMaxColours, "a palette fits giza's table");
@@ -118,18 +171,27 @@ void draw_raster(const Raster& raster) {
 }
 
 void draw_key(const Panel& panel, const Figure& figure) {
-  const double width = figure.width_pixels * (panel.area.right - panel.area.left) / kTextPixels;
-  double y = figure.height_pixels * (panel.area.top - panel.area.bottom) / kTextPixels;
-  giza_set_window(0, width, 0, y);
+  double y = use_pixels(panel, figure).second;
+  const auto draw_name = [&](const std::string& name) {
+    use_ink(colours::kBlack);
+    giza_text(4.2 * kTextPixels, y - 0.3 * kTextPixels, escaped(name).c_str());
+  };
   for (const Curve& curve : panel.curves) {
     if (!curve.name.empty()) {
-      y -= 1.4;
-      const double xs[] = {1.2, 3.7};
+      y -= 1.4 * kTextPixels;
+      const double xs[] = {1.2 * kTextPixels, 3.7 * kTextPixels};
       const double ys[] = {y, y};
       use_pen(curve);
       giza_line(2, xs, ys);
-      use_ink(colours::kBlack);
-      giza_text(4.2, y - 0.3, escaped(curve.name).c_str());
+      draw_name(curve.name);
+    }
+  }
+  for (const Markers& markers : panel.markers) {
+    if (!markers.name.empty()) {
+      y -= 1.4 * kTextPixels;
+      use_pen({.x = {}, .y = {}, .colour = markers.colour, .width = 1.0});
+      draw_symbol(markers.symbol, 2.45 * kTextPixels, y, 0.6 * kTextPixels);
+      draw_name(markers.name);
     }
   }
 }
@@ -149,6 +211,10 @@ void draw_panel(const Panel& panel, const Figure& figure) {
   for (const Curve& curve : panel.curves) {
     draw_curve(curve, panel);
   }
+  for (const Markers& markers : panel.markers) {
+    draw_markers(markers, panel, figure);
+  }
+  giza_set_window(left, right, bottom, top);
   use_pen({.x = {}, .y = {}, .width = 1.0});
   giza_box(frame_options(panel.x).c_str(), 0, 0, (frame_options(panel.y) + "V").c_str(), 0, 0);
   giza_annotate("B", 2.8, 0.5, 0.5, escaped(panel.x.label).c_str());

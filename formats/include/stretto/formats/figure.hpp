@@ -57,6 +57,18 @@ struct Curve {
   std::string name = {};  ///< For the key at the panel's top left. Empty: not listed.
 };
 
+enum class Symbol { ring, disc, cross };
+
+/// A symbol at each point that is finite and inside the panel's ranges.
+struct Markers {
+  std::vector<double> x;
+  std::vector<double> y;
+  std::vector<double> diameter_pixels = {6.0};  ///< One for each point, or one for all.
+  Colour colour = colours::kBlack;
+  Symbol symbol = Symbol::ring;
+  std::string name = {};  ///< For the key, as a curve's.
+};
+
 /// Coloured cells that fill a panel. Give it no more of them than the panel has pixels.
 struct Raster {
   static constexpr int kMaxColours = 240;
@@ -73,6 +85,7 @@ struct Panel {
   PlotAxis y;
   std::vector<Curve> curves = {};
   Raster raster = {};
+  std::vector<Markers> markers = {};  ///< Drawn over the curves, in order.
 };
 
 struct Caption {
