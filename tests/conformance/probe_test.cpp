@@ -29,7 +29,7 @@ void check_probes(Backend& on, reference::Spectrum spectrum,
   const std::vector<Complex> values = round_to_single(spectrum);
   const std::vector<ProbeResult> results = run_prober(on, 2, values, points, {17, 0});
   for (Index i = 0; i < std::ssize(points); ++i) {
-    const auto [r, z] = points[i];
+    const auto [r, z, w] = points[i];
     const reference::Probe expected = reference::probe(spectrum, r, z);
     const double error = 1e-5 * expected.rms_amplitude;
     Comparison comparison(fmt::format("the probe of {} bins at r = {}, z = {} (part {} is the "
