@@ -17,16 +17,17 @@ namespace stretto {
 namespace {
 
 std::string summarise(const Path& accel, const std::vector<Candidate>& candidates,
-                      double duration_s) {
+                      const AccelPlan& plan) {
   const std::string name = printable(accel.native());
   if (candidates.empty()) {
     return name + ": no candidates\n";
   }
   const Candidate& best = candidates.front();
   return fmt::format(
-      "{}: {} candidate{}; best: sigma {:.2f}, period {:.6f} ms, z {:.2f}, numharm {}\n", name,
+      "{}: {} candidate{}; best: sigma {:.2f}, period {:.6f} ms, z {:.2f}{}, numharm {}\n", name,
       candidates.size(), candidates.size() == 1 ? "" : "s", best.sigma,
-      1000.0 * duration_s / best.r, best.z, best.harmonics);
+      1000.0 * plan.spectrum.duration_s / best.r, best.z,
+      plan.settings.wmax > 0 ? fmt::format(", w {:.2f}", best.w) : "", best.harmonics);
 }
 
 class AccelFileSink : public CandidateSink {
@@ -45,7 +46,7 @@ class AccelFileSink : public CandidateSink {
     Provenance provenance = provenance_;
     provenance.command.push_back(input);
     write_accel_files(accel, {input, inf, plan, result, provenance});
-    tool_.console().print(summarise(accel, result.candidates, inf.inf.duration_s()));
+    tool_.console().print(summarise(accel, result.candidates, plan));
   }
 
   void fail(Index item, const std::exception_ptr& error) override {
@@ -110,5 +111,6 @@ void run(Tool& tool) {
 
 int main(int argc, char** argv) {
   return stretto::Tool::main(argc, argv, "accelsearch",
-                             "Search for periodic signals of constant acceleration", stretto::run);
+                             "Search for periodic signals with acceleration and jerk",
+                             stretto::run);
 }

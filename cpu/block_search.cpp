@@ -47,8 +47,16 @@ void BlockSearch::start(std::span<const Complex> normalised) {
   peaks_.clear();
 }
 
-void BlockSearch::run(Index block, Range cells) {
-  gather_block(terms_, plane_, block, gathered_.data());
+void BlockSearch::deliver(BestPeaks& best) {
+  for (const Peak& peak : peaks_) {
+    best.offer(peak);
+  }
+  peaks_.clear();
+}
+
+void BlockSearch::run(Index block, Range cells, int w_index) {
+  w_index_ = w_index;
+  gather_block(terms_, plane_, block, w_index, gathered_.data());
   const auto flags = flag_cells(terms_, gathered_.data(), limits_);
   for (int own = 0; own < kBlockCells; ++own) {
     if (flags[own] != 0 && cells.contains(block * kBlockCells + own)) {
@@ -102,7 +110,7 @@ float BlockSearch::bound_of(int index, int term) const {
 /// Replaces one bound after another by its power, from `leading_term`, until the point cannot win.
 void BlockSearch::try_point(Index cell, int index, int leading_term, Peak& best) {
   Peak point{cell * kCellHalfBins + index % kCellHalfBins,
-             index / kCellHalfBins - plan_.max_z_index(), best.harmonics};
+             index / kCellHalfBins - plan_.max_z_index(), best.harmonics, 0.0F, w_index_};
   if (!plan_.half_bins.contains(point.half_bin)) {
     return;
   }
@@ -114,7 +122,8 @@ void BlockSearch::try_point(Index cell, int index, int leading_term, Peak& best)
     const int term = done ^ leading_term;
     const int k = terms_.terms[term].k * scale;
     powers[term] = exact_.at(subharmonic(point.half_bin, k, kMaxHarmonics),
-                             static_cast<int>(subharmonic(point.z_index, k, kMaxHarmonics)));
+                             static_cast<int>(subharmonic(point.z_index, k, kMaxHarmonics)),
+                             static_cast<int>(subharmonic(w_index_, k, kMaxHarmonics)));
     ceiling += powers[term] - bound_of(index, term);
     if (ceiling < best.power) {  // Never, after an infinite bound.
       return;

@@ -3,6 +3,7 @@
 
 #include "exact_powers.hpp"
 #include "harmonic_sums.hpp"
+#include "stretto/best_peaks.hpp"
 
 namespace stretto::cpu {
 
@@ -17,10 +18,10 @@ class alignas(kAlignment) BlockSearch {
 
   /// Begins on another spectrum.
   void start(std::span<const Complex> normalised);
-  /// Searches those cells of a block that are in `cells`, which the plane holds.
-  void run(Index block, Range cells);
-  /// All that were found since start().
-  const std::vector<Peak>& peaks() const { return peaks_; }
+  /// Searches those cells of a block that are in `cells`, which the plane holds, in one layer.
+  void run(Index block, Range cells, int w_index);
+  /// Hands over all that were found since the last call.
+  void deliver(BestPeaks& best);
 
  private:
   void search_cell(Index cell, unsigned flagged_stages);
@@ -37,6 +38,7 @@ class alignas(kAlignment) BlockSearch {
   Array<float> bounds_;           // [gathered row][half bin of the cell]
   Array<float> sums_;             // [z_index + max_z_index][half bin of the cell]
   Array<std::int32_t> listed_;    // Indices into sums_
+  int w_index_ = 0;               // Of the block in hand
   std::vector<Peak> peaks_;
 };
 

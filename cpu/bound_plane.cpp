@@ -35,8 +35,8 @@ BoundPlane::BoundPlane(const Context& context, const AccelPlan& plan, const ZRow
   touch_pages(std::as_writable_bytes(memory_.span()), context.threads);
 }
 
-Index BoundPlane::fixed_bytes(const ZRows& rows, int threads) {
-  return Correlation::bytes(rows, threads);
+Index BoundPlane::fixed_bytes(const AccelPlan& plan, const ZRows& rows, int threads) {
+  return Correlation::bytes(rows, plan.max_w_index(), threads);
 }
 
 StripBytes BoundPlane::strip_bytes(const ZRows& rows) {
@@ -44,15 +44,16 @@ StripBytes BoundPlane::strip_bytes(const ZRows& rows) {
 }
 
 void BoundPlane::fill(const PlaneTile& tile, std::span<const Complex> normalised) {
-  strip_of_harmonic_ = tile.strip_of_harmonic;
+  filled_ = &tile;
   strips_.clear();
   std::uint8_t* unused = memory_.data();
   for (const PlaneStrip& wanted : tile.strips) {
     const StoredStrip& strip = strips_.emplace_back(wanted, rows_, unused);
     unused += strip.bytes();
-    correlation_.run(normalised, strip.bins, strip.rows, {0, 2}, [&](const RowPowers& piece) {
-      code_.encode(piece, strip.at(piece.row, 2 * piece.bins.begin));
-    });
+    correlation_.run(normalised, strip.bins, wanted.w_index, strip.rows, {0, 2},
+                     [&](const RowPowers& piece) {
+                       code_.encode(piece, strip.at(piece.row, 2 * piece.bins.begin));
+                     });
   }
 }
 

@@ -33,16 +33,19 @@ class BoundPlane {
   BoundPlane(const Context& context, const AccelPlan& plan, const ZRows& rows, Index budget_bytes);
 
   /// What it takes besides its tiles.
-  static Index fixed_bytes(const ZRows& rows, int threads);
+  static Index fixed_bytes(const AccelPlan& plan, const ZRows& rows, int threads);
   static StripBytes strip_bytes(const ZRows& rows);
 
   const PowerCode& code() const { return code_; }
   const std::vector<PlaneTile>& tiles() const { return tiles_; }
 
+  /// `tile` is one of tiles().
   void fill(const PlaneTile& tile, std::span<const Complex> normalised);
 
-  /// In the last tile filled, the strip of the fraction k / settings.harmonics.
-  const StoredStrip& strip_of_harmonic(int k) const { return strips_[strip_of_harmonic_[k - 1]]; }
+  /// In the last tile filled, what the sums at `w_index` read for the fraction k / harmonics.
+  const StoredStrip& strip_of_harmonic(int k, int w_index) const {
+    return strips_[filled_->strip_of_harmonic(k, w_index)];
+  }
 
  private:
   ZRows rows_;
@@ -51,7 +54,7 @@ class BoundPlane {
   std::vector<PlaneTile> tiles_;
   Array<std::uint8_t> memory_;
   std::vector<StoredStrip> strips_;
-  std::vector<int> strip_of_harmonic_;
+  const PlaneTile* filled_ = nullptr;
 };
 
 }  // namespace stretto::cpu

@@ -16,9 +16,9 @@ constexpr Index kBatchSegments = 8;
 /// is next to a lone spike, where it is a few units in the last place of the spike.
 constexpr double kRelativeError = 0x1p-20;
 
-int row_margin(const ZRows& rows, Index row) {
+int row_margin(const ZRows& rows, Index row, int w_index) {
   const Range z = rows.z_indices(row);
-  const int widest = template_half_width(static_cast<int>(std::max(-z.begin, z.end - 1)));
+  const int widest = template_half_width(static_cast<int>(std::max(-z.begin, z.end - 1)), w_index);
   return static_cast<int>(round_up(widest, Correlation::kGridBins / 2));
 }
 
@@ -44,6 +44,7 @@ float total_power(const Complex* values, Index count) {
 struct Correlation::Request {
   std::span<const Complex> spectrum;
   Range bins;
+  const Layer& layer;
   Range rows;
   Range parities;
   const Sink& sink;
@@ -72,26 +73,28 @@ struct Correlation::Scratch {
 Correlation::Correlation(const Context& context, const TemplateBank& bank, const ZRows& rows)
     : threads_(context.threads),
       rows_(rows),
-      bands_(make_bands(rows)),
-      response_starts_(response_starts(rows)),
-      responses_(context.ledger, response_starts_.back()),
-      scratch_(context, Scratch::size(bands_.back().length)) {
+      layers_(make_layers(rows, bank.max_w_index())),
+      responses_(context.ledger, layers_.back().response_starts.back()),
+      scratch_(context, Scratch::size(layers_.back().bands.back().length)) {
   require(rows.max_z_index == bank.max_z_index(), "the rows must be those of the bank");
-  for (const Band& band : bands_) {
-    if (!transforms_.contains(band.length)) {
-      transforms_.emplace(band.length, Transforms{{band.length, Direction::forward},
-                                                  {context.ledger, band.length}});
+  for (const Layer& layer : layers_) {
+    for (const Band& band : layer.bands) {
+      if (!transforms_.contains(band.length)) {
+        transforms_.emplace(band.length, Transforms{{band.length, Direction::forward},
+                                                    {context.ledger, band.length}});
+      }
     }
+    parallel_for(threads_, 2 * (2 * rows.max_z_index + 1), [&](Index item, int thread) {
+      compute_response(bank, layer, static_cast<int>(item / 2) - rows.max_z_index,
+                       static_cast<int>(item % 2), thread);
+    });
   }
-  parallel_for(threads_, 2 * (2 * rows.max_z_index + 1), [&](Index item, int thread) {
-    compute_response(bank, static_cast<int>(item / 2) - rows.max_z_index,
-                     static_cast<int>(item % 2), thread);
-  });
 }
 
-Index Correlation::bytes(const ZRows& rows, int threads) {
-  const int longest = make_bands(rows).back().length;
-  Index total = Array<float>::bytes(response_starts(rows).back()) +
+Index Correlation::bytes(const ZRows& rows, int max_w_index, int threads) {
+  const Layer last = make_layers(rows, max_w_index).back();
+  const int longest = last.bands.back().length;
+  Index total = Array<float>::bytes(last.response_starts.back()) +
                 PerThread<float>::bytes(threads, Scratch::size(longest));
   for (int length = SegmentFft::kMinLength; length <= longest; length *= 2) {
     total += SegmentFft::bytes(length);
@@ -99,10 +102,10 @@ Index Correlation::bytes(const ZRows& rows, int threads) {
   return total;
 }
 
-std::vector<Correlation::Band> Correlation::make_bands(const ZRows& rows) {
+std::vector<Correlation::Band> Correlation::make_bands(const ZRows& rows, int w_index) {
   std::vector<Band> bands;
   for (Index row = 0; row < rows.all().end; ++row) {
-    const int margin = row_margin(rows, row);
+    const int margin = row_margin(rows, row, w_index);
     auto band = std::ranges::lower_bound(bands, margin, {}, &Band::margin);
     if (band == bands.end() || band->margin != margin) {
       band = bands.insert(band, {margin, segment_length(margin), {}});
@@ -112,42 +115,50 @@ std::vector<Correlation::Band> Correlation::make_bands(const ZRows& rows) {
   return bands;
 }
 
-std::vector<Index> Correlation::response_starts(const ZRows& rows) {
-  std::vector<Index> starts{0};
-  for (int z_index = -rows.max_z_index; z_index <= rows.max_z_index; ++z_index) {
-    starts.push_back(starts.back() + 4 * segment_length(row_margin(rows, rows.row_of(z_index))));
+std::vector<Correlation::Layer> Correlation::make_layers(const ZRows& rows, int max_w_index) {
+  std::vector<Layer> layers;
+  Index end = 0;
+  for (int w_index = -max_w_index; w_index <= max_w_index; ++w_index) {
+    std::vector<Index> starts{end};
+    for (int z_index = -rows.max_z_index; z_index <= rows.max_z_index; ++z_index) {
+      end += 4 * Index{segment_length(row_margin(rows, rows.row_of(z_index), w_index))};
+      starts.push_back(end);
+    }
+    layers.push_back({w_index, make_bands(rows, w_index), std::move(starts)});
   }
-  return starts;
+  return layers;
 }
 
-float* Correlation::response(Index z_index, Index parity) const {
-  const Index* start = &response_starts_[z_index + rows_.max_z_index];
+float* Correlation::response(const Layer& layer, Index z_index, Index parity) const {
+  const Index* start = &layer.response_starts[z_index + rows_.max_z_index];
   return &responses_[start[0] + parity * (start[1] - start[0]) / 2];
 }
 
-void Correlation::compute_response(const TemplateBank& bank, int z_index, int parity, int thread) {
-  const int margin = row_margin(rows_, rows_.row_of(z_index));
+void Correlation::compute_response(const TemplateBank& bank, const Layer& layer, int z_index,
+                                   int parity, int thread) {
+  const int margin = row_margin(rows_, rows_.row_of(z_index), layer.w_index);
   const int length = segment_length(margin);
   const Scratch scratch(scratch_[thread], length);
   // Reversed, so that the convolution's first output is the amplitude `margin` bins in.
   std::fill_n(scratch.segment, length, Complex{});
-  Index offset = margin + first_tap_bin(parity, z_index);
-  for (const Complex tap : bank.taps(z_index, parity)) {
+  Index offset = margin + first_tap_bin(parity, z_index, layer.w_index);
+  for (const Complex tap : bank.taps(z_index, parity, layer.w_index)) {
     scratch.segment[(length - offset++) % length] = tap / static_cast<float>(length);
   }
   const Transforms& transforms = transforms_.at(length);
   transforms.forward.run(scratch.segment, scratch.transformed);
-  transforms.inverse.arrange(scratch.transformed, response(z_index, parity));
+  transforms.inverse.arrange(scratch.transformed, response(layer, z_index, parity));
 }
 
-void Correlation::run(std::span<const Complex> spectrum, Range bins, Range rows, Range parities,
-                      const Sink& sink) const {
+void Correlation::run(std::span<const Complex> spectrum, Range bins, int w_index, Range rows,
+                      Range parities, const Sink& sink) const {
   struct Batch {
     const Band* band;
     Range segments;
   };
+  const Layer& layer = layers_[w_index + std::ssize(layers_) / 2];
   std::vector<Batch> batches;
-  for (const Band& band : bands_) {
+  for (const Band& band : layer.bands) {
     if (std::ranges::any_of(band.rows, [&](Index row) { return rows.contains(row); })) {
       const Index end = ceil_div(bins.end, band.step());
       for (Index first = bins.begin / band.step(); first < end; first += kBatchSegments) {
@@ -155,7 +166,7 @@ void Correlation::run(std::span<const Complex> spectrum, Range bins, Range rows,
       }
     }
   }
-  const Request request{spectrum, bins, rows, parities, sink};
+  const Request request{spectrum, bins, layer, rows, parities, sink};
   parallel_for(threads_, std::ssize(batches), [&](Index index, int thread) {
     run_batch(request, *batches[index].band, batches[index].segments, thread);
   });
@@ -203,8 +214,9 @@ void Correlation::run_batch(const Request& request, const Band& band, Range segm
                        .error_power = error_powers[slot]};
       for (Index parity = request.parities.begin; parity < request.parities.end; ++parity) {
         for (Index z_index = z_indices.begin; z_index < z_indices.end; ++z_index) {
-          fft.raise_powers(scratch.batch + 2 * slot * band.length, response(z_index, parity),
-                           z_index == z_indices.begin, scratch.powers[parity], scratch.fft);
+          fft.raise_powers(scratch.batch + 2 * slot * band.length,
+                           response(request.layer, z_index, parity), z_index == z_indices.begin,
+                           scratch.powers[parity], scratch.fft);
         }
         result.powers[parity] = scratch.powers[parity] + (result.bins.begin - first_bin);
       }

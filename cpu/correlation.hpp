@@ -44,11 +44,11 @@ class Correlation {
 
   Correlation(const Context& context, const TemplateBank& bank, const ZRows& rows);
 
-  static Index bytes(const ZRows& rows, int threads);
+  static Index bytes(const ZRows& rows, int max_w_index, int threads);
 
-  /// Gives each bin of each row to `sink` once, from several threads. Bins past the end of the
-  /// spectrum count as 0.
-  void run(std::span<const Complex> spectrum, Range bins, Range rows, Range parities,
+  /// Gives each bin of each row of one layer to `sink` once, from several threads. Bins past the
+  /// end of the spectrum count as 0.
+  void run(std::span<const Complex> spectrum, Range bins, int w_index, Range rows, Range parities,
            const Sink& sink) const;
 
  private:
@@ -61,6 +61,12 @@ class Correlation {
     Index step() const { return length - 2 * margin; }
   };
 
+  struct Layer {
+    int w_index = 0;
+    std::vector<Band> bands;             ///< From the narrowest.
+    std::vector<Index> response_starts;  ///< [z_index + max_z_index], and the end.
+  };
+
   struct Transforms {
     FftwPlan forward;
     SegmentFft inverse;
@@ -69,21 +75,21 @@ class Correlation {
   struct Request;
   struct Scratch;
 
-  static std::vector<Band> make_bands(const ZRows& rows);
-  static std::vector<Index> response_starts(const ZRows& rows);
+  static std::vector<Band> make_bands(const ZRows& rows, int w_index);
+  static std::vector<Layer> make_layers(const ZRows& rows, int max_w_index);
 
-  float* response(Index z_index, Index parity) const;
-  void compute_response(const TemplateBank& bank, int z_index, int parity, int thread);
+  float* response(const Layer& layer, Index z_index, Index parity) const;
+  void compute_response(const TemplateBank& bank, const Layer& layer, int z_index, int parity,
+                        int thread);
   float transform_segment(std::span<const Complex> spectrum, const Band& band, Index first_bin,
                           const Scratch& scratch, float* arranged) const;
   void run_batch(const Request& request, const Band& band, Range segments, int thread) const;
 
   int threads_;
   ZRows rows_;
-  std::vector<Band> bands_;               // From the narrowest
+  std::vector<Layer> layers_;             // [w_index + max_w_index]; the last has the widest band
   std::map<int, Transforms> transforms_;  // By length
-  std::vector<Index> response_starts_;    // [z_index + max_z_index], and the end
-  Array<float> responses_;                // The templates' transforms: [z_index][parity], arranged
+  Array<float> responses_;  // The templates' transforms: [layer][z_index][parity], arranged
   PerThread<float> scratch_;
 };
 

@@ -16,7 +16,7 @@ class CpuCorrelator final : public Correlator {
             "a correlator takes one spectrum of its own length");
     require(powers.rows() == rows_.all().size() && powers.columns() == bins_,
             "the powers need a row for each z and a column for each bin");
-    correlation_.run(std::span(spectrum.data(), bins_), {0, bins_}, rows_.all(),
+    correlation_.run(std::span(spectrum.data(), bins_), {0, bins_}, 0, rows_.all(),
                      {parity, parity + 1}, [&](const RowPowers& piece) {
                        std::copy_n(piece.powers[parity], piece.bins.size(),
                                    powers.row_data(piece.row) + piece.bins.begin);

@@ -60,7 +60,8 @@ HWY_EXPORT(dot_product);
 
 ExactPowers::ExactPowers(MemoryLedger& ledger, const TemplateBank& bank)
     : bank_(bank), entries_(ledger, kEntries) {
-  require(2 * bank.max_z_index() < 1 << kZBits, "z_index must fit in a key");
+  require(2 * bank.max_z_index() < 1 << kZBits && 2 * bank.max_w_index() < 1 << kWBits,
+          "z_index and w_index must fit in a key");
 }
 
 void ExactPowers::start(std::span<const Complex> spectrum) {
@@ -68,9 +69,10 @@ void ExactPowers::start(std::span<const Complex> spectrum) {
   std::ranges::fill(entries_.span(), Entry{-1, 0.0F});
 }
 
-float ExactPowers::compute(Index half_bin, int z_index) const {
-  const std::span<const Complex> taps = bank_.taps(z_index, static_cast<int>(half_bin & 1));
-  const Index first = first_tap_bin(half_bin, z_index);
+float ExactPowers::compute(Index half_bin, int z_index, int w_index) const {
+  const std::span<const Complex> taps =
+      bank_.taps(z_index, static_cast<int>(half_bin & 1), w_index);
+  const Index first = first_tap_bin(half_bin, z_index, w_index);
   const Range bins = intersect({first, first + std::ssize(taps)}, {0, std::ssize(spectrum_)});
   if (bins.empty()) {
     return 0.0F;

@@ -18,11 +18,12 @@ class ExactPowers {
   /// Forgets what it knew. The spectrum must outlive the calls to at().
   void start(std::span<const Complex> spectrum);
 
-  float at(Index half_bin, int z_index) {
-    const Index key = half_bin << kZBits | (z_index + bank_.max_z_index());
+  float at(Index half_bin, int z_index, int w_index) {
+    const Index key = (half_bin << kWBits | (w_index + bank_.max_w_index())) << kZBits |
+                      (z_index + bank_.max_z_index());
     Entry& entry = entries_[slot_of(key)];
     if (entry.key != key) {
-      entry = {key, compute(half_bin, z_index)};
+      entry = {key, compute(half_bin, z_index, w_index)};
     }
     return entry.power;
   }
@@ -34,6 +35,7 @@ class ExactPowers {
   };
 
   static constexpr int kZBits = 12;
+  static constexpr int kWBits = 9;
   static constexpr int kSlotBits = 12;
   static constexpr Index kEntries = Index{1} << kSlotBits;
 
@@ -43,7 +45,7 @@ class ExactPowers {
                               (64 - kSlotBits));
   }
 
-  float compute(Index half_bin, int z_index) const;
+  float compute(Index half_bin, int z_index, int w_index) const;
 
   const TemplateBank& bank_;
   std::span<const Complex> spectrum_;

@@ -31,13 +31,13 @@ HWY_INLINE void pick_cell(const std::uint8_t* from, const std::uint8_t* picks, s
 #endif
 }
 
-void gather_terms(const HarmonicTerms& terms, const BoundPlane& plane, Index block,
+void gather_terms(const HarmonicTerms& terms, const BoundPlane& plane, Index block, int w_index,
                   std::uint8_t* HWY_RESTRICT gathered) {
   // A block reads from more rows than the processor's own prefetcher can follow.
   constexpr int kPrefetchBlocks = 2;
   const int shift = std::countr_zero(static_cast<unsigned>(terms.harmonics));
   for (const HarmonicTerms::Term& term : terms.terms) {
-    const StoredStrip& strip = plane.strip_of_harmonic(term.k);
+    const StoredStrip& strip = plane.strip_of_harmonic(term.k, w_index);
     const Index stride = strip.stride;
     const int span = kBlockHalfBins * term.k >> shift;
     const int pair_span = span / (kBlockCells / 2);
@@ -179,9 +179,9 @@ HarmonicTerms::HarmonicTerms(const AccelPlan& plan, const ZRows& z_rows)
   }
 }
 
-void gather_block(const HarmonicTerms& terms, const BoundPlane& plane, Index block,
+void gather_block(const HarmonicTerms& terms, const BoundPlane& plane, Index block, int w_index,
                   std::uint8_t* gathered) {
-  HWY_DYNAMIC_DISPATCH(gather_terms)(terms, plane, block, gathered);
+  HWY_DYNAMIC_DISPATCH(gather_terms)(terms, plane, block, w_index, gathered);
 }
 
 std::array<std::uint8_t, kBlockCells> flag_cells(const HarmonicTerms& terms,

@@ -35,8 +35,8 @@ struct HarmonicTerms {
   std::vector<std::int32_t> row_at;  ///< [z_index + max_z_index][term]: a gathered row.
 };
 
-/// Stretches each term's codes over the half bins of a block, into `gathered`.
-void gather_block(const HarmonicTerms& terms, const BoundPlane& plane, Index block,
+/// Stretches each term's codes over the half bins of a block in one layer, into `gathered`.
+void gather_block(const HarmonicTerms& terms, const BoundPlane& plane, Index block, int w_index,
                   std::uint8_t* gathered);
 
 /// For each cell of the block, a bit for each stage at which a sum of codes passes limits[stage].

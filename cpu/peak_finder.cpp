@@ -13,6 +13,8 @@ namespace {
 
 /// A larger plane is cut into tiles, at the cost of computing its low harmonics more than once.
 constexpr Index kPreferredBytes = 1536 * kMebibyte;
+/// The same for the tiles of a jerk search, where that cost is higher and the time far longer.
+constexpr Index kPreferredJerkBytes = 4 * kGibibyte;
 /// Narrower tiles would discard most of each segment that they correlate.
 constexpr Index kLeastTileCells = 128;
 constexpr Index kBlocksPerPiece = 64;
@@ -31,7 +33,7 @@ ZRows choose_rows(const AccelPlan& plan) {
 Index fixed_bytes(const AccelPlan& plan, int threads) {
   const ZRows rows = choose_rows(plan);
   return Array<Complex>::bytes(plan.spectrum.bins.end) + Normaliser::bytes(plan, threads) +
-         BoundPlane::fixed_bytes(rows, threads) +
+         BoundPlane::fixed_bytes(plan, rows, threads) +
          threads * BlockSearch::bytes(HarmonicTerms(plan, rows));
 }
 
@@ -39,6 +41,7 @@ class CpuPeakFinder final : public PeakFinder {
  public:
   CpuPeakFinder(const Context& context, const AccelPlan& plan, Index workspace_bytes)
       : threads_(context.threads),
+        plan_(plan),
         normaliser_(context, plan),
         normalised_(context.ledger, plan.spectrum.bins.end),
         terms_(plan, choose_rows(plan)),
@@ -57,28 +60,31 @@ class CpuPeakFinder final : public PeakFinder {
     for (BlockSearch& search : searches_) {
       search.start(normalised_.span());
     }
+    BestPeaks best(plan_);
     for (const PlaneTile& tile : plane_.tiles()) {
       plane_.fill(tile, normalised_.span());
-      search_cells(tile.cells);
+      for (int w_index = -plan_.max_w_index(); w_index <= plan_.max_w_index(); ++w_index) {
+        search_cells(tile.cells, w_index, best);
+      }
     }
-    std::vector<Peak> peaks;
-    for (const BlockSearch& search : searches_) {
-      peaks.insert(peaks.end(), search.peaks().begin(), search.peaks().end());
-    }
-    return peaks;
+    return std::move(best).take();
   }
 
  private:
-  void search_cells(Range cells) {
+  void search_cells(Range cells, int w_index, BestPeaks& best) {
     const Range blocks{cells.begin / kBlockCells, ceil_div(cells.end, kBlockCells)};
     parallel_pieces(threads_, blocks, kBlocksPerPiece, [&](Range piece, int thread) {
       for (Index block = piece.begin; block < piece.end; ++block) {
-        searches_[thread].run(block, cells);
+        searches_[thread].run(block, cells, w_index);
       }
     });
+    for (BlockSearch& search : searches_) {
+      search.deliver(best);
+    }
   }
 
   int threads_;
+  const AccelPlan& plan_;
   Normaliser normaliser_;
   Array<Complex> normalised_;
   HarmonicTerms terms_;
@@ -101,7 +107,8 @@ Footprint peak_finder_bytes(const AccelPlan& plan, int threads) {
   const Index far_cell = Index{1} << 32;
   const PlaneTile narrow = make_plane_tile(plan, {far_cell, far_cell + kLeastTileCells});
   const Index least = std::min(whole, fixed + tile_bytes(narrow, strip_bytes));
-  return {least, std::max(least, std::min(whole, kPreferredBytes))};
+  const Index most = plan.max_w_index() == 0 ? kPreferredBytes : fixed + kPreferredJerkBytes;
+  return {least, std::max(least, std::min(whole, most))};
 }
 
 }  // namespace stretto::cpu

@@ -5,6 +5,7 @@
 #include "factories.hpp"
 #include "fftw.hpp"
 #include "parallel.hpp"
+#include "stretto/jerk_probe.hpp"
 
 namespace stretto::cpu {
 namespace {
@@ -56,13 +57,18 @@ class Probe {
   ProbeResult run(std::span<const Complex> spectrum, ProbePoint point, Complex* scratch) const {
     Complex* bins = scratch;
     Complex* series = scratch + length_;
-    const Index first = point.first_bin();
+    const Index first = of_equal_sweep(point).first_bin();
     const Range readable{1, std::ssize(spectrum)};
     for (int j = 0; j < length_; ++j) {
       bins[j] =
           readable.contains(first + j) ? times(spectrum[first + j], half_sample_[j]) : Complex{};
     }
     to_time_.run(bins, series);
+    if (point.w != 0.0) {
+      for (int n = 0; n < length_; ++n) {
+        series[n] = times(series[n], Complex(phasor(-point.w * jerk_turns((n + 0.5) / length_))));
+      }
+    }
 
     // The phase left to take out is linear u + square u^2, at u = (n + 1/2) step.
     const double step = 1.0 / length_;
@@ -111,7 +117,8 @@ class CpuProber final : public Prober {
       alignas(kAlignment) std::array<Complex, 2 * Index{kMaxProbeBins}> scratch;
       for (Index index = piece.begin; index < piece.end; ++index) {
         const ProbePoint point = points[index];
-        const Probe& probe = *std::ranges::find(probes_, point.bins(), &Probe::length);
+        const Probe& probe =
+            *std::ranges::find(probes_, of_equal_sweep(point).bins(), &Probe::length);
         results[index] = probe.run(bins, point, scratch.data());
       }
     });

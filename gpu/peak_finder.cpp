@@ -55,6 +55,9 @@ class CudaPeakFinder : public PeakFinder {
         bank_(queue, *plan.bank),
         normaliser_(queue, plan),
         counts_(queue.array<PeakCounts>(1)) {
+    if (plan.max_w_index() > 0) {
+      throw DeviceError("the jerk search runs only on the CPU");
+    }
     const Needs needs = needs_of(queue.device(), plan);
     const Footprint total = needs.total();
     require(workspace_bytes >= total.least, "the workspace must hold the least footprint");
@@ -107,7 +110,7 @@ class CudaPeakFinder : public PeakFinder {
     }
     BoundTile bounds{plan_.settings.harmonics, {}};
     for (int k = 1; k <= bounds.harmonics; ++k) {
-      bounds.strips[k - 1] = strips[tile.strip_of_harmonic[k - 1]];
+      bounds.strips[k - 1] = strips[tile.strip_of_harmonic(k)];
       bounds.strips[k - 1].quads =
           quads_for(static_cast<int>(subharmonic(plan_.max_z_index(), k, bounds.harmonics)));
     }

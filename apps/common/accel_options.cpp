@@ -11,6 +11,8 @@ AccelOptions::AccelOptions(Tool& tool) : tool_(tool) {
   line.section("Search");
   line.option("zmax", settings_.zmax, {0, kMaxZ},
               "Most bins by which the highest harmonic may drift");
+  line.option("wmax", settings_.wmax, {0, kMaxW},
+              "Most bins by which that drift may change: a jerk search");
   line.option("numharm", settings_.harmonics, {1, kMaxHarmonics},
               "Most harmonics to sum: 1, 2, 4, 8, 16 or 32");
   line.option("sigma", settings_.sigma, {1, 30}, "Least significance to report");
@@ -38,7 +40,6 @@ void AccelOptions::declare_compatibility() {
   line.section("For PRESTO's scripts");
   line.flag("inmem", without_effect_, "No effect: the result is always that of -inmem");
   line.flag("otheropt", without_effect_, "No effect: there is one way to refine");
-  line.option("wmax", wmax_, {0, 4000}, "Only 0: there is no jerk search");
 }
 
 void AccelOptions::warn_of_overrides() const {
@@ -56,9 +57,6 @@ void AccelOptions::warn_of_overrides() const {
 }
 
 AccelSettings AccelOptions::settings() const {
-  if (wmax_ > 0) {
-    throw UsageError("-wmax above 0 is not supported: there is no jerk search");
-  }
   AccelSettings settings = settings_;
   settings.normalisation = photon_        ? Normalisation::photon
                            : local_power_ ? Normalisation::local_power

@@ -27,7 +27,6 @@ class AccelOptions {
   bool no_polish_ = false;
   bool no_removal_ = false;
   bool without_effect_ = false;
-  int wmax_ = 0;
 };
 
 }  // namespace stretto

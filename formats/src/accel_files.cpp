@@ -43,8 +43,11 @@ std::optional<AccelJson> read_json_of(std::string_view text, const Path& path,
 }  // namespace
 
 Path accel_path(const Path& input, const AccelSettings& settings) {
-  return with_suffix(Path(input).replace_extension(),
-                     fmt::format("_ACCEL_{}", 2 * settings.max_z_index()));
+  std::string suffix = fmt::format("_ACCEL_{}", 2 * settings.max_z_index());
+  if (settings.wmax > 0) {
+    suffix += fmt::format("_JERK_{}", kWStep * settings.max_w_index());
+  }
+  return with_suffix(Path(input).replace_extension(), suffix);
 }
 
 Path accel_path_of_companion(const Path& path) {
@@ -55,7 +58,8 @@ Path accel_path_of_companion(const Path& path) {
 }
 
 void write_accel_files(const Path& accel, const SearchRecord& record) {
-  const std::string text = format_accel_text(record.result.candidates, record.inf);
+  const std::string text =
+      format_accel_text(record.result.candidates, record.inf, record.plan.settings.wmax > 0);
   std::array files = {OutputFile(with_suffix(accel, ".json")),
                       OutputFile(with_suffix(accel, ".txtcand")),
                       OutputFile(with_suffix(accel, ".cand")), OutputFile(accel)};

@@ -51,7 +51,7 @@ void write_series(JsonWriter& json, const SearchRecord& record) {
 void write_settings(JsonWriter& json, const AccelSettings& settings) {
   json.open_object(Layout::block);
   json.key("zmax").integer(2 * settings.max_z_index());
-  json.key("wmax").integer(0);
+  json.key("wmax").integer(kWStep * settings.max_w_index());
   json.key("harmonics").integer(settings.harmonics);
   json.key("sigma").number(settings.sigma);
   json.key(settings.low_bin ? "low_bin" : "low_hz")
@@ -103,6 +103,7 @@ void write_candidate(JsonWriter& json, const Candidate& candidate, Index number,
   json.key("period_s").number(duration_s / candidate.r);
   json.key("frequency_hz").number(candidate.r / duration_s);
   json.key("fdot_hz_s").number(candidate.z / (duration_s * duration_s));
+  json.key("fddot_hz_s2").number(candidate.w / (duration_s * duration_s * duration_s));
   json.key("acceleration_m_s2")
       .number(kSpeedOfLight_m_s * candidate.z / (candidate.r * duration_s));
   json.key("r").number(candidate.r);

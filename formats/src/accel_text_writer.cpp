@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
+#include <numbers>
 
 #include "stretto/formats/accel_text.hpp"
 #include "stretto/formats/text.hpp"
@@ -14,13 +16,14 @@ struct Column {
   int width;
   std::string_view upper_title;
   std::string_view lower_title;
+  bool is_of_jerk = false;
 };
 
 constexpr int kGap = 2;
 constexpr Column kNotes = {20, "", "Notes"};
 constexpr std::size_t kBytesPerRow = 176;
 
-constexpr std::array<Column, 11> kCandidateColumns = {{{4, "", "Cand"},
+constexpr std::array<Column, 12> kCandidateColumns = {{{4, "", "Cand"},
                                                        {5, "", "Sigma"},
                                                        {6, "Summed", "Power"},
                                                        {8, "Coherent", "Power"},
@@ -30,9 +33,10 @@ constexpr std::array<Column, 11> kCandidateColumns = {{{4, "", "Cand"},
                                                        {15, "FFT 'r'", "(bin)"},
                                                        {15, "Freq Deriv", "(Hz/s)"},
                                                        {11, "FFT 'z'", "(bins)"},
+                                                       {11, "FFT 'w'", "(bins)", true},
                                                        {15, "Accel", "(m/s^2)"}}};
 
-constexpr std::array<Column, 12> kHarmonicColumns = {{{5, "", "Cand"},
+constexpr std::array<Column, 14> kHarmonicColumns = {{{5, "", "Cand"},
                                                       {4, "", "Harm"},
                                                       {5, "", "Sigma"},
                                                       {15, "Power /", "Loc Pow"},
@@ -41,6 +45,8 @@ constexpr std::array<Column, 12> kHarmonicColumns = {{{5, "", "Cand"},
                                                       {13, "Pred 'r'", "(bin)"},
                                                       {12, "FFT 'z'", "(bins)"},
                                                       {9, "Pred 'z'", "(bins)"},
+                                                      {12, "FFT 'w'", "(bins)", true},
+                                                      {9, "Pred 'w'", "(bins)", true},
                                                       {12, "Phase", "(rad)"},
                                                       {10, "Centroid", "(0-1)"},
                                                       {10, "Purity", "<p> = 1"}}};
@@ -52,11 +58,13 @@ void append_centred(std::string& text, std::string_view cell, int width) {
   cell.copy(&text[start + room / 2], cell.size());
 }
 
-void append_titles(std::string& text, std::span<const Column> columns) {
+void append_titles(std::string& text, std::span<const Column> columns, bool jerk) {
   const std::size_t start = text.size();
   for (const auto title : {&Column::upper_title, &Column::lower_title}) {
     for (const Column& column : columns) {
-      append_centred(text, column.*title, column.width);
+      if (jerk || !column.is_of_jerk) {
+        append_centred(text, column.*title, column.width);
+      }
     }
     append_centred(text, kNotes.*title, kNotes.width);
     text.resize(text.size() - kGap);
@@ -66,12 +74,18 @@ void append_titles(std::string& text, std::span<const Column> columns) {
   text += '\n';
 }
 
-/// Fills one row of a table, from the left.
+/// Fills one row of a table, from the left. Without `jerk` it passes over the cells for w.
 class Row {
  public:
-  Row(std::string& text, std::span<const Column> columns) : text_(text), column_(columns.begin()) {}
+  Row(std::string& text, std::span<const Column> columns, bool jerk)
+      : text_(text), column_(columns.begin()), jerk_(jerk) {}
 
-  void add(std::string_view cell) { append_centred(text_, cell, (column_++)->width); }
+  void add(std::string_view cell) {
+    if (jerk_ || !column_->is_of_jerk) {
+      append_centred(text_, cell, column_->width);
+    }
+    ++column_;
+  }
   void add(const Cell& cell) { add(cell.text()); }
   /// The note is left blank.
   void end() { text_ += "  \n"; }
@@ -79,15 +93,22 @@ class Row {
  private:
   std::string& text_;
   std::span<const Column>::iterator column_;
+  bool jerk_;
 };
 
+/// The counterpart of HarmonicFit::z_error().
+double w_error(const HarmonicFit& fit) {
+  return 6.0 * std::sqrt(105.0 / fit.power) /
+         (std::numbers::pi * fit.purity * fit.purity * fit.purity);
+}
+
 void append_candidate(std::string& text, const Candidate& candidate, Index number,
-                      double duration_s) {
+                      double duration_s, bool jerk) {
   const double r = candidate.r;
   const double period_ms = 1000.0 * duration_s / r;
   const double hz_s_per_z = 1.0 / (duration_s * duration_s);
   const double m_s2_per_z = kSpeedOfLight_m_s / (r * duration_s);
-  Row row(text, kCandidateColumns);
+  Row row(text, kCandidateColumns, jerk);
   row.add(Cell::count(number));
   row.add(Cell::fixed(candidate.sigma, 2));
   row.add(Cell::fixed(candidate.power, 2));
@@ -98,16 +119,17 @@ void append_candidate(std::string& text, const Candidate& candidate, Index numbe
   row.add(Cell::with_error(r, candidate.r_error(), 2));
   row.add(Cell::with_error(candidate.z * hz_s_per_z, candidate.z_error() * hz_s_per_z, 1));
   row.add(Cell::with_error(candidate.z, candidate.z_error(), 2));
+  row.add(Cell::with_error(candidate.w, candidate.w_error(), 2));
   row.add(Cell::with_error(candidate.z * m_s2_per_z, candidate.z_error() * m_s2_per_z, 2));
   row.end();
 }
 
-void append_harmonics(std::string& text, const Candidate& candidate, Index number) {
+void append_harmonics(std::string& text, const Candidate& candidate, Index number, bool jerk) {
   require(std::ssize(candidate.fits) == candidate.harmonics,
           "an ACCEL file holds refined candidates");
   for (int k = 1; k <= candidate.harmonics; ++k) {
     const HarmonicFit& fit = candidate.fits[k - 1];
-    Row row(text, kHarmonicColumns);
+    Row row(text, kHarmonicColumns, jerk);
     // One leading space is how readers tell the first row of a candidate.
     row.add(k == 1 ? std::string(" ").append(Cell::count(number).text()) : std::string());
     row.add(Cell::count(k));
@@ -118,6 +140,8 @@ void append_harmonics(std::string& text, const Candidate& candidate, Index numbe
     row.add(Cell::fixed(k * candidate.r, 2));
     row.add(Cell::with_error(fit.z, fit.z_error(), 2));
     row.add(Cell::fixed(k * candidate.z, 2));
+    row.add(Cell::with_error(fit.w, w_error(fit), 2));
+    row.add(Cell::fixed(k * candidate.w, 2));
     row.add(Cell::with_error(fit.phase_rad, fit.phase_error_rad(), 2));
     row.add(Cell::with_error(fit.centroid, fit.centroid_error(), 2));
     row.add(Cell::with_error(fit.purity, fit.purity_error(), 2));
@@ -145,21 +169,22 @@ void append_left(std::string& text, const Cell& cell, std::size_t width, std::st
 
 }  // namespace
 
-std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf) {
+std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf,
+                              bool jerk) {
   std::size_t rows = 8;
   for (const Candidate& candidate : candidates) {
     rows += 1 + candidate.fits.size();
   }
   std::string text;
   text.reserve(rows * kBytesPerRow + inf.text.size());
-  append_titles(text, kCandidateColumns);
+  append_titles(text, kCandidateColumns, jerk);
   for (Index i = 0; i < std::ssize(candidates); ++i) {
-    append_candidate(text, candidates[i], i + 1, inf.inf.duration_s());
+    append_candidate(text, candidates[i], i + 1, inf.inf.duration_s(), jerk);
   }
   text += "\n\n";
-  append_titles(text, kHarmonicColumns);
+  append_titles(text, kHarmonicColumns, jerk);
   for (Index i = 0; i < std::ssize(candidates); ++i) {
-    append_harmonics(text, candidates[i], i + 1);
+    append_harmonics(text, candidates[i], i + 1, jerk);
   }
   text += "\n\n";
   append_inf(text, inf.text);

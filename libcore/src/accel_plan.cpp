@@ -17,6 +17,10 @@ namespace {
 /// Bins below this hold the drift of the baseline. They are used only if the search starts there.
 constexpr Index kLowestQuietBin = 8;
 
+// The widths of a peak, at half power.
+constexpr double kIndependentZ = 6.95;
+constexpr double kIndependentW = 44.2;
+
 /// A median of a thousand powers is uncertain by 4%, and so is every sigma scaled by it. Windows of
 /// the sizes and at the places that PRESTO uses share its errors, which lets the two be compared.
 Index median_window_bins(int half_width) {
@@ -52,7 +56,7 @@ Range searched_bins(const AccelSettings& settings, const SpectrumShape& spectrum
 }
 
 void plan_normalisation(AccelPlan& plan, Range searched) {
-  const int half_width = template_half_width(plan.max_z_index());
+  const int half_width = template_half_width(plan.max_z_index(), plan.max_w_index());
   const Range present = intersect(plan.spectrum.bins, {1, plan.spectrum.bins.end});
   plan.used_bins =
       intersect(present, {std::min(kLowestQuietBin, searched.begin), searched.end + half_width});
@@ -77,12 +81,19 @@ void plan_normalisation(AccelPlan& plan, Range searched) {
   }
 }
 
+/// The independent values of z and w at each bin.
+double count_drifts(const AccelSettings& settings) {
+  const double z_trials =
+      settings.zmax == 0 && settings.wmax == 0 ? 1.0 : 2.0 * (settings.zmax + 2) / kIndependentZ;
+  const double w_trials = settings.wmax == 0 ? 1.0 : 2.0 * (settings.wmax + kWStep) / kIndependentW;
+  return z_trials * w_trials;
+}
+
 void plan_thresholds(AccelPlan& plan, Range searched) {
-  constexpr double kIndependentZ = 6.95;  // The width of a peak in z, at half power.
   const AccelSettings& settings = plan.settings;
-  const double z_trials = settings.zmax == 0 ? 1.0 : 2.0 * (settings.zmax + 2) / kIndependentZ;
+  const double drifts = count_drifts(settings);
   for (int harmonics = 1; harmonics <= settings.harmonics; harmonics *= 2) {
-    const double points = static_cast<double>(searched.size() - 1) * z_trials / harmonics;
+    const double points = static_cast<double>(searched.size() - 1) * drifts / harmonics;
     plan.trials.push_back(std::max(1.0, std::floor(points)));
     plan.thresholds.push_back(
         static_cast<float>(power_of_sigma(settings.sigma, harmonics, plan.trials.back())));
@@ -94,6 +105,9 @@ void plan_thresholds(AccelPlan& plan, Range searched) {
 void AccelSettings::validate() const {
   if (zmax < 0 || zmax > kMaxZ) {
     throw UsageError(fmt::format("zmax must be 0 to {}", kMaxZ));
+  }
+  if (wmax < 0 || wmax > kMaxW) {
+    throw UsageError(fmt::format("wmax must be 0 to {}", kMaxW));
   }
   if (harmonics < 1 || harmonics > kMaxHarmonics ||
       !std::has_single_bit(static_cast<unsigned>(harmonics))) {
@@ -113,7 +127,9 @@ void AccelSettings::validate() const {
 AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& spectrum,
                             std::shared_ptr<const TemplateBank> bank) {
   settings.validate();
-  require(bank && bank->max_z_index() == settings.max_z_index(), "the bank must match zmax");
+  require(bank && bank->max_z_index() == settings.max_z_index() &&
+              bank->max_w_index() == settings.max_w_index(),
+          "the bank must match zmax and wmax");
   require(spectrum.duration_s > 0.0 && spectrum.bins.begin >= 0, "a spectrum needs a duration");
   if (settings.normalisation == Normalisation::photon && spectrum.bins.begin > 0) {
     throw InputError("photon normalisation needs bin 0, which has been cut off");
@@ -121,6 +137,7 @@ AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& 
   AccelPlan plan;
   plan.settings = settings;
   plan.settings.zmax = 2 * settings.max_z_index();
+  plan.settings.wmax = kWStep * settings.max_w_index();
   plan.spectrum = spectrum;
   plan.bank = std::move(bank);
   const Range searched = searched_bins(settings, spectrum);

@@ -10,11 +10,12 @@ namespace stretto {
 struct ClimbStep {
   double r = 0.0;
   double z = 0.0;
+  double w = 0.0;
 };
 
-/// `probes` [k - 1] were taken at k times one (r, z). Returns the step from that point to the
-/// nearest maximum of the sum of their powers, each over its local power.
-ClimbStep climb_to_peak(std::span<const ProbeResult> probes);
+/// `probes` [k - 1] were taken at k times one (r, z, w). Returns the step from that point to the
+/// nearest maximum of the sum of their powers, each over its local power. Without `jerk`, w stays.
+ClimbStep climb_to_peak(std::span<const ProbeResult> probes, bool jerk);
 
 /// The middle of a part of a probe, as a fraction of the observation.
 constexpr double part_time(int part) {

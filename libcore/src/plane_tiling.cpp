@@ -1,23 +1,41 @@
 #include "stretto/plane_tiling.hpp"
 
+#include <cstdlib>
+
 #include "stretto/error.hpp"
 
 namespace stretto {
+namespace {
 
-PlaneTile make_plane_tile(const AccelPlan& plan, Range cells) {
-  const int harmonics = plan.settings.harmonics;
-  PlaneTile tile{cells, {}, {}};
+void add_layer(PlaneTile& tile, int max_z_index, int w_index) {
+  const int harmonics = tile.harmonics;
+  const Range half_bins{tile.cells.begin * kCellHalfBins, tile.cells.end * kCellHalfBins};
   for (int k = 1; k <= harmonics; ++k) {
-    const PlaneStrip needed{{subharmonic(cells.begin * kCellHalfBins, k, harmonics) / 2,
-                             subharmonic(cells.end * kCellHalfBins - 1, k, harmonics) / 2 + 1},
-                            static_cast<int>(subharmonic(plan.max_z_index(), k, harmonics))};
-    if (tile.strips.empty() || needed.bins.begin > tile.strips.back().bins.end) {
+    if (subharmonic(tile.max_w_index, k, harmonics) < std::abs(w_index)) {
+      tile.strip_places.push_back(-1);
+      continue;
+    }
+    const PlaneStrip needed{{subharmonic(half_bins.begin, k, harmonics) / 2,
+                             subharmonic(half_bins.end - 1, k, harmonics) / 2 + 1},
+                            static_cast<int>(subharmonic(max_z_index, k, harmonics)),
+                            w_index};
+    if (tile.strips.empty() || tile.strips.back().w_index != w_index ||
+        needed.bins.begin > tile.strips.back().bins.end) {
       tile.strips.push_back(needed);
     } else {
       tile.strips.back().bins.end = needed.bins.end;
       tile.strips.back().max_z_index = needed.max_z_index;
     }
-    tile.strip_of_harmonic.push_back(static_cast<int>(tile.strips.size()) - 1);
+    tile.strip_places.push_back(static_cast<int>(tile.strips.size()) - 1);
+  }
+}
+
+}  // namespace
+
+PlaneTile make_plane_tile(const AccelPlan& plan, Range cells) {
+  PlaneTile tile{cells, {}, plan.settings.harmonics, plan.max_w_index(), {}};
+  for (int w_index = -tile.max_w_index; w_index <= tile.max_w_index; ++w_index) {
+    add_layer(tile, plan.max_z_index(), w_index);
   }
   return tile;
 }

@@ -32,6 +32,7 @@ HarmonicFit measure(const ProbePoint& point, const ProbeResult& probe, double lo
   HarmonicFit fit;
   fit.r = point.r;
   fit.z = point.z;
+  fit.w = point.w;
   fit.raw_power = std::norm(amplitude);
   fit.local_power = local_power;
   fit.power = local_power > 0.0 ? fit.raw_power / local_power : 0.0;
@@ -56,11 +57,11 @@ double coherent_power(std::span<const HarmonicFit> fits) {
 }
 
 /// Moves `points` [k - 1], the harmonics of one signal, to where their summed power is highest.
-void climb(std::span<const ProbeResult> probes, std::span<ProbePoint> points) {
-  const ClimbStep step = climb_to_peak(probes);
+void climb(std::span<const ProbeResult> probes, bool jerk, std::span<ProbePoint> points) {
+  const ClimbStep step = climb_to_peak(probes, jerk);
   double k = 1.0;
   for (ProbePoint& point : points) {
-    point = {std::max(0.0, point.r + k * step.r), point.z + k * step.z};
+    point = {std::max(0.0, point.r + k * step.r), point.z + k * step.z, point.w + k * step.w};
     ++k;
   }
 }
@@ -72,7 +73,7 @@ void refine_batch(Prober& prober, DeviceRows<const Complex> spectrum,
   for (const Candidate& candidate : candidates) {
     first_point.push_back(std::ssize(points));
     for (int k = 1; k <= candidate.harmonics; ++k) {
-      points.push_back({k * candidate.r, k * candidate.z});
+      points.push_back({k * candidate.r, k * candidate.z, k * candidate.w});
     }
   }
   std::vector<ProbeResult> probes(points.size());
@@ -84,7 +85,8 @@ void refine_batch(Prober& prober, DeviceRows<const Complex> spectrum,
   parallel_for(count, threads, [&](Index i) {
     const int at_once = settings.together ? candidates[i].harmonics : 1;
     for (Index at = first_point[i]; at < first_point[i] + candidates[i].harmonics; at += at_once) {
-      climb(std::span(probes).subspan(at, at_once), std::span(points).subspan(at, at_once));
+      climb(std::span(probes).subspan(at, at_once), settings.jerk,
+            std::span(points).subspan(at, at_once));
     }
   });
 

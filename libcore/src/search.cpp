@@ -129,7 +129,7 @@ SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
   require(spectrum.rows() == 1 && spectrum.columns() == plan_.spectrum.bins.end,
           "the spectrum must fit the plan");
   const AccelSettings& settings = plan_.settings;
-  RefinementSettings refinement{settings.polish_together, {}, threads_};
+  RefinementSettings refinement{settings.polish_together, {}, threads_, settings.wmax > 0};
   if (settings.normalisation == Normalisation::photon) {
     refinement.photons = count_photons(lane_, spectrum);
   }
@@ -148,7 +148,8 @@ SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
 }
 
 std::shared_ptr<const TemplateBank> make_template_bank(const AccelSettings& settings, int threads) {
-  return std::make_shared<const TemplateBank>(settings.max_z_index(), threads);
+  return std::make_shared<const TemplateBank>(settings.max_z_index(), settings.max_w_index(),
+                                              threads);
 }
 
 Footprint search_bytes(const Resources& resources, const AccelSettings& settings,

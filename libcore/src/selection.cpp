@@ -43,8 +43,8 @@ struct RankedPeak {
   const Peak* peak;
 
   auto key() const {
-    return std::tuple(log_false_alarm, -peak->power, peak->harmonics, peak->half_bin,
-                      peak->z_index);
+    return std::tuple(log_false_alarm, -peak->power, peak->harmonics, peak->half_bin, peak->z_index,
+                      peak->w_index);
   }
   friend bool operator<(const RankedPeak& a, const RankedPeak& b) { return a.key() < b.key(); }
 };
@@ -151,6 +151,7 @@ std::vector<Candidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> 
     Candidate& candidate = kept.emplace_back();
     candidate.r = fundamental_r(*peak);
     candidate.z = 2.0 * peak->z_index / peak->harmonics;
+    candidate.w = static_cast<double>(kWStep * peak->w_index) / peak->harmonics;
     candidate.harmonics = peak->harmonics;
     candidate.power = peak->power;
     candidate.sigma = sigma_of_power(peak->power, peak->harmonics, trials_of(plan, *peak));

@@ -142,7 +142,7 @@ TEST_CASE("each option of the search has its effect, and the others have none") 
 
 TEST_CASE("accelsearch refuses by name what it cannot do") {
   const ScratchFolder folder;
-  for (const auto& [option, value, message] : {std::tuple{"-wmax", "20", "-wmax"},
+  for (const auto& [option, value, message] : {std::tuple{"-wmax", "4020", "-wmax"},
                                                {"-baryv", "30", "-baryv"},
                                                {"-numharm", "3", "harmonics"},
                                                {"-flo", "20000", "range"}}) {

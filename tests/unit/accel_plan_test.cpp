@@ -52,7 +52,7 @@ bool holds_all_that_sums_read(const AccelPlan& plan, const PlaneTile& tile) {
   const Range half_bins =
       intersect({tile.cells.begin * kCellHalfBins, tile.cells.end * kCellHalfBins}, plan.half_bins);
   for (int k = 1; k <= harmonics; ++k) {
-    const PlaneStrip& strip = tile.strips.at(tile.strip_of_harmonic.at(k - 1));
+    const PlaneStrip& strip = tile.strips.at(tile.strip_of_harmonic(k));
     const double fraction = static_cast<double>(k) / harmonics;
     for (Index half_bin = half_bins.begin; half_bin < half_bins.end; ++half_bin) {
       if (!strip.bins.contains(std::llround(static_cast<double>(half_bin) * fraction) / 2) ||

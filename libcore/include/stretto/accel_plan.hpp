@@ -1,4 +1,4 @@
-// The science of an acceleration search: grid, normalisation and thresholds.
+// The science of an acceleration or jerk search: grid, normalisation and thresholds.
 #pragma once
 
 #include <memory>
@@ -11,9 +11,10 @@ namespace stretto {
 
 inline constexpr int kMaxHarmonics = 32;
 inline constexpr int kMaxZ = 1200;
+inline constexpr int kMaxW = 4000;
 
 /// A search keeps the best point of each cell: this many half bins, from a multiple of it, at
-/// every z. A cell is narrower than the distance within which candidates are merged anyway.
+/// every z and w. A cell is narrower than the distance within which candidates are merged anyway.
 inline constexpr int kCellHalfBins = 16;
 
 /// The level of a bin, by whose root its amplitude is divided before the search.
@@ -21,6 +22,12 @@ enum class Normalisation {
   median,       ///< The median power, over ln 2, of its NormalisationWindow.
   local_power,  ///< The sum of the powers 6 to 15 bins away on both sides, times a factor.
   photon,       ///< The real part of bin 0: the number of counts.
+};
+
+/// Positive for a rising frequency.
+struct AccelerationRange {
+  double low_m_s2 = 0.0;
+  double high_m_s2 = 0.0;
 };
 
 struct AccelSettings {
@@ -34,8 +41,13 @@ struct AccelSettings {
   Normalisation normalisation = Normalisation::median;
   bool remove_harmonics = true;
   bool polish_together = true;  ///< Refine the harmonics as one signal, not each alone.
+  int wmax = 0;                 ///< Rounded up to a multiple of kWStep.
+  /// If set, the search resamples the series for each acceleration (resample_plan.hpp) in place of
+  /// correlating the spectrum. zmax then has no part in it, and wmax must be 0.
+  std::optional<AccelerationRange> resample;
 
-  int max_z_index() const { return (zmax + 1) / 2; }
+  int max_z_index() const { return resample ? 0 : (zmax + 1) / 2; }
+  int max_w_index() const { return (wmax + kWStep - 1) / kWStep; }
   /// Throws UsageError if any setting is out of range.
   void validate() const;
 };
@@ -61,7 +73,7 @@ constexpr Index subharmonic(Index value, int k, int h) {
 /// With P the squared amplitude (template_bank.hpp) of the normalised spectrum, the sum of h
 /// harmonics at a grid point is
 ///
-///     sum over k = 1 ... h of P(subharmonic(half_bin, k, h), subharmonic(z_index, k, h))
+///     sum over k = 1 ... h of P at the subharmonic(..., k, h) of half_bin, z_index and w_index
 ///
 /// Stage s of the search sums h = 2^s.
 struct AccelPlan {
@@ -75,6 +87,8 @@ struct AccelPlan {
   std::shared_ptr<const TemplateBank> bank;
 
   Range half_bins;  ///< The points searched.
+  /// With settings.resample: the accelerations searched, in steps from 0.
+  Range resample_trials;
   /// The normalised spectrum is 0 outside these bins, and wherever the level is not positive.
   /// They leave out bin 0, which holds the mean, and the few above it, which hold its drift.
   Range used_bins;
@@ -88,13 +102,14 @@ struct AccelPlan {
 
   int stages() const { return static_cast<int>(thresholds.size()); }
   int max_z_index() const { return settings.max_z_index(); }
+  int max_w_index() const { return settings.max_w_index(); }
   Range cells() const {
     return {half_bins.begin / kCellHalfBins, ceil_div(half_bins.end, kCellHalfBins)};
   }
 };
 
 /// Throws UsageError for impossible settings, and InputError if they leave nothing to search.
-/// `bank` must reach settings.max_z_index() exactly; plans of any length can share it.
+/// `bank` must reach exactly as far as the settings; plans of any length can share it.
 AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& spectrum,
                             std::shared_ptr<const TemplateBank> bank);
 

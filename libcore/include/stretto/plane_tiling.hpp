@@ -8,18 +8,28 @@
 
 namespace stretto {
 
-/// The powers at some whole bins and the half bin above each, for |z_index| <= max_z_index.
+/// The powers at some whole bins and the half bin above each, for |z_index| <= max_z_index in
+/// one layer.
 struct PlaneStrip {
   Range bins;
   int max_z_index = 0;
+  int w_index = 0;
 };
 
 /// Some cells, and the strips that hold all that their harmonic sums read. Harmonics whose bins
-/// overlap share a strip, so a tile that starts near bin 0 has one and computes nothing twice.
+/// overlap share a strip, so a tile that starts near bin 0 has one for each layer and computes
+/// nothing twice.
 struct PlaneTile {
   Range cells;
   std::vector<PlaneStrip> strips;
-  std::vector<int> strip_of_harmonic;  ///< [k - 1], for the fraction k / settings.harmonics.
+  int harmonics = 0;
+  int max_w_index = 0;
+  std::vector<int> strip_places;  ///< [the layer's w_index + max_w_index][k - 1], if k reaches it.
+
+  /// Which of `strips` the sums at `w_index` read for the fraction k / harmonics.
+  int strip_of_harmonic(int k, int w_index = 0) const {
+    return strip_places[(subharmonic(w_index, k, harmonics) + max_w_index) * harmonics + k - 1];
+  }
 };
 
 using StripBytes = std::function<Index(const PlaneStrip&)>;

@@ -9,9 +9,10 @@
 namespace stretto {
 
 struct RefinementSettings {
-  bool together = true;           ///< One r and z for all the harmonics, or one for each.
+  bool together = true;           ///< One r, z and w for all the harmonics, or one for each.
   std::optional<double> photons;  ///< If set, this stands for every local power.
   int threads = 1;
+  bool jerk = false;  ///< Whether w is refined too.
 };
 
 /// Sets `fits` and `coherent_power`, and nothing else. One probe at each harmonic's grid point

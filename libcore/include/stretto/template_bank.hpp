@@ -1,8 +1,13 @@
-// The matched filters of the acceleration search (Ransom, Eikenberry and Middleditch 2002).
+// The matched filters of the acceleration search (Ransom, Eikenberry and Middleditch 2002) and of
+// the jerk search (Andersen and Ransom 2018).
 //
-// With u = t / T, a signal's phase in turns is r u + z (u^2 - u) / 2: r is its mean frequency in
-// bins and z the bins by which it drifts. The grid steps by 1/2 in r and by 2 in z, and a point is
-// named by its half_bin = 2 r and its z_index = z / 2.
+// With u = t / T, a signal's phase in turns is
+//
+//     r u + z (u^2 - u) / 2 + w (u^3 / 6 - u^2 / 4 + u / 12)
+//
+// r is its mean frequency in bins, z the bins by which it drifts, and w the change in z. The grid
+// steps by 1/2 in r, by 2 in z and by 20 in w, and a point is named by its half_bin = 2 r, its
+// z_index = z / 2 and its w_index = w / 20. The points of one w_index are a layer.
 #pragma once
 
 #include <span>
@@ -12,38 +17,57 @@
 
 namespace stretto {
 
+inline constexpr int kWStep = 20;
+
 /// How many bins a template reaches on each side: 16 + floor(1.1 |z| / 2).
 constexpr int template_half_width(int z_index) {
   return 16 + 11 * (z_index < 0 ? -z_index : z_index) / 10;
 }
 
-/// The amplitude at a grid point, with bins outside the spectrum taken as 0, is
+/// The same in any layer, where a signal strays by up to |z| / 2 + |w| / 12 bins from its mean.
+constexpr int template_half_width(int z_index, int w_index) {
+  const int thirds =
+      3 * (z_index < 0 ? -z_index : z_index) + 5 * (w_index < 0 ? -w_index : w_index);
+  return 16 + 11 * thirds / 30;
+}
+
+/// The amplitude at a grid point, with bins outside the spectrum taken as 0, is the sum over t of
 ///
-///     sum over t of taps(z_index, half_bin % 2)[t] * spectrum[first_tap_bin(half_bin, z_index) +
-///     t]
-constexpr Index first_tap_bin(Index half_bin, int z_index) {
-  return (half_bin + 1) / 2 - template_half_width(z_index);
+///     taps(z_index, half_bin % 2, w_index)[t] * spectrum[first_tap_bin(...) + t]
+constexpr Index first_tap_bin(Index half_bin, int z_index, int w_index = 0) {
+  return (half_bin + 1) / 2 - template_half_width(z_index, w_index);
 }
 
 class TemplateBank {
  public:
-  TemplateBank(int max_z_index, int threads);
+  TemplateBank(int max_z_index, int max_w_index, int threads);
+  /// Of the one layer without jerk.
+  TemplateBank(int max_z_index, int threads) : TemplateBank(max_z_index, 0, threads) {}
 
   int max_z_index() const { return max_z_index_; }
+  int max_w_index() const { return max_w_index_; }
 
-  /// 2 * template_half_width(z_index) values. `parity` is 0 for whole bins and 1 for half bins.
-  std::span<const Complex> taps(int z_index, int parity) const {
-    const Index width = 2 * Index{template_half_width(z_index)};
-    return std::span(taps_).subspan(starts_[z_index + max_z_index_] + parity * width, width);
+  /// 2 * template_half_width() values. `parity` is 0 for whole bins and 1 for half bins.
+  std::span<const Complex> taps(int z_index, int parity, int w_index = 0) const {
+    const Index width = 2 * Index{template_half_width(z_index, w_index)};
+    return std::span(taps_).subspan(start_of(z_index, w_index) + parity * width, width);
   }
 
-  /// The whole table, for a backend to copy: for each z_index from the lowest, both parities.
+  /// The whole table, for a backend to copy: for each template, both parities.
   std::span<const Complex> all_taps() const { return taps_; }
-  /// [z_index + max_z_index()]: where in all_taps() that z_index begins.
+  /// [w_index + max_w_index()][z_index + max_z_index()]: where in all_taps() a template begins.
   std::span<const Index> starts() const { return starts_; }
 
  private:
+  Index start_of(int z_index, int w_index) const {
+    return starts_[(w_index + max_w_index_) * (2 * max_z_index_ + 1) + z_index + max_z_index_];
+  }
+
+  void fill_plain_layer(int threads);
+  void fill_jerk_layers(int w_index, int threads);
+
   int max_z_index_;
+  int max_w_index_;
   std::vector<Complex> taps_;
   std::vector<Index> starts_;
 };

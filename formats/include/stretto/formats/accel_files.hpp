@@ -1,4 +1,5 @@
 // The files of one search: ROOT_ACCEL_ZMAX, and that name with .cand, .txtcand and .json added.
+// A jerk search is named ROOT_ACCEL_ZMAX_JERK_WMAX.
 #pragma once
 
 #include <optional>

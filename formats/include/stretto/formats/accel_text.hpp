@@ -15,8 +15,10 @@ namespace stretto {
 inline constexpr double kLargestHarmonicPower = 1e300;
 
 /// The table of candidates, the table of their harmonics, and the .inf. The candidates must have
-/// been refined. A cell that is too long widens its row; PRESTO would cut it.
-std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf);
+/// been refined. A cell that is too long widens its row; PRESTO would cut it. A `jerk` search has
+/// columns for w.
+std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf,
+                              bool jerk = false);
 
 struct AccelText {
   Inf inf;
