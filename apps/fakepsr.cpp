@@ -3,6 +3,7 @@
 
 #include "common/compute.hpp"
 #include "common/tool.hpp"
+#include "fakepsr/interference_options.hpp"
 #include "fakepsr/outputs.hpp"
 #include "fakepsr/pulsar_options.hpp"
 #include "stretto/formats/sigproc.hpp"
@@ -92,21 +93,22 @@ void run(Tool& tool) {
   Options options;
   declare_options(tool.command_line(), options);
   PulsarOptions pulsar_options(tool.command_line());
+  InterferenceOptions interference_options(tool.command_line());
   tool.parse();
   options.output.path = options.path;
   const bool series = writes_series(tool.command_line(), options.output.path);
 
   const RawShape raw = raw_shape(options);
-  const Simulation simulation{pulsar_options.pulsars(series),
-                              static_cast<std::uint64_t>(options.seed), !options.no_noise};
+  const std::vector<SimulatedPulsar> pulsars = pulsar_options.pulsars(series);
+  Simulation simulation{pulsars, static_cast<std::uint64_t>(options.seed), !options.no_noise};
+  interference_options.add_to(simulation, series);
   if (series) {
     write_series(options.output, SimulatedSeries(raw.spectra, raw.sample_time_s, simulation), raw,
                  pulsar_options.dm(), tool.monitor());
   } else {
     write_filterbank(options.output, SimulatedFilterbank(raw, simulation), tool.monitor());
   }
-  tool.console().print(
-      format_truth(simulation.pulsars, static_cast<double>(raw.spectra) * raw.sample_time_s));
+  tool.console().print(format_truth(pulsars, static_cast<double>(raw.spectra) * raw.sample_time_s));
 }
 
 }  // namespace

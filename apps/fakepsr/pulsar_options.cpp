@@ -1,11 +1,7 @@
 #include "fakepsr/pulsar_options.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <sstream>
 #include <utility>
 
 #include "stretto/error.hpp"
@@ -13,15 +9,7 @@
 namespace stretto {
 namespace {
 
-using Settings = std::map<std::string, std::optional<double>>;
-
-struct Key {
-  const char* name;
-  CommandLine::Limits limits;
-  const char* help;
-};
-
-constexpr std::array<Key, 10> kKeys = {{
+constexpr std::array<SettingKey, 10> kKeys = {{
     {"period", {1e-9, 1e9}, "Spin period in s, at the middle of the observation [no pulsar]"},
     {"dm", {0, 1e6}, "Dispersion measure in cm^-3 pc [0]"},
     {"snr", {0, 1e12}, "Matched-filter S/N of the whole observation [20]"},
@@ -33,30 +21,6 @@ constexpr std::array<Key, 10> kKeys = {{
     {"asini", {0, 1e9}, "Its projected semi-major axis, in light-seconds"},
     {"orbphase", {0, 1}, "Turns past its ascending node, at the middle of the observation [0]"},
 }};
-
-Settings parse_settings(const std::string& text) {
-  Settings settings;
-  std::istringstream stream(text);
-  for (std::string item; std::getline(stream, item, ',');) {
-    const std::string name = item.substr(0, item.find('='));
-    const auto* key = std::ranges::find(kKeys, name, &Key::name);
-    if (key == kKeys.end() || name == item) {
-      throw UsageError(fmt::format("'{}' is not KEY=VALUE with a key such as period or dm", item));
-    }
-    double value = 0.0;
-    const char* end = item.data() + item.size();
-    const auto [stop, error] = std::from_chars(item.data() + name.size() + 1, end, value);
-    if (error != std::errc() || stop != end ||
-        !(key->limits.low <= value && value <= key->limits.high)) {
-      throw UsageError(fmt::format("'{}': {} must be a number from {} to {}", item, name,
-                                   key->limits.low, key->limits.high));
-    }
-    if (!settings.emplace(name, value).second) {
-      throw UsageError(fmt::format("{} is given twice in '{}'", name, text));
-    }
-  }
-  return settings;
-}
 
 SimulatedPulsar make_pulsar(Settings settings) {
   if (!settings["period"]) {
@@ -83,12 +47,12 @@ SimulatedPulsar make_pulsar(Settings settings) {
 
 PulsarOptions::PulsarOptions(CommandLine& command_line) {
   command_line.section("Pulsars");
-  for (const Key& key : kKeys) {
+  for (const SettingKey& key : kKeys) {
     command_line.option(key.name, first_[key.name], key.limits, key.help);
   }
   command_line.custom(
       "pulsar", "KEY=VALUE,...",
-      [this](const std::string& text) { others_.push_back(parse_settings(text)); },
+      [this](const std::string& text) { others_.push_back(parse_settings(text, kKeys)); },
       "One more pulsar, with the options above as keys; may be repeated");
 }
 

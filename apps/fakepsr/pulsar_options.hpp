@@ -1,11 +1,9 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "common/command_line.hpp"
+#include "fakepsr/settings.hpp"
 #include "stretto/simulation.hpp"
 
 namespace stretto {
@@ -24,8 +22,6 @@ class PulsarOptions {
   double dm() const { return first_.at("dm").value_or(0.0); }
 
  private:
-  using Settings = std::map<std::string, std::optional<double>>;
-
   Settings first_;
   std::vector<Settings> others_;
 };

@@ -8,8 +8,9 @@
 #include <numbers>
 #include <utility>
 
+#include "simulated_signal.hpp"
+#include "simulated_transients.hpp"
 #include "simulation_kernels.hpp"
-#include "stretto/dedispersion_plan.hpp"
 #include "stretto/error.hpp"
 #include "stretto/observation.hpp"
 
@@ -73,13 +74,9 @@ void check_pulsar(const SimulatedPulsar& pulsar, double sample_time_s, double du
   }
 }
 
-void check_simulation(const Simulation& simulation, Index samples, double sample_time_s) {
-  if (!(samples > 0 && sample_time_s > 0.0)) {
-    throw UsageError("a simulation needs at least one sample, of a positive length");
-  }
-  for (const SimulatedPulsar& pulsar : simulation.pulsars) {
-    check_pulsar(pulsar, sample_time_s, static_cast<double>(samples) * sample_time_s);
-  }
+/// A time series is one channel, which no DM delays.
+RawShape series_shape(Index samples, double sample_time_s) {
+  return make_raw_shape({1, SampleType::f32}, 1.0, 1.0, sample_time_s, samples);
 }
 
 /// The shape of zero mean whose squares, over `values` samples, add up to the square of the S/N.
@@ -158,19 +155,25 @@ class PulseTrain {
   Index run_samples_ = 1024;
 };
 
-/// A pulsar in every channel of a filterbank, for the spectra of one read.
-class DispersedTrain {
+void fill_background(const Simulation& simulation, Index stream, Index first,
+                     std::span<float> values) {
+  if (simulation.noise) {
+    fill_noise(simulation.seed, stream, first, values);
+  } else {
+    std::ranges::fill(values, 0.0F);
+  }
+}
+
+}  // namespace
+
+/// A pulsar in every channel of a filterbank.
+class SimulatedSignal::DispersedTrain {
  public:
   DispersedTrain(const SimulatedPulsar& pulsar, const RawShape& raw)
       : train_(pulsar, raw.spectra, raw.sample_time_s, raw.layout.channels),
+        delays_s_(position_delays_s(raw, pulsar.dm)),
         starts_(raw.layout.channels),
-        steps_(raw.layout.channels) {
-    for (int position = 0; position < raw.layout.channels; ++position) {
-      delays_s_.push_back(
-          dispersion_delay_s(pulsar.dm, raw.freq_mhz[raw.layout.position(position)]) -
-          dispersion_delay_s(pulsar.dm, raw.freq_mhz.back()));
-    }
-  }
+        steps_(raw.layout.channels) {}
 
   void add_to(Index spectrum, std::span<float> values) {
     if (!run_.contains(spectrum)) {
@@ -194,16 +197,33 @@ class DispersedTrain {
   std::vector<Phase> steps_;
 };
 
-void fill_background(const Simulation& simulation, Index stream, Index first,
-                     std::span<float> values) {
-  if (simulation.noise) {
-    fill_noise(simulation.seed, stream, first, values);
-  } else {
-    std::ranges::fill(values, 0.0F);
+SimulatedSignal::SimulatedSignal(const Simulation& simulation, const RawShape& raw)
+    : channels_(raw.layout.channels), transients_(simulation, raw, 0) {
+  for (const SimulatedPulsar& pulsar : simulation.pulsars) {
+    trains_.emplace_back(pulsar, raw);
   }
 }
 
-}  // namespace
+SimulatedSignal::~SimulatedSignal() = default;
+
+void SimulatedSignal::add_to(Range spectra, std::span<float> values) {
+  for (DispersedTrain& train : trains_) {
+    for (Index i = 0; i < spectra.size(); ++i) {
+      train.add_to(spectra.begin + i, values.subspan(i * channels_, channels_));
+    }
+  }
+  transients_.add_to(spectra, values);
+}
+
+void check_simulation(const Simulation& simulation, const RawShape& raw) {
+  if (!(raw.spectra > 0 && raw.sample_time_s > 0.0)) {
+    throw UsageError("a simulation needs at least one sample, of a positive length");
+  }
+  for (const SimulatedPulsar& pulsar : simulation.pulsars) {
+    check_pulsar(pulsar, raw.sample_time_s, static_cast<double>(raw.spectra) * raw.sample_time_s);
+  }
+  check_transients(simulation, raw);
+}
 
 MeanMotion mean_motion(const SimulatedPulsar& pulsar, double duration_s) {
   const Clock start = pulsar_clock(pulsar, -duration_s / 2.0);
@@ -248,17 +268,14 @@ SimulatedFilterbank::SimulatedFilterbank(RawShape shape, Simulation simulation)
   if (!(shape_.freq_mhz.front() > 0.0)) {
     throw UsageError(fmt::format("the lowest channel would be at {} MHz", shape_.freq_mhz.front()));
   }
-  check_simulation(simulation_, shape_.spectra, shape_.sample_time_s);
+  check_simulation(simulation_, shape_);
 }
 
 void SimulatedFilterbank::read(Range spectra, std::span<std::byte> packed) const {
   const RawLayout& layout = shape_.layout;
   require(std::ssize(packed) == spectra.size() * layout.spectrum_bytes(),
           "the buffer must fit the spectra");
-  std::vector<DispersedTrain> trains;
-  for (const SimulatedPulsar& pulsar : simulation_.pulsars) {
-    trains.emplace_back(pulsar, shape_);
-  }
+  SimulatedSignal signal(simulation_, shape_);
   const SampleScale scale = simulated_scale(layout.type);
   const Index step = ceil_div(kPieceValues, layout.channels);
   std::vector<float> buffer(step * layout.channels);
@@ -266,11 +283,7 @@ void SimulatedFilterbank::read(Range spectra, std::span<std::byte> packed) const
     const Index count = std::min(step, spectra.end - first);
     const std::span values = std::span(buffer).first(count * layout.channels);
     fill_background(simulation_, 0, first * layout.channels, values);
-    for (DispersedTrain& train : trains) {
-      for (Index i = 0; i < count; ++i) {
-        train.add_to(first + i, values.subspan(i * layout.channels, layout.channels));
-      }
-    }
+    signal.add_to({first, first + count}, values);
     pack_samples(layout, static_cast<float>(scale.mean), static_cast<float>(scale.deviation),
                  values, packed.subspan((first - spectra.begin) * layout.spectrum_bytes()));
   }
@@ -282,7 +295,10 @@ SimulatedSeries::SimulatedSeries(Index samples, double sample_time_s, Simulation
       sample_time_s_(sample_time_s),
       simulation_(std::move(simulation)),
       items_(items) {
-  check_simulation(simulation_, samples, sample_time_s);
+  if (!simulation_.bad_bands.empty()) {
+    throw UsageError("a time series has no channels for a bad band");
+  }
+  check_simulation(simulation_, series_shape(samples, sample_time_s));
   if (samples % 2 != 0) {
     throw UsageError(fmt::format("a series needs an even number of samples, not {}", samples));
   }
@@ -305,6 +321,8 @@ void SimulatedSeries::read(Index item, Index first, std::span<float> values) con
                       values.subspan(part.begin - first, part.size()));
     }
   }
+  SimulatedTransients(simulation_, series_shape(samples_, sample_time_s_), item)
+      .add_to(wanted, values);
 }
 
 RawShape make_raw_shape(const RawLayout& layout, double low_edge_mhz, double bandwidth_mhz,

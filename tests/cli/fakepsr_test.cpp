@@ -44,7 +44,9 @@ TEST_CASE("fakepsr writes the filterbank that its options describe, on any numbe
   const std::string options =
       "-nsamp 50001 -dt 1e-4 -nchan 100 -fctr 350 -bw 50 -nbits 16 -signed -seed 7 -source J0000 "
       "-mjd 58000.5 -period 0.01 -dm 5 -snr 900 -duty 0.1 -phase 0.3 -accel 1e4 -jerk 500 "
-      "-pulsar period=0.2,dm=9,pb=60,asini=0.1,orbphase=0.4";
+      "-pulsar period=0.2,dm=9,pb=60,asini=0.1,orbphase=0.4 -hum freq=50,snr=70 "
+      "-pulse time=1,dm=20,width=0.002,snr=30 -burst time=2 -drift rms=0.5,timescale=0.3 "
+      "-badband low=330,high=335 -badband low=360,high=361,rms=2,period=0.1";
   run_ok(folder, fakepsr(options + " -ncpus 1 -o one.fil"));
   run_ok(folder, fakepsr(options + " -ncpus 3 -o three.fil"));
   const std::string file = read_file(folder / "one.fil");
@@ -63,8 +65,13 @@ TEST_CASE("fakepsr writes the filterbank that its options describe, on any numbe
   const SimulatedFilterbank expected(
       make_raw_shape({100, SampleType::i16, true}, 325.0, 50.0, 1e-4, 50001),
       {{{0.01, 5.0, 0.1, 900.0, 0.3, 1e4, 500.0},
-        {.period_s = 0.2, .dm = 9.0, .orbit = CircularOrbit{60.0, 0.1, 0.4}}},
-       7});
+        {.period_s = 0.2, .dm = 9.0, .orbit = CircularOrbit{60.0, 0.1, 0.4}},
+        {.period_s = 0.02, .duty_cycle = 0.3, .snr = 70.0}},
+       7,
+       true,
+       {{1.0, 20.0, 0.002, 30.0}, {.time_s = 2.0}},
+       {{330.0, 335.0}, {360.0, 361.0, 2.0, 0.1}},
+       {0.5, 0.3}});
   std::string samples(std::size_t{50001} * 200, '\0');
   expected.read({0, 50001}, std::as_writable_bytes(std::span(samples)));
   CHECK((file.substr(header.header_bytes) == samples));
@@ -119,6 +126,13 @@ TEST_CASE("fakepsr refuses options that would have no effect or make no sense") 
       {"-o x.fil -nbits 2 -nchan 5", "whole bytes"},
       {"-o x.fil -nbits 4 -signed", "8 or 16"},
       {"-o x.fil -fctr 100", "0 MHz"},
+      {"-o x.fil -pulse dm=3", "needs time"},
+      {"-o x.fil -pulse time=100", "outside the observation"},
+      {"-o x.fil -burst time=1,dm=3", "dm=3"},
+      {"-o x.fil -badband low=100,high=200", "no channel"},
+      {"-o x.fil -drift rms=1 -drift rms=2", "once"},
+      {"-o x.dat -pulse time=1,dm=3", "one DM"},
+      {"-o x.dat -badband low=1300,high=1400", "no channels"},
       {"-o x.dat -nbits 8", "for filterbanks"},
       {"-o x.dat -nsamp 101", "even"},
       {"-o x.dat -pulsar period=1,dm=3", "one DM"}};

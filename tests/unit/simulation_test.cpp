@@ -298,5 +298,60 @@ TEST_CASE("impossible simulations are refused") {
   CHECK_THROWS_AS(SimulatedFilterbank(band({12, u1}, 100), {}), UsageError);
 }
 
+TEST_CASE("a simulated pulse has its S/N, and comes to each channel at its time") {
+  const RawShape raw = band({8, f32, true}, 3000);
+  const std::vector<float> values =
+      read_all(SimulatedFilterbank(raw, {.noise = false, .pulses = {{0.05, 20.0, 1e-3, 30.0}}}));
+  CHECK(dot(values, values) == Approx(900.0).epsilon(1e-3));
+  for (int channel = 0; channel < 8; ++channel) {
+    double sum = 0.0;
+    double moment = 0.0;
+    for (Index t = 0; t < raw.spectra; ++t) {
+      sum += values[t * 8 + channel];
+      moment += values[t * 8 + channel] * (static_cast<double>(t) + 0.5) * kSampleTime_s;
+    }
+    const double delay_s = 20.0 / 2.41e-4 * (std::pow(raw.freq_mhz[channel], -2) - 1 / 211600.0);
+    CHECK(moment / sum == Approx(0.05 + delay_s).epsilon(1e-6));
+  }
+}
+
+TEST_CASE("bad bands and a drift have their rms, in their own channels") {
+  const RawShape raw = band({8, f32, true}, 40000);  // Channels at 404, 412, ... MHz.
+  const auto channel_of = [&](const Simulation& simulation, int channel) {
+    const std::vector<float> values = read_all(SimulatedFilterbank(raw, simulation));
+    std::vector<float> series;
+    for (Index t = 0; t < raw.spectra; ++t) {
+      series.push_back(values[t * 8 + channel]);
+    }
+    return series;
+  };
+  const auto rms = [](const std::vector<float>& x) { return std::sqrt(dot(x, x) / 40000.0); };
+  const Simulation bands{.noise = false,
+                         .bad_bands = {{410.0, 420.0, 3.0}, {450.0, 455.0, 2.0, 0.01}}};
+  const std::array expected = {0.0, 3.0, 3.0, 0.0, 0.0, 0.0, 2.0, 0.0};
+  for (int channel = 0; channel < 8; ++channel) {
+    CHECK(rms(channel_of(bands, channel)) == Approx(expected.at(channel)).epsilon(0.02));
+  }
+  const std::vector<float> wave = channel_of(bands, 6);
+  CHECK(wave[7] == Approx(wave[107]));
+
+  const Simulation drifting{.noise = false, .drift = {0.5, 10 * kSampleTime_s}};
+  const std::vector<float> drift = channel_of(drifting, 0);
+  CHECK(rms(drift) / 0.5 == Approx(1.0).epsilon(0.03));
+  CHECK(dot(drift, std::span(drift).subspan(1)) / dot(drift, drift) > 0.99);
+  CHECK((drift == channel_of(drifting, 7)));
+}
+
+TEST_CASE("simulated interference is the same however it is read") {
+  const SimulatedFilterbank source(
+      band({8, f32}, 3000),
+      {.pulses = {{0.05, 20.0, 1e-2, 300.0}}, .bad_bands = {{410.0, 420.0}}, .drift = {1.0, 0.01}});
+  std::vector<std::byte> pieces;
+  for (Index first = 0; first < 3000; first += 75) {
+    std::ranges::copy(read_bytes(source, {first, first + 75}), std::back_inserter(pieces));
+  }
+  CHECK((pieces == read_bytes(source, {0, 3000})));
+}
+
 }  // namespace
 }  // namespace stretto::test

@@ -1,6 +1,6 @@
-// Simulated observations: white Gaussian noise and any number of pulsars. A sample is a function of
-// the seed and of its own position, so the data are the same for any threads and any order of
-// reads.
+// Simulated observations: white Gaussian noise, pulsars, single pulses and interference. A sample
+// is a function of the seed and of its own position, so the data are the same for any threads and
+// any order of reads.
 #pragma once
 
 #include <cstdint>
@@ -47,11 +47,40 @@ struct MeanMotion {
 
 MeanMotion mean_motion(const SimulatedPulsar& pulsar, double duration_s);
 
+/// One Gaussian pulse. At a DM of 0 it is a broadband burst of interference.
+struct SimulatedPulse {
+  double time_s = 0.0;  ///< Of its peak at the highest channel, from the start of the first sample.
+  double dm = 0.0;
+  double width_s = 1e-3;  ///< At half maximum. The sample time is added to it in quadrature.
+  double snr = 20.0;      ///< Of a matched filter, if the whole pulse lies in the observation.
+};
+
+/// A transmitter: the same extra signal in each channel whose centre lies in a band.
+struct BadBand {
+  double low_mhz = 0.0;
+  double high_mhz = 0.0;
+  double rms = 3.0;                     ///< Over the deviation of a channel's noise.
+  std::optional<double> period_s = {};  ///< Of a sine wave. Without it the signal is white noise.
+};
+
+/// A smooth random baseline, the same in every channel.
+struct BaselineDrift {
+  double rms = 0.0;  ///< Over the deviation of a channel's noise.
+  double timescale_s = 1.0;
+};
+
+/// Mains hum, like any periodic interference across the band, is a pulsar with a DM of 0.
 struct Simulation {
   std::vector<SimulatedPulsar> pulsars = {};
   std::uint64_t seed = 1;
   bool noise = true;  ///< Without it the pulses keep the height that they would have had.
+  std::vector<SimulatedPulse> pulses = {};
+  std::vector<BadBand> bad_bands = {};  ///< Not for a time series.
+  BaselineDrift drift = {};
 };
+
+/// Throws UsageError unless data of this shape can hold every signal.
+void check_simulation(const Simulation& simulation, const RawShape& raw);
 
 /// How noise of mean 0 and deviation 1 is stored in samples of some type.
 struct SampleScale {
@@ -64,7 +93,7 @@ SampleScale simulated_scale(SampleType type);
 
 class SimulatedFilterbank : public RawSource {
  public:
-  /// Throws UsageError for an impossible shape or pulsar.
+  /// Throws UsageError for an impossible shape or signal.
   SimulatedFilterbank(RawShape shape, Simulation simulation);
 
   const RawShape& shape() const override { return shape_; }
@@ -75,11 +104,11 @@ class SimulatedFilterbank : public RawSource {
   Simulation simulation_;
 };
 
-/// Dedispersed series, with noise of mean 0 and deviation 1. Every item has the same pulsars, whose
-/// DMs play no part, in noise of its own.
+/// Dedispersed series, with noise of mean 0 and deviation 1. Every item has the same pulsars and
+/// pulses, whose DMs play no part, in noise and a drift of its own.
 class SimulatedSeries : public SeriesSource {
  public:
-  /// Throws UsageError for an impossible pulsar, or unless `samples` is positive and even.
+  /// Throws UsageError for an impossible signal, or unless `samples` is positive and even.
   SimulatedSeries(Index samples, double sample_time_s, Simulation simulation, Index items = 1);
 
   Index items() const override { return items_; }
