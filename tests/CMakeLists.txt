@@ -47,3 +47,4 @@ foreach(method fused cufft)
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(emulator EXCLUDE_FROM_ALL)

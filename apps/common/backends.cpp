@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
@@ -46,9 +47,11 @@ std::unique_ptr<Backend> open_cpu_backend() {
 }
 
 std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options) {
-  const std::filesystem::path path = find_cuda_module();
+  const char* named = std::getenv("STRETTO_CUDA_MODULE");
+  const bool is_named = named != nullptr && *named != '\0';
+  const std::filesystem::path path = is_named ? named : find_cuda_module();
   std::string failure;
-  if (load_library(kDriverLibrary, failure) == nullptr) {
+  if (!is_named && load_library(kDriverLibrary, failure) == nullptr) {
     throw_unavailable(fmt::format("no NVIDIA driver ({})", failure));
   }
   void* library = load_library(path.c_str(), failure);

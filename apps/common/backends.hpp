@@ -10,6 +10,7 @@ std::unique_ptr<Backend> open_cpu_backend();
 
 /// Loads the CUDA module from ../lib/stretto, seen from the executable's folder. Throws a
 /// DeviceError that says what is missing: the module, a library, the driver or the device.
+/// STRETTO_CUDA_MODULE names another module, such as the emulated one, which may need no driver.
 std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options);
 
 }  // namespace stretto

@@ -14,9 +14,9 @@ namespace fs = std::filesystem;
 Outcome run_without_gpu(const ScratchFolder& folder, const std::string& default_backend,
                         const std::vector<std::string>& options) {
   write_floats(folder / "x.dat", noisy_series(16));
-  std::vector<std::string> command = {"/usr/bin/env",
-                                      "CUDA_VISIBLE_DEVICES=", "STRETTO_BACKEND=" + default_backend,
-                                      tool_path("realfft"), "x.dat"};
+  std::vector<std::string> command = {"/usr/bin/env",         "CUDA_VISIBLE_DEVICES=",
+                                      "STRETTO_CUDA_MODULE=", "STRETTO_BACKEND=" + default_backend,
+                                      tool_path("realfft"),   "x.dat"};
   command.insert(command.end(), options.begin(), options.end());
   return run(folder, command);
 }

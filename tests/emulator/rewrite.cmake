@@ -1,0 +1,33 @@
+# usage: cmake -Dname=NAME -Dsource=FILE -Dcopy=FILE -P rewrite.cmake
+#
+# Copies a CUDA source, turning into C++ what no macro can. Each line keeps its number.
+file(READ ${source} text)
+
+function(rewrite pattern replacement)
+  string(REGEX REPLACE "${pattern}" "${replacement}" text "${text}")
+  set(text "${text}" PARENT_SCOPE)
+endfunction()
+
+set(word "[A-Za-z_][A-Za-z_0-9]*")
+
+# kernel<<<shape>>>(arguments)
+rewrite("(${word})<<<([^;]*)>>>\\(" "::emulator::Launch(\\1, \\2)(")
+
+# __launch_bounds__(limits) kernel(parameters) {
+rewrite("__launch_bounds__(\\([^()]*(\\([^()]*\\)[^()]*)*\\))([^{;]*){"
+  "\\3{ ::emulator::check_launch_bounds\\1;")
+
+# extern __shared__ Type name[];
+rewrite("extern __shared__ (alignas|__align__)\\([^)]*\\)" "extern __shared__")
+rewrite("extern __shared__ ([^;[]*[ *])(${word})\\[\\];"
+  "auto* const \\2 = static_cast<\\1*>(::emulator::dynamic_shared());")
+
+# __shared__ Type name[extents];
+rewrite("((alignas|__align__)\\([^)]*\\)) __shared__" "__shared__ \\1")
+rewrite("__shared__ ([^;[]*[ *\n])(${word})((\\[[^;]*)?);" "EMULATOR_SHARED(\\2, \\1\\2\\3);")
+
+# The PTX of store_if().
+rewrite("asm volatile\\(\"[^\"]*@p st\\.global\\.cs\\.b32[^\"]*\" ::\"r\"([^\"]*)\"l\"([^\"]*)\"r\""
+  "::emulator::store_word_if(\\1\\2")
+
+file(WRITE ${copy} "#line 1 \"${name}\"\n${text}")

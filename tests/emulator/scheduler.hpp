@@ -1,0 +1,10 @@
+#pragma once
+
+#include "emulator/threads.hpp"
+
+namespace emulator {
+
+/// Runs a kernel's blocks one after another. Only one thread of the host may be in here.
+void run_kernel(const Kernel& kernel, std::size_t most_shared_bytes);
+
+}  // namespace emulator
