@@ -19,6 +19,9 @@ foreach(main IN LISTS mains)
 endforeach()
 # Its transform on disk runs on the host whatever the backend.
 target_link_libraries(realfft PRIVATE stretto_cpu)
-# The name under which PRESTO's scripts call it.
+# The names under which PRESTO's scripts call them.
 add_custom_command(TARGET ddplan POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ddplan $<TARGET_FILE_DIR:ddplan>/DDplan.py)
+add_custom_command(TARGET single_pulse_search POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink single_pulse_search
+    $<TARGET_FILE_DIR:single_pulse_search>/single_pulse_search.py)

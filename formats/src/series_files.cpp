@@ -105,8 +105,9 @@ void describe_tim(const InputFile& file, Description& description, const Warning
   description.inf = InfFile{inf, format_inf(inf)};
 }
 
-/// Sets the number of values, which must be even and whole.
-void count_values(const Path& path, Description& description, const WarningHandler& warn) {
+/// Sets the number of values, which must be whole, and even unless an odd sample is kept.
+void count_values(const Path& path, bool keeps_odd_sample, Description& description,
+                  const WarningHandler& warn) {
   const Index stored = description.stored_values();
   const bool is_series = description.shape.domain == Domain::time;
   if (stored < 2) {
@@ -114,7 +115,7 @@ void count_values(const Path& path, Description& description, const WarningHandl
                            : is_series                 ? "has fewer than 2 samples"
                                                        : "has less than one bin");
   }
-  description.shape.values = round_down_to_even(stored);
+  description.shape.values = is_series && keeps_odd_sample ? stored : round_down_to_even(stored);
   const Index spare_bytes = description.file_bytes - description.used_bytes();
   if (is_series && spare_bytes == bytes_per_value(description.encoding)) {
     warn(fmt::format("{}: has an odd number of samples, {}, so the last is left out", path.string(),
@@ -168,7 +169,7 @@ Index transformed_samples(const Path& path, const Description& description, Inde
     }
     return 2 * stated_bins;
   }
-  if (2 * stated_bins == shape.values) {
+  if (2 * stated_bins == shape.values || stated == shape.values) {
     return shape.values;
   }
   if (shape.domain == Domain::time) {
@@ -210,7 +211,7 @@ void compare_with_any_inf(const Path& path, const Description& description,
   } catch (const InputError&) {
     return;
   }
-  if (round_down_to_even(stated) != description.shape.values) {
+  if (round_down_to_even(stated) != round_down_to_even(description.shape.values)) {
     warn(fmt::format("{}: holds {} values but its .inf says {}; using those that it has",
                      path.string(), description.stored_values(), stated));
   }
@@ -230,7 +231,7 @@ Description describe(const Path& path, const SeriesFileOptions& options,
   } else if (path.extension() == ".sdat") {
     description.encoding = Encoding::i16;
   }
-  count_values(path, description, warn);
+  count_values(path, options.keeps_odd_sample, description, warn);
   if (description.encoding == Encoding::f32) {
     check_byte_order(file, description);
   }
@@ -390,6 +391,11 @@ void SeriesFiles::read(Index item, const InputFile& file, Index first,
           state_->replacement(item, file));
     }
   }
+}
+
+std::vector<Range> SeriesFiles::recorded(Index item) const {
+  const Description& description = state_->description(item);
+  return description.inf ? description.inf->inf.recorded : SeriesSource::recorded(item);
 }
 
 const Path& SeriesFiles::path(Index item) const {

@@ -6,6 +6,7 @@
 #include "stretto/formats/cand.hpp"
 #include "stretto/formats/dm_plan_files.hpp"
 #include "stretto/formats/mask_files.hpp"
+#include "stretto/formats/pulse_files.hpp"
 #include "stretto/formats/sifted_list.hpp"
 #include "stretto/formats/tuning_file.hpp"
 #include "support/raw_writers.hpp"
@@ -129,6 +130,14 @@ Seeds mask_seeds() {
   return {"0" + format_mask(mask), "1" + format_statistics(statistics), "2# bad\n0:3,7,10::2\n"};
 }
 
+Seeds singlepulse_seeds() {
+  const std::vector<PulseEvent> events = {{0.0, 0.0, 0.002, 0, 2, 9.5F},
+                                          {30.0, 1.5, 0.004, 1500, 4, 20.0F},
+                                          {31.0, 1.498, 0.009, 1498, 9, 12.0F},
+                                          {90.0, 1.46, 0.06, 730, 30, 5.5F}};
+  return {format_singlepulse(events), format_singlepulse({})};
+}
+
 void write_seeds(const Path& folder, const Seeds& seeds) {
   std::filesystem::create_directories(folder);
   int number = 0;
@@ -154,6 +163,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "accel", accel_seeds());
   write_seeds(folder / "sifted", sifted_seeds());
   write_seeds(folder / "mask", mask_seeds());
+  write_seeds(folder / "singlepulse", singlepulse_seeds());
   write_seeds(folder / "birdies", birdies_seeds());
   write_seeds(folder / "dm_plan", {stretto::format_dm_plan(stretto::plan_dms({}), {})});
   write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});

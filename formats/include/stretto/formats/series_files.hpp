@@ -14,15 +14,16 @@ struct SeriesFileOptions {
   /// If not, shapes have no duration, an .inf is only compared with the size of its data, and inf()
   /// may be called only for a .tim.
   bool needs_inf = true;
-  Index first_bin = 0;  ///< See SeriesShape. It applies to spectra only.
+  Index first_bin = 0;            ///< See SeriesShape. It applies to spectra only.
+  bool keeps_odd_sample = false;  ///< For a pipeline that transforms nothing.
 };
 
 /// One item for each path: .dat, .sdat, .tim or .fft, by suffix. Files are opened only when asked
 /// about, and not kept open; shape(), read() and inf() throw InputError for a bad one.
 ///
-/// Each repair is one warning. The last sample of an odd series is left out. The size of a series
-/// overrides its .inf, and a spectrum shorter than its .inf says is taken as cut. NaN and infinity
-/// become the mean of the rest in a series, and 0 in a spectrum.
+/// Each repair is one warning. The last sample of an odd series is usually left out. The size of a
+/// series overrides its .inf, and a spectrum shorter than its .inf says is taken as cut. NaN and
+/// infinity become the mean of the rest in a series, and 0 in a spectrum.
 class SeriesFiles : public SeriesSource {
  public:
   SeriesFiles(std::vector<Path> paths, SeriesFileOptions options, WarningHandler warn);
@@ -34,6 +35,8 @@ class SeriesFiles : public SeriesSource {
   void read(Index item, Index first, std::span<float> values) const override;
   /// The same from path(item) held open, for many small pieces.
   void read(Index item, const InputFile& file, Index first, std::span<float> values) const;
+  /// Those that the .inf lists, if it was needed.
+  std::vector<Range> recorded(Index item) const override;
 
   const Path& path(Index item) const;
   /// Its `samples` agree with the duration of shape().

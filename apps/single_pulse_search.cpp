@@ -1,0 +1,186 @@
+// single_pulse_search: finds single pulses in dedispersed series, clusters them and plots them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <utility>
+
+#include "common/compute.hpp"
+#include "common/pulse_options.hpp"
+#include "single_pulse_search/arguments.hpp"
+#include "single_pulse_search/trials.hpp"
+#include "stretto/formats/pulse_figures.hpp"
+#include "stretto/formats/pulse_files.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::size_t kPrintedCandidates = 10;
+
+struct OutputOptions {
+  std::string root;
+  bool no_plot = false;
+  double start_s = 0.0;
+  double end_s = 1e9;
+
+  void declare(CommandLine& line) {
+    line.section("Output");
+    line.option("o", root, "Root of the plot and the candidates [the first input, up to _DM]");
+    line.flag("noplot", no_plot, "Draw no plot (or -p)");
+    line.option("start", start_s, {0, 1e12}, "Plot from this time, in seconds");
+    line.option("end", end_s, {0, 1e12}, "Plot up to this time");
+    line.abbreviate("start", 's');
+    line.abbreviate("end", 'e');
+    line.refuse("xwin", "there is no window; open the .png");
+    line.refuse("gzip", "run gzip on the .singlepulse files afterwards");
+  }
+};
+
+/// All the trials of a run, as one observation.
+struct Gathered {
+  Observation observation;
+  double duration_s = 0.0;
+  double sweep_s_per_dm = 0.0;
+  std::vector<double> dms;
+  std::vector<PulseEvent> events;
+};
+
+double sweep_of(const Inf& inf) {
+  const auto* band = std::get_if<RadioBand>(&inf.band);
+  if (band == nullptr || band->channels < 2 || !(band->low_channel_mhz > 0.0)) {
+    return 0.0;
+  }
+  return std::max(
+      0.0, sweep_s_per_dm(band->low_channel_mhz,
+                          band->low_channel_mhz + (band->channels - 1) * band->channel_width_mhz));
+}
+
+Gathered gather(std::vector<PulseTrial> trials, Console& console) {
+  Gathered all;
+  const auto described =
+      std::ranges::find_if(trials, [](const PulseTrial& trial) { return trial.inf.has_value(); });
+  if (described == trials.end()) {
+    console.note("no input has an .inf, so a bright pulse may be listed again at a distant DM");
+  } else {
+    all.observation = described->inf->observation;
+    all.sweep_s_per_dm = sweep_of(*described->inf);
+  }
+  std::set<double> dms;
+  std::set<std::string> sources;
+  for (PulseTrial& trial : trials) {
+    if (trial.inf) {
+      dms.insert(trial.inf->dm());
+      sources.insert(trial.inf->observation.source);
+      all.duration_s = std::max(all.duration_s, trial.inf->duration_s());
+    }
+    for (const PulseEvent& event : std::exchange(trial.events, {})) {
+      dms.insert(event.dm);
+      all.events.push_back(event);
+    }
+  }
+  if (sources.size() > 1) {
+    console.warn(fmt::format("the inputs name {} sources, but are gathered as one observation",
+                             sources.size()));
+  }
+  all.dms.assign(dms.begin(), dms.end());
+  return all;
+}
+
+/// PRESTO's: the name up to "_DM", or else without its suffix.
+std::string usual_root(const Path& input) {
+  const std::string stem = input.stem();
+  return input.parent_path() / stem.substr(0, stem.find("_DM"));
+}
+
+void write_candidates(const PulseRecord& record, const Provenance& provenance,
+                      const std::string& stem) {
+  OutputFile text(stem + ".txt");
+  OutputFile json(stem + ".json");
+  text.write(format_pulse_candidates(record.clusters.candidates));
+  json.write(format_pulse_json(record, provenance));
+  text.commit();
+  json.commit();
+}
+
+void plot(const Figure& figure, const std::string& stem, const WarningHandler& warn) {
+  for (const Path path : {stem + ".ps", stem + ".png"}) {
+    // The plot of an earlier run must not pass for that of these events.
+    if (std::error_code ignored;
+        !save_figure(figure, path, warn) && std::filesystem::is_regular_file(path, ignored)) {
+      std::filesystem::remove(path, ignored);
+    }
+  }
+}
+
+void print_summary(const PulseRecord& record, Console& console) {
+  const std::span candidates(record.clusters.candidates);
+  console.print(fmt::format("DM trials: {}; events: {}; candidates: {}\n", record.trial_dms.size(),
+                            record.events.size(), candidates.size()));
+  if (!candidates.empty()) {
+    console.print(
+        format_pulse_candidates(candidates.first(std::min(candidates.size(), kPrintedCandidates))));
+  }
+}
+
+void run(Tool& tool) {
+  InputOptions input_options(tool.command_line());
+  PulseOptions options(tool.command_line(), PulseOptions::Names::presto);
+  OutputOptions output;
+  output.declare(tool.command_line());
+  Compute compute(tool);
+  tool.parse();
+
+  const PulseSettings settings = options.settings();
+  if (output.start_s >= output.end_s) {
+    throw UsageError("--start must be before --end");
+  }
+  const std::vector<Path> paths = input_options.paths();
+  const PulseInputs inputs = sort_inputs(tool, paths);
+  const bool searches = !inputs.series.empty();
+  std::vector<PulseTrial> trials;
+  if (searches) {
+    trials = search_series(tool, compute.resources(), settings, inputs.series);
+  }
+  std::ranges::move(read_lists(tool, inputs.lists, settings.threshold), std::back_inserter(trials));
+  if (trials.empty()) {
+    return;
+  }
+
+  const std::string root = output.root.empty() ? usual_root(trials.front().path) : output.root;
+  const Gathered all = gather(std::move(trials), tool.console());
+  const ClusterSettings clustering = options.clustering(all.sweep_s_per_dm);
+  const PulseClusters clusters = cluster_pulses(all.events, all.dms, clustering);
+  const PulseRecord record{Path(root).filename(),
+                           all.observation,
+                           all.duration_s,
+                           all.dms,
+                           all.events,
+                           clusters,
+                           settings.threshold,
+                           searches ? &settings : nullptr,
+                           clustering};
+  const std::string stem = root + "_singlepulse";
+  // Scripts run one such call for each DM, side by side, and all would claim the same name.
+  if (const bool is_share = output.no_plot && searches && paths.size() == 1 && output.root.empty();
+      !is_share) {
+    write_candidates(record, searches ? compute.provenance() : tool.provenance(), stem);
+  }
+  print_summary(record, tool.console());
+  if (!output.no_plot) {
+    plot(pulse_summary_figure(record, output.start_s, output.end_s), stem,
+         tool.console().warning_handler());
+  }
+}
+
+}  // namespace
+}  // namespace stretto
+
+int main(int argc, char** argv) {
+  std::vector<std::string> words = stretto::spell_out({argv, argv + argc});
+  std::vector<char*> arguments(words.size());
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  return stretto::Tool::main(static_cast<int>(arguments.size()), arguments.data(),
+                             "single_pulse_search", "Search dedispersed series for single pulses",
+                             stretto::run);
+}

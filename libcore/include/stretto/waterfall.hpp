@@ -1,0 +1,44 @@
+// The dedispersed dynamic spectrum about one pulse.
+#pragma once
+
+#include <vector>
+
+#include "stretto/pulse_event.hpp"
+#include "stretto/raw_source.hpp"
+
+namespace stretto {
+
+class CleaningPlan;
+class DedispersionPlan;
+
+/// Where a pulse lies in the raw data.
+struct RawPulse {
+  PulseEvent event;
+  Range spectra;          ///< Its boxcar, in the highest channel.
+  double velocity = 0.0;  ///< See BarycentricTrack. It applies to the DM.
+};
+
+/// For an event in a series of this plan, which may be downsampled, barycentred or start late.
+RawPulse locate_pulse(const DedispersionPlan& plan, const RawShape& raw, const PulseEvent& event);
+
+/// Values are in deviations of the noise beside the pulse, and NaN where there are no data.
+struct Waterfall {
+  PulseEvent event;
+  int rows = 0;
+  int columns = 0;
+  std::vector<float> cells;     ///< [row from the lowest frequency][column]
+  std::vector<float> profile;   ///< [column]: of the whole band.
+  std::vector<float> spectrum;  ///< [row]: of the columns under the boxcar.
+  double start_s = 0.0;         ///< The first column's leading edge, from the middle of the boxcar.
+  double column_s = 0.0;
+  double low_mhz = 0.0;  ///< The edges of the band.
+  double high_mhz = 0.0;
+};
+
+/// Reads only the spectra that the picture needs. A stronger pulse gets finer cells. Each channel
+/// is scaled by its own noise, and what `cleaning` masks or ignores is left out; nothing is
+/// clipped.
+Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
+                         const CleaningPlan* cleaning = nullptr);
+
+}  // namespace stretto

@@ -1,0 +1,214 @@
+#include "pulse_baselines.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+
+namespace stretto {
+namespace {
+
+constexpr int kParts = PulseBlock::kParts;
+constexpr double kOutlierSpreads = 4.0;
+/// Fewer ordinary blocks say too little about their spread to condemn another.
+constexpr Index kFewestToJudge = 8;
+constexpr Index kFewestInPart = 4;
+
+/// A radix sort, for a GPU searches a series in less time than std::sort takes over its blocks.
+void sort_positive(std::vector<float>& values) {
+  std::vector<float> sorted(values.size());
+  for (int shift = 0; shift < 32; shift += 8) {
+    const auto digit = [shift](float value) {
+      return std::bit_cast<std::uint32_t>(value) >> shift & 0xFFU;
+    };
+    std::array<std::size_t, 256> places{};
+    for (const float value : values) {
+      ++places[digit(value)];
+    }
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    for (const float value : values) {
+      sorted[places[digit(value)]++] = value;
+    }
+    values.swap(sorted);
+  }
+}
+
+/// The first i of `among` for which sorted[i + 1] - sorted[i] is greatest.
+Index widest_gap(const std::vector<float>& sorted, Range among) {
+  Index widest = among.begin;
+  for (Index i = among.begin + 1; i < among.end; ++i) {
+    if (sorted[i + 1] - sorted[i] > sorted[widest + 1] - sorted[widest]) {
+      widest = i;
+    }
+  }
+  return widest;
+}
+
+double population_deviation(std::span<const float> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  double squares = 0.0;
+  for (const float value : values) {
+    squares += (value - mean) * (value - mean);
+  }
+  return std::sqrt(squares / count);
+}
+
+/// The deviations of a series' ordinary blocks.
+struct UsualNoise {
+  double typical = 0.0;
+  double tolerance = 0.0;
+  bool can_condemn = false;
+
+  double highest() const { return typical + tolerance; }
+  double lowest() const { return typical - tolerance; }
+};
+
+/// As in PRESTO, the ordinary blocks are those between the widest gap in the lower half of the
+/// deviations and that in the upper half.
+UsualNoise find_usual_noise(std::vector<float> deviations, Index window) {
+  sort_positive(deviations);
+  const Index count = std::ssize(deviations);
+  const Range core{widest_gap(deviations, {0, count / 2}) + 1,
+                   widest_gap(deviations, {count / 2, count - 1}) - 2};
+  const bool is_known = core.size() >= kFewestToJudge;
+  const double typical = deviations[is_known ? (core.begin + core.end) / 2 : (count - 1) / 2];
+  const double spread =
+      is_known ? population_deviation(std::span(deviations).subspan(core.begin, core.size())) : 0.0;
+  // The gaps may chance to enclose a narrow core, but no noise is steadier than white noise.
+  const double least_spread = typical / std::sqrt(2.0 * static_cast<double>(window));
+  return {typical, kOutlierSpreads * std::max(spread, least_spread), is_known};
+}
+
+/// Reorders its values.
+double median(std::span<double> values) {
+  const auto upper = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, upper);
+  return values.size() % 2 == 1 ? *upper
+                                : 0.5 * (*upper + *std::max_element(values.begin(), upper));
+}
+
+/// A fit that nearly half of the parts may stray from: Siegel's repeated median through their
+/// means, and the median of their variances.
+BlockFit fit_quiet_parts(const PulseBlock& block, std::span<const PartMoments> parts, bool flat) {
+  std::array<double, kParts> times{};
+  for (int i = 0; i < kParts; ++i) {
+    times[i] = 0.5 * (block.time_of(block.part(i).begin) + block.time_of(block.part(i).end - 1));
+  }
+  std::array<double, kParts> values{};
+  for (int i = 0; i < kParts && !flat; ++i) {
+    std::array<double, kParts - 1> slopes{};
+    for (int step = 1; step < kParts; ++step) {
+      const int j = (i + step) % kParts;
+      slopes[step - 1] = (parts[j].mean - parts[i].mean) / (times[j] - times[i]);
+    }
+    values[i] = median(slopes);
+  }
+  const double slope = median(values);
+  for (int i = 0; i < kParts; ++i) {
+    values[i] = parts[i].mean - slope * times[i];
+  }
+  const double level = median(values);
+  std::ranges::transform(parts, values.begin(), &PartMoments::variance);
+  return {level, static_cast<float>(slope), static_cast<float>(std::sqrt(median(values)))};
+}
+
+/// Whether most parts are too noisy in themselves, and that is most of the block's excess.
+bool is_noisy_throughout(double deviation, double quiet_deviation, const UsualNoise& usual) {
+  const auto excess = [&](double of) { return of * of - usual.typical * usual.typical; };
+  return quiet_deviation > usual.highest() && excess(quiet_deviation) > 0.5 * excess(deviation);
+}
+
+class Judge {
+ public:
+  Judge(const PulsePlan& plan, const UsualNoise& usual, Baselines& baselines)
+      : plan_(plan), usual_(usual), baselines_(baselines) {}
+
+  /// Settles the blocks that are not too loud, and returns the others.
+  std::vector<Index> screen(Index full_window) {
+    std::vector<Index> loud;
+    for (Index block = 0; block < std::ssize(plan_.blocks); ++block) {
+      float& deviation = baselines_.fits[block].deviation;
+      const Index window = plan_.blocks[block].window.size();
+      if (deviation > usual_.highest() && window >= kParts * kFewestInPart) {
+        loud.push_back(block);
+      } else if (deviation > 0.0F && window < full_window) {
+        // Few samples may well understate the noise.
+        deviation = std::max(deviation, static_cast<float>(usual_.typical));
+      } else if (deviation < usual_.lowest()) {
+        condemn(block);
+      }
+    }
+    return loud;
+  }
+
+  void settle_loud(Index block, std::span<const PartMoments> parts) {
+    BlockFit& fit = baselines_.fits[block];
+    const BlockFit quiet =
+        fit_quiet_parts(plan_.blocks[block], parts, plan_.settings.subtract_median);
+    if (is_noisy_throughout(fit.deviation, quiet.deviation, usual_)) {
+      condemn(block);
+      return;
+    }
+    fit = quiet;
+    fit.deviation = std::max(quiet.deviation, static_cast<float>(usual_.typical));
+    ++baselines_.refitted_blocks;
+  }
+
+ private:
+  void condemn(Index block) {
+    if (plan_.settings.skip_bad_blocks && usual_.can_condemn) {
+      baselines_.fits[block].deviation = 0.0F;
+      ++baselines_.bad_blocks;
+    }
+  }
+
+  const PulsePlan& plan_;
+  UsualNoise usual_;
+  Baselines& baselines_;
+};
+
+}  // namespace
+
+Baselines choose_baselines(const PulsePlan& plan, PulseFinder& finder,
+                           DeviceRows<const float> series) {
+  Baselines baselines{std::vector<BlockFit>(plan.blocks.size())};
+  finder.fit_blocks(series, baselines.fits);
+
+  Index full_window = 0;
+  for (const PulseBlock& block : plan.blocks) {
+    full_window = std::max(full_window, block.window.size());
+  }
+  std::vector<float> deviations;
+  deviations.reserve(plan.blocks.size());
+  for (std::size_t block = 0; block < plan.blocks.size(); ++block) {
+    const float deviation = baselines.fits[block].deviation;
+    if (!std::isfinite(deviation)) {
+      throw InputError("its samples are so large that they overflow; is its byte order wrong?");
+    }
+    if (deviation > 0.0F && 2 * plan.blocks[block].window.size() > full_window) {
+      deviations.push_back(deviation);
+    }
+  }
+  if (deviations.empty()) {
+    return baselines;
+  }
+
+  Judge judge(plan, find_usual_noise(std::move(deviations), full_window), baselines);
+  const std::vector<Index> loud = judge.screen(full_window);
+  std::vector<PartMoments> moments;
+  for (std::span<const Index> rest = loud; !rest.empty();) {
+    const auto some = rest.first(std::min(std::ssize(rest), PulseFinder::kMostBlocksInParts));
+    moments.resize(some.size() * kParts);
+    finder.measure_parts(series, some, moments);
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      judge.settle_loud(some[i], std::span(moments).subspan(i * kParts, kParts));
+    }
+    rest = rest.subspan(some.size());
+  }
+  return baselines;
+}
+
+}  // namespace stretto
