@@ -23,7 +23,6 @@ constexpr double kLogOfNone = -std::numeric_limits<double>::infinity();
 constexpr double kStagesExponent = 0.7;
 
 constexpr double kZStep = 2.0;
-constexpr double kWStep = 20.0;
 
 // The variance over the observation, in rad^2, of the phase that one step of the grid adds. That of
 // w leaves out the part that a change of r takes up.
@@ -222,6 +221,7 @@ SearchExtent search_extent(const AccelPlan& plan, bool whitened) {
   extent.half_bins = plan.half_bins;
   extent.duration_s = plan.spectrum.duration_s;
   extent.zmax = plan.settings.zmax;
+  extent.wmax = plan.settings.wmax;
   extent.trials = plan.trials;
   extent.normalisation = plan.settings.normalisation;
   if (!plan.windows.empty()) {
