@@ -1,8 +1,10 @@
-// fakepsr: filterbanks and time series of noise and pulsars.
+// fakepsr: filterbanks and time series of noise and pulsars, and pulsars in real data.
 #include <fmt/core.h>
 
 #include "common/compute.hpp"
 #include "common/tool.hpp"
+#include "fakepsr/headers.hpp"
+#include "fakepsr/injection.hpp"
 #include "fakepsr/interference_options.hpp"
 #include "fakepsr/outputs.hpp"
 #include "fakepsr/pulsar_options.hpp"
@@ -40,7 +42,7 @@ void declare_options(CommandLine& command_line, Options& options) {
   command_line.flag("ascending", options.ascending, "Put the lowest channel first");
   command_line.option("source", options.output.source_name, "The source's name");
   command_line.option("mjd", options.output.start_mjd, {0, kMaxMjd}, "Time of the first sample");
-  command_line.option("seed", options.seed, {0, 1e15}, "Seed of the noise");
+  command_line.option("seed", options.seed, {0, 1e15}, "Seed of the random numbers");
   command_line.flag("nonoise", options.no_noise, "Leave the noise out");
   declare_threads(command_line, options.output.threads);
 }
@@ -89,26 +91,39 @@ std::string format_truth(const std::vector<SimulatedPulsar>& pulsars, double dur
   return text;
 }
 
+/// Returns the duration in seconds.
+double simulate(Tool& tool, const Options& options, const Simulation& simulation, bool series,
+                double dm) {
+  const RawShape raw = raw_shape(options);
+  if (series) {
+    write_series(options.output, SimulatedSeries(raw.spectra, raw.sample_time_s, simulation), raw,
+                 dm, tool.monitor());
+  } else {
+    const SimulatedFilterbank data(raw, simulation);
+    write_filterbank(options.output, describe_filterbank(options.output.observation(), raw), data,
+                     tool.monitor());
+  }
+  return static_cast<double>(raw.spectra) * raw.sample_time_s;
+}
+
 void run(Tool& tool) {
   Options options;
   declare_options(tool.command_line(), options);
   PulsarOptions pulsar_options(tool.command_line());
   InterferenceOptions interference_options(tool.command_line());
+  Injection injection(tool);
   tool.parse();
   options.output.path = options.path;
   const bool series = writes_series(tool.command_line(), options.output.path);
+  const bool injects = injection.wanted(options.output.path);
 
-  const RawShape raw = raw_shape(options);
   const std::vector<SimulatedPulsar> pulsars = pulsar_options.pulsars(series);
   Simulation simulation{pulsars, static_cast<std::uint64_t>(options.seed), !options.no_noise};
   interference_options.add_to(simulation, series);
-  if (series) {
-    write_series(options.output, SimulatedSeries(raw.spectra, raw.sample_time_s, simulation), raw,
-                 pulsar_options.dm(), tool.monitor());
-  } else {
-    write_filterbank(options.output, SimulatedFilterbank(raw, simulation), tool.monitor());
-  }
-  tool.console().print(format_truth(pulsars, static_cast<double>(raw.spectra) * raw.sample_time_s));
+  const double duration_s = injects
+                                ? injection.run(options.output, simulation)
+                                : simulate(tool, options, simulation, series, pulsar_options.dm());
+  tool.console().print(format_truth(pulsars, duration_s));
 }
 
 }  // namespace
@@ -116,6 +131,6 @@ void run(Tool& tool) {
 
 int main(int argc, char** argv) {
   return stretto::Tool::main(argc, argv, "fakepsr",
-                             "Simulate a filterbank or a time series of noise and pulsars",
+                             "Simulate noise and pulsars, or inject pulsars into real data",
                              stretto::run);
 }

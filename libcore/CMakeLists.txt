@@ -31,5 +31,5 @@ target_include_directories(stretto_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/gener
 
 # A seed gives the same data whether or not the processor can fuse a multiply and an add.
 set_source_files_properties(src/simulation.cpp src/simulation_kernels.cpp
-  src/simulated_transients.cpp
+  src/simulated_transients.cpp src/injection.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

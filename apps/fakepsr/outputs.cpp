@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "stretto/formats/inf.hpp"
-#include "stretto/formats/sigproc.hpp"
 
 namespace stretto {
 namespace {
 
 constexpr Index kPieceBytes = 4 * kMebibyte;
-constexpr int kFakeId = 0;  // SIGPROC's number for a simulated telescope or machine.
 
 /// Records of equal size, which `fill` makes on request, from any thread.
 struct Records {
@@ -46,27 +44,13 @@ void write_records(const OutputFile& file, Index offset, const Records& records,
 
 }  // namespace
 
-void write_filterbank(const SimulationOutput& output, const SimulatedFilterbank& data,
-                      Monitor& monitor) {
+void write_filterbank(const SimulationOutput& output, const std::string& header,
+                      const RawSource& data, Monitor& monitor) {
   const RawShape& raw = data.shape();
-  const RawLayout& layout = raw.layout;
-  SigprocHeader header;
-  header.source_name = output.source_name;
-  header.telescope_id = kFakeId;
-  header.machine_id = kFakeId;
-  header.nchans = layout.channels;
-  header.nbits = sample_bits(layout.type);
-  header.signed_key = sample_bias(layout.type) > 0 ? -1 : 0;
-  header.tstart_mjd = output.start_mjd;
-  header.tsamp_s = raw.sample_time_s;
-  header.fch1_mhz = raw.freq_mhz[layout.position(0)];
-  header.foff_mhz = layout.descending ? -raw.channel_width_mhz : raw.channel_width_mhz;
-  const std::string text = format_sigproc_header(header);
-
   OutputFile file(output.path, OutputFile::KeepOpen{});
-  file.write(text);
+  file.write(header);
   const auto fill = [&](Range spectra, std::span<std::byte> bytes) { data.read(spectra, bytes); };
-  write_records(file, std::ssize(text), {raw.spectra, layout.spectrum_bytes(), fill},
+  write_records(file, std::ssize(header), {raw.spectra, raw.layout.spectrum_bytes(), fill},
                 output.threads, monitor);
   file.commit();
 }
@@ -75,10 +59,7 @@ void write_series(const SimulationOutput& output, const SimulatedSeries& data, c
                   double dm, Monitor& monitor) {
   Inf inf;
   inf.name = Path(output.path).replace_extension().string();
-  inf.observation.telescope = "Fake";
-  inf.observation.instrument = "FAKE";
-  inf.observation.source = output.source_name;
-  inf.observation.start = Mjd::from_days(output.start_mjd);
+  inf.observation = output.observation();
   inf.samples = raw.spectra;
   inf.sample_time_s = raw.sample_time_s;
   inf.recorded = {{0, raw.spectra}};

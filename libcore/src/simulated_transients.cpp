@@ -15,10 +15,6 @@ namespace {
 
 using std::numbers::pi;
 
-// Streams of random numbers, apart from those of the noise, which are numbered by item.
-constexpr std::uint64_t kFirstBandStream = std::uint64_t{1} << 61;
-constexpr std::uint64_t kFirstDriftStream = std::uint64_t{1} << 62;
-
 constexpr double kLargestStrength = 1e12;
 
 Range band_positions(const BadBand& band, const RawShape& raw) {

@@ -74,6 +74,12 @@ STRETTO_VECTOR_CLONES void fill_noise_block(std::uint64_t key, float* values) {
   }
 }
 
+STRETTO_VECTOR_CLONES void fill_uniform_block(std::uint64_t key, float* values) {
+  for (std::uint32_t i = 0; i < kNoiseBlock; ++i) {
+    values[i] = static_cast<float>(static_cast<std::int32_t>(random_bits(key, i) >> 8)) * 0x1p-24F;
+  }
+}
+
 /// exp(-x) is taken as (1 - x / 64)^64, which is within 0.5% of the peak. The floor under the base
 /// keeps the power clear of subnormal numbers, which are slow.
 [[gnu::always_inline]] inline float pulse(PulseShape shape, Phase phase) {
@@ -122,9 +128,8 @@ template <int Bits>
   }
 }
 
-}  // namespace
-
-void fill_noise(std::uint64_t seed, std::uint64_t stream, Index first, std::span<float> values) {
+void fill_stream(void (*fill_block)(std::uint64_t, float*), std::uint64_t seed,
+                 std::uint64_t stream, Index first, std::span<float> values) {
   const std::uint64_t stream_key = mix(mix(seed) + stream);
   const Range wanted{first, first + std::ssize(values)};
   for (Index block = first / kNoiseBlock; block * kNoiseBlock < wanted.end; ++block) {
@@ -132,13 +137,23 @@ void fill_noise(std::uint64_t seed, std::uint64_t stream, Index first, std::span
     const Range part = intersect({block * kNoiseBlock, (block + 1) * kNoiseBlock}, wanted);
     float* target = values.data() + (part.begin - first);
     if (part.size() == kNoiseBlock) {
-      fill_noise_block(key, target);
+      fill_block(key, target);
     } else {
       std::array<float, kNoiseBlock> whole;
-      fill_noise_block(key, whole.data());
+      fill_block(key, whole.data());
       std::copy_n(whole.begin() + part.begin % kNoiseBlock, part.size(), target);
     }
   }
+}
+
+}  // namespace
+
+void fill_noise(std::uint64_t seed, std::uint64_t stream, Index first, std::span<float> values) {
+  fill_stream(fill_noise_block, seed, stream, first, values);
+}
+
+void fill_uniform(std::uint64_t seed, std::uint64_t stream, Index first, std::span<float> values) {
+  fill_stream(fill_uniform_block, seed, stream, first, values);
 }
 
 STRETTO_VECTOR_CLONES void add_pulse_across(PulseShape shape, const Phase* starts,

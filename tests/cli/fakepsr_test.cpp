@@ -1,12 +1,16 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <sstream>
 
 #include "stretto/formats/inf.hpp"
+#include "stretto/formats/raw_data.hpp"
 #include "stretto/formats/sigproc.hpp"
 #include "stretto/simulation.hpp"
 #include "support/process.hpp"
+#include "support/raw_writers.hpp"
 
 namespace stretto::test {
 namespace {
@@ -110,6 +114,60 @@ TEST_CASE("fakepsr writes a time series with its .inf, and prints the truth") {
   CHECK(parse_truth(outcome.out) == expected);
 }
 
+std::vector<double> two_bit_noise(Index count) {
+  std::vector<float> noise(count);
+  SimulatedSeries(count, 1.0, {}).read(0, 0, noise);
+  std::vector<double> levels(count);
+  std::ranges::transform(noise, levels.begin(), [](double value) {
+    return std::clamp(std::floor(value + 2.0), 0.0, 3.0);
+  });
+  return levels;
+}
+
+TEST_CASE("fakepsr --into keeps a filterbank's header, and never replaces its input") {
+  const ScratchFolder folder;
+  Filterbank original(16, 2, two_bit_noise(Index{16} * 8192));
+  original.keys.set("az_start", 12.5);
+  write_file(folder / "in.fil", original.bytes());
+  run_ok(folder, fakepsr("--into in.fil -o same.fil"));
+  CHECK((read_file(folder / "same.fil") == original.bytes()));
+
+  std::filesystem::create_symlink("in.fil", folder / "link.fil");
+  for (const std::string arguments : {"--into in.fil -o ./in.fil", "--into link.fil -o in.fil"}) {
+    const Outcome outcome = run(folder, fakepsr("-period 0.1 " + arguments));
+    CHECK(outcome.status == 2);
+    CHECK(contains(outcome.err, "would replace it"));
+  }
+  CHECK((read_file(folder / "in.fil") == original.bytes()));
+  CHECK(contains(run_ok(folder, fakepsr("--into in.fil -burst time=1,snr=500 -o bright.fil")).err,
+                 "saturate"));
+}
+
+TEST_CASE("fakepsr --into makes a filterbank of PSRFITS, in which a search finds the pulsar") {
+  const ScratchFolder folder;
+  Psrfits original(16, 2, two_bit_noise(Index{16} * 16384), 512);
+  original.drop_row(5);
+  original.primary.set("TELESCOP", "PARKES").set("RA", "05:34:59.99").set("DEC", "-00:30:52.1");
+  write_file(folder / "in.fits", original.bytes());
+  run_ok(folder, fakepsr("--into in.fits -period 0.0371 -dm 200 -snr 25 -o out.fil"));
+
+  const RawData before({folder / "in.fits"}, {}, [](const std::string&) {});
+  const RawData after({folder / "out.fil"}, {}, no_warning);
+  CHECK(after.shape().layout.type == SampleType::u2);
+  CHECK(after.shape().freq_mhz == before.shape().freq_mhz);
+  CHECK(after.shape().spectra == before.shape().spectra);
+  CHECK(after.shape().sample_time_s == before.shape().sample_time_s);
+  CHECK(after.observation().telescope == "Parkes");
+  CHECK(after.observation().source == before.observation().source);
+  CHECK(after.observation().ra_deg == Approx(before.observation().ra_deg).epsilon(1e-9));
+  CHECK(after.observation().dec_deg == Approx(before.observation().dec_deg).epsilon(1e-9));
+  CHECK(std::abs(after.observation().start.seconds_since(before.observation().start)) < 1e-6);
+
+  run_ok(folder, {"dedisp", "-nobary", "-lodm", "200", "-numdms", "1", "-o", "s", "out.fil"});
+  CHECK(
+      contains(run_ok(folder, {"accelsearch", "-zmax", "0", "s_DM200.00.dat"}).out, "period 37.1"));
+}
+
 TEST_CASE("fakepsr refuses options that would have no effect or make no sense") {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "-o NAME.fil"},
@@ -133,6 +191,10 @@ TEST_CASE("fakepsr refuses options that would have no effect or make no sense") 
       {"-o x.fil -drift rms=1 -drift rms=2", "once"},
       {"-o x.dat -pulse time=1,dm=3", "one DM"},
       {"-o x.dat -badband low=1300,high=1400", "no channels"},
+      {"-o x.fil a.fil", "after --into"},
+      {"-o x.fil -invert", "need --into"},
+      {"-o x.dat --into a.fil", "-o NAME.fil"},
+      {"-o x.fil --into a.fil -nchan 8", "-nchan does not go with --into"},
       {"-o x.dat -nbits 8", "for filterbanks"},
       {"-o x.dat -nsamp 101", "even"},
       {"-o x.dat -pulsar period=1,dm=3", "one DM"}};
