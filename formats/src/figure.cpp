@@ -6,13 +6,19 @@ extern "C" {
 }
 #endif
 
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <numbers>
+#include <optional>
 #include <system_error>
 
 #include "binary_record.hpp"
@@ -216,7 +222,8 @@ void draw_panel(const Panel& panel, const Figure& figure) {
   }
   giza_set_window(left, right, bottom, top);
   use_pen({.x = {}, .y = {}, .width = 1.0});
-  giza_box(frame_options(panel.x).c_str(), 0, 0, (frame_options(panel.y) + "V").c_str(), 0, 0);
+  giza_box(frame_options(panel.x).c_str(), panel.x.tick, 0, (frame_options(panel.y) + "V").c_str(),
+           panel.y.tick, 0);
   giza_annotate("B", 2.8, 0.5, 0.5, escaped(panel.x.label).c_str());
   giza_annotate("L", 3.8, 0.5, 0.5, escaped(panel.y.label).c_str());
   giza_annotate("T", 0.9, 0.0, 0.0, escaped(panel.title).c_str());
@@ -240,6 +247,43 @@ void draw_figure(const Figure& figure) {
   }
 }
 
+/// The one page that giza has open.
+class OpenPage {
+ public:
+  OpenPage(const Figure& figure, const std::string& stem, bool postscript) {
+    const double scale = postscript ? kPaperWidth_mm / figure.width_pixels : 1.0;
+    giza_stop_warnings();
+    if (giza_open_device_size(postscript ? "/ps" : "/png", stem.c_str(),
+                              scale * figure.width_pixels, scale * figure.height_pixels,
+                              postscript ? GIZA_UNITS_MM : GIZA_UNITS_PIXELS) <= 0) {
+      throw OutputError("giza cannot open a page");
+    }
+  }
+  OpenPage(const OpenPage&) = delete;
+  OpenPage& operator=(const OpenPage&) = delete;
+  ~OpenPage() { giza_close_device(); }
+};
+
+/// Writes `stem` with the suffix of its kind.
+void render(const Figure& figure, const std::string& stem, bool postscript) {
+  const OpenPage page(figure, stem, postscript);
+  giza_begin_buffer();
+  draw_figure(figure);
+  giza_end_buffer();
+}
+
+constexpr bool kHasGiza = true;
+
+#else
+
+void render(const Figure& /*figure*/, const std::string& /*stem*/, bool /*postscript*/) {
+  throw OutputError("this build has no plotting library (giza)");
+}
+
+constexpr bool kHasGiza = false;
+
+#endif
+
 /// giza writes only to files that it names itself, so it is given a folder of its own.
 class PrivateFolder {
  public:
@@ -261,72 +305,116 @@ class PrivateFolder {
   std::string path_;
 };
 
-/// The one page that giza has open.
-class OpenPage {
+bool is_postscript(const Path& path) {
+  return path.extension() == ".ps" || path.extension() == ".eps";
+}
+
+/// Pages that are being drawn in a private folder. Only one thread may have any.
+class Drafts {
  public:
-  OpenPage(const Figure& figure, const std::string& stem, bool postscript) {
-    const double scale = postscript ? kPaperWidth_mm / figure.width_pixels : 1.0;
-    giza_stop_warnings();
-    if (giza_open_device_size(postscript ? "/ps" : "/png", stem.c_str(),
-                              scale * figure.width_pixels, scale * figure.height_pixels,
-                              postscript ? GIZA_UNITS_MM : GIZA_UNITS_PIXELS) <= 0) {
-      throw OutputError("giza cannot open a page");
+  explicit Drafts(const std::vector<FigureFile>& files) : files_(files) {}
+
+  /// Returns once each child has drawn its share. A page that is left undrawn costs only time.
+  void draw_in_children(Index children) {
+    std::vector<pid_t> started;
+    for (Index child = 0; child < children; ++child) {
+      const pid_t process = ::fork();
+      if (process == 0) {
+        draw_share_and_exit(child, children);
+      }
+      if (process > 0) {
+        started.push_back(process);
+      }
+    }
+    for (const pid_t process : started) {
+      while (::waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
+      }
     }
   }
-  OpenPage(const OpenPage&) = delete;
-  OpenPage& operator=(const OpenPage&) = delete;
-  ~OpenPage() { giza_close_device(); }
+
+  /// Draws the page now unless a child has begun it. Throws OutputError.
+  std::string take(Index page) const {
+    const bool postscript = is_postscript(files_[page].path);
+    const Path draft = stem(page) + (postscript ? ".ps" : ".png");
+    if (!std::filesystem::exists(draft)) {
+      render(files_[page].figure, stem(page), postscript);
+    }
+    // giza reports no failure to write.
+    std::string bytes = read_bytes(draft);
+    if (!bytes.ends_with(postscript ? "%%EOF\n" : "IEND\xAE\x42\x60\x82")) {
+      throw OutputError(folder_.path(), "the page was cut short; is the disk full?");
+    }
+    return bytes;
+  }
+
+ private:
+  std::string stem(Index page) const { return folder_.path() + "/page" + std::to_string(page); }
+
+  /// It touches nothing but giza and the heap, and runs none of the parent's destructors.
+  [[noreturn]] void draw_share_and_exit(Index child, Index children) const {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    try {
+      for (Index page = child; page < std::ssize(files_); page += children) {
+        render(files_[page].figure, stem(page), is_postscript(files_[page].path));
+      }
+    } catch (...) {
+      ::_exit(EXIT_FAILURE);
+    }
+    ::_exit(EXIT_SUCCESS);
+  }
+
+  const std::vector<FigureFile>& files_;
+  PrivateFolder folder_;
 };
 
-std::string render(const Figure& figure, bool postscript) {
-  static std::mutex mutex;  // giza's state is global.
-  const std::lock_guard lock(mutex);
-  const PrivateFolder folder;
-  const std::string stem = folder.path() + "/page";
-  {
-    const OpenPage page(figure, stem, postscript);
-    draw_figure(figure);
-  }
-  // giza reports no failure to write.
-  std::string bytes = read_bytes(stem + (postscript ? ".ps" : ".png"));
-  if (!bytes.ends_with(postscript ? "%%EOF\n" : "IEND\xAE\x42\x60\x82")) {
-    throw OutputError(folder.path(), "the page was cut short; is the disk full?");
-  }
-  return bytes;
+void warn_of(const Path& path, const std::runtime_error& error, const WarningHandler& warn) {
+  const std::string named = path.string() + ": ";
+  const std::string cause = error.what();
+  warn(named + "not plotted: " + cause.substr(cause.starts_with(named) ? named.size() : 0));
 }
-
-constexpr bool kHasGiza = true;
-
-#else
-
-std::string render(const Figure& /*figure*/, bool /*postscript*/) {
-  throw OutputError("this build has no plotting library (giza)");
-}
-
-constexpr bool kHasGiza = false;
-
-#endif
 
 }  // namespace
+
+double tick_for(const PlotAxis& axis, int most_ticks) {
+  const double least = std::abs(axis.high - axis.low) / most_ticks;
+  if (!std::isnormal(least)) {
+    return 0.0;
+  }
+  const double decade = std::pow(10.0, std::floor(std::log10(least)));
+  const double factor = least / decade;
+  return decade * (factor <= 1.0 ? 1.0 : factor <= 2.0 ? 2.0 : factor <= 5.0 ? 5.0 : 10.0);
+}
 
 bool can_plot() {
   return kHasGiza;
 }
 
-bool save_figure(const Figure& figure, const Path& path, const WarningHandler& warn) {
-  try {
-    const std::string bytes =
-        render(figure, path.extension() == ".ps" || path.extension() == ".eps");
-    OutputFile file(path);
-    file.write(bytes);
-    file.commit();
-    return true;
-  } catch (const std::runtime_error& error) {
-    const std::string named = path.string() + ": ";
-    const std::string cause = error.what();
-    warn(named + "not plotted: " + cause.substr(cause.starts_with(named) ? named.size() : 0));
-    return false;
+std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads,
+                               const WarningHandler& warn) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  std::optional<Drafts> drafts;
+  std::vector<bool> saved(files.size());
+  for (Index page = 0; page < std::ssize(files); ++page) {
+    try {
+      if (!drafts) {
+        const Index children = std::min<Index>(threads, std::ssize(files));
+        drafts.emplace(files).draw_in_children(kHasGiza && children > 1 ? children : 0);
+      }
+      const std::string bytes = drafts->take(page);
+      OutputFile file(files[page].path);
+      file.write(bytes);
+      file.commit();
+      saved[page] = true;
+    } catch (const std::runtime_error& error) {
+      warn_of(files[page].path, error, warn);
+    }
   }
+  return saved;
+}
+
+bool save_figure(const Figure& figure, const Path& path, const WarningHandler& warn) {
+  return save_figures({{figure, path}}, 1, warn).front();
 }
 
 }  // namespace stretto

@@ -43,7 +43,11 @@ struct PlotAxis {
   double low = 0.0;
   double high = 1.0;
   bool logarithmic = false;
+  double tick = 0.0;  ///< Between its numbers. 0 leaves the choice to the library.
 };
+
+/// The least of 1, 2 and 5 times a power of ten that fits a linear axis `most_ticks` times at most.
+double tick_for(const PlotAxis& axis, int most_ticks);
 
 enum class Stroke { solid, dashed, dotted };
 
@@ -109,5 +113,15 @@ bool can_plot();
 /// Writes PostScript if `path` ends in .ps or .eps, and otherwise PNG, whole or not at all. A
 /// failure goes to `warn`, and gives false.
 bool save_figure(const Figure& figure, const Path& path, const WarningHandler& warn);
+
+struct FigureFile {
+  const Figure& figure;
+  Path path;
+};
+
+/// The same for many, and says which were written. giza's state is global, so they are drawn side
+/// by side in as many child processes as `threads`.
+std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads,
+                               const WarningHandler& warn);
 
 }  // namespace stretto

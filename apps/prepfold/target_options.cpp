@@ -1,0 +1,117 @@
+#include "prepfold/target_options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/dedispersion_job.hpp"
+#include "stretto/formats/accel_files.hpp"
+#include "stretto/formats/cand.hpp"
+#include "stretto/formats/fold_list.hpp"
+#include "stretto/formats/text.hpp"
+
+namespace stretto {
+
+TargetOptions::TargetOptions(CommandLine& command_line) : command_line_(command_line) {
+  constexpr CommandLine::Limits kPositive{1e-9, 1e9};
+  constexpr CommandLine::Limits kSigned{-1e9, 1e9};
+  command_line.section("What to fold");
+  command_line.option("p", period_[0], kPositive, "The period (s), at the first folded sample");
+  command_line.option("pd", period_[1], kSigned, "Its derivative (s/s)");
+  command_line.option("pdd", period_[2], kSigned, "Its second derivative (s/s^2)");
+  command_line.option("f", frequency_[0], kPositive, "The frequency (Hz), in place of -p");
+  command_line.option("fd", frequency_[1], kSigned, "Its derivative (Hz/s)");
+  command_line.option("fdd", frequency_[2], kSigned, "Its second derivative (Hz/s^2)");
+  command_line.option("accelcand", accel_number_, {1, 1e9}, "A candidate of -accelfile, from 1");
+  command_line.option("accelfile", accel_file_, "A .cand file of accelsearch");
+  command_line.option("candidates", list_file_, "Sift's list or JSON: fold all in one reading");
+  command_line.option("top", top_, {1, 1e9}, "Fold only the first so many of that list");
+  command_line.option("dm", dm_, {0.0, kMaxDm}, "The DM (cm^-3 pc), for raw data [0]");
+  command_line.option("pfact", period_factor_, kPositive, "Multiply the period by this");
+  command_line.option("ffact", frequency_factor_, kPositive, "Multiply the frequency by this");
+}
+
+void TargetOptions::check() const {
+  const auto given = [&](const char* name) { return command_line_.given(name); };
+  if (given("accelcand") != given("accelfile")) {
+    throw UsageError("-accelcand and -accelfile go together");
+  }
+  if (std::ranges::count_if(std::array{"p", "f", "accelcand", "candidates"}, given) != 1) {
+    throw UsageError("give one of -p, -f, -accelcand and --candidates");
+  }
+  if (are_from_search() && std::ranges::any_of(std::array{"pd", "pdd", "fd", "fdd"}, given)) {
+    throw UsageError("a search's candidates have their own derivatives; these go with -p or -f");
+  }
+  if ((given("pd") && given("fd")) || (given("pdd") && given("fdd"))) {
+    throw UsageError("give each derivative for the period or for the frequency, not for both");
+  }
+  if (is_list() && dm_) {
+    throw UsageError("-dm cannot go with --candidates, each of which has its own DM");
+  }
+  if (top_ && !is_list()) {
+    throw UsageError("--top needs --candidates");
+  }
+}
+
+void TargetOptions::load(Console& console) {
+  check();
+  if (is_list()) {
+    targets_ = listed_targets();
+  } else {
+    targets_ = {accel_number_ ? accel_target(console) : given_target()};
+  }
+  for (FoldTarget& target : targets_) {
+    target.spin = target.spin.scaled(frequency_factor_ / period_factor_);
+  }
+}
+
+FoldTarget TargetOptions::given_target() const {
+  const double period_s = period_[0] ? *period_[0] : 1.0 / *frequency_[0];
+  const double pdot = period_[1].value_or(-frequency_[1].value_or(0.0) * period_s * period_s);
+  const Spin spin = Spin::from_period({period_s, pdot, period_[2].value_or(0.0)});
+  return {.root = {},
+          .name = period_[0] ? fmt::format("{:.2f}ms_Cand", 1e3 * period_s)
+                             : fmt::format("{:.2f}Hz_Cand", *frequency_[0]),
+          .dm = dm_.value_or(0.0),
+          .spin = {frequency_[0].value_or(spin.freq_hz), frequency_[1].value_or(spin.fdot_hz_s),
+                   frequency_[2].value_or(spin.fddot_hz_s2)}};
+}
+
+FoldTarget TargetOptions::accel_target(Console& console) {
+  const Path path = accel_file_;
+  const std::string name = path.filename();
+  const std::size_t root_length = name.rfind("_ACCEL");
+  if (root_length == std::string::npos || path.extension() != ".cand") {
+    throw InputError(path, "is not named ROOT_ACCEL_ZMAX.cand, as accelsearch names its .cand");
+  }
+  const std::vector<Candidate> candidates = read_cand(path);
+  if (*accel_number_ > std::ssize(candidates)) {
+    throw InputError(path, fmt::format("has {} candidate(s), so there is no number {}",
+                                       candidates.size(), *accel_number_));
+  }
+  const Inf inf = read_inf(path.parent_path() / (name.substr(0, root_length) + ".inf"),
+                           console.warning_handler())
+                      .inf;
+  are_barycentric_ = inf.observation.barycentric;
+  const Candidate& found = candidates[*accel_number_ - 1];
+  const bool has_jerk = name.find("_JERK", root_length) != std::string::npos;
+  return FoldTarget::from_search(
+      {}, fmt::format("{}_Cand_{}", has_jerk ? "JERK" : "ACCEL", *accel_number_), dm_.value_or(0.0),
+      found.r, found.z, found.w, inf.duration_s());
+}
+
+std::vector<FoldTarget> TargetOptions::listed_targets() const {
+  std::vector<FoldTarget> targets;
+  for (const auto& [row, duration_s] :
+       parse_fold_list(read_text(list_file_, kMaxCandidateFileBytes), list_file_)) {
+    if (std::ssize(targets) == top_) {
+      break;
+    }
+    targets.push_back(FoldTarget::from_search({}, fmt::format("Cand_{}", targets.size() + 1),
+                                              row.dm, row.candidate.r, row.candidate.z,
+                                              row.candidate.w, duration_s));
+  }
+  return targets;
+}
+
+}  // namespace stretto

@@ -1,0 +1,56 @@
+// The options that say what to fold: a period, a frequency, a record of a .cand, or sift's list.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/command_line.hpp"
+#include "common/console.hpp"
+#include "common/fold_job.hpp"
+
+namespace stretto {
+
+class TargetOptions {
+ public:
+  /// Declares the options, which stay bound to this object.
+  explicit TargetOptions(CommandLine& command_line);
+  TargetOptions(const TargetOptions&) = delete;
+  TargetOptions& operator=(const TargetOptions&) = delete;
+
+  /// After parsing: reads the files that the options name. Throws UsageError and InputError.
+  void load(Console& console);
+
+  // After load().
+  /// Their roots are empty.
+  const std::vector<FoldTarget>& targets() const { return targets_; }
+  bool is_list() const { return !list_file_.empty(); }
+  /// Whether a search found them, so that they hold at the start of the data.
+  bool are_from_search() const { return is_list() || accel_number_; }
+  /// Whether that search was of a barycentred series, where the files say.
+  std::optional<bool> are_barycentric() const { return are_barycentric_; }
+  std::optional<double> dm() const { return dm_; }
+
+ private:
+  void check() const;
+  FoldTarget given_target() const;
+  FoldTarget accel_target(Console& console);
+  std::vector<FoldTarget> listed_targets() const;
+
+  const CommandLine& command_line_;
+  std::array<std::optional<double>, 3> period_;  // And its derivatives.
+  std::array<std::optional<double>, 3> frequency_;
+  double period_factor_ = 1.0;
+  double frequency_factor_ = 1.0;
+  std::optional<double> dm_;
+  std::optional<Index> accel_number_;
+  std::string accel_file_;
+  std::string list_file_;
+  std::optional<Index> top_;
+
+  std::vector<FoldTarget> targets_;
+  std::optional<bool> are_barycentric_;
+};
+
+}  // namespace stretto

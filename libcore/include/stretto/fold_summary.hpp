@@ -1,0 +1,58 @@
+// What a fold shows at the best point of its search.
+#pragma once
+
+#include <vector>
+
+#include "stretto/fold_search.hpp"
+
+namespace stretto {
+
+struct DmEstimate {
+  double dm = 0.0;     ///< Noise can make it negative.
+  double error = 0.0;  ///< One standard deviation; infinite if the fold cannot tell.
+};
+
+/// Reduced chi-squareds are a search's chi over `independence`.
+struct FoldSummary {
+  // With the shifts of the best point, and less their means.
+  std::vector<double> profile;     ///< [bin]
+  std::vector<double> by_part;     ///< [part][bin]
+  std::vector<double> by_subband;  ///< [subband][bin]
+
+  // Of a sample of the sum over sub-bands, and of a bin of the whole profile.
+  double data_mean = 0.0;
+  double data_variance = 0.0;
+  double bin_mean = 0.0;
+  double bin_variance = 0.0;
+
+  double independence = 1.0;
+  double reduced_chi = 0.0;
+  std::vector<double> reduced_chi_so_far;  ///< [part]: of the parts up to its end.
+  double log_chance = 0.0;                 ///< That noise gives as much in one trial.
+  double sigma = 0.0;
+
+  /// One standard deviation of r, z and w: see Candidate.
+  Spin bin_errors;
+  DmEstimate refined_dm;
+};
+
+FoldSummary summarise_fold(const FoldCuts& cuts, const Fold& fold, const FoldGrid& grid,
+                           const FoldSearch& search);
+
+/// The errors of a period and its derivatives, measured over `duration_s`.
+SpinPeriod period_errors(const Spin& spin, const FoldSummary& summary, double duration_s);
+
+/// The share of the bins' degrees of freedom that is left when bins share samples: PRESTO's fit.
+double bin_independence(const FoldSpec& spec, double sample_time_s);
+
+/// Scales the variances so that the profiles, shifted at random, would give a reduced chi-squared
+/// of 1. It makes up for noise that is not white.
+void calibrate_variances(Fold& fold, double sample_time_s);
+
+/// The DM near `start_dm` at which the harmonics of the sub-bands are best in phase. `profiles` is
+/// [subband][bin], with no dispersion removed between them, and `variances` has that of each one's
+/// bins.
+DmEstimate refine_dm(const FoldCuts& cuts, const FoldSpec& spec, std::span<const double> profiles,
+                     std::span<const double> variances, double start_dm);
+
+}  // namespace stretto
