@@ -10,7 +10,7 @@
 namespace stretto {
 namespace {
 
-constexpr double kNoticeableSaturation = 0.95;
+constexpr double kEnoughOfTheSnr = 0.95;
 
 std::unique_ptr<InjectedFilterbank> inject(const RawData& data, const Simulation& simulation) {
   try {
@@ -80,7 +80,12 @@ double Injection::run(const SimulationOutput& output, const Simulation& simulati
   if (!raw.gaps.empty()) {
     console.warn(name + ": the observation's gaps hold the channels' means, and no signal");
   }
-  if (const double share = copy->unsaturated_share(); share < kNoticeableSaturation) {
+  if (const double share = copy->unweighted_share(); share < kEnoughOfTheSnr) {
+    console.note(fmt::format(
+        "{}: the channels' noise is uneven, so their plain sum holds {:.0f}% of the S/N", name,
+        100.0 * share));
+  }
+  if (const double share = copy->unsaturated_share(); share < kEnoughOfTheSnr) {
     console.warn(fmt::format("{}: the samples saturate, and hold {:.0f}% of the S/N asked for",
                              name, 100.0 * share));
   }

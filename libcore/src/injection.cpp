@@ -221,6 +221,16 @@ int InjectedFilterbank::live_channels() const {
       channels_, [](const Channel& channel) { return channel.deviation > 0.0F; }));
 }
 
+double InjectedFilterbank::unweighted_share() const {
+  double sum = 0.0;
+  double squares = 0.0;
+  for (const Channel& channel : channels_) {
+    sum += channel.deviation;
+    squares += double{channel.deviation} * channel.deviation;
+  }
+  return sum / std::sqrt(squares * live_channels());
+}
+
 double InjectedFilterbank::unsaturated_share() const {
   const std::scoped_lock lock(mutex_);
   return wanted_energy_ > 0.0 ? added_energy_ / wanted_energy_ : 1.0;

@@ -164,8 +164,8 @@ TEST_CASE("fakepsr --into makes a filterbank of PSRFITS, in which a search finds
   CHECK(std::abs(after.observation().start.seconds_since(before.observation().start)) < 1e-6);
 
   run_ok(folder, {"dedisp", "-nobary", "-lodm", "200", "-numdms", "1", "-o", "s", "out.fil"});
-  CHECK(
-      contains(run_ok(folder, {"accelsearch", "-zmax", "0", "s_DM200.00.dat"}).out, "period 37.1"));
+  const std::string summary = run_ok(folder, {"accelsearch", "-zmax", "0", "s_DM200.00.dat"}).out;
+  CHECK(std::stod(summary.substr(summary.find("period ") + 7)) == Approx(37.1).epsilon(1e-3));
 }
 
 TEST_CASE("fakepsr refuses options that would have no effect or make no sense") {

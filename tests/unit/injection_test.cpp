@@ -96,6 +96,7 @@ TEST_CASE("an injected pulsar has its S/N in every type of sample, and spares de
     CHECK(matched_snr(before, after, shape) == Approx(40.0).epsilon(0.04));
     CHECK(injected.live_channels() == kChannels - 4);
     CHECK(injected.unsaturated_share() == Approx(1.0).epsilon(0.02));
+    CHECK((type != f32 || injected.unweighted_share() == Approx(0.981).epsilon(0.002)));
     Index revived = 0;
     for (Index at = 0; at < std::ssize(after); ++at) {
       revived +=

@@ -29,6 +29,8 @@ class InjectedFilterbank : public RawSource {
   void read(Range spectra, std::span<std::byte> packed) const override;
 
   int live_channels() const;
+  /// The share of the S/N that is left if the channels are summed without weights.
+  double unweighted_share() const;
   /// The share of the signal's height, in all that was read so far, that did not saturate.
   double unsaturated_share() const;
 
