@@ -39,4 +39,8 @@ PulseSettings PulseOptions::settings() const {
   return settings;
 }
 
+ClusterSettings PulseOptions::clustering(double sweep_s_per_dm) const {
+  return {sweep_s_per_dm, low_dm_, settings().block_samples};
+}
+
 }  // namespace stretto

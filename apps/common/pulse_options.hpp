@@ -18,10 +18,9 @@ class PulseOptions {
   PulseOptions(const PulseOptions&) = delete;
   PulseOptions& operator=(const PulseOptions&) = delete;
 
-  // After CommandLine::parse().
-  /// Throws UsageError.
+  // After CommandLine::parse(). They throw UsageError.
   PulseSettings settings() const;
-  ClusterSettings clustering(double sweep_s_per_dm) const { return {sweep_s_per_dm, low_dm_}; }
+  ClusterSettings clustering(double sweep_s_per_dm) const;
 
  private:
   PulseSettings settings_;

@@ -18,7 +18,8 @@ constexpr PageArea kTimeArea{0.075, 0.965, 0.075, 0.495};
 constexpr int kSnrBins = 40;
 constexpr int kMostDmBins = 100;
 constexpr Index kNumbered = 5;
-constexpr double kLargestRingPixels = 26.0;
+constexpr double kLargestRingPixels = 22.0;
+constexpr double kWidestLinearSnr = 8.0;  // Times the threshold.
 constexpr const char* kDmLabel = "DM (pc/cm3)";
 
 struct Shown {
@@ -48,7 +49,13 @@ PlotAxis with_margin(PlotAxis axis, double fraction) {
 }
 
 double fraction_along(const PlotAxis& axis, double value) {
-  return (value - axis.low) / (axis.high - axis.low);
+  return axis.logarithmic ? std::log(value / axis.low) / std::log(axis.high / axis.low)
+                          : (value - axis.low) / (axis.high - axis.low);
+}
+
+double value_along(const PlotAxis& axis, double fraction) {
+  return axis.logarithmic ? axis.low * std::pow(axis.high / axis.low, fraction)
+                          : std::lerp(axis.low, axis.high, fraction);
 }
 
 int bin_of(const PlotAxis& axis, double value, int bins) {
@@ -80,7 +87,8 @@ Page lay_out(const PulseRecord& record, double start_s, double end_s) {
   if (page.dm.low > page.dm.high) {
     include_dm(0.0);
   }
-  page.snr.high += 0.06 * (page.snr.high - page.snr.low);
+  page.snr.logarithmic = page.snr.high > kWidestLinearSnr * page.snr.low;
+  page.snr.high = value_along(page.snr, 1.06);
   return page;
 }
 
@@ -88,11 +96,11 @@ Page lay_out(const PulseRecord& record, double start_s, double end_s) {
 Curve outline(const std::vector<double>& counts, const PlotAxis& axis, double floor,
               Colour colour) {
   Curve curve{{axis.low}, {floor}, colour};
-  const double step = (axis.high - axis.low) / static_cast<double>(counts.size());
-  for (const double count : counts) {
-    const double left = curve.x.back();
-    curve.x.insert(curve.x.end(), {left, left + step});
-    curve.y.insert(curve.y.end(), 2, std::max(count, floor));
+  const auto bins = static_cast<double>(counts.size());
+  for (std::size_t bin = 0; bin < counts.size(); ++bin) {
+    curve.x.insert(curve.x.end(),
+                   {curve.x.back(), value_along(axis, static_cast<double>(bin + 1) / bins)});
+    curve.y.insert(curve.y.end(), 2, std::max(counts[bin], floor));
   }
   curve.x.push_back(axis.high);
   curve.y.push_back(floor);
@@ -168,31 +176,28 @@ Panel snr_panel(const Page& page) {
 Panel time_panel(const Page& page) {
   Panel panel{kTimeArea, "", with_margin(page.time, 0.01), with_margin(page.dm, 0.05)};
   const auto diameter_pixels = [&](double snr) {
-    return std::clamp(3.0 + 1.6 * (snr - page.snr.low), 3.0, kLargestRingPixels);
+    return std::min(3.0 + 2.5 * std::sqrt(std::max(snr - page.snr.low, 0.0)), kLargestRingPixels);
   };
   scatter(page, &Shown::time_s, &Shown::dm, Symbol::ring, diameter_pixels, panel);
   return panel;
 }
 
-/// Marks the first candidates in the panel of DM against time.
+/// Numbers the first candidates in the panel of DM against time.
 void number_candidates(const PulseRecord& record, const Page& page, Figure& figure) {
-  Panel& panel = figure.panels.back();
-  Markers crosses{{}, {}, {9.0}, colours::kBlack, Symbol::cross};
+  const Panel& panel = figure.panels.back();
   const auto& candidates = record.clusters.candidates;
   for (Index i = 0; i < std::min(kNumbered, std::ssize(candidates)); ++i) {
     const PulseEvent& peak = candidates[i].peak;
     if (candidates[i].is_interference || !page.shows(peak)) {
       continue;
     }
-    crosses.x.push_back(peak.time_s);
-    crosses.y.push_back(peak.dm);
     const double along = fraction_along(panel.x, peak.time_s);
+    const double up = fraction_along(panel.y, peak.dm);
     figure.captions.push_back(
-        {std::lerp(kTimeArea.left, kTimeArea.right, along) + (along < 0.95 ? 0.014 : -0.022),
-         std::lerp(kTimeArea.bottom, kTimeArea.top, fraction_along(panel.y, peak.dm)) - 0.006,
+        {std::lerp(kTimeArea.left, kTimeArea.right, along) + (along < 0.95 ? 0.008 : -0.017),
+         std::lerp(kTimeArea.bottom, kTimeArea.top, up) + (up < 0.9 ? 0.011 : -0.026),
          std::to_string(i + 1), 1.1});
   }
-  panel.markers.push_back(std::move(crosses));
 }
 
 std::string describe(const Observation& observation) {
@@ -223,7 +228,7 @@ void add_heading(const PulseRecord& record, Figure& figure) {
                    std::ssize(candidates) - interference)});
   if (interference > 0) {
     figure.captions.push_back({kSnrArea.left, kTimeArea.top + 0.012,
-                               fmt::format("Strongest near DM 0: {} more", interference), 1.0,
+                               fmt::format("Interference, near DM 0: {}", interference), 1.0,
                                colours::kOrange});
   }
   if (interference < std::ssize(candidates)) {

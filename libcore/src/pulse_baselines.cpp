@@ -59,27 +59,39 @@ double population_deviation(std::span<const float> values) {
 /// The deviations of a series' ordinary blocks.
 struct UsualNoise {
   double typical = 0.0;
-  double tolerance = 0.0;
-  bool can_condemn = false;
-
-  double highest() const { return typical + tolerance; }
-  double lowest() const { return typical - tolerance; }
+  double loud = 0.0;  ///< A block above this may hold a pulse that spoils its fit.
+  // A block outside these is bad, unless a pulse explains it.
+  double lowest = 0.0;
+  double highest = HUGE_VAL;
 };
 
 /// As in PRESTO, the ordinary blocks are those between the widest gap in the lower half of the
-/// deviations and that in the upper half.
+/// deviations and that in the upper half. Bright pulses can stretch that range, and so what counts
+/// as loud follows the quartiles too.
 UsualNoise find_usual_noise(std::vector<float> deviations, Index window) {
+  constexpr double kQuartilesApart = 1.349;
   sort_positive(deviations);
   const Index count = std::ssize(deviations);
+  const double middle = deviations[(count - 1) / 2];
+  // A few values may chance to be close, but no noise is steadier than white noise.
+  const auto tolerance = [&](double spread) {
+    return kOutlierSpreads *
+           std::max(spread, middle / std::sqrt(2.0 * static_cast<double>(window)));
+  };
+  const double quartile_spread =
+      (deviations[(count - 1) * 3 / 4] - deviations[(count - 1) / 4]) / kQuartilesApart;
+  UsualNoise usual{middle, middle + tolerance(quartile_spread)};
   const Range core{widest_gap(deviations, {0, count / 2}) + 1,
                    widest_gap(deviations, {count / 2, count - 1}) - 2};
-  const bool is_known = core.size() >= kFewestToJudge;
-  const double typical = deviations[is_known ? (core.begin + core.end) / 2 : (count - 1) / 2];
-  const double spread =
-      is_known ? population_deviation(std::span(deviations).subspan(core.begin, core.size())) : 0.0;
-  // The gaps may chance to enclose a narrow core, but no noise is steadier than white noise.
-  const double least_spread = typical / std::sqrt(2.0 * static_cast<double>(window));
-  return {typical, kOutlierSpreads * std::max(spread, least_spread), is_known};
+  if (core.size() >= kFewestToJudge) {
+    const double centre = deviations[(core.begin + core.end) / 2];
+    const double reach =
+        tolerance(population_deviation(std::span(deviations).subspan(core.begin, core.size())));
+    usual.lowest = centre - reach;
+    usual.highest = centre + reach;
+    usual.loud = std::min(usual.loud, usual.highest);
+  }
+  return usual;
 }
 
 /// Reorders its values.
@@ -90,9 +102,14 @@ double median(std::span<double> values) {
                                 : 0.5 * (*upper + *std::max_element(values.begin(), upper));
 }
 
-/// A fit that nearly half of the parts may stray from: Siegel's repeated median through their
-/// means, and the median of their variances.
-BlockFit fit_quiet_parts(const PulseBlock& block, std::span<const PartMoments> parts, bool flat) {
+double quiet_deviation(std::span<const PartMoments> parts) {
+  std::array<double, kParts> variances{};
+  std::ranges::transform(parts, variances.begin(), &PartMoments::variance);
+  return std::sqrt(median(variances));
+}
+
+/// A line that nearly half of the parts may stray from: Siegel's repeated median of their means.
+BlockFit fit_quiet_line(const PulseBlock& block, std::span<const PartMoments> parts, bool flat) {
   std::array<double, kParts> times{};
   for (int i = 0; i < kParts; ++i) {
     times[i] = 0.5 * (block.time_of(block.part(i).begin) + block.time_of(block.part(i).end - 1));
@@ -110,15 +127,13 @@ BlockFit fit_quiet_parts(const PulseBlock& block, std::span<const PartMoments> p
   for (int i = 0; i < kParts; ++i) {
     values[i] = parts[i].mean - slope * times[i];
   }
-  const double level = median(values);
-  std::ranges::transform(parts, values.begin(), &PartMoments::variance);
-  return {level, static_cast<float>(slope), static_cast<float>(std::sqrt(median(values)))};
+  return {median(values), static_cast<float>(slope)};
 }
 
 /// Whether most parts are too noisy in themselves, and that is most of the block's excess.
-bool is_noisy_throughout(double deviation, double quiet_deviation, const UsualNoise& usual) {
+bool is_noisy_throughout(double deviation, double quiet, const UsualNoise& usual) {
   const auto excess = [&](double of) { return of * of - usual.typical * usual.typical; };
-  return quiet_deviation > usual.highest() && excess(quiet_deviation) > 0.5 * excess(deviation);
+  return quiet > usual.loud && excess(quiet) > 0.5 * excess(deviation);
 }
 
 class Judge {
@@ -132,12 +147,12 @@ class Judge {
     for (Index block = 0; block < std::ssize(plan_.blocks); ++block) {
       float& deviation = baselines_.fits[block].deviation;
       const Index window = plan_.blocks[block].window.size();
-      if (deviation > usual_.highest() && window >= kParts * kFewestInPart) {
+      if (deviation > usual_.loud && window >= kParts * kFewestInPart) {
         loud.push_back(block);
       } else if (deviation > 0.0F && window < full_window) {
         // Few samples may well understate the noise.
         deviation = std::max(deviation, static_cast<float>(usual_.typical));
-      } else if (deviation < usual_.lowest()) {
+      } else if (deviation < usual_.lowest) {
         condemn(block);
       }
     }
@@ -146,20 +161,19 @@ class Judge {
 
   void settle_loud(Index block, std::span<const PartMoments> parts) {
     BlockFit& fit = baselines_.fits[block];
-    const BlockFit quiet =
-        fit_quiet_parts(plan_.blocks[block], parts, plan_.settings.subtract_median);
-    if (is_noisy_throughout(fit.deviation, quiet.deviation, usual_)) {
+    const double quiet = quiet_deviation(parts);
+    if (!is_noisy_throughout(fit.deviation, quiet, usual_)) {
+      fit = fit_quiet_line(plan_.blocks[block], parts, plan_.settings.subtract_median);
+      fit.deviation = static_cast<float>(std::max(quiet, usual_.typical));
+      ++baselines_.refitted_blocks;
+    } else if (fit.deviation > usual_.highest) {
       condemn(block);
-      return;
     }
-    fit = quiet;
-    fit.deviation = std::max(quiet.deviation, static_cast<float>(usual_.typical));
-    ++baselines_.refitted_blocks;
   }
 
  private:
   void condemn(Index block) {
-    if (plan_.settings.skip_bad_blocks && usual_.can_condemn) {
+    if (plan_.settings.skip_bad_blocks) {
       baselines_.fits[block].deviation = 0.0F;
       ++baselines_.bad_blocks;
     }

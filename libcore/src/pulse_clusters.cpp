@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -24,6 +25,9 @@ constexpr double kValleyRatio = 1.25;
 constexpr double kNarrowBand = 3.0;
 /// A smeared pulse that adds less to an event's S/N is not its cause.
 constexpr double kLeastEchoSnr = 1.5;
+/// An error in a baseline shows only in wide boxcars, and only far below the pulse that causes it.
+constexpr int kNarrowestGhost = 20;
+constexpr double kGhostRatio = 4.0;
 constexpr double kUndispersedRatio = 0.9;
 /// A search that starts within this fraction of its range from 0 sees DM 0 in its first trial.
 constexpr double kNearZeroFraction = 0.02;
@@ -153,45 +157,84 @@ void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_
   }
 }
 
-/// Series keep the time of the top of the band, so too high a DM smears a pulse towards earlier
-/// times, and too low a DM towards later ones. Its fluence stays the same.
-bool is_echo(const PulseEvent& event, const PulseEvent& pulse, double sweep_s_per_dm) {
-  const double shift_s = (pulse.dm - event.dm) * sweep_s_per_dm;
+/// The S/N in a boxcar of `width_s` of a pulse that is spread over `spread_s`.
+double spread_snr(const PulseEvent& pulse, double width_s, double spread_s) {
+  return pulse.snr * std::sqrt(pulse.width_s * width_s) /
+         std::max({spread_s, pulse.width_s, width_s});
+}
+
+double block_s(const PulseEvent& event, const ClusterSettings& settings) {
+  return event.width_s / event.width * settings.block_samples;
+}
+
+/// Whether an event is a pulse seen at the wrong DM, or the ghost that such a pulse leaves
+/// elsewhere in its block by tilting the baseline. Series keep the time of the top of the band, so
+/// too high a DM smears a pulse towards earlier times, and too low a DM towards later ones.
+bool is_echo(const PulseEvent& event, const PulseEvent& pulse, const ClusterSettings& settings) {
+  const double shift_s = (pulse.dm - event.dm) * settings.sweep_s_per_dm;
   const double after_s = event.time_s - pulse.time_s;
-  const double margin_s = pulse.width_s + event.width_s;
-  if (after_s < std::min(shift_s, 0.0) - margin_s || after_s > std::max(shift_s, 0.0) + margin_s) {
-    return false;
+  const double outside_s =
+      std::max(std::min(shift_s, 0.0) - after_s, after_s - std::max(shift_s, 0.0)) -
+      (pulse.width_s + event.width_s);
+  double spread_s = std::abs(shift_s) / kNarrowBand;
+  if (outside_s > 0.0) {
+    if (event.width < kNarrowestGhost || kGhostRatio * event.snr > pulse.snr ||
+        outside_s > block_s(event, settings)) {
+      return false;
+    }
+    spread_s = std::max(spread_s, block_s(event, settings));
   }
-  const double smeared_s =
-      std::max({std::abs(shift_s) / kNarrowBand, pulse.width_s, event.width_s});
-  const double echo_snr = pulse.snr * std::sqrt(pulse.width_s * event.width_s) / smeared_s;
+  const double echo_snr = spread_snr(pulse, event.width_s, spread_s);
   return echo_snr >= kLeastEchoSnr && event.snr <= 2.0 * echo_snr + kNoiseSnr;
 }
 
-void absorb_echoes(Groups& groups, double dm_span, double sweep_s_per_dm) {
-  std::vector<Moment> peaks;
+/// The peaks whose widths lie within an octave.
+struct Octave {
+  std::vector<Moment> peaks;  // By time.
   double widest_s = 0.0;
+  double longest_block_s = 0.0;
+  double least_snr = HUGE_VAL;
+
+  /// Those for which is_echo() can hold, if no DM smears the pulse by more than `smear_s`.
+  std::span<const Moment> near(const PulseEvent& pulse, double smear_s) const {
+    const double fades_s =
+        kNarrowBand * pulse.snr * std::sqrt(pulse.width_s * widest_s) / kLeastEchoSnr;
+    const double reach_s = std::min(fades_s, smear_s) + pulse.width_s + widest_s +
+                           (kGhostRatio * least_snr > pulse.snr ? 0.0 : longest_block_s);
+    return {std::ranges::lower_bound(peaks, pulse.time_s - reach_s, {}, &Moment::time_s),
+            std::ranges::upper_bound(peaks, pulse.time_s + reach_s, {}, &Moment::time_s)};
+  }
+};
+
+std::map<int, Octave> sort_peaks(const Groups& groups, const ClusterSettings& settings) {
+  std::map<int, Octave> octaves;
   for (Index rank = 0; rank < groups.size(); ++rank) {
-    if (groups.is_peak(rank)) {
-      peaks.push_back({groups[rank].time_s, rank});
-      widest_s = std::max(widest_s, groups[rank].width_s);
+    if (const PulseEvent& peak = groups[rank]; groups.is_peak(rank)) {
+      Octave& octave = octaves[std::ilogb(peak.width_s)];
+      octave.peaks.push_back({peak.time_s, rank});
+      octave.widest_s = std::max(octave.widest_s, peak.width_s);
+      octave.longest_block_s = std::max(octave.longest_block_s, block_s(peak, settings));
+      octave.least_snr = peak.snr;
     }
   }
-  std::ranges::sort(peaks);
+  for (auto& [exponent, octave] : octaves) {
+    std::ranges::sort(octave.peaks);
+  }
+  return octaves;
+}
+
+void absorb_echoes(Groups& groups, double dm_span, const ClusterSettings& settings) {
+  const std::map<int, Octave> octaves = sort_peaks(groups, settings);
   for (Index rank = 0; rank < groups.size(); ++rank) {
     if (!groups.is_peak(rank)) {
       continue;
     }
-    // Beyond this, is_echo() holds for no event, so only the peaks nearby are looked at.
-    const PulseEvent& pulse = groups[rank];
-    const double fades_s =
-        kNarrowBand * pulse.snr * std::sqrt(pulse.width_s * widest_s) / kLeastEchoSnr;
-    const double reach_s = std::min(fades_s, dm_span * sweep_s_per_dm) + pulse.width_s + widest_s;
-    for (auto other = std::ranges::lower_bound(peaks, pulse.time_s - reach_s, {}, &Moment::time_s);
-         other != peaks.end() && other->time_s <= pulse.time_s + reach_s; ++other) {
-      if (other->rank > rank && groups.is_peak(other->rank) &&
-          is_echo(groups[other->rank], pulse, sweep_s_per_dm)) {
-        groups.join(other->rank, rank);
+    for (const auto& [exponent, octave] : octaves) {
+      for (const Moment& other : octave.near(groups[rank], dm_span * settings.sweep_s_per_dm)) {
+        if (other.rank > rank && groups.is_peak(other.rank) &&
+            is_echo(groups[other.rank], groups[rank], settings)) {
+          groups.join(other.rank, rank);
+        }
       }
     }
   }
@@ -251,7 +294,7 @@ PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const
   const std::vector<double> trials = all_trials(events, trial_dms);
   Groups groups(events);
   form_hills(groups, trials, settings.sweep_s_per_dm);
-  absorb_echoes(groups, trials.back() - trials.front(), settings.sweep_s_per_dm);
+  absorb_echoes(groups, trials.back() - trials.front(), settings);
   const bool starts_near_zero =
       settings.low_dm >= 0.0 && trials.front() < kNearZeroFraction * trials.back();
   return list_candidates(

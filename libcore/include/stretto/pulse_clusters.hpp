@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stretto/pulse_event.hpp"
+#include "stretto/pulse_plan.hpp"
 
 namespace stretto {
 
@@ -12,6 +13,7 @@ struct ClusterSettings {
   /// The delay across the band for a DM of 1. With 0, only events that touch are joined.
   double sweep_s_per_dm = 0.0;
   double low_dm = 2.0;  ///< What is about as strong at or below this DM is interference.
+  int block_samples = kUsualPulseBlock;  ///< That of the search.
 };
 
 /// For ClusterSettings, from the centres of the outermost channels.

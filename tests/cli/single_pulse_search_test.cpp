@@ -1,0 +1,140 @@
+#include <doctest/doctest.h>
+
+#include <sstream>
+
+#include "stretto/formats/figure.hpp"
+#include "support/messages.hpp"
+#include "support/process.hpp"
+#include "support/raw_writers.hpp"
+#include "support/series.hpp"
+
+namespace stretto::test {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct Row {
+  double dm = 0.0;
+  double snr = 0.0;
+  double time_s = 0.0;
+  std::string kind;
+};
+
+std::vector<Row> read_candidates(const Path& path) {
+  std::istringstream text(read_file(path));
+  std::string skip;
+  std::getline(text, skip);
+  std::vector<Row> rows;
+  for (Row row; text >> skip >> row.dm >> row.snr >> row.time_s >> skip >> skip >> skip >> skip >>
+                row.kind;) {
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+/// A burst at DM 200 and spectrum 3000, and far stronger interference at spectrum 1500.
+void write_burst(const Path& path) {
+  constexpr int kChannels = 64;
+  Random random(3);
+  std::vector<double> values;
+  for (int t = 0; t < 6000; ++t) {
+    for (int channel = 0; channel < kChannels; ++channel) {
+      const double delay_s =
+          200.0 / 0.000241 *
+          (std::pow(kTestTop_mhz + channel * kTestStep_mhz, -2) - std::pow(kTestTop_mhz, -2));
+      const bool is_burst =
+          Range{0, 2}.contains(t - 3000 - std::lround(delay_s / kTestSampleTime_s));
+      values.push_back(
+          std::round(100.0 + 8.0 * random.normal() + (is_burst ? 16 : 0) + (t == 1500 ? 100 : 0)));
+    }
+  }
+  write_file(path, Filterbank(kChannels, 8, values).bytes());
+}
+
+TEST_CASE("single_pulse_search lists a burst before stronger interference, and again from files") {
+  const ScratchFolder folder;
+  write_burst(folder / "x.fil");
+  run_ok(folder,
+         {"dedisp", "-nobary", "-noclip", "-dmstep", "10", "-numdms", "30", "-o", "x", "x.fil"});
+  run_ok(folder, {"single_pulse_search.py", "-pt6", "-g", "x_DM*.dat"});
+  const std::vector<Row> rows = read_candidates(folder / "x_singlepulse.txt");
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].dm == 200.0);
+  CHECK(rows[0].time_s == doctest::Approx(3001 * kTestSampleTime_s));
+  CHECK(rows[0].kind == "pulse");
+  CHECK(rows[1].snr > 2 * rows[0].snr);
+  CHECK(rows[1].kind == "interference");
+  CHECK_HAS(read_file(folder / "x_singlepulse.json"), "\"format\": \"stretto-pulses\"");
+  CHECK_FALSE(std::filesystem::exists(folder / "x_singlepulse.ps"));
+
+  const std::string list = read_file(folder / "x_singlepulse.txt");
+  std::filesystem::remove(folder / "x_singlepulse.txt");
+  run_ok(folder, {"single_pulse_search", "--thresh=6", "-s", "0.1", "--glob", "*.singlepulse"});
+  CHECK(read_file(folder / "x_singlepulse.txt") == list);
+  CHECK(std::filesystem::exists(folder / "x_singlepulse.ps") == can_plot());
+  CHECK(std::filesystem::exists(folder / "x_singlepulse.png") == can_plot());
+  run_ok(folder, {"single_pulse_search", "-p", "-t", "40", "-o", "y", "-g", "*.singlepulse"});
+  CHECK(read_candidates(folder / "y_singlepulse.txt").size() == 1);
+}
+
+TEST_CASE("single_pulse_search reaches an odd last sample, and honours the breaks of an .inf") {
+  const ScratchFolder folder;
+  std::vector<float> values = noisy_series(4321);
+  values[2050] = values.back() = 12.0F;
+  write_plain_series(folder / "x", values);
+  Inf inf = plain_inf(4321);
+  inf.recorded = {{0, 2000}, {2100, 4321}};
+  write_file(folder / "x.inf", format_inf(inf));
+  CHECK(run_ok(folder, {"single_pulse_search", "-bpf", "-t", "8", "--quiet", "x.dat"}).err.empty());
+  CHECK(count_lines(read_file(folder / "x.singlepulse")) == 2);
+  CHECK_HAS(read_file(folder / "x.singlepulse"), "4.320000       4320       1\n");
+  CHECK(folder.names() == Words{"x.dat", "x.inf", "x.singlepulse"});
+
+  // No events are a result too.
+  run_ok(folder, {"single_pulse_search", "-t", "50", "x.dat"});
+  CHECK(count_lines(read_file(folder / "x.singlepulse")) == 1);
+  CHECK(read_candidates(folder / "x_singlepulse.txt").empty());
+}
+
+TEST_CASE("single_pulse_search names what it refuses, and a bad input fails alone") {
+  const ScratchFolder folder;
+  write_plain_series(folder / "x", noisy_series(2000));
+  for (const auto& [option, named] :
+       {std::pair("-z", "--gzip"), std::pair("-px", "--xwin"), std::pair("-d3", "detrendlen"),
+        std::pair("-t0", "threshold"), std::pair("-pq", "-pq"), std::pair("-e0", "--end")}) {
+    const Outcome outcome = run(folder, {"single_pulse_search", option, "x.dat"});
+    CHECK(outcome.status == 2);
+    CHECK_HAS(outcome.err, named);
+  }
+  CHECK_HAS(run(folder, {"single_pulse_search", "-g", "y*.dat"}).err, "y*.dat: no file matches");
+  CHECK(folder.names() == Words{"x.dat", "x.inf"});
+
+  write_file(folder / "bad.singlepulse", "10.00 5.00 1.0\n");
+  const Outcome outcome =
+      run(folder, {"single_pulse_search", "-p", "lost.dat", "bad.singlepulse", "y.fft", "x.dat"});
+  CHECK(outcome.status == 1);
+  for (const char* part : {"lost.dat: ", "bad.singlepulse: line 1: ", "y.fft: "}) {
+    CHECK_HAS(outcome.err, part);
+  }
+  CHECK(std::filesystem::exists(folder / "x.singlepulse"));
+}
+
+TEST_CASE("single_pulse_search finds a real fast radio burst first") {
+  const auto data = test_data_or_skip();
+  if (!data) {
+    return;
+  }
+  const ScratchFolder folder;
+  run_ok(folder, {"dedisp", "-nobary", "-dmstep", "5", "-numdms", "160", "-o", "frb",
+                  *data / "data" / "28.fil"});
+  run_ok(folder, {"single_pulse_search", "-p", "-g", "frb_DM*.dat"});
+  const std::vector<Row> rows = read_candidates(folder / "frb_singlepulse.txt");
+  REQUIRE(!rows.empty());
+  CHECK(rows[0].dm == 475.0);
+  CHECK(rows[0].snr > 15.0);
+  CHECK(std::abs(rows[0].time_s / 0.00126646875 - 1601.0) < 2.5);
+  CHECK((rows.size() == 1 || rows[1].snr < 6.5));
+}
+
+}  // namespace
+}  // namespace stretto::test
