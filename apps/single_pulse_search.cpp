@@ -166,11 +166,11 @@ void run(Tool& tool) {
       !is_share) {
     write_candidates(record, searches ? compute.provenance() : tool.provenance(), stem);
   }
-  print_summary(record, tool.console());
   if (!output.no_plot) {
     plot(pulse_summary_figure(record, output.start_s, output.end_s), stem,
          tool.console().warning_handler());
   }
+  print_summary(record, tool.console());
 }
 
 }  // namespace
