@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
 #include <ctime>
 #include <limits>
+#include <mutex>
 #include <numeric>
 
 #include "stretto/formats/prepared_data.hpp"
@@ -147,25 +147,53 @@ class ShortSeries final : public DedispersedFiles {
   OutputFile inf_;
 };
 
+/// What rounding to integers does to series. Noise is measured by the steps between neighbours, in
+/// which a baseline and a constant error of rounding both cancel.
+struct RoundingTally {
+  double noise = 0.0;  // Sums of squared steps: of the samples,
+  double kept = 0.0;   // of the integers,
+  double added = 0.0;  // and of their difference.
+
+  static RoundingTally of(std::span<const float> samples) {
+    RoundingTally tally;
+    const auto rounded = [&](std::size_t i) { return std::trunc(samples[i] + 0.5); };
+    for (std::size_t i = 1; i < samples.size(); ++i) {
+      const double step = double{samples[i]} - samples[i - 1];
+      const double whole_step = rounded(i) - rounded(i - 1);
+      tally.noise += step * step;
+      tally.kept += whole_step * whole_step;
+      tally.added += (whole_step - step) * (whole_step - step);
+    }
+    return tally;
+  }
+};
+
 class Subbands final : public DedispersedFiles {
  public:
   Subbands(const std::string& root, const DedispersionPlan& plan, const Inf& inf)
-      : root_(root), inf_(create_inf(root + ".sub", plan, 0, inf)) {
+      : root_(root),
+        samples_(plan.trials() * plan.output_samples()),
+        inf_(create_inf(root + ".sub", plan, 0, inf)) {
     for (Index subband = 0; subband < plan.trials(); ++subband) {
       files_.emplace_back(subband_name(root, subband, plan.trials()));
     }
   }
 
   void write(Index trial, Index first_sample, std::span<const float> samples) override {
-    saturated_ += write_shorts(files_[trial], first_sample, samples, 0.5);
+    const Index saturated = write_shorts(files_[trial], first_sample, samples, 0.5);
+    const RoundingTally part = RoundingTally::of(samples);
+    const std::lock_guard lock(mutex_);
+    saturated_ += saturated;
+    rounding_ = {rounding_.noise + part.noise, rounding_.kept + part.kept,
+                 rounding_.added + part.added};
   }
 
   void commit(const WarningHandler& warn) override {
+    check_survival(warn);
     inf_.commit();
     for (OutputFile& file : files_) {
       file.commit();
     }
-    warn_of_saturation(root_ + ".sub*", saturated_, warn);
     const std::string next = subband_name(root_, std::ssize(files_), std::ssize(files_));
     if (std::error_code error; std::filesystem::exists(next, error)) {
       warn(next + ": is from an earlier set of more sub-bands; remove it and those after it");
@@ -173,10 +201,33 @@ class Subbands final : public DedispersedFiles {
   }
 
  private:
+  /// A search of sub-bands that have lost the data would run, and find nothing.
+  void check_survival(const WarningHandler& warn) const {
+    constexpr double kTolerableAddedVariance = 0.1;
+    const std::string name = root_ + ".sub*";
+    const bool too_large = saturated_ > samples_ / 2;
+    if (too_large || (rounding_.kept == 0.0 && rounding_.noise > 0.0)) {
+      throw OutputError(
+          name,
+          fmt::format("the samples {} for 16-bit integers; dedisperse the raw data without -sub",
+                      too_large ? "are too large" : "vary too little"));
+    }
+    warn_of_saturation(name, saturated_, warn);
+    if (rounding_.added > kTolerableAddedVariance * rounding_.noise) {
+      warn(
+          fmt::format("{}: rounding to integers adds {:.0f}% to the variance, which dedispersing "
+                      "without -sub avoids",
+                      name, 100.0 * rounding_.added / rounding_.noise));
+    }
+  }
+
   std::string root_;
+  Index samples_;
   OutputFile inf_;
   std::vector<OutputFile> files_;  // [sub-band]
-  std::atomic<Index> saturated_ = 0;
+  std::mutex mutex_;
+  Index saturated_ = 0;
+  RoundingTally rounding_;
 };
 
 }  // namespace

@@ -139,12 +139,21 @@ TEST_CASE_FIXTURE(PrepFixture, "prepsubband writes sub-bands, and reads only a w
   CHECK(fails(command + set, 1, "sub1: has 9 bytes"));
 }
 
-TEST_CASE_FIXTURE(PrepFixture, "sub-bands that do not fit 16 bits saturate, with a warning") {
-  write_file(folder / "big.fil", Filterbank(4, 16, std::vector<double>(400, 20000.0)).bytes());
-  const Outcome outcome =
-      run_ok(folder, plain("prepsubband", {"-sub", "-nsub", "2", "-o", "s", "big.fil"}));
-  CHECK(contains(outcome.err, "200 samples do not fit 16 bits"));
-  CHECK(read_shorts(folder / "s_DM0.00.sub1") == std::vector<std::int16_t>(100, 32767));
+TEST_CASE_FIXTURE(PrepFixture, "sub-bands say what 16 bits lose, and are refused if it is most") {
+  const auto of_floats = [&](double low_band_offset, double offset, double scale) {
+    std::vector<double> scaled(400);
+    for (std::size_t i = 0; i < scaled.size(); ++i) {
+      scaled[i] = offset + scale * values[i] + (i % 4 == 3 ? low_band_offset : 0.0);
+    }
+    write_file(folder / "x.fil", Filterbank(4, 32, scaled).bytes());
+    return plain("prepsubband", {"-sub", "-nsub", "4", "-o", "s", "x.fil"});
+  };
+  CHECK(fails(of_floats(0.0, 4e4, 1.0), 4, "too large for 16-bit integers"));
+  CHECK(fails(of_floats(0.0, 7.0, 1e-3), 4, "vary too little for 16-bit integers"));
+  CHECK(contains(run_ok(folder, of_floats(0.0, 7.0, 0.007)).err, "rounding to integers adds"));
+  CHECK(run_ok(folder, of_floats(0.0, 7.0, 0.1)).err.empty());
+  CHECK(contains(run_ok(folder, of_floats(4e4, 0.0, 1.0)).err, "100 samples do not fit 16 bits"));
+  CHECK(read_shorts(folder / "s_DM0.00.sub0") == std::vector<std::int16_t>(100, 32767));
 }
 
 TEST_CASE_FIXTURE(PrepFixture, "-start is rounded down to PRESTO's blocks, except in dedisp") {
