@@ -26,8 +26,8 @@ struct Columns {
   std::array<double, 2> band;
   std::array<double, 2> spin;
 };
-constexpr Columns kWithBand{{0.055, 0.31}, {0.318, 0.41}, {0.48, 0.705}, {0.775, 0.985}};
-constexpr Columns kWithoutBand{{0.055, 0.42}, {0.428, 0.57}, {}, {0.66, 0.985}};
+constexpr Columns kWithBand{{0.058, 0.305}, {0.322, 0.41}, {0.48, 0.7}, {0.775, 0.985}};
+constexpr Columns kWithoutBand{{0.058, 0.415}, {0.432, 0.57}, {}, {0.66, 0.985}};
 
 PageArea area_of(const std::array<double, 2>& column, double bottom, double top) {
   return {column[0], column[1], bottom, top};
@@ -114,6 +114,13 @@ Index centring_shift(const std::vector<double>& profile) {
   return (std::ranges::max_element(profile) - profile.begin() + bins - bins / 2) % bins;
 }
 
+/// Two turns of the fold's own phase, from that shift on.
+PlotAxis phase_axis(const FoldRecord& record, const char* label) {
+  const double first =
+      static_cast<double>(centring_shift(record.summary.profile)) / record.fold.spec.bins;
+  return {.label = label, .low = first, .high = first + 2.0, .tick = 0.5};
+}
+
 std::vector<double> centred(std::vector<double> rows, const FoldRecord& record) {
   const Index shift = centring_shift(record.summary.profile);
   for (auto row = rows.begin(); row != rows.end(); row += record.fold.spec.bins) {
@@ -126,25 +133,22 @@ Panel profile_panel(const FoldRecord& record, const PageArea& area) {
   const double deviation = std::sqrt(record.summary.bin_variance);
   const std::vector<double> profile = centred(record.summary.profile, record);
   const auto bins = static_cast<double>(profile.size());
+  const PlotAxis phase = phase_axis(record, "");
   Curve steps;
   for (std::size_t i = 0; i < 4 * profile.size(); ++i) {
     const std::size_t edge = (i + 1) / 2;
-    steps.x.push_back(static_cast<double>(edge) / bins);
+    steps.x.push_back(phase.low + static_cast<double>(edge) / bins);
     steps.y.push_back(deviation > 0.0 ? profile[i / 2 % profile.size()] / deviation : 0.0);
   }
   const double low = std::min(std::ranges::min(steps.y), -1.0);
   const double high = std::max(std::ranges::max(steps.y), 1.0);
   const double margin = 0.08 * (high - low);
-  const Curve mean{{0.0, 2.0}, {0.0, 0.0}, colours::kGrey, Stroke::dashed, 1.0};
-  const double bar = high - 1.0;
-  const Curve error_bar{{0.04, 0.08, 0.06, 0.06, 0.04, 0.08},
-                        {bar - 1.0, bar - 1.0, bar - 1.0, high, high, high},
-                        colours::kRed};
+  const Curve mean{{phase.low, phase.high}, {0.0, 0.0}, colours::kGrey, Stroke::dashed, 1.0};
   return {area,
           "Best profile, two turns",
-          {"", 0.0, 2.0},
+          phase,
           {"Sigma", low - margin, high + margin},
-          {mean, error_bar, steps}};
+          {mean, steps}};
 }
 
 PlotAxis chi_axis(const std::vector<double>& values, const char* label) {
@@ -171,7 +175,7 @@ Panel band_panel(const FoldRecord& record, const PageArea& area) {
       record.cuts.subbands * (record.cuts.subband_channels * band.channel_width_mhz);
   return {area,
           "",
-          {"Phase", 0.0, 2.0},
+          phase_axis(record, "Phase"),
           {"Frequency (MHz)", top_mhz - width_mhz, top_mhz},
           {},
           turns_raster(centred(record.summary.by_subband, record), record.fold.spec.bins)};
@@ -273,7 +277,7 @@ std::string with_error_and_power(double value, double error) {
 }
 
 std::string shortened(const std::string& text, std::size_t length) {
-  return text.size() <= length ? text : "..." + text.substr(text.size() + 3 - length);
+  return text.size() <= length ? text : text.substr(0, length - 3) + "...";
 }
 
 Facts observation_facts(const FoldRecord& record) {
@@ -282,7 +286,7 @@ Facts observation_facts(const FoldRecord& record) {
     return frame ? fmt::format("{:.9f}", frame->epoch.days()) : "N/A";
   };
   const auto known = [](const std::string& text) {
-    return text.empty() ? "Unknown" : shortened(text, 26);
+    return text.empty() ? "Unknown" : shortened(text, 24);
   };
   return {{"Source", known(observation.source)},
           {"Telescope", known(observation.telescope)},
@@ -321,9 +325,9 @@ Facts result_facts(const FoldRecord& record) {
           {"P, bary (ms)", period_in(record.barycentric)},
           {"P', " + frame + " (s/s)", with_error_and_power(best.pdot, errors.pdot)},
           {"P'', " + frame + " (s/s2)", with_error_and_power(best.pddot_s, errors.pddot_s)},
-          {"Accel. (m/s2)", with_error(kSpeedOfLight_m_s * best.pdot / best.period_s,
+          {"Accel. (m/s2)", with_error(kSpeedOfLight_m_s * spin.fdot_hz_s / spin.freq_hz,
                                        kSpeedOfLight_m_s * errors.pdot / best.period_s)},
-          {"DM (pc/cm3)",
+          {"DM, on grid",
            fmt::format("{:.3f}; folded at {:.3f}", record.search.dm, record.fold.spec.dm)},
           {"DM, refined", std::isfinite(summary.refined_dm.error)
                               ? with_error(summary.refined_dm.dm, summary.refined_dm.error)
@@ -368,7 +372,7 @@ Figure draw_fold(const FoldRecord& record) {
   figure.panels.push_back(
       {area_of(columns.phase, kBottom, kTop),
        "",
-       {"Phase", 0.0, 2.0},
+       phase_axis(record, "Phase"),
        {"Time (s)", 0.0, record.cuts.duration_s()},
        {},
        turns_raster(centred(record.summary.by_part, record), record.fold.spec.bins)});

@@ -38,6 +38,18 @@ void put_spin(RecordWriter& out, float flag, double value, double first, double 
   out.put<double>(value, first, second);
 }
 
+/// PRESTO's readers turn a p-dot of the grid back into an f-dot with the frequency that was folded.
+double grid_pdot(const FoldGrid& grid, const Spin& spin) {
+  return Spin{grid.centre.freq_hz, spin.fdot_hz_s}.period().pdot;
+}
+
+/// `grid` is null unless it is in this frame.
+void put_best(RecordWriter& out, const std::optional<FramedSpin>& frame, const FoldGrid* grid) {
+  const SpinPeriod best = frame ? frame->spin.period() : SpinPeriod{};
+  put_spin(out, 0.0F, best.period_s, grid != nullptr ? grid_pdot(*grid, frame->spin) : best.pdot,
+           best.pddot_s);
+}
+
 void put_header(RecordWriter& out, const FoldRecord& record) {
   const FoldGridSettings& settings = record.grid.settings;
   const RadioBand band = described_band(record);
@@ -64,10 +76,8 @@ void put_header(RecordWriter& out, const FoldRecord& record) {
                   fraction(record.cuts.spectra.end), days(record.topocentric),
                   days(record.barycentric), record.velocity, band.low_channel_mhz,
                   band.channel_width_mhz, record.search.dm);
-  for (const std::optional<FramedSpin>& frame : {record.topocentric, record.barycentric}) {
-    const SpinPeriod best = frame ? frame->spin.period() : SpinPeriod{};
-    put_spin(out, 0.0F, best.period_s, best.pdot, best.pddot_s);
-  }
+  put_best(out, record.topocentric, record.topocentric ? &record.grid : nullptr);
+  put_best(out, record.barycentric, record.topocentric ? nullptr : &record.grid);
   const Spin& folded = record.fold.spec.spin;
   put_spin(out, record.topocentric ? 0.0F : 1.0F, folded.freq_hz, folded.fdot_hz_s,
            folded.fddot_hz_s2);
@@ -80,7 +90,7 @@ void put_grid(RecordWriter& out, const FoldGrid& grid) {
     out.put<double>(1.0 / grid.spin_of({.freq = step}).freq_hz);
   }
   for (int step = -grid.reach; step <= grid.reach; ++step) {
-    out.put<double>(grid.spin_of({.fdot = step}).period().pdot);
+    out.put<double>(grid_pdot(grid, grid.spin_of({.fdot = step})));
   }
 }
 
