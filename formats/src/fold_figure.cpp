@@ -168,17 +168,23 @@ Panel growth_panel(const FoldRecord& record, const PageArea& area) {
   return {area, "", chi, time, {upright(1.0, time, colours::kGrey, Stroke::dotted), growth}};
 }
 
+Panel phase_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& y,
+                  const std::vector<double>& rows) {
+  Panel panel;
+  panel.area = area;
+  panel.x = phase_axis(record, "Phase");
+  panel.y = y;
+  panel.raster = turns_raster(centred(rows, record), record.fold.spec.bins);
+  return panel;
+}
+
 Panel band_panel(const FoldRecord& record, const PageArea& area) {
   const auto& band = std::get<RadioBand>(record.inf.band);
   const double top_mhz = band.low_channel_mhz + (band.channels - 0.5) * band.channel_width_mhz;
   const double width_mhz =
       record.cuts.subbands * (record.cuts.subband_channels * band.channel_width_mhz);
-  return {area,
-          "",
-          phase_axis(record, "Phase"),
-          {"Frequency (MHz)", top_mhz - width_mhz, top_mhz},
-          {},
-          turns_raster(centred(record.summary.by_subband, record), record.fold.spec.bins)};
+  return phase_panel(record, area, {"Frequency (MHz)", top_mhz - width_mhz, top_mhz},
+                     record.summary.by_subband);
 }
 
 /// Chi along one axis of the search. `best` is marked in red, and what was folded in grey.
@@ -369,13 +375,9 @@ Figure draw_fold(const FoldRecord& record) {
   const Columns& columns = has_band ? kWithBand : kWithoutBand;
   Figure figure{kPageWidth, kPageHeight, {}, {}};
   figure.panels.push_back(profile_panel(record, area_of(columns.phase, kTop + 0.008, 0.945)));
-  figure.panels.push_back(
-      {area_of(columns.phase, kBottom, kTop),
-       "",
-       phase_axis(record, "Phase"),
-       {"Time (s)", 0.0, record.cuts.duration_s()},
-       {},
-       turns_raster(centred(record.summary.by_part, record), record.fold.spec.bins)});
+  figure.panels.push_back(phase_panel(record, area_of(columns.phase, kBottom, kTop),
+                                      {"Time (s)", 0.0, record.cuts.duration_s()},
+                                      record.summary.by_part));
   figure.panels.push_back(growth_panel(record, area_of(columns.growth, kBottom, kTop)));
   if (has_band) {
     figure.panels.push_back(band_panel(record, area_of(columns.band, 0.33, kTop)));

@@ -17,7 +17,7 @@ namespace {
 
 /// Reading is bound by the host's copying, so it takes several lanes to keep a GPU fed.
 constexpr int kDeviceLanes = 8;
-/// A lane that starts has to load a sweep, and to clean the blocks before its own.
+/// For one fold. A lane that starts has to load a sweep, and to clean the blocks before its own.
 constexpr Index kFewestLaneSamples = 32768;
 /// What the folds of a pass may take on the host, whatever the device's budget.
 constexpr Index kMostResultBytes = 4 * kGibibyte;
@@ -44,11 +44,20 @@ Index pass_bytes(const Resources& resources, const FoldSource& source, const Fol
 }
 
 int most_lanes(const Resources& resources, const FoldBatch& batch) {
-  const Index worthwhile =
-      batch.cuts.spectra.size() / std::max<Index>(kFewestLaneSamples, 2 * Index{batch.sweep});
+  const Index fewest_samples =
+      std::max({kFewestLaneSamples / batch.folds(), 2 * Index{batch.sweep}, Index{1}});
   const int limit = resources.backend.info().is_host ? resources.threads
                                                      : std::min(resources.threads, kDeviceLanes);
-  return static_cast<int>(std::clamp<Index>(worthwhile, 1, std::min(limit, batch.cuts.parts)));
+  return static_cast<int>(std::clamp<Index>(batch.cuts.spectra.size() / fewest_samples, 1,
+                                            std::min(limit, batch.cuts.parts)));
+}
+
+/// A lane has one thread if its steps are over before others could wake.
+Resources granted_to(const FoldPass& pass, Resources resources) {
+  if (pass.batch.cuts.step_samples() * pass.batch.layout.spectrum_bytes() < kMebibyte) {
+    resources.threads = pass.lanes;
+  }
+  return resources;
 }
 
 // ---- A pass
@@ -218,7 +227,8 @@ FoldedPass fold(const Resources& resources, const FoldSource& source, const Fold
   RemovalTally tally;
   const double per_sample = progress / static_cast<double>(batch.cuts.spectra.size());
   const PassWork work{resources, pass, filled, source.cleaning, tally, sums, per_sample};
-  run_lanes(resources, pass.lanes, [&](const LaneContext& context) { fold_share(work, context); });
+  run_lanes(granted_to(pass, resources), pass.lanes,
+            [&](const LaneContext& context) { fold_share(work, context); });
 
   FoldedPass result{std::vector<Fold>(batch.folds()), tally.total()};
   parallel_for(batch.folds(), resources.threads, [&](Index i) {

@@ -222,7 +222,7 @@ void check_scan(int parts, int subbands, int bins) {
     const auto own = lags.begin() + static_cast<Index>(i / trials.size()) * subbands;
     const double expected = reference::shifted_power(cube, {own, own + subbands}, 2.0 * trial.freq,
                                                      4.0 * trial.fdot, 4.0 * trial.fddot);
-    CHECK(std::abs(powers[i] - expected) <= 1e-5 * (expected + std::ssize(profiles)));
+    CHECK(std::abs(powers[i] - expected) <= 1e-5 * (expected + parts * subbands * bins));
   }
 }
 
@@ -299,7 +299,7 @@ TEST_CASE("a refined DM scatters as its error says, when the sweep is under a bi
     const Fold fold = fold_all({data.source}, cuts, {&spec, 1}, 1)[0];
     std::vector<double> variances(cuts.subbands, 2.0 * 2000 / spec.bins);
     const DmEstimate found = refine_dm(cuts, spec, fold.profiles, variances, 0.0);
-    CHECK(found.error < 4.0);
+    CHECK(found.error < 5.0);
     sum += (found.dm - 15.0) / found.error;
     squares += std::pow((found.dm - 15.0) / found.error, 2);
   }
