@@ -81,6 +81,32 @@ std::vector<Stretch> template_drifts(const SearchExtent& extent) {
   return drifts;
 }
 
+/// Trial j of a resampling search drifts by 8 j / N of its bin. `points` are shares of the trials.
+std::vector<Stretch> resampled_drifts(const SearchExtent& extent, double bin) {
+  constexpr Index kMostParts = 16;
+  const Range trials = extent.resample_trials;
+  const auto parts = static_cast<double>(std::min(kMostParts, trials.size()));
+  std::vector<Stretch> drifts;
+  for (int part = 0; part < parts; ++part) {
+    const double trial = static_cast<double>(trials.begin) - 0.5 +
+                         (part + 0.5) * static_cast<double>(trials.size()) / parts;
+    drifts.push_back(
+        {1.0 / parts, 8.0 * std::abs(trial) * bin / static_cast<double>(extent.samples)});
+  }
+  return drifts;
+}
+
+/// A step shifts the series by 4 u (1 - u) samples at the fraction u of its length, to half a
+/// sample.
+RelatedTrials acceleration_trials(const SearchExtent& extent) {
+  if (extent.resample_trials.empty()) {
+    return {};
+  }
+  const double sample_time_s = extent.duration_s / static_cast<double>(extent.samples);
+  return {extent.resample_trials.size(), 4.0 * sample_time_s / std::sqrt(180.0),
+          sample_time_s / 2.0};
+}
+
 /// How a normalised power departs from a unit exponential, because its level is an estimate.
 struct LevelError {
   double variance = 0.0;  ///< Of the level, relative to its square.
@@ -174,28 +200,42 @@ class Stage {
   Stage(const SearchExtent& extent, const RelatedTrials& dms, int harmonics)
       : extent_(extent),
         dms_(dms),
-        harmonics_(harmonics),
-        half_bins_(growing_stretches(static_cast<double>(extent.half_bins.begin),
-                                     static_cast<double>(extent.half_bins.end), 3.0)),
-        drifts_(template_drifts(extent)) {}
+        accelerations_(acceleration_trials(extent)),
+        harmonics_(harmonics) {
+    for (const Stretch half_bins :
+         growing_stretches(static_cast<double>(extent.half_bins.begin),
+                           static_cast<double>(extent.half_bins.end), 3.0)) {
+      const double bin = 0.5 * half_bins.typical;
+      bands_.push_back({half_bins.points, bin,
+                        extent.resample_trials.empty() ? template_drifts(extent)
+                                                       : resampled_drifts(extent, bin)});
+    }
+  }
 
   double log_peaks_above(double power) const {
     const double depth =
         std::pow(std::max(1.0, power - harmonics_ + 1.0), 2) / std::max(1.0, power);
     double log_count = kLogOfNone;
-    for (const Stretch stretch : half_bins_) {
-      const double bin = 0.5 * stretch.typical;
-      const double log_points = std::log(
-          stretch.points * independent_trials(dms_, harmonics_, bin / extent_.duration_s, depth));
-      for (const Stretch drift : drifts_) {
-        const double log_each = log_point_tail(extent_, harmonics_, bin, drift.typical, power);
-        log_count = log_of_sum(log_count, log_points + std::log(drift.points) + log_each);
+    for (const Band& band : bands_) {
+      const double frequency_hz = band.bin / extent_.duration_s;
+      const double points = band.half_bins *
+                            independent_trials(dms_, harmonics_, frequency_hz, depth) *
+                            independent_trials(accelerations_, harmonics_, frequency_hz, depth);
+      for (const Stretch drift : band.drifts) {
+        const double log_each = log_point_tail(extent_, harmonics_, band.bin, drift.typical, power);
+        log_count = log_of_sum(log_count, std::log(points * drift.points) + log_each);
       }
     }
     return log_count + std::log(peaks_per_point(depth));
   }
 
  private:
+  struct Band {
+    double half_bins;
+    double bin;
+    std::vector<Stretch> drifts;
+  };
+
   /// Harmonic k of h is rounded to the grid, so it takes a whole step in k of h cases.
   double peaks_per_point(double depth) const {
     const double moving = 0.5 * (harmonics_ + 1) / harmonics_;
@@ -209,9 +249,9 @@ class Stage {
 
   const SearchExtent& extent_;
   const RelatedTrials& dms_;
+  RelatedTrials accelerations_;
   int harmonics_;
-  std::vector<Stretch> half_bins_;
-  std::vector<Stretch> drifts_;
+  std::vector<Band> bands_;
 };
 
 }  // namespace
@@ -220,8 +260,10 @@ SearchExtent search_extent(const AccelPlan& plan, bool whitened) {
   SearchExtent extent;
   extent.half_bins = plan.half_bins;
   extent.duration_s = plan.spectrum.duration_s;
-  extent.zmax = plan.settings.zmax;
+  extent.zmax = 2 * plan.max_z_index();
   extent.wmax = plan.settings.wmax;
+  extent.resample_trials = plan.resample_trials;
+  extent.samples = 2 * plan.spectrum.bins.end;
   extent.trials = plan.trials;
   extent.normalisation = plan.settings.normalisation;
   if (!plan.windows.empty()) {
@@ -242,7 +284,7 @@ FalseAlarms::FalseAlarms() {
 
 FalseAlarms::FalseAlarms(const SearchExtent& extent, const RelatedTrials& dms) : FalseAlarms() {
   require(extent.half_bins.begin > 0 && !extent.half_bins.empty() && extent.duration_s > 0.0 &&
-              extent.median_bins > 0 &&
+              extent.median_bins > 0 && (extent.resample_trials.empty() || extent.samples > 0) &&
               (dms.count == 1 || (dms.count > 1 && dms.sample_time_s > 0.0)),
           "false alarms are those of a search of something");
   const double log_distinct =

@@ -15,6 +15,8 @@ struct SearchExtent {
   double duration_s = 0.0;
   int zmax = 0;
   int wmax = 0;
+  Range resample_trials;       ///< As in AccelPlan: empty for a search in z.
+  Index samples = 0;           ///< Of the series that is resampled.
   std::vector<double> trials;  ///< [stage]: the number that sigma allows for.
   Normalisation normalisation = Normalisation::median;
   Index median_bins = 1024;  ///< The length of a normalisation window.
