@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/cleaning_options.hpp"
 #include "common/raw_options.hpp"
 #include "common/tool.hpp"
 #include "stretto/formats/dm_plan_figure.hpp"
@@ -12,9 +13,6 @@
 
 namespace stretto {
 namespace {
-
-/// PRESTO reads SIGPROC files in blocks of this many spectra, and PSRFITS by the row.
-constexpr Index kSigprocBlockSpectra = 2400;
 
 struct Options {
   DmPlanSettings settings;
@@ -78,8 +76,7 @@ void adopt(const RawData& raw, Tool& tool, DmPlanSettings& settings) {
   replace("bw", settings.sampling.bandwidth_mhz, found.bandwidth_mhz);
   replace("numchan", settings.sampling.channels, found.channels);
   replace("dt", settings.sampling.sample_time_s, found.sample_time_s);
-  replace("blocklen", settings.block_spectra,
-          file.format == RawFormat::psrfits ? file.row_spectra : kSigprocBlockSpectra);
+  replace("blocklen", settings.block_spectra, block_spectra(raw));
   if (file.coherent_dm != 0.0 && !tool.command_line().given("cohdm")) {
     warn(fmt::format("DM {0} was removed within its channels; give -c {0} to plan for that",
                      file.coherent_dm));

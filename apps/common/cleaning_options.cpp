@@ -50,6 +50,10 @@ void check_mask(const RfiMask& mask, const Path& path, const RawData& raw, Conso
   }
 }
 
+double percent_of(const RemovedSamples& removed, Index samples) {
+  return 100.0 * static_cast<double>(samples) / static_cast<double>(removed.read);
+}
+
 }  // namespace
 
 CleaningOptions::CleaningOptions(CommandLine& command_line) : command_line_(command_line) {
@@ -74,52 +78,67 @@ double CleaningOptions::clip_sigma() const {
   return 0.0;
 }
 
-std::shared_ptr<const CleaningPlan> CleaningOptions::plan(const RawData& raw,
-                                                          Console& console) const {
+CleaningSettings CleaningOptions::settings(const RawData& raw, Console& console) const {
   CleaningSettings settings{.clip_sigma = clip_sigma(), .zero_dm = zero_dm_};
   if (zero_dm_ && command_line_.given("clip") && clip_sigma_ > 0.0) {
     console.warn("-clip has no effect with -zerodm");
   }
-  const RawFileInfo& first = raw.files().front();
-  if (first.format == RawFormat::psrfits) {
-    settings.block_spectra = first.row_spectra;
-  }
+  settings.block_spectra = block_spectra(raw);
   if (command_line_.given("ignorechan")) {
     settings.ignored_channels =
         read_index_list(ignored_channels_, raw.shape().layout.channels, "-ignorechan");
   }
   if (command_line_.given("mask")) {
-    MaskAndStatistics files = read_mask_and_statistics(mask_file_);
-    check_mask(files.mask, mask_file_, raw, console);
-    settings.mask = std::move(files.mask);
-    settings.statistics = std::move(files.statistics);
+    add_mask(mask_file_, raw, console, settings);
   }
+  return settings;
+}
+
+std::shared_ptr<const CleaningPlan> CleaningOptions::plan(const RawData& raw,
+                                                          Console& console) const {
+  return plan_cleaning(raw, settings(raw, console));
+}
+
+Index block_spectra(const RawData& raw) {
+  const RawFileInfo& first = raw.files().front();
+  return first.format == RawFormat::psrfits ? first.row_spectra : kUsualBlockSpectra;
+}
+
+void add_mask(const Path& path, const RawData& raw, Console& console, CleaningSettings& settings) {
+  MaskAndStatistics files = read_mask_and_statistics(path);
+  check_mask(files.mask, path, raw, console);
+  settings.mask = std::move(files.mask);
+  settings.statistics = std::move(files.statistics);
+}
+
+std::shared_ptr<const CleaningPlan> plan_cleaning(const RawData& raw,
+                                                  const CleaningSettings& settings) {
   if (!settings.any()) {
     return nullptr;
   }
   try {
     return std::make_shared<const CleaningPlan>(raw.shape(), settings);
   } catch (const InputError& error) {
-    throw InputError(first.path, error.what());
+    throw InputError(raw.files().front().path, error.what());
   }
+}
+
+std::string describe_removed(const RemovedSamples& removed) {
+  return fmt::format("{:.3f}% of the samples: {:.3f}% masked or ignored, {:.3f}% clipped",
+                     percent_of(removed, removed.masked + removed.clipped),
+                     percent_of(removed, removed.masked), percent_of(removed, removed.clipped));
 }
 
 void report_removed(const RemovedSamples& removed, Console& console) {
   if (removed.read == 0) {
     return;
   }
-  const auto percent = [&](Index samples) {
-    return 100.0 * static_cast<double>(samples) / static_cast<double>(removed.read);
-  };
-  console.note(
-      fmt::format("removed {:.3f}% of the samples: {:.3f}% masked or ignored, {:.3f}% clipped",
-                  percent(removed.masked + removed.clipped), percent(removed.masked),
-                  percent(removed.clipped)));
-  if (percent(removed.clipped) > kHeavyClipping_percent) {
+  console.note("removed " + describe_removed(removed));
+  if (percent_of(removed, removed.clipped) > kHeavyClipping_percent) {
     console.warn(fmt::format(
         "clipping replaced {:.1f}% of the samples; for a bright source or a restless baseline, try "
         "-noclip or -zerodm",
-        percent(removed.clipped)));
+        percent_of(removed, removed.clipped)));
   }
 }
 

@@ -19,8 +19,10 @@ class CleaningOptions {
   CleaningOptions(const CleaningOptions&) = delete;
   CleaningOptions& operator=(const CleaningOptions&) = delete;
 
-  /// After parsing: reads the files that the options name. Null if nothing is to be cleaned. Throws
-  /// UsageError if the options contradict each other, and InputError if a mask is of other data.
+  /// After parsing: reads the files that the options name. Throws UsageError if the options
+  /// contradict each other, and InputError if a mask is of other data.
+  CleaningSettings settings(const RawData& raw, Console& console) const;
+  /// plan_cleaning() for those settings.
   std::shared_ptr<const CleaningPlan> plan(const RawData& raw, Console& console) const;
 
  private:
@@ -33,6 +35,19 @@ class CleaningOptions {
   bool zero_dm_ = false;
   std::string ignored_channels_;
 };
+
+/// The spectra that PRESTO reads at a time: a PSRFITS row, or else the usual block.
+Index block_spectra(const RawData& raw);
+
+/// Reads a mask and its statistics into `settings`. Throws InputError if it is of other data.
+void add_mask(const Path& path, const RawData& raw, Console& console, CleaningSettings& settings);
+
+/// Null if nothing is to be cleaned. Throws InputError.
+std::shared_ptr<const CleaningPlan> plan_cleaning(const RawData& raw,
+                                                  const CleaningSettings& settings);
+
+/// As "1.250% of the samples: 1.200% masked or ignored, 0.050% clipped". Some were read.
+std::string describe_removed(const RemovedSamples& removed);
 
 /// Says what fraction of the samples was removed, and warns if clipping took more than bursts
 /// would.

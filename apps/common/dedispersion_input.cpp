@@ -4,12 +4,12 @@
 #include <cmath>
 #include <utility>
 
+#include "common/cleaning_options.hpp"
 #include "stretto/formats/dedispersed_files.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr Index kPrestoSigprocBlock = 2400;
 constexpr Index kPrestoSubbandBlock = 1024;
 constexpr Index kPrestoSeriesBlock = 65536;
 
@@ -40,8 +40,7 @@ DedispersionInput::DedispersionInput(InputKind kind, const std::vector<Path>& pa
     const RawFileInfo& file = raw_.emplace(paths, overrides, warn).files().front();
     path_ = file.path;
     inf_ = describe_raw(*raw_);
-    presto_block_spectra_ =
-        file.format == RawFormat::psrfits ? file.row_spectra : kPrestoSigprocBlock;
+    presto_block_spectra_ = block_spectra(*raw_);
     return;
   }
   if (kind == InputKind::subbands) {
