@@ -1,10 +1,8 @@
 // sift: merges the candidates of many DMs into one list, and rejects the false ones.
 #include <fmt/core.h>
 
-#include <map>
 #include <optional>
 #include <system_error>
-#include <utility>
 
 #include "common/compute.hpp"
 #include "common/sift_options.hpp"
@@ -25,22 +23,6 @@ OutputFile open_json(const Path& path) {
   return OutputFile(path);
 }
 
-std::string summarise(const SiftResult& result) {
-  std::map<Verdict, Index> counts;
-  for (const SiftedCandidate& sifted : result.all) {
-    ++counts[sifted.verdict];
-  }
-  counts.erase(Verdict::kept);
-  std::string text =
-      fmt::format("kept {} of {} from {} DM{}", result.kept.size(), result.all.size(),
-                  result.trial_dms.size(), result.trial_dms.size() == 1 ? "" : "s");
-  const char* separator = "; rejected:";
-  for (const auto& [verdict, count] : counts) {
-    text += fmt::format("{} {} {}", std::exchange(separator, ","), name_of(verdict), count);
-  }
-  return text;
-}
-
 void run(Tool& tool) {
   std::string json_path;
   bool listed_dms_only = false;
@@ -55,6 +37,7 @@ void run(Tool& tool) {
   tool.parse();
 
   const SiftSettings settings = options.settings();
+  const KnownPulsars known = options.known_pulsars();
   if (line.given("json") && json_path.empty()) {
     throw UsageError("--json needs a file name");
   }
@@ -70,7 +53,8 @@ void run(Tool& tool) {
   }
   const SiftResult result = monitor.time("sift", [&] { return sift(searches.series, settings); });
 
-  const SiftRecord record = {searches.files, searches.series, settings, result};
+  const std::vector<CandidateNotes> notes = label_known(known, searches.series, result);
+  const SiftRecord record = {searches.files, searches.series, settings, result, notes};
   if (json) {
     json->write(format_sift_json(record, tool.provenance()));
     json->commit();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "stretto/error.hpp"
+#include "stretto/formats/known_list.hpp"
 #include "stretto/formats/text.hpp"
 
 namespace stretto {
@@ -41,6 +42,8 @@ SiftOptions::SiftOptions(CommandLine& command_line) : command_line_(command_line
   line.section("Tests across DMs");
   line.option("r-err", settings_.r_tolerance, {1e-6, 1e3},
               "Fourier bins within which frequencies are the same");
+  line.option("min-search-sigma", settings_.min_search_sigma, kAny,
+              "Least sigma of the best hit, as the search gave it");
   line.option("min-num-dms", settings_.min_hits, {1, 1e9}, "Least number of hits");
   line.option("low-dm-cutoff", settings_.low_dm, {-1e9, 1e9},
               "Reject what is strongest at or below this DM...");
@@ -48,6 +51,12 @@ SiftOptions::SiftOptions(CommandLine& command_line) : command_line_(command_line
               "...if the search can tell it from a DM this much higher");
   line.flag("strict-low-dm", strict_low_dm_, "...or even if it cannot, as PRESTO does");
   line.flag("keep-harmonics", keep_harmonics_, "Keep the harmonics of stronger candidates");
+
+  line.section("Known pulsars");
+  line.option("known", known_file_, "Label these: a file of rows 'NAME PERIOD DM [RA DEC]'");
+  line.option("known-radius", known_.radius_deg, {0, 180}, "Degrees from the beam to look");
+  line.option("known-tolerance", known_.period_tolerance, {0, 0.1},
+              "The fraction by which a period may differ");
 }
 
 SiftSettings SiftOptions::settings() const {
@@ -59,6 +68,31 @@ SiftSettings SiftOptions::settings() const {
   settings.remove_harmonics = !keep_harmonics_;
   settings.validate();
   return settings;
+}
+
+KnownPulsars SiftOptions::known_pulsars() const {
+  KnownPulsars known = known_;
+  if (command_line_.given("known")) {
+    if (known_file_.empty()) {
+      throw UsageError("--known needs the name of a file");
+    }
+    known.pulsars = read_known_pulsars(known_file_);
+  } else if (command_line_.given("known-radius") || command_line_.given("known-tolerance")) {
+    throw UsageError("--known-radius and --known-tolerance need --known");
+  }
+  return known;
+}
+
+std::vector<CandidateNotes> label_known(const KnownPulsars& known,
+                                        std::span<const SearchedSeries> searches,
+                                        const SiftResult& result) {
+  std::vector<CandidateNotes> notes;
+  for (const Index place : result.kept) {
+    const SiftedCandidate& sifted = result.all[place];
+    const SearchedSeries& series = searches[sifted.series];
+    notes.emplace_back().known = identify(known, series, series.candidates[sifted.rank]);
+  }
+  return notes;
 }
 
 }  // namespace stretto

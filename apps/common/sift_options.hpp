@@ -1,6 +1,10 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "common/command_line.hpp"
+#include "stretto/formats/sifted_list.hpp"
 #include "stretto/sifting.hpp"
 
 namespace stretto {
@@ -12,12 +16,21 @@ class SiftOptions {
 
   /// After CommandLine::parse(). Throws UsageError.
   SiftSettings settings() const;
+  /// The same: reads the list that --known names, if any. Throws InputError too.
+  KnownPulsars known_pulsars() const;
 
  private:
   CommandLine& command_line_;
   SiftSettings settings_;
   bool strict_low_dm_ = false;
   bool keep_harmonics_ = false;
+  std::string known_file_;
+  KnownPulsars known_;
 };
+
+/// Notes for each kept candidate, which so far say only whether it is known.
+std::vector<CandidateNotes> label_known(const KnownPulsars& known,
+                                        std::span<const SearchedSeries> searches,
+                                        const SiftResult& result);
 
 }  // namespace stretto

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <utility>
 
 #include "json_reader.hpp"
@@ -12,7 +13,6 @@
 #include "stretto/accel_plan.hpp"
 #include "stretto/error.hpp"
 #include "stretto/formats/text.hpp"
-#include "stretto/observation.hpp"
 
 namespace stretto {
 namespace {
@@ -22,6 +22,7 @@ constexpr std::string_view kTitles =
     "#                           file:candnum                               DM   "
     "  SNR    sigma   numharm    ipow     cpow      P(ms)          r         z     numhits \n";
 constexpr std::string_view kFirstTitle = "file:candnum";
+constexpr std::string_view kKnownPrefix = "  Known: ";
 constexpr std::size_t kNumbersPerRow = 10;
 constexpr double kMostStars = 1000.0;
 constexpr Index kBytesPerCandidate = 300;
@@ -29,22 +30,17 @@ constexpr Range kHarmonicCounts = {1, kMaxHarmonics + 1};
 
 using Layout = JsonWriter::Layout;
 
-const Candidate& original(const SiftRecord& record, const SiftedCandidate& sifted) {
-  return record.searches[sifted.series].candidates[sifted.rank];
-}
-
 // ---- The list
 
 void append_row(std::string& text, const SiftRecord& record, const SiftedCandidate& sifted) {
-  const Candidate& candidate = original(record, sifted);
+  const Candidate& candidate = record.original(sifted);
   const auto out = std::back_inserter(text);
-  const std::string name = printable(record.files[sifted.series].filename().native());
   fmt::format_to(out,
                  "{:<65}   {:7.2f}  {:6.2f}  {:6.2f}    {:2}     {:7.1f}  {:7.1f}  {:12.6f}  "
                  "{:10.2f}  {:8.2f}  ({})\n",
-                 fmt::format("{}:{}", name, sifted.rank + 1), sifted.dm, sifted.snr, sifted.sigma,
-                 candidate.harmonics, sifted.power, candidate.coherent_power,
-                 1000.0 / sifted.frequency_hz, candidate.r, candidate.z, sifted.hits.size());
+                 record.name_of(sifted), sifted.dm, sifted.snr, sifted.sigma, candidate.harmonics,
+                 sifted.power, candidate.coherent_power, 1000.0 / sifted.frequency_hz, candidate.r,
+                 candidate.z, sifted.hits.size());
   if (sifted.hits.size() == 1) {
     return;
   }
@@ -105,6 +101,7 @@ void write_settings(JsonWriter& json, const SiftSettings& settings) {
   write_birdies(json.key("known_birds_ms"), settings.birdies_ms);
   json.key("r_err").number(settings.r_tolerance);
   json.key("min_num_dms").integer(settings.min_hits);
+  json.key("min_search_sigma").number(settings.min_search_sigma);
   json.key("low_dm_cutoff").number(settings.low_dm);
   json.key("low_dm_reach").number(settings.low_dm_reach);
   json.key("strict_low_dm").boolean(!settings.keep_unresolved_dm);
@@ -137,14 +134,13 @@ void write_strength(JsonWriter& json, const SiftedCandidate& sifted) {
 }
 
 void write_signal(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted) {
-  const Candidate& candidate = original(record, sifted);
+  const Candidate& candidate = record.original(sifted);
   const double duration_s = record.searches[sifted.series].duration_s;
   json.key("search_sigma").number(candidate.sigma);
   json.key("period_s").number(duration_s / candidate.r);
   json.key("frequency_hz").number(sifted.frequency_hz);
-  json.key("fdot_hz_s").number(candidate.z / (duration_s * duration_s));
-  json.key("acceleration_m_s2")
-      .number(kSpeedOfLight_m_s * candidate.z / (candidate.r * duration_s));
+  json.key("fdot_hz_s").number(fdot_hz_s(candidate, duration_s));
+  json.key("acceleration_m_s2").number(acceleration_m_s2(candidate, duration_s));
   json.key("r").number(candidate.r);
   json.key("z").number(candidate.z);
   json.key("w").number(candidate.w);
@@ -164,7 +160,33 @@ void write_hits(JsonWriter& json, const SiftRecord& record, const SiftedCandidat
   json.close();
 }
 
-void write_candidate(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted) {
+void write_notes(JsonWriter& json, const CandidateNotes& notes) {
+  if (notes.expected_noise) {
+    json.key("expected_noise").number(*notes.expected_noise);
+  }
+  if (const auto& known = notes.known) {
+    json.key("known").open_object(Layout::line);
+    json.key("name").string(known->name);
+    json.key("numerator").integer(known->numerator);
+    json.key("denominator").integer(known->denominator);
+    json.close();
+  }
+  if (const auto& fold = notes.fold) {
+    json.key("fold").open_object(Layout::line);
+    json.key("period_s").number(fold->period_s);
+    json.key("period_derivative").number(fold->period_derivative);
+    json.key("dm").number(fold->dm);
+    json.key("dm_error").number(fold->dm_error);
+    json.key("reduced_chi_squared").number(fold->reduced_chi_squared);
+    json.key("sigma").number(fold->sigma);
+    json.key("pfd").string(fold->pfd.native());
+    json.key("plot").string(fold->plot.native());
+    json.close();
+  }
+}
+
+void write_candidate(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted,
+                     const CandidateNotes& notes = {}) {
   json.open_object(Layout::line);
   write_name(json, record, sifted);
   if (sifted.verdict != Verdict::kept) {
@@ -177,14 +199,33 @@ void write_candidate(JsonWriter& json, const SiftRecord& record, const SiftedCan
   }
   write_strength(json, sifted);
   write_signal(json, record, sifted);
+  write_notes(json, notes);
   if (!sifted.hits.empty()) {
     json.key("dm_unresolved").boolean(sifted.dm_unresolved);
+    json.key("near_dm_zero").boolean(sifted.near_dm_zero);
     write_hits(json.key("hits"), record, sifted);
   }
   json.close();
 }
 
 }  // namespace
+
+std::string describe(const KnownMatch& match) {
+  if (match.denominator > 1) {
+    return fmt::format("{} (frequency x {}/{})", match.name, match.numerator, match.denominator);
+  }
+  return match.numerator > 1 ? fmt::format("{} (frequency x {})", match.name, match.numerator)
+                             : match.name;
+}
+
+const CandidateNotes& SiftRecord::notes_at(std::size_t position) const {
+  static const CandidateNotes none;
+  return notes.empty() ? none : notes[position];
+}
+
+std::string SiftRecord::name_of(const SiftedCandidate& sifted) const {
+  return fmt::format("{}:{}", printable(files[sifted.series].filename().native()), sifted.rank + 1);
+}
 
 std::string_view name_of(Verdict verdict) {
   switch (verdict) {
@@ -202,6 +243,8 @@ std::string_view name_of(Verdict verdict) {
       return "rogue_harmonic";
     case Verdict::duplicate:
       return "duplicate";
+    case Verdict::noise:
+      return "noise";
     case Verdict::few_dms:
       return "few_dms";
     case Verdict::low_dm:
@@ -218,8 +261,11 @@ std::string_view name_of(Verdict verdict) {
 
 std::string format_sifted_list(const SiftRecord& record) {
   std::string text(kTitles);
-  for (const Index place : record.result.kept) {
-    append_row(text, record, record.result.all[place]);
+  for (std::size_t i = 0; i < record.result.kept.size(); ++i) {
+    append_row(text, record, record.result.all[record.result.kept[i]]);
+    if (const auto& known = record.notes_at(i).known) {
+      text += fmt::format("{}{}\n", kKnownPrefix, describe(*known));
+    }
   }
   return text;
 }
@@ -230,8 +276,8 @@ std::string format_sift_json(const SiftRecord& record, const Provenance& provena
   write_settings(json.key("settings"), record.settings);
   write_searches(json.key("searches"), record);
   json.key("candidates").open_array(Layout::block);
-  for (const Index place : record.result.kept) {
-    write_candidate(json, record, record.result.all[place]);
+  for (std::size_t i = 0; i < record.result.kept.size(); ++i) {
+    write_candidate(json, record, record.result.all[record.result.kept[i]], record.notes_at(i));
   }
   json.close();
   json.key("rejected").open_array(Layout::block);
@@ -242,6 +288,22 @@ std::string format_sift_json(const SiftRecord& record, const Provenance& provena
   }
   json.close();
   return std::move(json).finish();
+}
+
+std::string summarise(const SiftResult& result) {
+  std::map<Verdict, Index> counts;
+  for (const SiftedCandidate& sifted : result.all) {
+    ++counts[sifted.verdict];
+  }
+  counts.erase(Verdict::kept);
+  std::string text =
+      fmt::format("kept {} of {} from {} DM{}", result.kept.size(), result.all.size(),
+                  result.trial_dms.size(), result.trial_dms.size() == 1 ? "" : "s");
+  const char* separator = "; rejected:";
+  for (const auto& [verdict, count] : counts) {
+    text += fmt::format("{} {} {}", std::exchange(separator, ","), name_of(verdict), count);
+  }
+  return text;
 }
 
 bool is_sifted_list(std::string_view text) {
@@ -257,7 +319,7 @@ std::vector<SiftedRow> parse_sifted_list(std::string_view text, const Path& orig
   }
   std::vector<SiftedRow> rows;
   for (cursor.advance(); !cursor.at_end(); cursor.advance()) {
-    if (!cursor.line().starts_with("  DM=")) {
+    if (!cursor.line().starts_with("  DM=") && !cursor.line().starts_with(kKnownPrefix)) {
       rows.push_back(read_row(cursor));
     }
   }

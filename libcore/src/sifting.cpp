@@ -23,6 +23,11 @@ constexpr std::array<double, 10> kRelatedFractions = {3.0 / 2, 5.0 / 2, 2.0 / 3,
 /// next.
 constexpr double kNoticeableLoss = 0.1;
 
+/// Neighbouring DMs share most of their noise. A hit is as strong as another if its sigma falls
+/// short by less than both of these together.
+constexpr double kSigmaScatter = 0.5;
+constexpr double kRelativeSigmaScatter = 0.01;
+
 // ---- One candidate at a time
 
 SiftedCandidate measure(const SearchedSeries& search, Index series, Index rank) {
@@ -118,6 +123,8 @@ class Sifter {
     merge_duplicates();
     apply_dm_tests();
     rank_and_remove_harmonics();
+    std::ranges::stable_partition(result_.kept,
+                                  [this](Index i) { return !result_.all[i].near_dm_zero; });
     return std::move(result_);
   }
 
@@ -127,7 +134,8 @@ class Sifter {
   void merge_duplicates();
   void close_group(Index best, Range group);
   void apply_dm_tests();
-  bool is_dm_unresolved(const SiftedCandidate& sifted) const;
+  bool is_dm_unresolved(const SiftedCandidate& sifted, const SiftedCandidate& low_hit) const;
+  bool is_as_strong_at_low_dm(const SiftedCandidate& sifted) const;
   bool has_only_isolated_hits(const SiftedCandidate& sifted) const;
   void rank_and_remove_harmonics();
 
@@ -219,7 +227,9 @@ void Sifter::close_group(Index best, Range group) {
     const double dm_b = result_.all[b].dm;
     return dm_a != dm_b ? dm_a < dm_b : is_stronger(b, a);
   });
+  double& best_search_sigma = result_.all[best].best_search_sigma;
   for (const Index hit : hits) {
+    best_search_sigma = std::max(best_search_sigma, original(result_.all[hit]).sigma);
     if (hit != best) {
       result_.all[hit].verdict = Verdict::duplicate;
       result_.all[hit].stronger = best;
@@ -231,13 +241,24 @@ void Sifter::close_group(Index best, Range group) {
 
 /// Where dedispersing at a higher DM costs a signal almost nothing, noise decides which trial is
 /// best. The signal must then be seen at that higher DM too.
-bool Sifter::is_dm_unresolved(const SiftedCandidate& sifted) const {
+bool Sifter::is_dm_unresolved(const SiftedCandidate& sifted, const SiftedCandidate& low_hit) const {
   const std::vector<double>& dms = result_.trial_dms;
-  const double far_dm = std::min(sifted.dm + settings_.low_dm_reach, dms.back());
-  const double smear_s = (far_dm - sifted.dm) * searches_[sifted.series].sweep_s_per_dm;
+  const double far_dm = std::min(low_hit.dm + settings_.low_dm_reach, dms.back());
+  const double smear_s = (far_dm - low_hit.dm) * searches_[low_hit.series].sweep_s_per_dm;
   const double far_trial_dm = *(std::ranges::upper_bound(dms, far_dm) - 1);
-  return smearing_loss(original(sifted), sifted, smear_s) < kNoticeableLoss &&
+  return smearing_loss(original(low_hit), low_hit, smear_s) < kNoticeableLoss &&
          result_.all[result_.hits_of(sifted).back()].dm >= far_trial_dm;
+}
+
+/// The search's sigma follows the signal's power from DM to DM. Sifting's does not for a bright
+/// signal, whose own sidelobes set the local power, and so may peak far from the true DM.
+bool Sifter::is_as_strong_at_low_dm(const SiftedCandidate& sifted) const {
+  const double least = sifted.best_search_sigma * (1.0 - kRelativeSigmaScatter) - kSigmaScatter;
+  return std::ranges::any_of(result_.hits_of(sifted), [&](Index place) {
+    const SiftedCandidate& hit = result_.all[place];
+    return hit.dm <= settings_.low_dm && original(hit).sigma >= least &&
+           !is_dm_unresolved(sifted, hit);
+  });
 }
 
 bool Sifter::has_only_isolated_hits(const SiftedCandidate& sifted) const {
@@ -255,8 +276,12 @@ void Sifter::apply_dm_tests() {
   for (const Index place : result_.kept) {
     SiftedCandidate& sifted = result_.all[place];
     const bool is_low = sifted.dm <= settings_.low_dm;
-    sifted.dm_unresolved = is_low && settings_.keep_unresolved_dm && is_dm_unresolved(sifted);
-    if (sifted.hits.size() < min_hits) {
+    sifted.dm_unresolved =
+        is_low && settings_.keep_unresolved_dm && is_dm_unresolved(sifted, sifted);
+    sifted.near_dm_zero = !is_low && settings_.keep_unresolved_dm && is_as_strong_at_low_dm(sifted);
+    if (sifted.best_search_sigma < settings_.min_search_sigma) {
+      sifted.verdict = Verdict::noise;
+    } else if (sifted.hits.size() < min_hits) {
       sifted.verdict = Verdict::few_dms;
     } else if (is_low && !sifted.dm_unresolved) {
       sifted.verdict = Verdict::low_dm;
@@ -316,6 +341,12 @@ void SiftSettings::validate() const {
 SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings) {
   settings.validate();
   return Sifter(searches, settings).run();
+}
+
+bool is_near_dm_zero(double dm, double dm_error, const SiftSettings& settings) {
+  constexpr double kDeviations = 3.0;
+  return settings.keep_unresolved_dm && dm - kDeviations * dm_error <= settings.low_dm &&
+         dm + kDeviations * dm_error < settings.low_dm + settings.low_dm_reach;
 }
 
 }  // namespace stretto

@@ -202,4 +202,26 @@ TEST_CASE("the sifted list has PRESTO's layout, and reads back as the JSON does"
   }
 }
 
+TEST_CASE("what is as strong at DM 0 is listed last, unless the search cannot tell") {
+  std::vector<SearchedSeries> searches = trials(5);
+  add_signal(searches, 6000, {495, 500, 400, 300, 200});  // Hum, with noise.
+  add_signal(searches, 7310, {30, 80, 100, 80, 30});
+  add_signal(searches, 410, {199, 198, 200, 199, 197});  // Too slow to show its DM.
+  CHECK(kept_bins(searches) == std::vector<double>{410, 7310, 6000});
+  SiftSettings strict;
+  strict.keep_unresolved_dm = false;
+  CHECK(kept_bins(searches, strict) == std::vector<double>{6000, 410, 7310});
+
+  CHECK(is_near_dm_zero(3.0, 1.0, {}));
+  CHECK_FALSE(is_near_dm_zero(6.0, 1.0, {}));
+  CHECK_FALSE(is_near_dm_zero(3.0, 10.0, {}));
+}
+
+TEST_CASE("a candidate none of whose hits reaches the search's least sigma is noise") {
+  SiftSettings settings;
+  settings.min_search_sigma = make_candidate(7310, {30}).sigma;
+  CHECK(best_of(7310, {0, 25, 30, 25}, settings).verdict == Verdict::kept);
+  CHECK(best_of(7310, {0, 25, 29, 25}, settings).verdict == Verdict::noise);
+}
+
 }  // namespace stretto::test

@@ -28,6 +28,9 @@ struct SiftSettings {
   double r_tolerance = 1.1;  ///< Frequencies less than this many bins apart are the same.
   int min_hits = 2;          ///< Or the number of trial DMs, if that is less.
 
+  /// The least sigma that the search gave any hit. Unlike min_sigma, it allows for the trials.
+  double min_search_sigma = 0.0;
+
   /// A signal that is strongest at or below this DM is interference...
   double low_dm = 2.0;
   /// ...unless the search cannot tell that DM from one this much higher.
@@ -50,6 +53,7 @@ enum class Verdict {
   weak_harmonics,
   rogue_harmonic,  ///< One high harmonic has most of the power.
   duplicate,       ///< It is a hit of a stronger candidate.
+  noise,
   few_dms,
   low_dm,
   dm_gaps,
@@ -65,10 +69,14 @@ struct SiftedCandidate {
   double power = 0.0;  ///< Summed over harmonics.
   double sigma = 0.0;  ///< Of that power, in a single trial.
   double snr = 0.0;
+  /// The highest sigma that the search gave any of its hits; 0 if it fell before the DM tests.
+  double best_search_sigma = 0.0;
 
   Verdict verdict = Verdict::kept;
   /// It passed the low-DM test only because the search cannot resolve its DM.
   bool dm_unresolved = false;
+  /// It is kept, but is as strong at a low DM, and the search can tell that it is not far from one.
+  bool near_dm_zero = false;
   /// For a duplicate or a harmonic: the stronger candidate, in SiftResult::all.
   std::optional<Index> stronger;
   /// Its part of SiftResult::hits, which includes itself. Empty if it fell before the DM tests.
@@ -77,9 +85,10 @@ struct SiftedCandidate {
 
 struct SiftResult {
   std::vector<SiftedCandidate> all;  ///< Every candidate, in the order given.
-  std::vector<Index> kept;           ///< Places in `all`, from the highest sigma down.
-  std::vector<Index> hits;           ///< Places in `all`; those of one candidate by rising DM.
-  std::vector<double> trial_dms;     ///< Distinct, and rising.
+  /// Places in `all`, from the highest sigma down, but with those near_dm_zero last.
+  std::vector<Index> kept;
+  std::vector<Index> hits;        ///< Places in `all`; those of one candidate by rising DM.
+  std::vector<double> trial_dms;  ///< Distinct, and rising.
 
   std::span<const Index> hits_of(const SiftedCandidate& candidate) const {
     return std::span(hits).subspan(candidate.hits.begin, candidate.hits.size());
@@ -90,5 +99,8 @@ struct SiftResult {
 /// tests count them. Their order matters only between exact copies of a candidate, and their
 /// durations may differ. The time taken grows as n log n.
 SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings);
+
+/// Whether a measured DM, such as a fold's, may be a low one and cannot be higher by low_dm_reach.
+bool is_near_dm_zero(double dm, double dm_error, const SiftSettings& settings);
 
 }  // namespace stretto
