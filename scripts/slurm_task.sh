@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# One task of an array that slurm_submit.sh submitted. Slurm runs a copy, so it stands alone.
+#
+# usage: slurm_task.sh JOBS search|merge FIRST SHARDS REQUEUES
+set -euo pipefail
+
+jobs=$1 step=$2 number=$(($3 + SLURM_ARRAY_TASK_ID)) shards=$4 requeues=$5
+readonly device_fault=3 killed=$((128 + 9))
+
+mapfile -d '' -t command <"$jobs/$step"
+if [[ $step == merge ]]; then
+  command+=(--merge)
+elif ((shards > 1)); then
+  command+=(--shard "$((number % shards + 1))/$shards")
+  number=$((number / shards))
+fi
+mapfile -d '' -t observation <"$jobs/$number"
+command+=("${observation[@]}")
+
+attempt=${SLURM_RESTART_COUNT:-0}
+echo "attempt $((attempt + 1)) on $HOSTNAME: ${command[*]@Q}"
+"${command[@]}" &
+search=$!
+# Slurm sends this shortly before the time limit. Finished passes are on disk, so none is lost.
+out_of_time=false
+trap 'out_of_time=true; kill "$search" 2>/dev/null || true' USR1
+status=0
+wait "$search" || status=$?
+if $out_of_time; then
+  status=0
+  wait "$search" || status=$?
+fi
+
+# Bad input would fail again. A job that was cancelled is no longer running, and must stay so.
+task=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+if ((status != 0 && attempt < requeues)) &&
+  { $out_of_time || ((status == killed || status == device_fault)); } &&
+  [[ $(squeue --noheader --jobs="$task" --format=%T) == RUNNING ]]; then
+  echo "ended with status $status; requeueing"
+  scontrol requeue "$task"
+fi
+exit "$status"

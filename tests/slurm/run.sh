@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# usage: tests/slurm/run.sh BIN_FOLDER
+#
+# Starts a Slurm of one node on 127.0.0.1, with a configuration and a key of its own, and submits
+# sharded searches to it. One task is killed and one runs out of time. The lists must be those of
+# plain runs.
+set -euo pipefail
+
+here=$(dirname -- "$(realpath -- "$0")")
+submit=$here/../../scripts/slurm_submit.sh
+PATH=$(realpath -- "$1"):$PATH:/usr/sbin
+export STRETTO_BACKEND=cpu
+scratch=$(mktemp -d)
+daemons=()
+
+fail() {
+  echo "slurm test: $*" >&2
+  tail -n 20 -- "$scratch"/slurm/*.log "$scratch"/*/logs/*.log >&2 || true
+  exit 1
+}
+
+clean_up() {
+  ((${#daemons[@]} < 3)) || timeout 10 scancel --me || true
+  kill "${daemons[@]}" 2>/dev/null || true
+  wait
+  rm -rf -- "$scratch"
+}
+trap clean_up EXIT
+
+# eventually SECONDS COMMAND...
+eventually() {
+  local deadline=$((SECONDS + $1))
+  until "${@:2}"; do
+    ((SECONDS < deadline)) || fail "gave up waiting for: ${*:2}"
+    sleep 0.2
+  done
+}
+
+node_is_idle() { [[ $(sinfo --noheader --format=%t 2>/dev/null) == idle ]]; }
+queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
+
+start_slurm() {
+  local folder=$scratch/slurm port=$((20000 + $$ % 5000 * 2))
+  mkdir -- "$folder"
+  chmod 755 -- "$scratch" "$folder"
+  export SLURM_CONF=$folder/slurm.conf
+  sed -e "s|@FOLDER@|$folder|g" -e "s|@USER@|$(id -un)|g" -e "s|@PORT@|$port|" \
+    -e "s|@NODE_PORT@|$((port + 1))|" "$here/slurm.conf" >"$SLURM_CONF"
+  # Any two devices can stand for GPUs, since nothing opens them.
+  printf 'Name=gpu File=/dev/%s\n' zero full >"$folder/gres.conf"
+  mungekey --create --keyfile="$folder/munge.key"
+  munged --foreground --force --socket="$folder/munge.socket" --key-file="$folder/munge.key" \
+    --pid-file="$folder/munge.pid" --seed-file="$folder/munge.seed" 2>"$folder/munged.log" &
+  daemons+=($!)
+  eventually 20 test -S "$folder/munge.socket"
+  slurmctld -D -i >/dev/null 2>&1 &
+  daemons+=($!)
+  slurmd -D -N localhost >/dev/null 2>&1 &
+  daemons+=($!)
+  eventually 60 node_is_idle
+}
+
+start_slurm
+cd -- "$scratch"
+# shellcheck disable=SC2016 # The name must stay text.
+second='second $(touch oops) beam'
+shape=(-nsamp 131072 -dt 250e-6 -nchan 64)
+fakepsr -o first.fil "${shape[@]}" -period 0.00731 -dm 21 -snr 30 -accel 10000 >/dev/null
+fakepsr -o "$second.fil" "${shape[@]}" -period 0.0523 -dm 40 -snr 30 -seed 2 >/dev/null
+printf '%s\r\n' '# Two beams' first.fil "$second.fil" >list.txt
+options=(-dmstep 1 -numdms 60 -zmax 20 --fold 1 --backend cpu --max-memory 12M)
+
+out=$scratch/100%a
+"$submit" --shards 3 --cpus 1 --psrsearch "$here/unlucky_psrsearch.sh" list.txt "$out" \
+  -- "${options[@]}" | tee submitted.txt
+search=$(awk '/^search/ { print $3 + 0; exit }' submitted.txt)
+[[ $(grep -c '^merge' submitted.txt) == 2 ]] || fail "the list was not split among arrays"
+scontrol show job "${search}_2" >job.txt
+grep -qE 'TresPerNode=gres.gpu:1' job.txt || fail "no GPU was asked for"
+grep -qE 'MinMemoryNode=3[0-9]{3}M' job.txt || fail "the dry run's memory was not asked for"
+
+eventually 120 test -e "$out/first/stalled"
+scancel --batch --signal=USR1 "${search}_2"
+eventually 300 queue_is_empty
+
+for task in 1 2; do
+  grep -q '^attempt 2' "$out/logs/search-${search}_$task.log" || fail "task $task was not requeued"
+done
+grep -q 'resuming: ' "$out/logs/search-${search}_1.log" || fail "the killed task did not resume"
+for name in first "$second"; do
+  psrsearch --quiet "${options[@]}" --max-memory 1G -o "plain/$name" "$name.fil"
+  grep -q _ACCEL_ "plain/$name/candidates.txt" || fail "$name: the pulsar was not found"
+  for file in candidates.txt candidates.csv; do
+    cmp -- "plain/$name/$file" "$out/$name/$file" || fail "$name: the shards' $file differs"
+  done
+  [[ -s $out/$name/report.html ]] || fail "$name: there is no report"
+done
+[[ ! -e oops ]] || fail "a file's name was run as a command"
+
+# Without shards or GPUs there is one array, and a bad observation stops all before it starts.
+"$submit" --gpus 0 --cpus 1 list.txt whole -- "${options[@]}"
+eventually 300 queue_is_empty
+cmp plain/first/candidates.txt whole/first/candidates.txt || fail "the whole beam's list differs"
+echo absent.fil >>list.txt
+if "$submit" list.txt none -- "${options[@]}" || [[ -e none ]]; then
+  fail "a list with a missing file was submitted"
+fi
+echo "slurm test: passed"
