@@ -30,6 +30,7 @@ class Compute {
 
   /// After Tool::parse().
   const std::string& method() const { return method_; }
+  int threads() const { return threads_; }
 
   /// After Tool::parse(): opens the backend, once. Throws DeviceError if CUDA is asked for and
   /// cannot be had; with "auto" it says what it chose.

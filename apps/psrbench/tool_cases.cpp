@@ -3,40 +3,12 @@
 #include <fmt/format.h>
 
 #include "psrbench/search_cases.hpp"
-#include "psrbench/workshop.hpp"
 #include "stretto/formats/accel_files.hpp"
 
 namespace stretto {
 namespace {
 
-using Words = std::vector<std::string>;
 using fmt::to_string;
-
-/// A whole process is slow enough to time well in few runs, and PRESTO's in one.
-int process_runs(const Bench& bench) {
-  return std::min(bench.runs, 3);
-}
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Words backend_options(const Bench& bench, const Resources& resources, int threads) {
-  const BackendInfo& info = resources.backend.info();
-  return Words{"--backend", info.name, "-ncpus", to_string(threads)} +
-         (info.is_host ? Words{} : Words{"--device", to_string(bench.device)});
-}
-
-Words pulsar_options(const SearchInput& input) {
-  Words options = {"-nsamp", to_string(input.samples), "-dt", to_string(kSurveySampleTime_s)};
-  for (const SimulatedPulsar& pulsar : input.simulation.pulsars) {
-    options.push_back(fmt::format("--pulsar=period={},duty={},snr={},accel={}{}", pulsar.period_s,
-                                  pulsar.duty_cycle, pulsar.snr, pulsar.acceleration_m_s2,
-                                  pulsar.dm > 0.0 ? fmt::format(",dm={}", pulsar.dm) : ""));
-  }
-  return options;
-}
 
 Words search_options(const SearchInput& input) {
   return {"-zmax", to_string(input.settings.zmax), "-numharm", to_string(input.settings.harmonics)};
@@ -59,8 +31,9 @@ class SpectrumFiles {
     for (int i = 0; i < count; ++i) {
       series.push_back(fmt::format("s{}.dat", i));
       files_.push_back(fmt::format("s{}.fft", i));
-      workshop_.run(our_tool(
-          "fakepsr", pulsar_options(input_) + Words{"-seed", to_string(i), "-o", series.back()}));
+      workshop_.run(
+          our_tool("fakepsr", simulation_options(input_.samples, input_.simulation.pulsars) +
+                                  Words{"-seed", to_string(i), "-o", series.back()}));
     }
     workshop_.run(
         our_tool("realfft", backend_options(bench, bench.cpu, bench.cpu.threads) + series));
@@ -106,6 +79,31 @@ void set_beside(const Bench& bench, const std::string& variant, const Measuremen
 
 }  // namespace
 
+int process_runs(const Bench& bench) {
+  return std::min(bench.runs, 3);
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Words backend_options(const Bench& bench, const Resources& resources, int threads) {
+  const BackendInfo& info = resources.backend.info();
+  return Words{"--backend", info.name, "-ncpus", to_string(threads)} +
+         (info.is_host ? Words{} : Words{"--device", to_string(bench.device)});
+}
+
+Words simulation_options(Index samples, const std::vector<SimulatedPulsar>& pulsars) {
+  Words options = {"-nsamp", to_string(samples), "-dt", to_string(kSurveySampleTime_s)};
+  for (const SimulatedPulsar& pulsar : pulsars) {
+    options.push_back(fmt::format("--pulsar=period={},duty={},snr={},accel={}{}", pulsar.period_s,
+                                  pulsar.duty_cycle, pulsar.snr, pulsar.acceleration_m_s2,
+                                  pulsar.dm > 0.0 ? fmt::format(",dm={}", pulsar.dm) : ""));
+  }
+  return options;
+}
+
 void search_many_files(const Bench& bench) {
   bench.report(SpectrumFiles(bench, 64).time_ours(bench.chosen, bench.chosen.threads));
 }
@@ -138,8 +136,8 @@ void dedisperse_file_on_cpu(const Bench& bench) {
   const Workshop workshop(bench.scratch);
   SearchInput input(bench, {.samples = Index{1} << 18, .zmax = 0, .corners = false});
   input.simulation.pulsars.front().dm = 56.0;
-  workshop.run(our_tool(
-      "fakepsr", pulsar_options(input) + Words{"-nchan", to_string(kChannels), "-o", "raw.fil"}));
+  workshop.run(our_tool("fakepsr", simulation_options(input.samples, input.simulation.pulsars) +
+                                       Words{"-nchan", to_string(kChannels), "-o", "raw.fil"}));
   const Words trials = {"-nobary", "-noclip",
                         "-lodm",   "50",
                         "-dmstep", "0.1",

@@ -2,9 +2,19 @@
 // hold the injected pulsar.
 #pragma once
 
-#include "psrbench/bench.hpp"
+#include "psrbench/workshop.hpp"
+#include "stretto/simulation.hpp"
 
 namespace stretto {
+
+using Words = std::vector<std::string>;
+
+Words operator+(Words first, const Words& second);
+Words backend_options(const Bench& bench, const Resources& resources, int threads);
+/// For fakepsr, with the survey's sample time.
+Words simulation_options(Index samples, const std::vector<SimulatedPulsar>& pulsars);
+/// A whole process is slow enough to time well in few runs.
+int process_runs(const Bench& bench);
 
 void search_many_files(const Bench& bench);
 void search_one_file(const Bench& bench);

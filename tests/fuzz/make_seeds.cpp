@@ -3,6 +3,7 @@
 
 #include "stretto/formats/accel_json.hpp"
 #include "stretto/formats/accel_text.hpp"
+#include "stretto/formats/beam_files.hpp"
 #include "stretto/formats/cand.hpp"
 #include "stretto/formats/dm_plan_files.hpp"
 #include "stretto/formats/mask_files.hpp"
@@ -138,6 +139,13 @@ Seeds singlepulse_seeds() {
   return {format_singlepulse(events), format_singlepulse({})};
 }
 
+Seeds beam_seeds() {
+  const TrialResult trial{candidates(), {{30.0, 1.5, 0.004, 1500, 4, 20.0F}}, 0};
+  std::string pass = format_pass({{3, 5}, {trial, {}}, {9, 2, 1}, "CPU", {{"search", 1.5}}}, 7);
+  pass.resize(pass.size() - sizeof(std::uint64_t));  // The target adds the checksum.
+  return {pass, format_beam_record({{"-zmax", "200"}}, {"1.0", {"psrsearch", "a b"}, "", ""})};
+}
+
 void write_seeds(const Path& folder, const Seeds& seeds) {
   std::filesystem::create_directories(folder);
   int number = 0;
@@ -164,6 +172,8 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "sifted", sifted_seeds());
   write_seeds(folder / "mask", mask_seeds());
   write_seeds(folder / "singlepulse", singlepulse_seeds());
+  write_seeds(folder / "beam", beam_seeds());
+  write_seeds(folder / "known", {"# P DM\nA 0.1 30 00:40:00 +20:30\n\"B, C\",0.2,*\nD;1;2;10;20"});
   write_seeds(folder / "birdies", birdies_seeds());
   write_seeds(folder / "dm_plan", {stretto::format_dm_plan(stretto::plan_dms({}), {})});
   write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});

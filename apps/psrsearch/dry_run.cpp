@@ -1,0 +1,128 @@
+#include "psrsearch/dry_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "common/fold_job.hpp"
+#include "psrsearch/description.hpp"
+#include "stretto/beam_cost.hpp"
+#include "stretto/beam_schedule.hpp"
+#include "stretto/formats/text.hpp"
+
+namespace stretto {
+namespace {
+
+// What an observation with much interference takes.
+constexpr Index kTrialBytes = 200'000;
+constexpr Index kMaskCellDiskBytes = 16;
+constexpr Index kMaskCellMemoryBytes = 64;
+/// The CUDA libraries, pinned staging and the folds.
+constexpr Index kProcessBytes = 3 * kGibibyte;
+/// Passes on a GPU are counted for this much memory, which is less than most have.
+constexpr Index kModestGpuBytes = 16 * kGibibyte;
+constexpr double kStart_s = 1.0;
+
+struct Needs {
+  Index passes = 0;
+  Index block_bytes = 0;   ///< Of the largest pass.
+  Index series_bytes = 0;  ///< Of all trials together.
+  Footprint stages;
+};
+
+Needs needs_of(const BeamPlan& plan, Range trials, std::span<const Resources> devices) {
+  Needs needs;
+  Index last_row = -1;
+  for (const BeamPass& pass : schedule_beam(devices, plan, std::array{trials})) {
+    ++needs.passes;
+    needs.block_bytes = std::max(needs.block_bytes, pass.block_bytes);
+    needs.series_bytes += pass.block_bytes;
+    if (std::exchange(last_row, pass.row) != pass.row) {
+      const Footprint own = beam_stage_bytes(devices.front(), plan, pass.row);
+      const Index one_series = pass.block_bytes / pass.trials.size();
+      needs.stages = {std::max(needs.stages.least, own.least + one_series),
+                      std::max(needs.stages.preferred, own.preferred)};
+    }
+  }
+  return needs;
+}
+
+double time_s(const Beam& beam, Range trials, Index readings, const ProcessorSpeed& speed) {
+  const BeamPlan& plan = beam.plan();
+  const RawShape& shape = beam.raw().shape();
+  double seconds = kStart_s + static_cast<double>(readings) *
+                                  static_cast<double>(shape.spectra * shape.layout.spectrum_bytes()) /
+                                  speed.raw_bytes_s;
+  for (Index row = 0; row < std::ssize(plan.rows); ++row) {
+    if (const Range own = intersect(trials, plan.trials_of(row)); !own.empty()) {
+      seconds += static_cast<double>(own.size()) * trial_time_s(plan, row, speed);
+    }
+  }
+  return seconds;
+}
+
+std::string format_section(const char* title, const std::vector<Detail>& details) {
+  std::string text = fmt::format("{}\n", title);
+  for (const Detail& detail : details) {
+    text += fmt::format("  {:<32} = {}\n", detail.name, printable(detail.value));
+  }
+  return text;
+}
+
+std::string mebibytes(Index bytes) {
+  return std::to_string(ceil_div(bytes, kMebibyte));
+}
+
+std::string whole(double value) {
+  return fmt::format("{:.0f}", std::ceil(value));
+}
+
+}  // namespace
+
+std::string describe_run(const Beam& beam, Range trials, std::span<const Resources> devices,
+                         const RunOptions& options) {
+  const Resources& first = devices.front();
+  const Needs needs = needs_of(beam.plan(), trials, devices);
+  const RawShape& shape = beam.raw().shape();
+  const Index cells = beam.mask_recipe() ? beam.mask_recipe()->grid.cells() : 0;
+  const Index folds = options.shard ? 0 : options.folds;
+  const Index listed = options.shard ? trials.size() : beam.plan().trials();
+  const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes + 2 * listed * kTrialBytes;
+  // Measuring the mask and folding each cost about as much as reading the data four times.
+  const Index other_readings = 4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0));
+  const int threads = first.threads * static_cast<int>(devices.size());
+  const double gpu_s = time_s(
+      beam, trials, ceil_div(needs.series_bytes, kModestGpuBytes) + other_readings, gpu_speed());
+  const double cpu_s = time_s(beam, trials, needs.passes + other_readings, cpu_speed(threads));
+
+  const std::vector<Detail> here = {
+      {"Backend", fmt::format("{}, {} x {}", first.backend.info().name, devices.size(),
+                              first.backend.info().device)},
+      {"Trials", fmt::format("{} of {}", trials.size(), beam.plan().trials())},
+      {"Passes", std::to_string(needs.passes)},
+      {"Budget of a device (MiB)", mebibytes(first.memory_bytes)},
+      {"Series of a pass (MiB)", mebibytes(needs.block_bytes)},
+      {"Least working memory (MiB)", mebibytes(needs.stages.least)},
+      {"Ample working memory (MiB)",
+       mebibytes(std::max(2 * needs.block_bytes, needs.block_bytes + 4 * needs.stages.preferred))},
+  };
+  const std::vector<Detail> estimates = {
+      {"Other host memory (MiB)", mebibytes(host_bytes)},
+      {"Disk (MiB)",
+       mebibytes(cells * kMaskCellDiskBytes + listed * kTrialBytes + folds * fold_output_bytes(shape, {}))},
+      {"CPU threads", std::to_string(threads)},
+      {"Time on the CPU (s)", whole(cpu_s)},
+      {"Time on one H100 (s)", whole(gpu_s)},
+      {"H100s for real time",
+       whole((gpu_s - kStart_s) / (static_cast<double>(shape.spectra) * shape.sample_time_s))},
+  };
+  return format_section("Observation", describe_observation(beam.raw())) +
+         format_section("Cleaning", describe_cleaning(beam)) +
+         format_section("Search", describe_search(beam)) + format_section("On this machine", here) +
+         format_section("Estimates", estimates);
+}
+
+}  // namespace stretto

@@ -1,0 +1,71 @@
+#include "psrsearch/masking.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/rfifind_outputs.hpp"
+#include "stretto/broadband_signal.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr double kHeavyMasking = 0.5;
+
+bool is_present(const Path& path) {
+  std::error_code unknown;
+  return std::filesystem::exists(path, unknown);
+}
+
+void make_own_mask(const Beam& beam, const std::string& root, SearchOptions& options) {
+  const RawData& raw = beam.raw();
+  const MaskRecipe& recipe = *beam.mask_recipe();
+  Console& console = options.tool.console();
+  const CellStatistics statistics =
+      measure_raw_cells(options.compute.resources(), recipe.grid, beam.cleaning_settings(), raw);
+  FlaggingSettings settings = recipe.flagging;
+  Flagging flagging = flag_cells(statistics, settings);
+  if (const auto raised = freq_sigma_above_broadband(statistics, flagging);
+      raised && recipe.spares_broadband) {
+    console.note(fmt::format(
+        "a periodic signal fills the band, so the mask is made with -freqsig {}", *raised));
+    settings.freq_sigma = *raised;
+    flagging = flag_cells(statistics, settings);
+  }
+  const RfiMask mask =
+      make_mask(recipe.grid, flagging, settings, raw.shape(), raw.observation().start);
+  if (is_present(rfifind_path(root, ".mask"))) {
+    return;  // Another shard was quicker, and may already be using its own.
+  }
+  RfifindOutputs outputs(root, raw);
+  outputs.commit({statistics, flagging, mask});
+  outputs.plot({statistics, flagging, mask}, console.warning_handler());
+}
+
+}  // namespace
+
+void apply_own_mask(Beam& beam, const SearchFolder& folder, SearchOptions& options,
+                    bool must_exist) {
+  const std::string root = folder.path() / kMaskRoot;
+  const Path path = rfifind_path(root, ".mask");
+  if (!is_present(path)) {
+    if (must_exist) {
+      throw InputError(folder.path(), "cannot be merged: no shard has even made the mask");
+    }
+    folder.subfolder(Path(kMaskRoot).parent_path().c_str());
+    make_own_mask(beam, root, options);
+  }
+  Console& console = options.tool.console();
+  beam.use_mask(path, console);
+  if (const double fraction = masked_fraction(*beam.cleaning_settings().mask);
+      fraction > kHeavyMasking) {
+    console.warn(fmt::format("{}: masks {:.0f}% of the data", path.string(), 100.0 * fraction));
+  }
+}
+
+double masked_fraction(const RfiMask& mask) {
+  return static_cast<double>(std::ranges::count(mask.cells, 1)) /
+         static_cast<double>(mask.cells.size());
+}
+
+}  // namespace stretto

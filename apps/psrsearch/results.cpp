@@ -1,0 +1,129 @@
+#include "psrsearch/results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "common/rfifind_outputs.hpp"
+#include "psrsearch/description.hpp"
+#include "psrsearch/folding.hpp"
+#include "psrsearch/masking.hpp"
+#include "psrsearch/pulses.hpp"
+#include "stretto/formats/text.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::size_t kPrintedCandidates = 10;
+
+std::vector<TrialResult> take_trials(std::vector<PassResult>& passes) {
+  std::vector<TrialResult> trials;
+  for (PassResult& pass : passes) {
+    for (Index trial = std::ssize(trials); trial < pass.trials.end; ++trial) {
+      trials.push_back(std::move(pass.results.at(trial - pass.trials.begin)));
+    }
+  }
+  return trials;
+}
+
+void write_lists(const SiftRecord& record, const SearchFolder& folder,
+                 const Provenance& provenance) {
+  folder.write("candidates.json", format_sift_json(record, provenance));
+  folder.write("candidates.csv", format_sifted_csv(record));
+  folder.write("candidates.txt", format_sifted_list(record));
+}
+
+/// Without --merge it does all the work, or takes whatever is done.
+std::string reproducing_command(std::vector<std::string> words, bool merges) {
+  if (merges) {
+    std::erase(words, "--merge");
+    std::erase(words, "-merge");
+  }
+  std::error_code unknown;
+  const Path folder = std::filesystem::current_path(unknown);
+  return (unknown ? "" : shell_command({"cd", folder}) + "\n") + shell_command(words);
+}
+
+void describe(BeamReport& report, const Beam& beam, const std::vector<PassResult>& passes,
+              const Provenance& provenance) {
+  report.observation = describe_observation(beam.raw());
+  report.search = describe_search(beam);
+  if (const double sigma = report.sifting.settings.min_search_sigma; sigma > 0.0) {
+    report.search.push_back(
+        {"Listed from", fmt::format("sigma {:g} in the search; weaker ones may be noise", sigma)});
+  }
+  std::set<std::string> devices;
+  for (const PassResult& pass : passes) {
+    devices.insert(pass.device);
+  }
+  report.search.push_back({"Searched on", fmt::format("{}", fmt::join(devices, "; "))});
+  report.search.push_back({"Version", "Stretto " + provenance.version});
+  report.cleaning = describe_cleaning(beam);
+  if (const RemovedSamples& removed = passes.front().removed; removed.read > 0) {
+    report.cleaning.push_back({"Replaced", describe_removed(removed)});
+  }
+  const Path plot = rfifind_path(kMaskRoot, ".png");
+  if (std::error_code unknown;
+      beam.mask_recipe() && std::filesystem::exists(report.folder / plot, unknown)) {
+    report.mask_plot = plot;
+  }
+}
+
+std::string summary_table(const SiftRecord& record) {
+  const std::vector<Index>& kept = record.result.kept;
+  std::string text = kept.empty() ? "No periodic candidates.\n"
+                                  : "rank    period (ms)        DM         z     sigma  notes\n";
+  for (std::size_t i = 0; i < std::min(kept.size(), kPrintedCandidates); ++i) {
+    const SiftedCandidate& sifted = record.result.all[kept[i]];
+    const std::string remark = remarks(sifted, record.notes_at(i));
+    text += fmt::format("{:4} {:14.6f} {:9.2f} {:9.2f} {:9.1f}{}{}\n", i + 1,
+                        1000.0 / sifted.frequency_hz, sifted.dm, record.original(sifted).z + 0.0,
+                        sifted.sigma, remark.empty() ? "" : "  ", remark);
+  }
+  if (kept.size() > kPrintedCandidates) {
+    text += fmt::format("and {} more\n", kept.size() - kPrintedCandidates);
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_results(const Beam& beam, std::vector<PassResult> passes, const ListSettings& settings,
+                   const SearchFolder& folder, SearchOptions& options, Monitor& clock) {
+  Console& console = options.tool.console();
+  const Provenance provenance = options.compute.provenance();
+  std::vector<StageTime> times = clock.times();
+  clock.clear_times();
+  for (const PassResult& pass : passes) {
+    add_times(times, pass.times);
+  }
+  std::vector<TrialResult> trials = take_trials(passes);
+  CandidateList list = clock.time("sift", [&] { return CandidateList(beam, trials, settings); });
+  // The list must outlast any failure in what follows.
+  clock.time("write", [&] { write_lists(list.record(), folder, provenance); });
+  if (options.run.folds > 0 && !list.record().result.kept.empty()) {
+    clock.time("fold", [&] { list.add_folds(fold_best(beam, list.record(), folder, options)); });
+    clock.time("write", [&] { write_lists(list.record(), folder, provenance); });
+  }
+
+  const SiftRecord record = list.record();
+  BeamReport report{beam.name(), folder.path(), record};
+  if (beam.plan().pulses) {
+    report.pulses = clock.time(
+        "cluster pulses", [&] { return report_pulses(beam, trials, folder, options, provenance); });
+  }
+  describe(report, beam, passes, provenance);
+  add_times(times, clock.times());
+  report.times = std::move(times);
+  report.command = reproducing_command(provenance.command, options.run.merge);
+  folder.write("report.html", format_beam_report(report, console.warning_handler()));
+
+  console.note(summarise(record.result));
+  console.print(summary_table(record));
+  console.print(
+      fmt::format("The report is {}\n", printable((folder.path() / "report.html").native())));
+}
+
+}  // namespace stretto

@@ -1,0 +1,280 @@
+// psrsearch as a user runs it: what it finds, and that every way of running it finds the same.
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <iterator>
+#include <map>
+#include <sstream>
+#include <thread>
+
+#include "stretto/formats/figure.hpp"
+#include "support/messages.hpp"
+#include "support/process.hpp"
+
+namespace stretto::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+using Row = std::map<std::string, std::string>;
+
+/// Splits at spaces.
+Words words(const std::string& line) {
+  std::istringstream stream(line);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// The rows of a candidates.csv whose cells hold no commas.
+std::vector<Row> read_rows(const fs::path& results) {
+  std::istringstream text(read_file(results / "candidates.csv"));
+  std::string heading;
+  std::getline(text, heading);
+  std::vector<Row> rows;
+  for (std::string line; std::getline(text, line);) {
+    std::istringstream names(heading);
+    std::istringstream cells(line);
+    Row& row = rows.emplace_back();
+    for (std::string name; std::getline(names, name, ',');) {
+      std::getline(cells, row[name], ',');
+    }
+  }
+  return rows;
+}
+
+double number(const Row& row, const char* column) {
+  return std::stod(row.at(column));
+}
+
+void simulate(const ScratchFolder& folder, const std::string& signals) {
+  run_ok(folder, words("fakepsr -o s.fil -nsamp 65536 -dt 250e-6 -nchan 32 " + signals));
+}
+
+const char* const kTwoPulsars =
+    "-period 0.00731 -dm 21 -snr 30 -duty 0.15 -accel 20000 --pulsar period=0.0523,dm=40,snr=25";
+
+Words search(const std::string& more) {
+  return words("psrsearch s.fil -dmstep 2 -hidm 46 -zmax 10 -sigma 2 --fold 0 " + more);
+}
+
+Words names_ending(const fs::path& folder, const std::string& ending) {
+  Words names;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().native().ends_with(ending)) {
+      names.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace
+
+TEST_CASE("psrsearch lists what the separate tools list, with a mask, barycentring and a plan") {
+  const ScratchFolder folder;
+  simulate(folder, std::string(kTwoPulsars) + " --hum freq=50,snr=30 --badband low=1300,high=1320");
+  write_file(folder / "mains.zaplist", "50 0.2\n");
+  run_ok(folder, words("ddplan -d 400 --plan plan.json s.fil"));
+  run_ok(folder, words("psrsearch s.fil -o one --plan plan.json -time 1 -zmax 10 -sigma 2 "
+                       "-zaplist mains.zaplist --fold 0"));
+
+  run_ok(folder, words("rfifind -time 1 -o s s.fil"));
+  const std::string velocity =
+      words(run_ok(folder, words("dedisp -mask s_rfifind.mask --plan plan.json -o s s.fil")).out)
+          .back();
+  run_ok(folder, words("accelsearch -zmax 10 -zaplist mains.zaplist -baryv " + velocity) +
+                     names_ending(folder.path(), ".dat"));
+  const Outcome sifted = run_ok(folder, Words{"sift"} + names_ending(folder.path(), "_ACCEL_10"));
+  CHECK(read_file(folder / "one/mask/beam_rfifind.mask") == read_file(folder / "s_rfifind.mask"));
+  CHECK(read_file(folder / "one/candidates.txt") == sifted.out);
+  CHECK(read_rows(folder / "one").size() >= 2);
+}
+
+TEST_CASE("psrsearch gives one result whole, in shards, on two devices, and killed and resumed") {
+  const ScratchFolder folder;
+  simulate(folder, std::string(kTwoPulsars) + " --pulse time=5,dm=30,width=0.002,snr=15");
+  run_ok(folder, search("--pulses -o whole"));
+  const auto check_same = [&](const std::string& results) {
+    for (const std::string file : {"/candidates.txt", "/candidates.csv", "/pulses.txt"}) {
+      CHECK(read_file(folder / (results + file)) == read_file(folder / ("whole" + file)));
+    }
+  };
+  run_ok(folder, search("--pulses -o two --devices 0,0"));
+  CHECK(names_ending(folder / "two/passes", ".pass").size() == 2);
+  check_same("two");
+
+  Process first(folder.path(), search("--pulses -o parts --shard 1/3"));
+  run_ok(folder, search("--pulses -o parts --shard 3/3"));
+  CHECK(first.wait().status == 0);
+  const Outcome early = run(folder, search("--pulses -o parts --merge"));
+  CHECK(early.status == 1);
+  CHECK_HAS(early.err, "a shard is missing or unfinished: DMs 16 to 30");
+  CHECK_FALSE(fs::exists(folder / "parts/candidates.txt"));
+  run_ok(folder, search("--pulses -o parts --shard 2/3"));
+  run_ok(folder, search("--pulses -o parts --merge"));
+  check_same("parts");
+
+  // A shard in the middle leaves two passes for the run that is killed.
+  run_ok(folder, search("--pulses -o killed --shard 2/4"));
+  Process doomed(folder.path(), search("--pulses -o killed"));
+  for (int i = 0; i < 60000 && names_ending(folder / "killed/passes", ".pass").size() < 2; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  ::kill(doomed.id(), SIGKILL);
+  doomed.wait();
+  const std::string pass = folder / "killed/passes/000006-000011.pass";
+  write_file(pass, read_file(pass).substr(0, 100));
+  const Outcome resumed = run_ok(folder, search("--pulses -o killed"));
+  CHECK_HAS(resumed.err, "resuming: ");
+  CHECK_HAS(resumed.err, "000006-000011.pass: is damaged");
+  check_same("killed");
+}
+
+TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes a pass") {
+  const ScratchFolder folder;
+  simulate(folder, kTwoPulsars);
+  run_ok(folder, search("-o out"));
+  const std::string list = read_file(folder / "out/candidates.txt");
+  write_file(folder / "mains.zaplist", "50 0.2\n");
+  for (const auto& [change, cause] : {std::pair{"-zmax 20", "-zmax was '10', and is now '20'"},
+                                      {"-wmax 20", "-wmax"},
+                                      {"-hidm 48", "the trial DMs"},
+                                      {"-nobary", "the barycentring"},
+                                      {"-noclip", "the cleaning"},
+                                      {"-timesig 9", "the mask"},
+                                      {"-invert", "the way of reading"},
+                                      {"--pulses", "--pulses was 'unset'"},
+                                      {"-zaplist mains.zaplist", "-zaplist"}}) {
+    const Outcome outcome = run(folder, search(std::string("-o out ") + change));
+    CHECK(outcome.status == 1);
+    CHECK_HAS(outcome.err, std::string("out: holds another search: ") + cause);
+  }
+  CHECK(read_file(folder / "out/candidates.txt") == list);
+
+  CHECK_HAS(run_ok(folder, search("-o out -numharm 8 -ncpus 1 --long-period 0.01")).err,
+            "24 of 24");
+  CHECK(read_file(folder / "out/candidates.txt") != list);
+
+  std::string data = read_file(folder / "s.fil");
+  data[data.size() - 1000] ^= 1;
+  write_file(folder / "s.fil", data);
+  CHECK_HAS(run(folder, search("-o out")).err, "holds another search: input 1");
+}
+
+TEST_CASE("psrsearch puts a binary first under hum, a bad band, bursts and a drifting baseline") {
+  const ScratchFolder folder;
+  simulate(folder,
+           "-period 0.00731 -dm 36 -snr 22 -duty 0.15 -pb 600 -asini 0.3 -orbphase 0.25 "
+           "--hum freq=60,snr=150 --hum freq=1.7,snr=150,duty=0.01 "
+           "--badband low=1300,high=1330,rms=5,period=0.0113 --burst time=3,width=0.05,snr=300 "
+           "--burst time=11,width=0.002,snr=200 --drift rms=0.5");
+  run_ok(folder, words("psrsearch s.fil -o out -hidm 80 -zmax 50 --fold 4"));
+  const Row best = read_rows(folder / "out").at(0);
+  CHECK(number(best, "period_s") == doctest::Approx(0.00731).scale(0).epsilon(2e-3));
+  CHECK(std::abs(number(best, "fold_dm") - 36) < 1);
+  CHECK(number(best, "expected_noise") < 1e-6);
+  CHECK(fs::is_regular_file(folder / "out" / best.at("plot")) == can_plot());
+}
+
+TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
+  const ScratchFolder folder;
+  simulate(folder, "");
+  const Words command = words("psrsearch s.fil -o out -hidm 60 -zmax 10");
+  CHECK_HAS(run_ok(folder, command).out, "No periodic candidates.");
+  CHECK(read_rows(folder / "out").empty());
+  CHECK(count_lines(read_file(folder / "out/candidates.txt")) == 1);
+  CHECK_HAS(read_file(folder / "out/candidates.json"), "\"candidates\": []");
+  const std::string report = read_file(folder / "out/report.html");
+  CHECK(report.ends_with("</html>\n"));
+  CHECK_HAS(report, "psrsearch s.fil -o out -hidm 60 -zmax 10");
+  CHECK_FALSE(contains(report, "http"));
+
+  run_ok(folder, command + words("--noise-limit 1000 --fold 0"));
+  CHECK_FALSE(read_rows(folder / "out").empty());
+}
+
+TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") {
+  const ScratchFolder folder;
+  simulate(folder, kTwoPulsars);
+  const std::string name = "=<b>it's & \"so\"";
+  fs::rename(folder / "s.fil", folder / (name + ".fil"));
+  write_file(folder / "known.txt", "@<script>x 0.01462 21\nOther 0.0523 400\n");
+  run_ok(folder, words("psrsearch -o out -dmstep 2 -hidm 46 -zmax 10 --fold 1 --known known.txt") +
+                     Words{name + ".fil"});
+  const std::string list = read_file(folder / "out/candidates.txt");
+  CHECK_HAS(list, "  Known: @<script>x (frequency x 2)\n");
+  CHECK_FALSE(contains(list, "Other"));
+  const std::string report = read_file(folder / "out/report.html");
+  CHECK_FALSE(contains(report, "<script>x"));
+  CHECK_FALSE(contains(report, "<b>it"));
+  CHECK_HAS(report, "&#39;=&#60;b&#62;it&#39;\\&#39;&#39;s &#38; &#34;so&#34;.fil&#39;");
+  const std::string table = read_file(folder / "out/candidates.csv");
+  CHECK_HAS(table, ",\"'=<b>it's & \"\"so\"\"_DM");
+  CHECK_HAS(table, ",'@<script>x (frequency x 2),");
+
+  run_ok(folder, words("dedisp -lodm 20 -numdms 3 --ra 12:00:00 --dec 10:00:00 -o s") +
+                     Words{name + ".fil"});
+  run_ok(folder, words("accelsearch -zmax 10") + names_ending(folder.path(), ".dat"));
+  write_file(folder / "known.txt", "Near 0.01462 21 12:01 10:00\n");
+  const Words sift = words("sift --known known.txt") + names_ending(folder.path(), "_ACCEL_10");
+  CHECK_HAS(run_ok(folder, sift).out, "  Known: Near (frequency x 2)\n");
+  for (const std::string& json : names_ending(folder.path(), ".json")) {
+    fs::remove(json);
+  }
+  CHECK_HAS(run_ok(folder, sift).out, "  Known: Near (frequency x 2)\n");
+}
+
+TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
+  const ScratchFolder folder;
+  simulate(folder, "");
+  const std::string plan = run_ok(folder, search("-o out --dry-run --shard 2/3")).out;
+  for (const char* line : {"24 from 0 to 46: 65536 samples of 250 us", "= 8 of 24", "Disk (MiB)",
+                           "Least working memory (MiB)", "Time on one H100 (s)"}) {
+    CHECK_HAS(plan, line);
+  }
+  for (const auto& [options, status] : {std::pair{"", 2},
+                                        {"-o out --shard 0/3", 2},
+                                        {"-o out --shard 1/3 --merge", 2},
+                                        {"-o out -numdms 4", 2},
+                                        {"-o out -nomask -timesig 3", 2},
+                                        {"-o out --pulse-threshold 6", 2},
+                                        {"-o out -flo 3000", 1},
+                                        {"-o out --known absent.txt", 1},
+                                        {"-o out --merge", 1},
+                                        {"-o out --dry-run --max-memory 100K", 3},
+                                        {"-o s.fil/out", 4}}) {
+    CHECK_MESSAGE(run(folder, search(options)).status == status, std::string(options));
+  }
+  CHECK(folder.names() == Words{"s.fil"});
+}
+
+TEST_CASE("psrsearch keeps tutorial.fil's slow pulsar first, and its fold finds the DM") {
+  if (const auto data = test_data_or_skip()) {
+    const ScratchFolder folder;
+    run_ok(folder, words("psrsearch -o out -hidm 60 -zmax 0 --fold 2") +
+                       Words{*data / "data/tutorial.fil"});
+    const Row best = read_rows(folder / "out").at(0);
+    CHECK(std::abs(number(best, "period_s") - 0.25) < 1e-3);
+    CHECK(std::abs(number(best, "fold_dm") - 30) < 5);
+  }
+}
+
+TEST_CASE("psrsearch puts the burst in 28.fil first among its single pulses") {
+  if (const auto data = test_data_or_skip()) {
+    const ScratchFolder folder;
+    run_ok(folder, words("psrsearch -o out -hidm 600 -zmax 0 -nobary --fold 0 --pulses") +
+                       Words{*data / "data/28.fil"});
+    const std::string report = read_file(folder / "out/report.html");
+    CHECK_HAS(report.substr(0, report.find("<nav>")), " at DM 47");
+    CHECK(contains(report, "The waterfall of pulse 1") == can_plot());
+  }
+}
+
+}  // namespace stretto::test
