@@ -152,8 +152,21 @@ void draw_markers(const Markers& markers, const Panel& panel, const Figure& figu
   }
 }
 
+/// The edges of some cells between two places on the page, as fractions of that span. They fall
+/// between pixels, which keeps a PNG sharp and makes it far quicker to draw and to compress.
+std::vector<double> cell_edges(Index cells, double low_pixels, double high_pixels) {
+  std::vector<double> edges;
+  for (Index edge = 0; edge <= cells; ++edge) {
+    const double place =
+        std::lerp(low_pixels, high_pixels, static_cast<double>(edge) / static_cast<double>(cells));
+    edges.push_back((std::round(place) - low_pixels) / (high_pixels - low_pixels));
+  }
+  return edges;
+}
+
 /// Each run of one colour along a row is a rectangle, because giza blurs images as it scales them.
-void draw_raster(const Raster& raster) {
+void draw_raster(const Panel& panel, const Figure& figure) {
+  const Raster& raster = panel.raster;
   require(std::ssize(raster.palette) <= Raster::kMaxColours, "a palette fits giza's table");
   for (int i = 0; i < std::ssize(raster.palette); ++i) {
     const Colour colour = raster.palette[i];
@@ -161,7 +174,11 @@ void draw_raster(const Raster& raster) {
                                        colour.blue);
   }
   const int rows = static_cast<int>(std::ssize(raster.cells) / raster.columns);
-  giza_set_window(0, raster.columns, 0, rows);
+  const std::vector<double> xs = cell_edges(raster.columns, panel.area.left * figure.width_pixels,
+                                            panel.area.right * figure.width_pixels);
+  const std::vector<double> ys = cell_edges(rows, panel.area.bottom * figure.height_pixels,
+                                            panel.area.top * figure.height_pixels);
+  giza_set_window(0, 1, 0, 1);
   giza_set_fill(GIZA_FILL_SOLID);
   for (int row = 0; row < rows; ++row) {
     const std::uint8_t* cells = &raster.cells[Index{row} * raster.columns];
@@ -170,8 +187,9 @@ void draw_raster(const Raster& raster) {
         ++end;
       }
       giza_set_colour_index(kFirstPaletteIndex + cells[begin]);
-      // Later cells cover the excess, and so no seam shows between them.
-      giza_rectangle(begin, std::min(end + 1, raster.columns), row, std::min(row + 2, rows));
+      // Later cells cover the excess, and so no seam shows between them on paper.
+      giza_rectangle(xs[begin], xs[std::min(end + 1, raster.columns)], ys[row],
+                     ys[std::min(row + 2, rows)]);
     }
   }
 }
@@ -209,7 +227,7 @@ std::string frame_options(const PlotAxis& axis) {
 void draw_panel(const Panel& panel, const Figure& figure) {
   giza_set_viewport(panel.area.left, panel.area.right, panel.area.bottom, panel.area.top);
   if (panel.raster.columns > 0 && !panel.raster.cells.empty()) {
-    draw_raster(panel.raster);
+    draw_raster(panel, figure);
   }
   const auto [left, right] = ends_of(panel.x);
   const auto [bottom, top] = ends_of(panel.y);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kPageWidth = 1400;
 constexpr int kPageHeight = 1000;
-constexpr int kShades = 48;
+constexpr int kShades = 32;
 constexpr double kBottom = 0.065;
 constexpr double kTop = 0.715;
 constexpr const char* kChiLabel = "Reduced chi-squared";
@@ -217,7 +217,8 @@ Panel dm_panel(const FoldRecord& record, const PageArea& area) {
 /// An axis of offsets from the folded value, in a power of ten that keeps its numbers short.
 struct OffsetAxis {
   OffsetAxis(std::string_view name, std::string_view unit, double per_trial, int reach) {
-    const double exponent = std::floor(std::log10(std::abs(per_trial) * reach / 2.0));
+    const double magnitude = std::floor(std::log10(std::abs(per_trial) * reach / 2.0));
+    const double exponent = std::abs(magnitude) <= 1.0 ? 0.0 : magnitude;
     step = per_trial / std::pow(10.0, exponent);
     const double end = std::abs(step) * (reach + 0.5);
     axis = {exponent == 0.0 ? fmt::format("{} offset ({})", name, unit)
