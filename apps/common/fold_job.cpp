@@ -279,8 +279,8 @@ FoldReport fold_targets(const Resources& resources, const FoldInput& input,
 Index fold_output_bytes(const RawShape& shape, const FoldSettings& settings) {
   constexpr Index kTextBytes = 2048;  // The names, and the head of the .bestprof.
   constexpr Index kBinLineBytes = 20;
-  constexpr Index kPngBytes = 250'000;
-  constexpr Index kPostscriptBytes = 1'500'000;
+  constexpr Index kPngBytes = 300'000;
+  constexpr Index kPostscriptBytes = 2'000'000;
   const FoldCuts cuts = choose_cuts(shape, settings, 0.0);
   const FoldSpec spec{.spin = {1.0}, .bins = settings.bins.value_or(kUsualBins)};
   return pfd_bytes(cuts.parts, cuts.subbands, spec.bins, FoldGrid(cuts, spec, settings.grid)) +

@@ -71,8 +71,9 @@ struct FoldOutcome {
   SpinPeriod period_error;
   double dm = 0.0;
   double reduced_chi = 0.0;
-  double sigma = 0.0;  ///< In one trial.
+  double sigma = 0.0;  ///< In one trial. The best of a grid of noise has up to about 6.
   /// From fractional shifts, so it is not held to the grid, which is coarse for a slow pulsar.
+  /// It means nothing unless sigma is above that of noise.
   DmEstimate refined_dm;
 };
 

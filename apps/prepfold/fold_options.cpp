@@ -43,7 +43,8 @@ FoldOptions::FoldOptions(CommandLine& command_line) {
   command_line.section("Results");
   command_line.flag("fixchi", settings_.calibrate_chi,
                     "Scale chi-squared so that it is 1 away from the signal");
-  command_line.choice("plots", plots_, {"both", "png", "none"}, "Draw PNG and PostScript, or less");
+  command_line.choice("plots", plots_, {"both", "png", "none"},
+                      "Draw PNG and PostScript, or less [both; png for a list]");
   command_line.flag("noxwin", no_window_, "Open no window; none is ever opened");
   command_line.ignore("window");
   refuse_the_rest(command_line);
@@ -102,7 +103,7 @@ FoldSettings FoldOptions::settings(bool is_list) const {
     settings.bins = kSlowBins;
   }
   settings.png = plots_ != "none";
-  settings.postscript = plots_ == "both";
+  settings.postscript = plots_ == "both" || (plots_.empty() && !is_list);
   return settings;
 }
 

@@ -25,7 +25,7 @@ class FoldOptions {
   FoldGridSettings grid(FoldGridSettings usual) const;
 
   FoldSettings settings_;
-  std::string plots_ = "both";
+  std::string plots_;
   std::optional<int> period_step_;
   std::optional<int> pdot_step_;
   std::optional<int> period_reach_;

@@ -1,3 +1,5 @@
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -233,6 +235,24 @@ TEST_CASE("a scan's powers are the reference's" * doctest::test_suite("sanitize"
   for (const auto& shape : {std::array{1, 1, 2}, {16, 3, 64}, {35, 2, 100}, {6, 5, 17}}) {
     example(fmt::format("{} bins", shape[2]), [&] { check_scan(shape[0], shape[1], shape[2]); });
   }
+}
+
+TEST_CASE("folds and scans are right with each of the host's instruction sets") {
+  if (!backend_or_skip() || !backend().info().is_host) {
+    return;
+  }
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    example(hwy::TargetName(target), [] {
+      for (const SampleType type : {SampleType::i8, SampleType::f32}) {
+        const Data data = make_noise({3, type, true, false}, 35'200);
+        check_folds(data, FoldCuts(data.source.shape(), {0, 35'000}, 1, 2, 0.0),
+                    {{{11.3}, 0.0, 90.0, 16}});
+      }
+      check_scan(7, 2, 70);
+    });
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 /// Noise of unit variance in each channel, and a Gaussian pulse.
