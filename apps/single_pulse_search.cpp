@@ -123,6 +123,14 @@ void print_summary(const PulseRecord& record, Console& console) {
   }
 }
 
+void warn_of_search_options(Tool& tool) {
+  for (const char* name : {"maxwidth", "fast", "nobadblocks", "max-events"}) {
+    if (tool.command_line().given(name)) {
+      tool.console().warn(fmt::format("--{} has no effect, as no series is searched", name));
+    }
+  }
+}
+
 void run(Tool& tool) {
   InputOptions input_options(tool.command_line());
   PulseOptions options(tool.command_line(), PulseOptions::Names::presto);
@@ -141,6 +149,8 @@ void run(Tool& tool) {
   std::vector<PulseTrial> trials;
   if (searches) {
     trials = search_series(tool, compute.resources(), settings, inputs.series);
+  } else {
+    warn_of_search_options(tool);
   }
   std::ranges::move(read_lists(tool, inputs.lists, settings.threshold), std::back_inserter(trials));
   if (trials.empty()) {

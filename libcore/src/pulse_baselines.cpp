@@ -18,16 +18,25 @@ constexpr Index kFewestInPart = 4;
 
 /// A radix sort, for a GPU searches a series in less time than std::sort takes over its blocks.
 void sort_positive(std::vector<float>& values) {
+  constexpr int kDigitBits = 11;
+  const auto key = [](float value) { return std::bit_cast<std::int32_t>(value); };
+  std::int32_t least = key(values.front());
+  std::int32_t greatest = least;
+  for (const float value : values) {
+    least = std::min(least, key(value));
+    greatest = std::max(greatest, key(value));
+  }
   std::vector<float> sorted(values.size());
-  for (int shift = 0; shift < 32; shift += 8) {
-    const auto digit = [shift](float value) {
-      return std::bit_cast<std::uint32_t>(value) >> shift & 0xFFU;
+  // Similar values share their leading bits, which then need no pass.
+  for (int shift = 0; Index{greatest - least} >> shift != 0; shift += kDigitBits) {
+    const auto digit = [=](float value) {
+      return (key(value) - least) >> shift & ((1 << kDigitBits) - 1);
     };
-    std::array<std::size_t, 256> places{};
+    std::array<std::uint32_t, 1 << kDigitBits> places{};
     for (const float value : values) {
       ++places[digit(value)];
     }
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), std::size_t{0});
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
     for (const float value : values) {
       sorted[places[digit(value)]++] = value;
     }
@@ -37,23 +46,27 @@ void sort_positive(std::vector<float>& values) {
 
 /// The first i of `among` for which sorted[i + 1] - sorted[i] is greatest.
 Index widest_gap(const std::vector<float>& sorted, Range among) {
-  Index widest = among.begin;
-  for (Index i = among.begin + 1; i < among.end; ++i) {
-    if (sorted[i + 1] - sorted[i] > sorted[widest + 1] - sorted[widest]) {
-      widest = i;
+  Index place = among.begin;
+  float widest = 0.0F;
+  for (Index i = among.begin; i < among.end; ++i) {
+    if (const float gap = sorted[i + 1] - sorted[i]; gap > widest) {
+      widest = gap;
+      place = i;
     }
   }
-  return widest;
+  return place;
 }
 
 double population_deviation(std::span<const float> values) {
   const auto count = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  const double origin = values[values.size() / 2];
+  double sum = 0.0;
   double squares = 0.0;
   for (const float value : values) {
-    squares += (value - mean) * (value - mean);
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
   }
-  return std::sqrt(squares / count);
+  return std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
 }
 
 /// The deviations of a series' ordinary blocks.

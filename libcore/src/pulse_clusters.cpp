@@ -73,6 +73,7 @@ struct Moment {
   double time_s = 0.0;
   Index rank = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in what the compiler generates.
   friend auto operator<=>(const Moment&, const Moment&) = default;
 };
 

@@ -73,7 +73,8 @@ TEST_CASE("single_pulse_search lists a burst before stronger interference, and a
   CHECK(read_file(folder / "x_singlepulse.txt") == list);
   CHECK(std::filesystem::exists(folder / "x_singlepulse.ps") == can_plot());
   CHECK(std::filesystem::exists(folder / "x_singlepulse.png") == can_plot());
-  run_ok(folder, {"single_pulse_search", "-p", "-t", "40", "-o", "y", "-g", "*.singlepulse"});
+  CHECK_HAS(run_ok(folder, {"single_pulse_search", "-pbt40", "-o", "y", "-g", "*.singlepulse"}).err,
+            "--nobadblocks has no effect");
   CHECK(read_candidates(folder / "y_singlepulse.txt").size() == 1);
 }
 

@@ -113,7 +113,7 @@ void check_crossings(const PulsePlan& plan, const reference::Series& normalised,
 
 /// Returns the number of crossings.
 Index check_stage(const PulseSettings& settings, const Values& values,
-                  std::vector<Range> recorded = {}) {
+                  const std::vector<Range>& recorded = {}) {
   const Index samples = std::ssize(values);
   const PulsePlan plan =
       plan_pulse_search(settings, samples, kSampleTime_s,

@@ -98,6 +98,7 @@ TEST_CASE("each pulse is one candidate, and interference comes last") {
 TEST_CASE("a track at one strength is one candidate, and distant trials are not neighbours") {
   Random random(1);
   std::vector<PulseEvent> track;
+  track.reserve(200);
   for (int trial = 0; trial < 200; ++trial) {
     track.push_back({1.0 * trial, 5.0 - 0.001 * trial, 0.002, 5000 - trial, 2,
                      static_cast<float>(20.0 + 0.4 * random.normal())});
