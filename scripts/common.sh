@@ -83,6 +83,12 @@ configure() {
 # build TARGET...
 build() { cmake --build "$build_dir" --parallel "$(job_count)" --target "$@"; }
 
+# Debian's packages of Slurm may start daemons of their own, so this runs only on request.
+test_slurm() {
+  install_packages munge:mungekey slurm-client:sbatch slurmctld:slurmctld slurmd:slurmd
+  "$root/tests/slurm/run.sh" "$build_dir/bin"
+}
+
 # Builds what a user runs: the tools, and the CUDA module if this build has one.
 build_product() {
   local targets

@@ -2,7 +2,8 @@
 # usage: scripts/demo.sh [FOLDER]
 #
 # Installs what is missing, builds the tools, simulates a millisecond pulsar in a tight orbit, and
-# finds it again. It uses a GPU if there is one. Its files, about 100 MB, go into FOLDER [demo].
+# finds it again: with the separate tools, and then with psrsearch, whose report ends the demo. It
+# uses a GPU if there is one. Its files, about 100 MB, go into FOLDER [demo].
 # shellcheck source=common.sh
 source "$(dirname -- "$0")/common.sh"
 
@@ -46,4 +47,10 @@ awk '
   }
   END { exit !found }
 ' truth.txt candidates.txt || die "the first candidate is not the pulsar; see $PWD"
-printf '\nFound it. The whole list is in %s.\n' "$PWD/candidates.txt"
+
+printf '\nFound it. One command does all that, with cleaning, barycentring and folding too:\n'
+rm -rf -- search
+step 'psrsearch -lodm 38 -dmstep 0.5 -numdms 16 -zmax 100 -numharm 4 -o search binary.fil'
+awk -F, 'NR == 2 { found = ($3 - 0.0031) ^ 2 < 1e-6 ^ 2 && ($7 - 42) ^ 2 <= 0.5 ^ 2 } END { exit !found }' \
+  search/candidates.csv || die "psrsearch's first candidate is not the pulsar; see $PWD/search"
+printf '\nOpen %s in a browser.\n' "$PWD/search/report.html"

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# usage: scripts/test.sh [CMAKE_OPTION...]
+# usage: scripts/test.sh [--slurm] [CMAKE_OPTION...]
 #
 # Installs what is missing, builds everything and runs the tests. The CUDA backend is built if
-# nvcc is found, and tested if there is a GPU.
+# nvcc is found, and tested if there is a GPU. --slurm also installs Slurm, starts a private one
+# on this machine, and tests the submitter on it.
 # shellcheck source=common.sh
 source "$(dirname -- "$0")/common.sh"
 
@@ -11,7 +12,18 @@ if [[ ${1:-} == -h || ${1:-} == --help ]]; then
   exit 0
 fi
 
+with_slurm=false
+if [[ ${1:-} == --slurm ]]; then
+  with_slurm=true
+  shift
+fi
+
 configure -DSTRETTO_TESTS=ON "$@"
 build all
 # Verbose, because each suite lists the cases that it skipped and counts the rest.
 ctest --test-dir "$build_dir" --verbose --no-tests=error
+if $with_slurm; then
+  test_slurm
+else
+  say "Slurm test: skipped; --slurm runs it"
+fi

@@ -250,7 +250,8 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
                                         {"-o out --merge", 1},
                                         {"-o out --dry-run --max-memory 100K", 3},
                                         {"-o s.fil/out", 4}}) {
-    CHECK_MESSAGE(run(folder, search(options)).status == status, std::string(options));
+    const Outcome outcome = run(folder, search(options));
+    CHECK_MESSAGE(outcome.status == status, outcome.err);
   }
   CHECK(folder.names() == Words{"s.fil"});
 }
