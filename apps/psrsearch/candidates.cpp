@@ -19,8 +19,9 @@ FalseAlarms whole_search(const Beam& beam) {
   for (Index index = 0; index < std::ssize(plan.rows); ++index) {
     const DedispersionPlan& row = plan.rows[index];
     const double step = row.trials() > 1 ? row.dms()[1] - row.dms()[0] : 0.0;
-    alarms += FalseAlarms(search_extent(plan.search_plan(index), true),
-                          dm_trials(row.trials(), step, beam.sweep_s_per_dm(), row.sample_time_s()));
+    alarms +=
+        FalseAlarms(search_extent(plan.search_plan(index), true),
+                    dm_trials(row.trials(), step, beam.sweep_s_per_dm(), row.sample_time_s()));
   }
   return alarms;
 }
@@ -90,8 +91,9 @@ void CandidateList::add_folds(const std::vector<std::optional<FoldNote>>& folds)
     }
     entries.emplace_back(result_.kept[i], std::move(notes_[i]));
   }
-  std::ranges::stable_partition(
-      entries, [this](const auto& entry) { return !result_.all[entry.first].near_dm_zero; });
+  std::stable_partition(entries.begin(), entries.end(), [this](const auto& entry) {
+    return !result_.all[entry.first].near_dm_zero;
+  });
   for (std::size_t i = 0; i < notes_.size(); ++i) {
     std::tie(result_.kept[i], notes_[i]) = std::move(entries[i]);
   }

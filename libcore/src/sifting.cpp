@@ -123,8 +123,8 @@ class Sifter {
     merge_duplicates();
     apply_dm_tests();
     rank_and_remove_harmonics();
-    std::ranges::stable_partition(result_.kept,
-                                  [this](Index i) { return !result_.all[i].near_dm_zero; });
+    std::stable_partition(result_.kept.begin(), result_.kept.end(),
+                          [this](Index i) { return !result_.all[i].near_dm_zero; });
     return std::move(result_);
   }
 
