@@ -1,4 +1,4 @@
-// accelsearch: the Fourier-domain acceleration search of time series and spectra.
+// accelsearch: the acceleration and jerk search of time series and spectra.
 #include <fmt/core.h>
 
 #include <map>
@@ -97,7 +97,7 @@ void run(Tool& tool) {
   compute.declare_method();
   tool.parse();
 
-  const AccelSettings settings = options.settings();
+  const AccelSettings settings = options.settings(compute.method());
   const ZapSettings zapping = zap_options.settings();
   const Resources resources = compute.resources();
   const SeriesFiles files(usable_inputs(tool, settings, file_options.first_bin), file_options,

@@ -11,11 +11,12 @@ namespace stretto::gpu {
 /// A TemplateBank as kernels see it.
 struct BankView {
   const Complex* all_taps;
-  const Index* starts;
+  const Index* starts;  ///< Those of the layer without jerk, which has the others on both sides.
   int max_z_index;
 
-  constexpr const Complex* taps(int z_index, int parity) const {
-    return all_taps + starts[z_index + max_z_index] + parity * 2 * template_half_width(z_index);
+  constexpr const Complex* taps(int z_index, int parity, int w_index) const {
+    return all_taps + starts[w_index * (2 * max_z_index + 1) + z_index + max_z_index] +
+           parity * 2 * template_half_width(z_index, w_index);
   }
 };
 
@@ -24,18 +25,25 @@ class DeviceBank {
   DeviceBank(const Queue& queue, const TemplateBank& bank)
       : taps_(queue.upload(bank.all_taps())),
         starts_(queue.upload(bank.starts())),
-        max_z_index_(bank.max_z_index()) {}
+        max_z_index_(bank.max_z_index()),
+        max_w_index_(bank.max_w_index()) {}
 
   static Index bytes(const TemplateBank& bank) {
     return static_cast<Index>(bank.all_taps().size_bytes() + bank.starts().size_bytes());
   }
 
-  BankView view() const { return {taps_.data(), starts_.data(), max_z_index_}; }
+  int max_z_index() const { return max_z_index_; }
+  int max_w_index() const { return max_w_index_; }
+  BankView view() const {
+    return {taps_.data(), starts_.data() + Index{max_w_index_} * (2 * max_z_index_ + 1),
+            max_z_index_};
+  }
 
  private:
   Array<Complex> taps_;
   Array<Index> starts_;
   int max_z_index_;
+  int max_w_index_;
 };
 
 /// Quads that share segments. A segment is `length` bins of the spectrum. It starts `lead` bins
@@ -45,11 +53,11 @@ struct Band {
   int length = 0;
   int lead = 0;
 
-  /// The band for templates up to some z_index. Its step is a multiple of 32.
-  static constexpr Band reaching(Range quads, int length, int max_z_index) {
+  /// The band for templates up to some z_index in one layer. Its step is a multiple of 32.
+  static constexpr Band reaching(Range quads, int length, int max_z_index, int w_index) {
     const int widest =
         2 * quads.end - 1 < max_z_index ? 2 * static_cast<int>(quads.end) - 1 : max_z_index;
-    return {quads, length, static_cast<int>(round_up(template_half_width(widest), 16))};
+    return {quads, length, static_cast<int>(round_up(template_half_width(widest, w_index), 16))};
   }
 
   constexpr int step() const { return length - 2 * lead; }
@@ -57,10 +65,11 @@ struct Band {
   constexpr Index table_size() const { return quads.size() * 2 * kQuad * length; }
 };
 
-/// Fills a band's table with its templates, placed so that the unscaled inverse transform of a row
-/// multiplies a segment's forward transform. Powers come out times `power_scale`.
-void place_templates(const Queue& queue, const BankView& bank, const Band& band, float power_scale,
-                     Complex* table);
+/// Fills a band's table with its templates in one layer, placed so that the unscaled inverse
+/// transform of a row multiplies a segment's forward transform. Powers come out times
+/// `power_scale`.
+void place_templates(const Queue& queue, const BankView& bank, const Band& band, int w_index,
+                     float power_scale, Complex* table);
 
 /// An FFT spreads the rounding of a bright bin over its whole segment, so an amplitude can be short
 /// by some e. A true power is then at most (1 + kErrorSlack) times the one computed, plus a floor
@@ -75,7 +84,8 @@ class Correlation {
   virtual ~Correlation() = default;
 
   /// For a correlation made with a power_scale of kBoundScale.
-  virtual void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const = 0;
+  virtual void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
+                            const BoundStrip& strip) const = 0;
   /// As Correlator::run.
   virtual void write_powers(DeviceRows<const Complex> spectrum, int parity,
                             DeviceRows<float> powers) const = 0;
@@ -84,9 +94,9 @@ class Correlation {
 /// One way to correlate. `bins` is the most that a call will be asked for, and `workspace_bytes`
 /// lies within the footprint.
 struct CorrelationMaker {
-  Footprint (*bytes)(const Device& device, int max_z_index, Index bins);
-  std::unique_ptr<Correlation> (*make)(const Queue& queue, const BankView& bank, float power_scale,
-                                       Index workspace_bytes);
+  Footprint (*bytes)(const Device& device, const TemplateBank& bank, Index bins);
+  std::unique_ptr<Correlation> (*make)(const Queue& queue, const DeviceBank& bank,
+                                       float power_scale, Index workspace_bytes);
 };
 
 extern const CorrelationMaker kFusedCorrelation;

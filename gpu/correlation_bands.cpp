@@ -25,7 +25,7 @@ double band_cost(const Band& band, Index wanted_length) {
 
 }  // namespace
 
-std::vector<Band> plan_fused_bands(int max_z_index, Index length) {
+std::vector<Band> plan_fused_bands(int max_z_index, int w_index, Index length) {
   // The cheapest way to cover the first `end` quads, and its last band.
   const int quads = quads_for(max_z_index);
   std::vector<double> costs(quads + 1, kNever);
@@ -34,7 +34,7 @@ std::vector<Band> plan_fused_bands(int max_z_index, Index length) {
   for (int end = 1; end <= quads; ++end) {
     for (int begin = 0; begin < end; ++begin) {
       for (const int own_length : {kShortSegment, kLongSegment}) {
-        const Band band = Band::reaching({begin, end}, own_length, max_z_index);
+        const Band band = Band::reaching({begin, end}, own_length, max_z_index, w_index);
         if (const double cost = costs[begin] + band_cost(band, length); cost < costs[end]) {
           costs[end] = cost;
           last[end] = band;

@@ -67,8 +67,8 @@ __global__ void power_kernel(Amplitudes amplitudes, int quad, PowerRows powers) 
 }
 
 /// One band for the whole bank, with at most a quarter of each segment overlapping.
-Band plan_band(int max_z_index) {
-  Band band = Band::reaching({0, quads_for(max_z_index)}, 0, max_z_index);
+Band plan_band(int max_z_index, int max_w_index) {
+  Band band = Band::reaching({0, quads_for(max_z_index)}, 0, max_z_index, max_w_index);
   band.length = static_cast<int>(std::bit_ceil(std::max(1024U, 8U * band.lead)));
   return band;
 }
@@ -79,18 +79,23 @@ Index segment_bytes(const Band& band) {
   return 2 * (1 + kQuad) * band.length * kBytes<Complex> + kBytes<float>;
 }
 
-Index fixed_bytes(const Band& band) {
-  return (band.table_size() + 2 * kQuad * band.length) * kBytes<Complex>;
+Index table_size(const Band& band, int max_w_index) {
+  return (2 * max_w_index + 1) * band.table_size();
+}
+
+Index fixed_bytes(const Band& band, int max_w_index) {
+  return (table_size(band, max_w_index) + 2 * kQuad * band.length) * kBytes<Complex>;
 }
 
 class CufftCorrelation : public Correlation {
  public:
-  CufftCorrelation(const Queue& queue, const BankView& bank, float power_scale,
+  CufftCorrelation(const Queue& queue, const DeviceBank& bank, float power_scale,
                    Index workspace_bytes)
       : queue_(queue),
-        band_(plan_band(bank.max_z_index)),
-        batch_((workspace_bytes - fixed_bytes(band_)) / segment_bytes(band_)),
-        table_(queue.array<Complex>(band_.table_size())),
+        max_w_index_(bank.max_w_index()),
+        band_(plan_band(bank.max_z_index(), max_w_index_)),
+        batch_((workspace_bytes - fixed_bytes(band_, max_w_index_)) / segment_bytes(band_)),
+        table_(queue.array<Complex>(table_size(band_, max_w_index_))),
         segments_(queue.array<Complex>(batch_ * band_.length)),
         products_(queue.array<Complex>(batch_ * kQuad * band_.length)),
         floors_(queue.array<float>(batch_)),
@@ -98,16 +103,19 @@ class CufftCorrelation : public Correlation {
         inverse_(queue, band_.length, batch_ * kQuad) {
     queue.zero(segments_);
     queue.zero(products_);
-    place_templates(queue, bank, band_, power_scale, table_.data());
     const ComplexFft one_quad(queue, band_.length, 2 * kQuad);
-    for (int quad = 0; quad < band_.quads.end; ++quad) {
-      one_quad.inverse(templates(quad, 0));
+    for (int w_index = -max_w_index_; w_index <= max_w_index_; ++w_index) {
+      place_templates(queue, bank.view(), band_, w_index, power_scale, templates(w_index, 0, 0));
+      for (int quad = 0; quad < band_.quads.end; ++quad) {
+        one_quad.inverse(templates(w_index, quad, 0));
+      }
     }
     queue.finish("prepare the templates");
   }
 
-  void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const override {
-    correlate(spectrum, strip.first_bin, strip.pitch, strip.quads, {0, 2},
+  void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
+                    const BoundStrip& strip) const override {
+    correlate(spectrum, w_index, strip.first_bin, strip.pitch, strip.quads, {0, 2},
               [&](dim3 grid, const Amplitudes& amplitudes, int quad, int parity) {
                 launch(queue_, bound_kernel, grid, kThreads, amplitudes, floors_.data(),
                        strip.words + quad * strip.quad_stride() + parity * strip.pitch);
@@ -116,20 +124,21 @@ class CufftCorrelation : public Correlation {
 
   void write_powers(DeviceRows<const Complex> spectrum, int parity,
                     DeviceRows<float> powers) const override {
-    correlate(spectrum, 0, powers.columns(), band_.quads.end, {parity, parity + 1},
+    correlate(spectrum, 0, 0, powers.columns(), band_.quads.end, {parity, parity + 1},
               [&](dim3 grid, const Amplitudes& amplitudes, int quad, int /*parity*/) {
                 launch(queue_, power_kernel, grid, kThreads, amplitudes, quad, PowerRows(powers));
               });
   }
 
  private:
-  Complex* templates(int quad, int parity) const {
-    return table_.data() + Index{2 * quad + parity} * kQuad * band_.length;
+  Complex* templates(int w_index, int quad, int parity) const {
+    return table_.data() + (w_index + max_w_index_) * band_.table_size() +
+           Index{2 * quad + parity} * kQuad * band_.length;
   }
 
   template <class Store>
-  void correlate(DeviceRows<const Complex> spectrum, Index first_bin, Index bins, int quads,
-                 Range parities, const Store& store) const {
+  void correlate(DeviceRows<const Complex> spectrum, int w_index, Index first_bin, Index bins,
+                 int quads, Range parities, const Store& store) const {
     for (Index first = 0; first < bins; first += batch_ * band_.step()) {
       const Range columns = intersect({first, first + batch_ * band_.step()}, {0, bins});
       const dim3 grid(band_.length / kThreads, blocks_for(columns.size(), band_.step()));
@@ -140,7 +149,8 @@ class CufftCorrelation : public Correlation {
       for (int quad = 0; quad < quads; ++quad) {
         for (int parity = parities.begin; parity < parities.end; ++parity) {
           launch(queue_, multiply_kernel, grid, kThreads, as_float2(segments_.data()),
-                 as_float2(templates(quad, parity)), band_.length, as_float2(products_.data()));
+                 as_float2(templates(w_index, quad, parity)), band_.length,
+                 as_float2(products_.data()));
           inverse_.inverse(products_.data());
           store(grid, Amplitudes{as_float2(products_.data()), band_, columns}, quad, parity);
         }
@@ -149,6 +159,7 @@ class CufftCorrelation : public Correlation {
   }
 
   const Queue& queue_;
+  int max_w_index_;
   Band band_;
   Index batch_;
   Array<Complex> table_;
@@ -159,17 +170,18 @@ class CufftCorrelation : public Correlation {
   ComplexFft inverse_;
 };
 
-Footprint cufft_bytes(const Device& device, int max_z_index, Index bins) {
-  const Band band = plan_band(max_z_index);
+Footprint cufft_bytes(const Device& device, const TemplateBank& bank, Index bins) {
+  const Band band = plan_band(bank.max_z_index(), bank.max_w_index());
+  const Index fixed = fixed_bytes(band, bank.max_w_index());
   const Index segments = ceil_div(bins, band.step());
   const Index most =
       device.knobs().cufft_batch_mib * kMebibyte / (kQuad * band.length * kBytes<Complex>);
   const Index batch = ceil_div(segments, ceil_div(segments, most));  // Batches of equal size.
-  return {fixed_bytes(band) + segment_bytes(band), fixed_bytes(band) + batch * segment_bytes(band)};
+  return {fixed + segment_bytes(band), fixed + batch * segment_bytes(band)};
 }
 
-std::unique_ptr<Correlation> make_cufft(const Queue& queue, const BankView& bank, float power_scale,
-                                        Index workspace_bytes) {
+std::unique_ptr<Correlation> make_cufft(const Queue& queue, const DeviceBank& bank,
+                                        float power_scale, Index workspace_bytes) {
   return std::make_unique<CufftCorrelation>(queue, bank, power_scale, workspace_bytes);
 }
 

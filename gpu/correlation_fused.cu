@@ -181,46 +181,67 @@ __global__ void __launch_bounds__(kMostThreads, 1)
 /// The workspace for each kShortSegment values of segments: those, and an error floor.
 constexpr Index kSlotBytes = kShortSegment * kBytes<Complex> + kBytes<float>;
 
-Index table_size(const std::vector<Band>& bands) {
-  Index size = 0;
-  for (const Band& band : bands) {
-    size += band.table_size();
+/// The bands of one w_index, and where their tables lie, one after another, among those of all.
+struct Layer {
+  int w_index;
+  std::vector<Band> bands;
+  Range table;
+};
+
+/// [w_index + max_w_index]
+std::vector<Layer> plan_layers(const Device& device, int max_z_index, int max_w_index) {
+  std::vector<Layer> layers;
+  Range table;
+  for (int w_index = -max_w_index; w_index <= max_w_index; ++w_index) {
+    std::vector<Band> bands = plan_fused_bands(max_z_index, w_index, device.knobs().segment_length);
+    table.begin = table.end;
+    for (const Band& band : bands) {
+      table.end += band.table_size();
+    }
+    layers.push_back({w_index, std::move(bands), table});
   }
-  return size;
+  return layers;
 }
 
 class FusedCorrelation : public Correlation {
  public:
-  FusedCorrelation(const Queue& queue, const BankView& bank, float power_scale,
+  FusedCorrelation(const Queue& queue, const DeviceBank& bank, float power_scale,
                    Index workspace_bytes)
       : queue_(queue),
         knobs_(queue.device().knobs()),
-        bands_(plan_fused_bands(bank.max_z_index, knobs_.segment_length)),
-        table_(queue.array<Complex>(table_size(bands_))),
+        layers_(plan_layers(queue.device(), bank.max_z_index(), bank.max_w_index())),
+        table_(queue.array<Complex>(layers_.back().table.end)),
         floors_(
             queue.array<float>((workspace_bytes - table_.size() * kBytes<Complex>) / kSlotBytes)),
         segments_(queue.array<Complex>(floors_.size() * kShortSegment)) {
     Complex* table = table_.data();
-    for (const Band& band : bands_) {
-      place_templates(queue, bank, band, power_scale, table);
-      const PaddedRow placed({table, 1, band.table_size()});
-      transform_segments(queue, SegmentTransform::inverse_to_pairs, band.length,
-                         {placed, 0, band.length, band.table_size() / band.length}, table);
-      table += band.table_size();
+    for (const Layer& layer : layers_) {
+      for (const Band& band : layer.bands) {
+        place_templates(queue, bank.view(), band, layer.w_index, power_scale, table);
+        const PaddedRow placed({table, 1, band.table_size()});
+        transform_segments(queue, SegmentTransform::inverse_to_pairs, band.length,
+                           {placed, 0, band.length, band.table_size() / band.length}, table);
+        table += band.table_size();
+      }
     }
     queue.finish("prepare the templates");
   }
 
-  void write_bounds(DeviceRows<const Complex> spectrum, const BoundStrip& strip) const override {
-    correlate(spectrum, strip.first_bin, strip.pitch, strip.quads, BoundOutput{strip});
+  void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
+                    const BoundStrip& strip) const override {
+    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.pitch, strip.quads,
+              BoundOutput{strip});
   }
 
   void write_powers(DeviceRows<const Complex> spectrum, int parity,
                     DeviceRows<float> powers) const override {
-    correlate(spectrum, 0, powers.columns(), bands_.back().quads.end, PowerOutput{powers, parity});
+    correlate(spectrum, layer_at(0), 0, powers.columns(), layer_at(0).bands.back().quads.end,
+              PowerOutput{powers, parity});
   }
 
  private:
+  const Layer& layer_at(int w_index) const { return layers_[w_index + std::ssize(layers_) / 2]; }
+
   template <class Output>
   void launch_band(const Band& band, const FusedWork& work, const Output& output) const {
     constexpr Index kWarpBytes = kBytes<FftScratch> + Output::kStashBytes;
@@ -236,10 +257,10 @@ class FusedCorrelation : public Correlation {
   }
 
   template <class Output>
-  void correlate(DeviceRows<const Complex> spectrum, Index first_bin, Index bins, int quads,
-                 const Output& output) const {
-    const Complex* table = table_.data();
-    for (const Band& band : bands_) {
+  void correlate(DeviceRows<const Complex> spectrum, const Layer& layer, Index first_bin,
+                 Index bins, int quads, const Output& output) const {
+    const Complex* table = table_.data() + layer.table.begin;
+    for (const Band& band : layer.bands) {
       const Range own = intersect(band.quads, {0, quads});
       const Index batch_bins = segments_.size() / band.length * band.step();
       for (Index first = 0; first < bins && !own.empty(); first += batch_bins) {
@@ -270,28 +291,30 @@ class FusedCorrelation : public Correlation {
 
   const Queue& queue_;
   Knobs knobs_;
-  std::vector<Band> bands_;
+  std::vector<Layer> layers_;
   Array<Complex> table_;
   Array<float> floors_;
   Array<Complex> segments_;
 };
 
-Footprint fused_bytes(const Device& device, int max_z_index, Index bins) {
+Footprint fused_bytes(const Device& device, const TemplateBank& bank, Index bins) {
   constexpr Index kMostSegmentValues = 96 * kMebibyte / kBytes<Complex>;
   static_assert(kMostSegmentValues / kShortSegment <= kMostGridRows);
-  const std::vector<Band> bands = plan_fused_bands(max_z_index, device.knobs().segment_length);
+  const std::vector<Layer> layers = plan_layers(device, bank.max_z_index(), bank.max_w_index());
   Index values = kLongSegment;
-  for (const Band& band : bands) {
-    values = std::max(values, ceil_div(bins, band.step()) * band.length);
+  for (const Layer& layer : layers) {
+    for (const Band& band : layer.bands) {
+      values = std::max(values, ceil_div(bins, band.step()) * band.length);
+    }
   }
   const auto bytes = [&](Index segment_values) {
-    return table_size(bands) * kBytes<Complex> + segment_values / kShortSegment * kSlotBytes;
+    return layers.back().table.end * kBytes<Complex> + segment_values / kShortSegment * kSlotBytes;
   };
   return {bytes(kLongSegment), bytes(std::min(values, kMostSegmentValues))};
 }
 
-std::unique_ptr<Correlation> make_fused(const Queue& queue, const BankView& bank, float power_scale,
-                                        Index workspace_bytes) {
+std::unique_ptr<Correlation> make_fused(const Queue& queue, const DeviceBank& bank,
+                                        float power_scale, Index workspace_bytes) {
   return std::make_unique<FusedCorrelation>(queue, bank, power_scale, workspace_bytes);
 }
 

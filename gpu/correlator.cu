@@ -8,14 +8,17 @@ namespace {
 constexpr int kThreads = 256;
 
 // Grid: [quad][parity and member][position]. It runs once for a plan.
-__global__ void place_kernel(BankView bank, Band band, float scale, float2* table) {
+template <bool Jerk>
+__global__ void place_kernel(BankView bank, Band band, float scale, float2* table, int layer) {
+  const int w_index = Jerk ? layer : 0;
   const int z_index = z_index_of(band.quads.begin + blockIdx.z, blockIdx.y % kQuad);
   const int parity = blockIdx.y / kQuad;
   const int position = global_thread();
-  const int tap = position - band.lead - first_tap_bin(parity, z_index);
+  const int tap = position - band.lead - first_tap_bin(parity, z_index, w_index);
   float2 value{};
-  if (abs(z_index) <= bank.max_z_index && 0 <= tap && tap < 2 * template_half_width(z_index)) {
-    value = scale * reinterpret_cast<const float2*>(bank.taps(z_index, parity))[tap];
+  if (abs(z_index) <= bank.max_z_index && 0 <= tap &&
+      tap < 2 * template_half_width(z_index, w_index)) {
+    value = scale * reinterpret_cast<const float2*>(bank.taps(z_index, parity, w_index))[tap];
   }
   table[Index{blockIdx.z * gridDim.y + blockIdx.y} * band.length + position] = value;
 }
@@ -46,8 +49,7 @@ class CudaCorrelator : public Correlator {
       : queue_(queue), rows_(2 * bank.max_z_index() + 1) {
     const CorrelationMaker& maker = correlation_maker(queue.device());
     const DeviceBank taps(queue, bank);
-    correlation_ = maker.make(queue, taps.view(), 1.0F,
-                              maker.bytes(queue.device(), bank.max_z_index(), bins).preferred);
+    correlation_ = maker.make(queue, taps, 1.0F, maker.bytes(queue.device(), bank, bins).preferred);
   }
 
   void run(DeviceRows<const Complex> spectrum, int parity, DeviceRows<float> powers) override {
@@ -65,10 +67,11 @@ class CudaCorrelator : public Correlator {
 
 }  // namespace
 
-void place_templates(const Queue& queue, const BankView& bank, const Band& band, float power_scale,
-                     Complex* table) {
-  launch(queue, place_kernel, dim3(band.length / kThreads, 2 * kQuad, band.quads.size()), kThreads,
-         bank, band, std::sqrt(power_scale) / band.length, as_float2(table));
+void place_templates(const Queue& queue, const BankView& bank, const Band& band, int w_index,
+                     float power_scale, Complex* table) {
+  launch(queue, w_index == 0 ? place_kernel<false> : place_kernel<true>,
+         dim3(band.length / kThreads, 2 * kQuad, band.quads.size()), kThreads, bank, band,
+         std::sqrt(power_scale) / band.length, as_float2(table), w_index);
 }
 
 void find_error_floors(const Queue& queue, DeviceRows<const Complex> spectrum, const Band& band,

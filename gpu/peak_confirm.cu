@@ -39,9 +39,11 @@ struct ConfirmWork {
   BankView bank;
   PaddedRow spectrum;
   Range half_bins;
+  int w_index;
 };
 
-/// The points of one cell at one stage.
+/// The points of one cell at one stage, in one layer. That is the layer of w = 0 unless Jerk.
+template <bool Jerk>
 class CellPoints {
  public:
   __device__ CellPoints(const ConfirmWork& work, Suspect suspect)
@@ -55,7 +57,7 @@ class CellPoints {
   __device__ int point_at(int turn) const {
     return turn % kCellHalfBins * rows_ + turn / kCellHalfBins;
   }
-  __device__ Peak peak(Ranked best) const {
+  __device__ LayerPeak peak(Ranked best) const {
     return {half_bin(point_in(best)), z_index(point_in(best)), 1 << stage_, power_in(best)};
   }
 
@@ -81,15 +83,18 @@ class CellPoints {
   /// The whole warp calls this for one point.
   __device__ Ranked exact(int point) const {
     const int z = z_index(point);
+    const int w = work_.w_index;
     float sum = 0.0F;
     for (int k = 1; k <= 1 << stage_; ++k) {
       const Index own_half_bin = fraction(half_bin(point), k);
       const int own_z = z < 0 ? -fraction(-z, k) : fraction(z, k);
-      const auto* taps = reinterpret_cast<const float2*>(work_.bank.taps(own_z, own_half_bin & 1));
-      const Index first_bin = first_tap_bin(own_half_bin, own_z);
+      const int own_w = !Jerk ? 0 : w < 0 ? -fraction(-w, k) : fraction(w, k);
+      const auto* taps =
+          reinterpret_cast<const float2*>(work_.bank.taps(own_z, own_half_bin & 1, own_w));
+      const Index first_bin = first_tap_bin(own_half_bin, own_z, own_w);
       float2 amplitude{};
 #pragma unroll 4
-      for (int tap = lane_id(); tap < 2 * template_half_width(own_z); tap += kWarp) {
+      for (int tap = lane_id(); tap < 2 * template_half_width(own_z, own_w); tap += kWarp) {
         amplitude = multiply_add(taps[tap], work_.spectrum[first_bin + tap], amplitude);
       }
       sum += power_of({warp_sum(amplitude.x), warp_sum(amplitude.y)});
@@ -129,7 +134,8 @@ __device__ Ranked block_best(Ranked own) {
 }
 
 /// The best point, unless none passes `threshold`.
-__device__ Ranked find_best(const CellPoints& points, float threshold) {
+template <bool Jerk>
+__device__ Ranked find_best(const CellPoints<Jerk>& points, float threshold) {
   Ranked likeliest = 0;
   for (int turn = threadIdx.x; turn < points.count(); turn += kThreads) {
     likeliest = max(likeliest, rank(points.bound(points.point_at(turn)), points.point_at(turn)));
@@ -155,12 +161,13 @@ __device__ Ranked find_best(const CellPoints& points, float threshold) {
   return block_best(best);
 }
 
+template <bool Jerk>
 __global__ void __launch_bounds__(kThreads)
     confirm_kernel(const __grid_constant__ ConfirmWork work) {
   const PeakBatch& batch = work.batch;
   for (Index i = blockIdx.x; i < batch.counts->suspects; i += gridDim.x) {
     const Suspect suspect = batch.suspects[i];
-    const CellPoints points(work, suspect);
+    const CellPoints<Jerk> points(work, suspect);
     const float threshold = batch.thresholds[suspect.stage];
     const Ranked best = find_best(points, threshold);
     if (threadIdx.x == 0 && power_in(best) > threshold) {
@@ -172,11 +179,12 @@ __global__ void __launch_bounds__(kThreads)
 }  // namespace
 
 void confirm_suspects(const Queue& queue, const BoundTile& tile, const PeakBatch& batch,
-                      const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins) {
+                      const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
+                      int w_index) {
   const Index blocks = std::min<Index>(kBlocksPerMultiprocessor * queue.device().multiprocessors(),
                                        batch.cells.size() * kMaxStages);
-  launch(queue, confirm_kernel, blocks, kThreads,
-         ConfirmWork{tile, batch, bank, PaddedRow(normalised), half_bins});
+  launch(queue, w_index == 0 ? confirm_kernel<false> : confirm_kernel<true>, blocks, kThreads,
+         ConfirmWork{tile, batch, bank, PaddedRow(normalised), half_bins, w_index});
 }
 
 }  // namespace stretto::gpu

@@ -1,4 +1,4 @@
-// The two steps from a tile of bounds to its peaks. Both only queue their work.
+// The two steps from one layer of a tile of bounds to its peaks. Both only queue their work.
 #pragma once
 
 #include "correlation.hpp"
@@ -13,6 +13,14 @@ struct Suspect {
   std::uint32_t stage;
 };
 
+/// A Peak without its layer, which the host knows.
+struct LayerPeak {
+  Index half_bin = 0;
+  std::int32_t z_index = 0;
+  std::int32_t harmonics = 0;
+  float power = 0.0F;
+};
+
 struct PeakCounts {
   std::uint32_t suspects;
   std::uint32_t peaks;
@@ -24,7 +32,7 @@ struct PeakBatch {
   float thresholds[kMaxStages];
   PeakCounts* counts;  ///< Zero to begin with.
   Suspect* suspects;
-  Peak* peaks;
+  LayerPeak* peaks;
 };
 
 /// Lists the suspects.
@@ -32,6 +40,7 @@ void screen_cells(const Queue& queue, const BoundTile& tile, const PeakBatch& ba
 
 /// Finds each suspect's best point among `half_bins` exactly, and lists it if it passes.
 void confirm_suspects(const Queue& queue, const BoundTile& tile, const PeakBatch& batch,
-                      const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins);
+                      const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
+                      int w_index);
 
 }  // namespace stretto::gpu

@@ -7,12 +7,16 @@
 namespace stretto {
 
 AccelOptions::AccelOptions(Tool& tool) : tool_(tool) {
+  constexpr CommandLine::Limits kAccelerations = {-1e9, 1e9};
   CommandLine& line = tool.command_line();
   line.section("Search");
   line.option("zmax", settings_.zmax, {0, kMaxZ},
               "Most bins by which the highest harmonic may drift");
   line.option("wmax", settings_.wmax, {0, kMaxW},
               "Most bins by which that drift may change: a jerk search");
+  line.option("accel-max", accel_max_m_s2_, kAccelerations,
+              "With --method resample: the highest acceleration, in m/s^2");
+  line.option("accel-min", accel_min_m_s2_, kAccelerations, "The lowest [minus the highest]");
   line.option("numharm", settings_.harmonics, {1, kMaxHarmonics},
               "Most harmonics to sum: 1, 2, 4, 8, 16 or 32");
   line.option("sigma", settings_.sigma, {1, 30}, "Least significance to report");
@@ -56,8 +60,23 @@ void AccelOptions::warn_of_overrides() const {
   }
 }
 
-AccelSettings AccelOptions::settings() const {
+std::optional<AccelerationRange> AccelOptions::resample_range(std::string_view method) const {
+  const CommandLine& line = tool_.command_line();
+  if (method != "resample") {
+    if (line.given("accel-max") || line.given("accel-min")) {
+      throw UsageError("--accel-max and --accel-min need --method resample; or else use -zmax");
+    }
+    return std::nullopt;
+  }
+  if (line.given("zmax")) {
+    throw UsageError("-zmax does not apply to --method resample, whose range is --accel-max");
+  }
+  return AccelerationRange{accel_min_m_s2_.value_or(-accel_max_m_s2_), accel_max_m_s2_};
+}
+
+AccelSettings AccelOptions::settings(std::string_view method) const {
   AccelSettings settings = settings_;
+  settings.resample = resample_range(method);
   settings.normalisation = photon_        ? Normalisation::photon
                            : local_power_ ? Normalisation::local_power
                                           : Normalisation::median;

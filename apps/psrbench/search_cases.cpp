@@ -9,6 +9,7 @@
 #include "stretto/buffer.hpp"
 #include "stretto/observation.hpp"
 #include "stretto/parallel.hpp"
+#include "stretto/resample_plan.hpp"
 #include "stretto/schedule.hpp"
 #include "stretto/search.hpp"
 #include "stretto/selection.hpp"
@@ -19,6 +20,9 @@ namespace {
 
 /// For each point: 5 log2 N of a 1024-point FFT, a complex product and a power.
 constexpr double kFlopsPerPoint = 50.0 + 6.0 + 3.0;
+/// Resampling, two passes of the transform and the powers each read and write a float, and the sums
+/// read it.
+constexpr double kResampleBytesPerSample = 9 * 4.0;
 
 std::vector<float> simulate(const SearchInput& input, int threads) {
   constexpr Index kPiece = 65536;
@@ -37,8 +41,7 @@ struct SimulatedInput {
       : input(bench, shape),
         samples(simulate(input, bench.cpu.threads)),
         plan(plan_accel_search(input.settings, {{0, input.samples / 2}, input.duration_s()},
-                               std::make_shared<const TemplateBank>(input.settings.max_z_index(),
-                                                                    bench.cpu.threads))) {}
+                               make_template_bank(input.settings, bench.cpu.threads))) {}
 
   SearchInput input;
   std::vector<float> samples;
@@ -71,7 +74,8 @@ Index workspace_for(const Resources& resources, const AccelPlan& plan, bool from
 /// Each point is correlated once, and its byte written once and read by each harmonic that reaches
 /// it.
 void describe_search(const AccelPlan& plan, const Backend& backend, Measurement& measurement) {
-  const double points = static_cast<double>(plan.half_bins.size()) * (2 * plan.max_z_index() + 1);
+  const double points = static_cast<double>(plan.half_bins.size()) * (2 * plan.max_z_index() + 1) *
+                        (2 * plan.max_w_index() + 1);
   double planes = 1.0;
   for (int k = 1; k <= plan.settings.harmonics; ++k) {
     planes +=
@@ -116,17 +120,27 @@ void check_plane(Lane& lane, const TemplateBank& bank, DeviceRows<const Complex>
 SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
     : samples(bench.length(shape.samples, 16384)) {
   settings.zmax = shape.zmax;
+  settings.wmax = shape.wmax;
   settings.harmonics = shape.harmonics;
-  const auto add = [&](SimulatedPulsar pulsar, double z) {
-    pulsar.acceleration_m_s2 =
-        z * kSpeedOfLight_m_s * pulsar.period_s / (duration_s() * duration_s());
+  const double most_drift = 8.0 * shape.resample_steps / static_cast<double>(samples);
+  if (shape.resample_steps > 0) {
+    const double most_m_s2 = most_drift * kSpeedOfLight_m_s / duration_s();
+    settings.resample = {-most_m_s2, most_m_s2};
+  }
+  // The last of its `harmonics` goes `share` of the way to the edge of the search.
+  const auto add = [&](SimulatedPulsar pulsar, double share, int harmonics) {
+    const double z = settings.resample ? share * most_drift * duration_s() / pulsar.period_s
+                                       : share * shape.zmax / harmonics;
+    const double m_s2_per_z = kSpeedOfLight_m_s * pulsar.period_s / (duration_s() * duration_s());
+    pulsar.acceleration_m_s2 = z * m_s2_per_z;
+    pulsar.jerk_m_s3 = -share * shape.wmax / harmonics * m_s2_per_z / duration_s();
     simulation.pulsars.push_back(pulsar);
   };
-  add({.period_s = 0.0071234, .duty_cycle = 0.08, .snr = shape.crowded ? 2000.0 : 25.0},
-      0.5 * shape.zmax / shape.harmonics);
+  add({.period_s = 0.0071234, .duty_cycle = 0.08, .snr = shape.crowded ? 2000.0 : 25.0}, 0.5,
+      shape.harmonics);
   if (shape.corners) {
-    add({.period_s = 1.0 / 7612.3, .duty_cycle = 0.5, .snr = 20.0}, -0.98 * shape.zmax);
-    add({.period_s = 1.0 / 6543.2, .duty_cycle = 0.5, .snr = 20.0}, 0.98 * shape.zmax);
+    add({.period_s = 1.0 / 7612.3, .duty_cycle = 0.5, .snr = 20.0}, -0.98, 1);
+    add({.period_s = 1.0 / 6543.2, .duty_cycle = 0.5, .snr = 20.0}, 0.98, 1);
   }
   sought = std::ssize(simulation.pulsars);
   std::mt19937_64 random(1);
@@ -146,9 +160,10 @@ void SearchInput::check(std::span<const Candidate> candidates) const {
     const MeanMotion truth = mean_motion(pulsar, duration_s());
     if (std::none_of(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
           return std::abs(candidate.r - truth.r) <= 1.0 && std::abs(candidate.z - truth.z) <= 4.0 &&
-                 candidate.sigma > 6.0;
+                 std::abs(candidate.w - truth.w) <= 40.0 && candidate.sigma > 6.0;
         })) {
-      throw WrongResult(fmt::format("no candidate at r = {:.2f}, z = {:.2f}", truth.r, truth.z));
+      throw WrongResult(fmt::format("no candidate at r = {:.2f}, z = {:.2f}, w = {:.1f}", truth.r,
+                                    truth.z, truth.w));
     }
   }
 }
@@ -165,6 +180,32 @@ Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape) {
         bench.time(resources, [&] { peaks = finder->run(resident.spectrum()); });
     data->input.check(merge_peaks(data->plan, peaks));
     describe_search(data->plan, resources.backend, measurement);
+    return measurement;
+  };
+}
+
+Trial resample_on_device(const Bench& bench, const SearchCase& shape) {
+  return [bench,
+          data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
+    const Resident resident(resources, *data);
+    resident.load_spectrum(*data);
+    const auto finder = resident.lane->make_resample_finder({data->plan});
+    std::vector<Peak> peaks;
+    Measurement measurement =
+        bench.time(resources, [&] { peaks = finder->run(resident.spectrum()); });
+    data->input.check(merge_peaks(data->plan, peaks));
+    const auto trials = static_cast<double>(data->plan.resample_trials.size());
+    for (double& seconds : measurement.seconds) {
+      seconds /= trials;
+    }
+    if (measurement.energy_j) {
+      *measurement.energy_j /= trials;
+    }
+    measurement.work = static_cast<double>(data->input.samples);
+    measurement.work_unit = "samples";
+    measurement.limit = binding_limit({kResampleBytesPerSample * measurement.work, 0.0, 0.0},
+                                      resources.backend.info().peak);
+    measurement.figures.push_back({"trials", trials});
     return measurement;
   };
 }

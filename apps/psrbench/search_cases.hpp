@@ -13,9 +13,11 @@ inline constexpr double kSurveySampleTime_s = 64e-6;
 struct SearchCase {
   Index samples = kSurveySamples;  ///< Before shrinking.
   int zmax = 200;
+  int wmax = 0;
+  int resample_steps = 0;  ///< If not 0, the search resamples, out to this trial on both sides.
   int harmonics = 8;
   bool crowded = false;  ///< A bright pulsar and interference, instead of one faint pulsar.
-  bool corners = true;   ///< Two more signals, near the highest frequency at +zmax and -zmax.
+  bool corners = true;   ///< Two more signals, near the highest frequency at both ends of z and w.
 };
 
 /// A case's data.
@@ -35,6 +37,9 @@ struct SearchInput {
 
 /// From a spectrum in device memory to its list of peaks.
 Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape);
+
+/// The same by resampling, with the time of the whole shared among the trials.
+Trial resample_on_device(const Bench& bench, const SearchCase& shape);
 
 /// From a series in device memory to refined candidates, stage by stage.
 Trial search_on_device(const Bench& bench, const SearchCase& shape);

@@ -147,6 +147,17 @@ void search_shapes(const Bench& bench) {
   }
 }
 
+/// The templates of zmax 200 and wmax 600 would fill 100 GB with their plane.
+void wide_jerk_search(const Bench& bench) {
+  Resources resources = bench.chosen;
+  resources.memory_bytes = std::min(resources.memory_bytes, 7 * kGibibyte);
+  const Measurement measurement = search_on_device(bench.brief(), {.wmax = 600})(resources);
+  if (measurement.peak_bytes > resources.memory_bytes) {
+    throw WrongResult("the jerk search took more memory than its budget");
+  }
+  bench.report(measurement);
+}
+
 void crowded_search(const Bench& bench) {
   for (const auto& [zmax, harmonics] : {std::pair(200, 8), std::pair(0, 16)}) {
     Measurement measurement = search_on_device(
@@ -207,8 +218,14 @@ const std::vector<Workload>& all_workloads() {
           [](const Bench& bench) { return correlate_on_device(bench, 96); }, true),
       one_row("accel", "2^23 samples, zmax 200, 8 harmonics, from spectrum to peaks, on the device",
               [](const Bench& bench) { return find_peaks_on_device(bench, {}); }),
-      {"accel-files", "main", "accelsearch on 64 such spectra in files: the time for each", false,
-       search_many_files},
+      one_row("jerk", "the same with zmax 100 and wmax 100",
+              [](const Bench& bench) {
+                return find_peaks_on_device(bench, {.zmax = 100, .wmax = 100});
+              }),
+      one_row("resample", "the same by --method resample: the time for each of 65 trials",
+              [](const Bench& bench) { return resample_on_device(bench, {.resample_steps = 32}); }),
+      {"accel-files", "main", "accelsearch on 64 spectra of accel in files: the time for each",
+       false, search_many_files},
       {"accel-process", "main", "accelsearch on one, from start to exit", false, search_one_file},
       {"accel-cpu", "cpu", "the same on the CPU, with one thread and with all, beside PRESTO",
        false, search_on_cpu},
@@ -230,6 +247,8 @@ const std::vector<Workload>& all_workloads() {
       {"accel-shapes", "cliffs", "uneven lengths, zmax 0 to 1200, up to 32 harmonics", false,
        search_shapes},
       {"accel-crowded", "cliffs", "a bright pulsar under interference", false, crowded_search},
+      {"jerk-wide", "cliffs", "zmax 200 and wmax 600 in tiles, within 7 GiB", true,
+       wide_jerk_search},
       {"scale", "cliffs", "ten times the samples and ten times the DMs, and a budget of 4 GiB",
        false, scaling},
   };

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <system_error>
 #include <utility>
 
@@ -46,6 +48,10 @@ Path accel_path(const Path& input, const AccelSettings& settings) {
   std::string suffix = fmt::format("_ACCEL_{}", 2 * settings.max_z_index());
   if (settings.wmax > 0) {
     suffix += fmt::format("_JERK_{}", kWStep * settings.max_w_index());
+  }
+  if (const std::optional<AccelerationRange>& range = settings.resample) {
+    const double largest = std::max(std::abs(range->low_m_s2), std::abs(range->high_m_s2));
+    suffix += fmt::format("_RESAMPLE_{:.0f}", 10.0 * std::ceil(largest / 10.0));
   }
   return with_suffix(Path(input).replace_extension(), suffix);
 }

@@ -8,7 +8,9 @@
 #include "json_reader.hpp"
 #include "json_writer.hpp"
 #include "stretto/dedispersion_plan.hpp"
+#include "stretto/false_alarms.hpp"
 #include "stretto/formats/accel_text.hpp"
+#include "stretto/resample_plan.hpp"
 
 namespace stretto {
 namespace {
@@ -50,6 +52,11 @@ void write_series(JsonWriter& json, const SearchRecord& record) {
 
 void write_settings(JsonWriter& json, const AccelSettings& settings) {
   json.open_object(Layout::block);
+  json.key("method").string(settings.resample ? "resample" : "fourier");
+  if (settings.resample) {
+    json.key("accel_min_m_s2").number(settings.resample->low_m_s2);
+    json.key("accel_max_m_s2").number(settings.resample->high_m_s2);
+  }
   json.key("zmax").integer(2 * settings.max_z_index());
   json.key("wmax").integer(kWStep * settings.max_w_index());
   json.key("harmonics").integer(settings.harmonics);
@@ -69,6 +76,10 @@ void write_plan(JsonWriter& json, const AccelPlan& plan) {
   json.key("first_bin").integer(plan.spectrum.bins.begin);
   json.key("lowest_r").number(0.5 * static_cast<double>(plan.half_bins.begin));
   json.key("highest_r").number(0.5 * static_cast<double>(plan.half_bins.end - 1));
+  if (plan.settings.resample) {
+    json.key("accel_step_m_s2").number(ResamplePlan{plan}.step_m_s2());
+    json.key("accel_trials").integer(plan.resample_trials.size());
+  }
   json.key("stages").open_array(Layout::block);
   for (int stage = 0; stage < plan.stages(); ++stage) {
     json.open_object(Layout::line);
@@ -96,10 +107,14 @@ void write_fit(JsonWriter& json, const HarmonicFit& fit) {
 }
 
 void write_candidate(JsonWriter& json, const Candidate& candidate, Index number,
-                     double duration_s) {
+                     const SearchRecord& record) {
+  const double duration_s = record.inf.inf.duration_s();
   json.open_object(Layout::line);
   json.key("number").integer(number);
   json.key("sigma").number(candidate.sigma);
+  if (const auto& false_alarms = record.plan.false_alarms) {
+    json.key("expected_noise").number(false_alarms->expected(candidate.sigma));
+  }
   json.key("period_s").number(duration_s / candidate.r);
   json.key("frequency_hz").number(candidate.r / duration_s);
   json.key("fdot_hz_s").number(candidate.z / (duration_s * duration_s));
@@ -190,7 +205,7 @@ std::string format_accel_json(const SearchRecord& record, std::string_view text_
   json.key("candidates").open_array(Layout::block);
   Index number = 0;
   for (const Candidate& candidate : record.result.candidates) {
-    write_candidate(json, candidate, ++number, record.inf.inf.duration_s());
+    write_candidate(json, candidate, ++number, record);
   }
   json.close();
   return std::move(json).finish();

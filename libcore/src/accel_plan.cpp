@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "stretto/error.hpp"
+#include "stretto/resample_plan.hpp"
 #include "stretto/significance.hpp"
 
 namespace stretto {
@@ -58,8 +59,8 @@ Range searched_bins(const AccelSettings& settings, const SpectrumShape& spectrum
 void plan_normalisation(AccelPlan& plan, Range searched) {
   const int half_width = template_half_width(plan.max_z_index(), plan.max_w_index());
   const Range present = intersect(plan.spectrum.bins, {1, plan.spectrum.bins.end});
-  plan.used_bins =
-      intersect(present, {std::min(kLowestQuietBin, searched.begin), searched.end + half_width});
+  const Index used_end = plan.settings.resample ? present.end : searched.end + half_width;
+  plan.used_bins = intersect(present, {std::min(kLowestQuietBin, searched.begin), used_end});
 
   const Index window_bins = median_window_bins(half_width);
   const Index step = window_bins - 2 * Index{half_width};
@@ -89,9 +90,21 @@ double count_drifts(const AccelSettings& settings) {
   return z_trials * w_trials;
 }
 
+/// The same, as a mean over the bins. The trials span a z that grows with r, and count as one where
+/// that is less than the width of a peak.
+double count_drifts(const ResamplePlan& plan, Range searched) {
+  const double per_bin =
+      static_cast<double>(plan.trials().size()) * plan.drift_per_trial() / kIndependentZ;
+  const auto low = static_cast<double>(searched.begin);
+  const auto high = static_cast<double>(searched.end);
+  const double knee = std::clamp(1.0 / per_bin, low, high);
+  return (knee - low + 0.5 * per_bin * (high * high - knee * knee)) / (high - low);
+}
+
 void plan_thresholds(AccelPlan& plan, Range searched) {
   const AccelSettings& settings = plan.settings;
-  const double drifts = count_drifts(settings);
+  const double drifts =
+      settings.resample ? count_drifts(ResamplePlan{plan}, searched) : count_drifts(settings);
   for (int harmonics = 1; harmonics <= settings.harmonics; harmonics *= 2) {
     const double points = static_cast<double>(searched.size() - 1) * drifts / harmonics;
     plan.trials.push_back(std::max(1.0, std::floor(points)));
@@ -108,6 +121,13 @@ void AccelSettings::validate() const {
   }
   if (wmax < 0 || wmax > kMaxW) {
     throw UsageError(fmt::format("wmax must be 0 to {}", kMaxW));
+  }
+  if (resample && wmax > 0) {
+    throw UsageError("resampling has no jerk search, so wmax must be 0");
+  }
+  if (resample && !(resample->low_m_s2 <= resample->high_m_s2)) {
+    throw UsageError(fmt::format("the range of accelerations, {} to {} m/s^2, is empty",
+                                 resample->low_m_s2, resample->high_m_s2));
   }
   if (harmonics < 1 || harmonics > kMaxHarmonics ||
       !std::has_single_bit(static_cast<unsigned>(harmonics))) {
@@ -142,6 +162,9 @@ AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& 
   plan.bank = std::move(bank);
   const Range searched = searched_bins(settings, spectrum);
   plan.half_bins = {2 * searched.begin, 2 * searched.end - 1};
+  if (settings.resample) {
+    plan.resample_trials = plan_resample_trials({plan}, *settings.resample);
+  }
   plan_normalisation(plan, searched);
   plan_thresholds(plan, searched);
   return plan;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <vector>
 
@@ -111,6 +112,32 @@ void refine(Prober& prober, DeviceRows<const Complex> spectrum, const Refinement
     const Index count = std::min(std::ssize(candidates), kBatchCandidates);
     refine_batch(prober, spectrum, settings, candidates.first(count));
     candidates = candidates.subspan(count);
+  }
+}
+
+void refine_resampled(Prober& prober, ResampleFinder& finder, const ResamplePlan& plan,
+                      RefinementSettings settings, std::span<Candidate> candidates) {
+  if (settings.photons) {
+    settings.photons = 1.0;
+  }
+  std::map<Index, std::vector<Candidate*>> by_trial;
+  for (Candidate& candidate : candidates) {
+    by_trial[std::llround(candidate.z / candidate.r / plan.drift_per_trial())].push_back(
+        &candidate);
+  }
+  for (const auto& [trial, own] : by_trial) {
+    std::vector<Candidate> steady;
+    for (const Candidate* candidate : own) {
+      steady.emplace_back(*candidate).z = 0.0;
+    }
+    refine(prober, finder.spectrum_of(trial), settings, steady);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      own[i]->coherent_power = steady[i].coherent_power;
+      own[i]->fits = std::move(steady[i].fits);
+      for (HarmonicFit& fit : own[i]->fits) {
+        fit.z += static_cast<double>(trial) * plan.drift_per_trial() * fit.r;
+      }
+    }
   }
 }
 

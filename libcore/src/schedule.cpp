@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cleaned_input.hpp"
+#include "stretto/resample_plan.hpp"
 #include "stretto/whitening_plan.hpp"
 
 namespace stretto {
@@ -119,6 +120,14 @@ Index fit_pass(const Resources& resources, const DedispersionPlan& plan, Dedispe
   return bytes;
 }
 
+Footprint finder_bytes(const Backend& backend, const AccelPlan& plan, int threads) {
+  if (plan.settings.resample) {
+    const Index bytes = backend.resample_finder_bytes({plan}, threads);
+    return {bytes, bytes};
+  }
+  return backend.peak_finder_bytes(plan, threads);
+}
+
 }  // namespace
 
 int threads_per_lane(const Resources& resources, int lanes) {
@@ -186,7 +195,7 @@ Footprint search_lane_bytes(const Backend& backend, const AccelPlan& plan, bool 
       bins * kBytes<Complex> + (from_series ? plan_whitening(bins).workspace_bytes() +
                                                   backend.real_fft_bytes(2 * bins, threads)
                                             : 0);
-  const Footprint workspace = backend.peak_finder_bytes(plan, threads);
+  const Footprint workspace = finder_bytes(backend, plan, threads);
   return {fixed + workspace.least, fixed + workspace.preferred};
 }
 
@@ -202,7 +211,7 @@ SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan
   if (spare < 0) {
     throw_too_large("the search", lane.least, resources.memory_bytes);
   }
-  return {lanes, backend.peak_finder_bytes(plan, threads).least + spare};
+  return {lanes, finder_bytes(backend, plan, threads).least + spare};
 }
 
 }  // namespace stretto

@@ -8,6 +8,7 @@
 #include "lanes.hpp"
 #include "series_groups.hpp"
 #include "stretto/buffer.hpp"
+#include "stretto/false_alarms.hpp"
 #include "stretto/refinement.hpp"
 #include "stretto/schedule.hpp"
 #include "stretto/selection.hpp"
@@ -47,6 +48,8 @@ GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
     require(shape.first_bin == 0, "only a spectrum can be cut");
     plan.whitening = plan_whitening(bins.end);
   }
+  plan.search.false_alarms =
+      std::make_shared<const FalseAlarms>(search_extent(plan.search, plan.whitening.has_value()));
   plan.schedule =
       schedule_search(resources, plan.search, plan.whitening.has_value(), std::ssize(group.items));
   return plan;
@@ -120,7 +123,13 @@ SpectrumSearch::SpectrumSearch(Lane& lane, const AccelPlan& plan, Index workspac
                                int threads, Monitor& monitor)
     : lane_(lane), plan_(plan), threads_(threads), monitor_(monitor) {
   monitor.time("prepare", [&] {
-    peak_finder_ = lane.make_peak_finder(plan, workspace_bytes);
+    if (plan.settings.resample) {
+      std::unique_ptr<ResampleFinder> finder = lane.make_resample_finder({plan});
+      resample_finder_ = finder.get();
+      peak_finder_ = std::move(finder);
+    } else {
+      peak_finder_ = lane.make_peak_finder(plan, workspace_bytes);
+    }
     prober_ = lane.make_prober();
   });
 }
@@ -143,7 +152,13 @@ SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
                             ? remove_harmonics(result.merged)
                             : result.merged;
   });
-  monitor_.time("refine", [&] { refine(*prober_, spectrum, refinement, result.candidates); });
+  monitor_.time("refine", [&] {
+    if (resample_finder_ != nullptr) {
+      refine_resampled(*prober_, *resample_finder_, {plan_}, refinement, result.candidates);
+    } else {
+      refine(*prober_, spectrum, refinement, result.candidates);
+    }
+  });
   return result;
 }
 

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "stretto/resample_plan.hpp"
 #include "stretto/significance.hpp"
 
 namespace stretto {
@@ -150,7 +151,9 @@ std::vector<Candidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> 
   while (const Peak* peak = stretches.keep_next()) {
     Candidate& candidate = kept.emplace_back();
     candidate.r = fundamental_r(*peak);
-    candidate.z = 2.0 * peak->z_index / peak->harmonics;
+    candidate.z = plan.settings.resample
+                      ? peak->z_index * ResamplePlan{plan}.drift_per_trial() * candidate.r
+                      : 2.0 * peak->z_index / peak->harmonics;
     candidate.w = static_cast<double>(kWStep * peak->w_index) / peak->harmonics;
     candidate.harmonics = peak->harmonics;
     candidate.power = peak->power;

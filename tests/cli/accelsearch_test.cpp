@@ -144,12 +144,45 @@ TEST_CASE("accelsearch refuses by name what it cannot do") {
   const ScratchFolder folder;
   for (const auto& [option, value, message] : {std::tuple{"-wmax", "4020", "-wmax"},
                                                {"-baryv", "30", "-baryv"},
+                                               {"--accel-max", "50", "--method resample"},
                                                {"-numharm", "3", "harmonics"},
                                                {"-flo", "20000", "range"}}) {
     const Outcome outcome = run(folder, {"accelsearch", option, value, "x.dat"});
     CHECK(outcome.status == 2);
     CHECK_MESSAGE(contains(outcome.err, message), outcome.err);
   }
+}
+
+TEST_CASE("accelsearch names its files after the method, and sift and the JSON follow") {
+  const ScratchFolder folder;
+  write_tones(folder, "x", 8, {kBinary});
+  for (const auto& [name, options] :
+       {std::pair<std::string, Words>{"x_ACCEL_16_JERK_40", {"-zmax", "15", "-wmax", "30"}},
+        {"x_ACCEL_0_RESAMPLE_7010",
+         {"--method", "resample", "--accel-max", "7001", "--accel-min", "0"}}}) {
+    INFO(name);
+    Words command = {"accelsearch", "-numharm", "4", "x.dat"};
+    command.insert(command.end(), options.begin(), options.end());
+    run_ok(folder, command);
+    for (const Candidate& best :
+         {candidates_in(folder, name).at(0), read_cand(folder / (name + ".cand")).at(0),
+          parse_accel_text(read_file(folder / name), name, kNoWarnings).candidates.at(0)}) {
+      CHECK(std::abs(best.r - kBinary.r) <= 0.125);
+      CHECK(std::abs(best.z - kBinary.z) <= 0.5);
+      CHECK(std::abs(best.w) <= 5.0);
+    }
+    CHECK(contains(read_file(folder / (name + ".json")), R"("expected_noise":)"));
+    CHECK(contains(run_ok(folder, {"sift", name}).out, name + ":1"));
+  }
+  for (const char* option : {"-zmax", "-wmax"}) {
+    const Outcome outcome =
+        run(folder, {"accelsearch", "--method", "resample", option, "20", "x.dat"});
+    CHECK(outcome.status == 2);
+    CHECK_MESSAGE(contains(outcome.err, option + 1), outcome.err);
+  }
+  const Outcome too_far =
+      run(folder, {"accelsearch", "--method", "resample", "--accel-max", "1e6", "x.dat"});
+  CHECK(contains(too_far.err, "x.dat: too long to resample"));
 }
 
 TEST_CASE("one bad input does not stop the rest, and no two write one output") {

@@ -2,9 +2,12 @@
 #include <array>
 #include <future>
 
+#include "conformance/comparison.hpp"
 #include "conformance/guarded_rows.hpp"
 #include "conformance/harness.hpp"
 #include "conformance/search_example.hpp"
+#include "stretto/buffer.hpp"
+#include "stretto/resample_plan.hpp"
 #include "stretto/search.hpp"
 #include "support/random.hpp"
 
@@ -71,6 +74,7 @@ void check_same_candidates(const std::vector<Candidate>& got,
     INFO("candidate " << i + 1 << ", at r = " << expected[i].r);
     CHECK(got[i].r == expected[i].r);
     CHECK(got[i].z == expected[i].z);
+    CHECK(got[i].w == expected[i].w);
     CHECK(got[i].harmonics == expected[i].harmonics);
     CHECK(std::abs(got[i].sigma - expected[i].sigma) <= tolerance * expected[i].sigma);
     CHECK(std::abs(got[i].coherent_power - expected[i].coherent_power) <=
@@ -132,7 +136,69 @@ TEST_CASE("peaks: every tuning") {
                    });
 }
 
+TEST_CASE("peaks: jerk") {
+  for_each_example(
+      {{.bins = 401, .zmax = 6, .wmax = 60},
+       {.bins = 301, .zmax = 0, .wmax = 20, .harmonics = 1, .normalisation = photon},
+       {.bins = 9001, .zmax = 4, .wmax = 100, .harmonics = 32, .low_bin = 8960},
+       {.bins = 1301, .zmax = 6, .wmax = 60, .harmonics = 4, .low_bin = 1100, .every_cell = false}},
+      check_with_least_too);
+}
+
+TEST_CASE("peaks: resampling, for every number of harmonics") {
+  std::vector<Spec> specs;
+  for (int harmonics = 1; harmonics <= kMaxHarmonics; harmonics *= 2) {
+    specs.push_back(
+        {.bins = harmonics % 3 == 1 ? 1001 : 2160, .trials = {-3, 3}, .harmonics = harmonics});
+  }
+  for_each_example(specs, check_with_least_too);
+}
+
 TEST_SUITE_END();
+
+TEST_CASE("peaks: jerk, with wide templates, tiles and a bright pulsar") {
+  for_each_example(
+      {{.bins = 1201, .zmax = 0, .wmax = 1700, .harmonics = 2, .low_bin = 700, .high_bin = 715},
+       {.bins = 901, .zmax = 60, .wmax = 40, .low_bin = 600, .high_bin = 640},
+       {.bins = 701, .zmax = 6, .wmax = 60, .first_bin = 213, .signal = 1e4},
+       {.bins = 301, .zmax = 2, .wmax = 40, .content = zero}},
+      check_with_preferred);
+  for_each_example({{.bins = 6001, .zmax = 6, .wmax = 80}}, [](const SearchExample& subject) {
+    const std::vector<Peak> peaks = subject.run(backend(), 1, 1.0);
+    CHECK(std::ssize(peaks) == subject.plan().cells().size() * subject.plan().stages());
+    check_identical("peaks in tiles on 3 threads, and in one piece",
+                    subject.run(backend(), 3, 0.15), peaks);
+  });
+}
+
+TEST_CASE("peaks: resampling, at the limit of drift, in several batches and of awkward spectra") {
+  for_each_example(
+      {{.bins = 1001, .trials = {-12, 13}},
+       {.bins = 2880, .trials = {-32, 35}, .harmonics = 2, .low_bin = 1200, .high_bin = 1900},
+       {.bins = 6000, .trials = {-75, -72}, .every_cell = false},
+       {.bins = 2048, .trials = {0, 2}, .normalisation = local_power, .first_bin = 613},
+       {.bins = 1024, .trials = {1, 3}, .normalisation = photon, .signal = 1e3},
+       {.bins = 2, .trials = {0, 1}},
+       {.bins = 500, .trials = {-1, 2}, .content = zero}},
+      check_with_least_too);
+}
+
+TEST_CASE("peaks: a resampled spectrum is the reference's") {
+  for_each_example({{.bins = 1001, .trials = {-12, 13}}}, [](const SearchExample& subject) {
+    const auto lane = backend().make_lane(1);
+    const auto finder = lane->make_resample_finder({subject.plan()});
+    finder->run(GuardedRows<Complex>(*lane, 1, subject.values()).view());
+    std::vector<Complex> values(subject.values().size());
+    Comparison comparison("the spectra", "trial", "bin");
+    for (const Index trial : {12, 0, -1, -12}) {
+      download(*lane, finder->spectrum_of(trial), one_row(std::span(values)));
+      for (Index bin = 1; bin < std::ssize(values); ++bin) {
+        comparison.add(trial, bin, values[bin], subject.resampled().spectrum(trial)[bin], 2e-5);
+      }
+    }
+    comparison.check();
+  });
+}
 
 TEST_CASE("peaks: seeded awkward shapes") {
   std::vector<Spec> specs;

@@ -30,12 +30,12 @@ void check_probes(Backend& on, reference::Spectrum spectrum,
   const std::vector<ProbeResult> results = run_prober(on, 2, values, points, {17, 0});
   for (Index i = 0; i < std::ssize(points); ++i) {
     const auto [r, z, w] = points[i];
-    const reference::Probe expected = reference::probe(spectrum, r, z);
+    const reference::Probe expected = reference::probe(spectrum, r, z, w);
     const double error = 1e-5 * expected.rms_amplitude;
-    Comparison comparison(fmt::format("the probe of {} bins at r = {}, z = {} (part {} is the "
-                                      "local power)",
-                                      points[i].bins(), r, z, kProbeParts),
-                          "point", "part");
+    Comparison comparison(
+        fmt::format("the probe at r = {}, z = {}, w = {} (part {} is the local power)", r, z, w,
+                    kProbeParts),
+        "point", "part");
     for (int part = 0; part < kProbeParts; ++part) {
       comparison.add(i, part, results[i].parts.at(part), expected.parts.at(part), error);
     }
@@ -73,6 +73,14 @@ TEST_CASE("probe: every size, both ends of the spectrum, and extreme scales") {
   }
   example("a spectrum shorter than a probe", [] {
     check_probes(backend(), make_spectrum(21, 1.0), {{10.2, 0.0}, {3.0, -9.0}});
+  });
+  example("jerk, among points without it", [] {
+    check_probes(backend(), make_spectrum(3001, 1.0),
+                 {{1500.3, 37.5, 20.0},
+                  {700.0, 0.0},
+                  {900.2, 0.0, -700.0},
+                  {1300.7, -300.0, 4000.0},
+                  {3.1, 2.0, -55.5}});
   });
   example("no points", [] { CHECK(run_prober(backend(), 1, {1, 2}, {}, {}).empty()); });
 }

@@ -11,6 +11,8 @@
 #include "conformance/harness.hpp"
 #include "reference/response.hpp"
 #include "reference/significance.hpp"
+#include "stretto/resample_finder.hpp"
+#include "stretto/resample_plan.hpp"
 #include "support/random.hpp"
 
 namespace stretto::test {
@@ -22,23 +24,33 @@ constexpr int kFaultsShown = 3;
 reference::Search make_search(const SearchSpec& spec) {
   constexpr std::array kLevels = {reference::Level::median, reference::Level::local_power,
                                   reference::Level::photon};
-  return {spec.zmax, spec.first_bin, std::max({Index{1}, spec.first_bin, spec.low_bin}),
-          std::min(spec.bins - 1, spec.high_bin), kLevels.at(static_cast<int>(spec.normalisation))};
+  return {spec.zmax,
+          spec.first_bin,
+          std::max({Index{1}, spec.first_bin, spec.low_bin}),
+          std::min(spec.bins - 1, spec.high_bin),
+          kLevels.at(static_cast<int>(spec.normalisation)),
+          spec.wmax,
+          spec.trials.size(),
+          4.0 / static_cast<double>(spec.bins)};
 }
 
 reference::Spectrum make_spectrum(const SearchSpec& spec, const reference::Search& search) {
   using enum SearchSpec::Content;
   Random random(spec.seed);
   reference::Spectrum spectrum = random.noise_spectrum(spec.bins);
-  // The highest harmonics lie at both ends of the range and of z, and anywhere between.
+  // The highest harmonics lie at both ends of the range, of z and of w, and anywhere between.
   for (const double place : {0.0, random.uniform(), 1.0}) {
     const double r =
         std::lerp(static_cast<double>(search.low_bin), static_cast<double>(search.high_bin), place);
     const int harmonics = std::min(spec.harmonics, 4);
+    const double trial = std::lerp(static_cast<double>(spec.trials.begin),
+                                   static_cast<double>(spec.trials.end - 1), place);
+    const double z =
+        spec.trials.empty() ? spec.zmax * (2 * place - 1) : trial * search.drift_step * r;
     for (int k = 1; k <= harmonics; ++k) {
-      reference::add_signal(spectrum, r * k / harmonics,
-                            spec.zmax * (2 * place - 1) * k / harmonics,
-                            spec.signal * reference::phasor(random.uniform()));
+      reference::add_signal(spectrum, r * k / harmonics, z * k / harmonics,
+                            spec.signal * reference::phasor(random.uniform()),
+                            spec.wmax * (1 - 2 * place) * k / harmonics);
     }
   }
   for (Index k = 0; k < spec.bins; ++k) {
@@ -59,12 +71,18 @@ reference::Spectrum make_spectrum(const SearchSpec& spec, const reference::Searc
 AccelPlan make_plan(const SearchSpec& spec) {
   AccelSettings settings;
   settings.zmax = spec.zmax;
+  settings.wmax = spec.wmax;
+  if (!spec.trials.empty()) {
+    const double step_m_s2 = 4.0 * 299792458.0 / (kDuration_s * static_cast<double>(spec.bins));
+    settings.resample = {(static_cast<double>(spec.trials.begin) - 0.4) * step_m_s2,
+                         (static_cast<double>(spec.trials.end) - 0.6) * step_m_s2};
+  }
   settings.harmonics = spec.harmonics;
   settings.low_bin = static_cast<double>(spec.low_bin);
   settings.high_bin = static_cast<double>(spec.high_bin);
   settings.normalisation = spec.normalisation;
   AccelPlan plan = plan_accel_search(settings, {{spec.first_bin, spec.bins}, kDuration_s},
-                                     shared_bank(settings.max_z_index()));
+                                     shared_bank(settings.max_z_index(), settings.max_w_index()));
   if (spec.every_cell) {
     std::ranges::fill(plan.thresholds, 0.0F);
   }
@@ -72,12 +90,12 @@ AccelPlan make_plan(const SearchSpec& spec) {
 }
 
 auto fields(const Peak& peak) {
-  return std::tuple(peak.harmonics, peak.half_bin, peak.z_index, peak.power);
+  return std::tuple(peak.harmonics, peak.half_bin, peak.z_index, peak.w_index, peak.power);
 }
 
 std::string describe(const Peak& peak) {
-  return fmt::format("{:.9g} at half_bin {}, z_index {}, {} harmonics", peak.power, peak.half_bin,
-                     peak.z_index, peak.harmonics);
+  return fmt::format("{:.9g} at half_bin {}, z_index {}, w_index {}, {} harmonics", peak.power,
+                     peak.half_bin, peak.z_index, peak.w_index, peak.harmonics);
 }
 
 }  // namespace
@@ -87,12 +105,13 @@ std::vector<Peak> sorted(std::vector<Peak> peaks) {
   return peaks;
 }
 
-std::shared_ptr<const TemplateBank> shared_bank(int max_z_index) {
-  static std::map<int, std::shared_ptr<const TemplateBank>> banks;
-  if (!banks.contains(max_z_index)) {
-    banks[max_z_index] = std::make_shared<TemplateBank>(max_z_index, 2);
+std::shared_ptr<const TemplateBank> shared_bank(int max_z_index, int max_w_index) {
+  static std::map<std::pair<int, int>, std::shared_ptr<const TemplateBank>> banks;
+  std::shared_ptr<const TemplateBank>& bank = banks[{max_z_index, max_w_index}];
+  if (!bank) {
+    bank = std::make_shared<TemplateBank>(max_z_index, max_w_index, 2);
   }
-  return banks[max_z_index];
+  return bank;
 }
 
 double amplitude_tolerance(const reference::Spectrum& normalised) {
@@ -109,18 +128,25 @@ std::string SearchSpec::describe() const {
   constexpr std::array kNormalisations = {"median", "local power", "photon"};
   constexpr std::array kContents = {"pulsars", "zeros", "half zeros", "a spike"};
   return fmt::format(
-      "bins {}..{} with {} (signal {:g}, scale {:g}, seed {}); searched {}..{}, zmax {}, {} "
+      "bins {}..{} with {} (signal {:g}, scale {:g}, seed {}); searched {}..{}, zmax {}, wmax {}, "
+      "{} trials, {} "
       "harmonics, {}, {}",
       first_bin, bins - 1, kContents.at(static_cast<int>(content)), signal, scale, seed, low_bin,
-      std::min(high_bin, bins - 1), zmax, harmonics,
+      std::min(high_bin, bins - 1), zmax, wmax, trials.size(), harmonics,
       kNormalisations.at(static_cast<int>(normalisation)), every_cell ? "threshold 0" : "2 sigma");
 }
 
 SearchExample::SearchExample(const SearchSpec& spec)
-    : plan_(make_plan(spec)), search_(make_search(spec)) {
+    : plan_(make_plan(spec)),
+      search_(make_search(spec)),
+      z_indices_(spec.trials.empty() ? Range{-spec.zmax / 2, spec.zmax / 2 + 1} : spec.trials) {
   reference::Spectrum spectrum = make_spectrum(spec, search_);
   values_ = round_to_single(spectrum);
   plane_ = std::make_unique<reference::Plane>(reference::normalise(spectrum, search_), spec.zmax);
+  if (!spec.trials.empty()) {
+    resampled_ = std::make_unique<reference::Resampled>(
+        plane_->spectrum(), reference::Interval{spec.trials.begin, spec.trials.end});
+  }
   amplitude_tolerance_ = amplitude_tolerance(plane_->spectrum());
   for (int harmonics = 1; harmonics <= spec.harmonics; harmonics *= 2) {
     thresholds_.push_back(
@@ -131,7 +157,9 @@ SearchExample::SearchExample(const SearchSpec& spec)
 }
 
 std::vector<Peak> SearchExample::run(Backend& backend, int threads, double share) const {
-  const Footprint footprint = backend.peak_finder_bytes(plan_, threads);
+  const Index resample_bytes = resampled_ ? backend.resample_finder_bytes({plan_}, threads) : 0;
+  const Footprint footprint = resampled_ ? Footprint{resample_bytes, resample_bytes}
+                                         : backend.peak_finder_bytes(plan_, threads);
   require(footprint.least <= footprint.preferred, "the least footprint is above the preferred");
   const Index workspace_bytes =
       footprint.least +
@@ -143,7 +171,9 @@ std::vector<Peak> SearchExample::run(Backend& backend, int threads, double share
   const GuardedRows<Complex> spectrum(*lane, 1, values_, {threads == 1 ? 0 : 17, 0});
   const GuardedRows<Complex> other(*lane, 1, std::vector(values_.rbegin(), values_.rend()));
   const MemoryMeter meter(backend);
-  const auto finder = lane->make_peak_finder(plan_, workspace_bytes);
+  const std::unique_ptr<PeakFinder> finder = resampled_
+                                                 ? lane->make_resample_finder({plan_})
+                                                 : lane->make_peak_finder(plan_, workspace_bytes);
   if (threads > 1) {
     finder->run(other.view());  // What it leaves in the workspace must not matter.
   }
@@ -153,15 +183,22 @@ std::vector<Peak> SearchExample::run(Backend& backend, int threads, double share
   return peaks;
 }
 
+reference::Series SearchExample::harmonic_sums(Index half_bin, int w_index, int stage) const {
+  return resampled_ ? resampled_->harmonic_sums(half_bin, 1 << stage)
+                    : plane_->harmonic_sums(half_bin, 1 << stage, 20 * w_index);
+}
+
 const std::vector<SearchExample::Best>& SearchExample::best_points(int stage) const {
   std::vector<Best>& cells = best_[stage];
   if (cells.empty()) {
     cells.resize(2 * search_.high_bin / kCellHalfBins + 1);
     for (Index half_bin = 2 * search_.low_bin; half_bin <= 2 * search_.high_bin; ++half_bin) {
-      const reference::Series sums = plane_->harmonic_sums(half_bin, 1 << stage);
-      const auto top = std::ranges::max_element(sums);
-      if (Best& best = cells[half_bin / kCellHalfBins]; *top > best.power) {
-        best = {half_bin, static_cast<int>(top - sums.begin()) - search_.zmax / 2, *top};
+      for (int w_index = -search_.wmax / 20; w_index <= search_.wmax / 20; ++w_index) {
+        const reference::Series sums = harmonic_sums(half_bin, w_index, stage);
+        const auto top = std::ranges::max_element(sums);
+        if (Best& best = cells[half_bin / kCellHalfBins]; *top > best.power) {
+          best = {half_bin, z_indices_.begin + (top - sums.begin()), w_index, *top};
+        }
       }
     }
   }
@@ -173,14 +210,14 @@ std::string SearchExample::fault(int stage, Index cell, const Peak* peak) const 
   const double tolerance = power_tolerance(best.power, 1 << stage, amplitude_tolerance_);
   const auto report = [&](const std::string& found) {
     return fmt::format(
-        "cell {}: {}; the best is {:.9g} at half_bin {}, z_index {} (allowed {:.3g})", cell, found,
-        best.power, best.half_bin, best.z_index, tolerance);
+        "cell {}: {}; the best is {:.9g} at half_bin {}, z_index {}, w_index {} (allowed {:.3g})",
+        cell, found, best.power, best.half_bin, best.z_index, best.w_index, tolerance);
   };
   if (peak == nullptr) {
     return best.power > thresholds_[stage] + tolerance ? report("no peak") : "";
   }
   const double there =
-      plane_->harmonic_sums(peak->half_bin, 1 << stage)[peak->z_index + search_.zmax / 2];
+      harmonic_sums(peak->half_bin, peak->w_index, stage)[peak->z_index - z_indices_.begin];
   if (!(std::abs(peak->power - there) <= tolerance)) {
     return report(fmt::format("got {}, where the power is {:.9g}", describe(*peak), there));
   }
@@ -197,8 +234,8 @@ void SearchExample::check(const std::vector<Peak>& peaks) const {
   const Range half_bins = {2 * search_.low_bin, 2 * search_.high_bin + 1};
   std::map<std::pair<int, Index>, const Peak*> found;
   for (const Peak& peak : peaks) {
-    const bool on_grid = half_bins.contains(peak.half_bin) &&
-                         2 * std::abs(peak.z_index) <= search_.zmax &&
+    const bool on_grid = half_bins.contains(peak.half_bin) && z_indices_.contains(peak.z_index) &&
+                         20 * std::abs(peak.w_index) <= search_.wmax &&
                          std::has_single_bit(static_cast<unsigned>(peak.harmonics)) &&
                          peak.harmonics <= plan_.settings.harmonics;
     if (!on_grid ||

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reference/resample.hpp"
 #include "reference/search.hpp"
 #include "stretto/accel_plan.hpp"
 #include "stretto/backend.hpp"
@@ -12,7 +13,7 @@
 namespace stretto::test {
 
 /// Built once for each width.
-std::shared_ptr<const TemplateBank> shared_bank(int max_z_index);
+std::shared_ptr<const TemplateBank> shared_bank(int max_z_index, int max_w_index = 0);
 
 /// The error allowed in an amplitude on the grid. A transform in single precision spreads the
 /// rounding of a bright bin over its whole segment, so the brightest counts as well as the noise.
@@ -31,6 +32,8 @@ struct SearchSpec {
 
   Index bins = 3001;
   int zmax = 0;
+  int wmax = 0;
+  Range trials = {};  ///< If there are any, the search resamples.
   int harmonics = 8;
   Normalisation normalisation = Normalisation::median;
   Index first_bin = 0;  ///< Where the spectrum is cut.
@@ -51,6 +54,7 @@ class SearchExample {
 
   const AccelPlan& plan() const { return plan_; }
   const std::vector<Complex>& values() const { return values_; }
+  const reference::Resampled& resampled() const { return *resampled_; }
 
   /// The peaks, by stage and then by position. The workspace lies `share` of the way from the least
   /// to the preferred. It fails the test case if the stage takes more, or changes the spectrum.
@@ -63,17 +67,22 @@ class SearchExample {
  private:
   struct Best {
     Index half_bin = 0;
-    int z_index = 0;
+    Index z_index = 0;
+    int w_index = 0;
     double power = -1.0;
   };
 
+  /// For each of z_indices_.
+  reference::Series harmonic_sums(Index half_bin, int w_index, int stage) const;
   const std::vector<Best>& best_points(int stage) const;
   std::string fault(int stage, Index cell, const Peak* peak) const;
 
   std::vector<Complex> values_;
   AccelPlan plan_;
   reference::Search search_;
+  Range z_indices_;
   std::unique_ptr<reference::Plane> plane_;
+  std::unique_ptr<reference::Resampled> resampled_;  // In its place, for a search that resamples
   double amplitude_tolerance_ = 0.0;
   std::vector<double> thresholds_;               // [stage]
   mutable std::vector<std::vector<Best>> best_;  // [stage][cell], found on first use

@@ -1,7 +1,9 @@
 #include "reference/response.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 
 namespace reference {
 namespace {
@@ -46,6 +48,19 @@ std::vector<Node> quadrature(double length, double frequency) {
     }
   }
   return nodes;
+}
+
+double turns_at(double u, double z, double w) {
+  return z * (u * u - u) / 2.0 + w * (u * u * u / 6.0 - u * u / 4.0 + u / 12.0);
+}
+
+/// The furthest that the frequency strays from its mean: at an end, or where it turns round.
+double furthest_bins(double z, double w) {
+  double furthest = 0.0;
+  for (const double u : {0.0, 1.0, w == 0.0 ? 0.0 : std::clamp(0.5 - z / w, 0.0, 1.0)}) {
+    furthest = std::max(furthest, std::abs(z * (u - 0.5) + w * (u * u / 2 - u / 2 + 1.0 / 12)));
+  }
+  return furthest;
 }
 
 /// For j = 0 ... 2 half_width(z), the integral of 2 cos(pi j v) exp(i pi z v^2) over 0 <= v <= 1/2.
@@ -98,23 +113,43 @@ const Spectrum& half_bin_responses(int z) {
   return tables[z];
 }
 
+/// The same with jerk: the integral of response(), with each node's phasor carried from j to j.
+const Spectrum& half_bin_responses(int z, int w) {
+  static std::map<std::pair<int, int>, Spectrum> tables;
+  Spectrum& table = tables[{z, w}];
+  if (table.empty()) {
+    const int m = half_width(z, w);
+    Spectrum terms;
+    Spectrum steps;
+    for (const auto& [u, weight] : quadrature(1.0, m + furthest_bins(z, w))) {
+      terms.push_back(weight * phasor(turns_at(u, z, w) - m * u));
+      steps.push_back(phasor(u / 2.0));
+    }
+    for (int j = -2 * m; j <= 2 * m; ++j) {
+      table.push_back(std::reduce(terms.begin(), terms.end()));
+      std::ranges::transform(terms, steps, terms.begin(), std::multiplies{});
+    }
+  }
+  return table;
+}
+
 }  // namespace
 
-Complex response(double q, double z) {
+Complex response(double q, double z, double w) {
   Complex sum = 0.0;
-  for (const auto& [u, weight] : quadrature(1.0, std::abs(q) + std::abs(z) / 2.0)) {
-    sum += weight * phasor(q * u + z * (u * u - u) / 2.0);
+  for (const auto& [u, weight] : quadrature(1.0, std::abs(q) + furthest_bins(z, w))) {
+    sum += weight * phasor(q * u + turns_at(u, z, w));
   }
   return sum;
 }
 
-int half_width(int z) {
-  return 16 + static_cast<int>(std::floor(1.1 * std::abs(z) / 2.0 + 1e-9));
+int half_width(int z, int w) {
+  return 16 + static_cast<int>(std::floor(1.1 * furthest_bins(z, w) + 1e-9));
 }
 
-Complex amplitude(const Spectrum& spectrum, Index half_bin, int z) {
-  const Spectrum& responses = half_bin_responses(z);
-  const Index m = half_width(z);
+Complex amplitude(const Spectrum& spectrum, Index half_bin, int z, int w) {
+  const Spectrum& responses = w == 0 ? half_bin_responses(z) : half_bin_responses(z, w);
+  const Index m = half_width(z, w);
   const auto ceil_r = static_cast<Index>(std::ceil(static_cast<double>(half_bin) / 2.0));
   const Index end = std::min(ceil_r + m, std::ssize(spectrum));
   double real = 0.0;
@@ -128,15 +163,15 @@ Complex amplitude(const Spectrum& spectrum, Index half_bin, int z) {
   return {real, imag};
 }
 
-void add_signal(Spectrum& spectrum, double r, double z, Complex amplitude) {
-  const double reach = 200.0 + std::abs(z) / 2.0;
+void add_signal(Spectrum& spectrum, double r, double z, Complex amplitude, double w) {
+  const double reach = 200.0 + furthest_bins(z, w);
   const Index first = std::max<Index>(1, static_cast<Index>(r - reach));
   const Index end = std::min(std::ssize(spectrum), static_cast<Index>(r + reach));
   // The integral of response(), with one phasor carried from bin to bin.
-  for (const auto& [u, weight] : quadrature(1.0, reach + std::abs(z) / 2.0 + 1.0)) {
+  for (const auto& [u, weight] : quadrature(1.0, reach + furthest_bins(z, w) + 1.0)) {
     const Complex step = phasor(-u);
     Complex term =
-        amplitude * weight * phasor((r - static_cast<double>(first)) * u + z * (u * u - u) / 2.0);
+        amplitude * weight * phasor((r - static_cast<double>(first)) * u + turns_at(u, z, w));
     for (Index k = first; k < end; ++k) {
       spectrum[k] += term;
       term *= step;
@@ -144,9 +179,9 @@ void add_signal(Spectrum& spectrum, double r, double z, Complex amplitude) {
   }
 }
 
-Probe probe(const Spectrum& spectrum, double r, double z) {
+Probe probe(const Spectrum& spectrum, double r, double z, double w) {
   int length = 128;
-  while (length < 2048 && length < 128 + 1.1 * std::abs(z)) {
+  while (length < 2048 && length < 128 + 2.2 * furthest_bins(z, w)) {
     length *= 2;
   }
   const Index first = static_cast<Index>(std::floor(r + 0.5)) - length / 2;
@@ -157,7 +192,7 @@ Probe probe(const Spectrum& spectrum, double r, double z) {
   for (int n = 0; n < length; ++n) {
     const double u = (n + 0.5) / length;
     const Complex step = phasor(u);
-    Complex turn = phasor((static_cast<double>(bins.begin) - r) * u - z * (u * u - u) / 2.0);
+    Complex turn = phasor((static_cast<double>(bins.begin) - r) * u - turns_at(u, z, w));
     for (Index k = bins.begin; k < bins.end; ++k) {
       series[n] += spectrum[k] * turn;
       turn *= step;

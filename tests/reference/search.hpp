@@ -1,5 +1,7 @@
-// The acceleration search, point by point.
+// The acceleration and jerk search, point by point.
 #pragma once
+
+#include <map>
 
 #include "reference/types.hpp"
 
@@ -13,6 +15,10 @@ struct Search {
   Index low_bin = 1;    ///< The highest harmonic runs from here to high_bin, both included.
   Index high_bin = 1;
   Level level = Level::median;
+  int wmax = 0;  ///< A multiple of 20.
+  /// In place of zmax, for a search by resampling: its trials, and the z / r from one to the next.
+  Index resamplings = 0;
+  double drift_step = 0.0;
 
   /// The independent points in a search that sums `harmonics`.
   double trials(int harmonics) const;
@@ -24,21 +30,19 @@ Spectrum normalise(const Spectrum& spectrum, const Search& search);
 /// The powers of a normalised spectrum on the grid, computed as they are asked for.
 class Plane {
  public:
-  Plane(Spectrum normalised, int zmax)
-      : spectrum_(std::move(normalised)), zmax_(zmax), columns_(2 * spectrum_.size()) {}
+  Plane(Spectrum normalised, int zmax) : spectrum_(std::move(normalised)), zmax_(zmax) {}
 
   const Spectrum& spectrum() const { return spectrum_; }
 
-  /// [(z + zmax) / 2]: the sum of the powers at the grid points nearest to (r, z) k / harmonics,
+  /// [(z + zmax) / 2]: the sum of the powers at the grid points nearest to (r, z, w) k / harmonics,
   /// for k = 1 ... harmonics and r = half_bin / 2.
-  Series harmonic_sums(Index half_bin, int harmonics);
+  Series harmonic_sums(Index half_bin, int harmonics, int w = 0);
 
  private:
-  double power(Index half_bin, int z);
-
   Spectrum spectrum_;
   int zmax_;
-  std::vector<Series> columns_;  // [half_bin][(z + zmax) / 2], negative until computed
+  // By w, and then [half_bin][(z + zmax) / 2]: negative until computed
+  std::map<int, std::vector<Series>> layers_;
 };
 
 }  // namespace reference

@@ -82,6 +82,23 @@ TEST_CASE("ACCEL text has PRESTO's columns") {
   CHECK(text.ends_with("\n\n\n" + make_search_inf(12.5).text));
 }
 
+TEST_CASE("ACCEL text of a jerk search has PRESTO's columns for w, which read back") {
+  Candidate candidate = make_candidate(9839.5, {59.0, 9.8}, 16.0);
+  candidate.w = 150.0;
+  candidate.fits[1] = {19679.13, 31.5, 315.0, 9.21, 0.94, 9.8, 0.22, 0.422, 1.018};
+  const std::string text = format_accel_text({&candidate, 1}, make_search_inf(12.5), true);
+  const std::vector<std::string_view> lines = split_lines(text);
+  CHECK(contains(std::string(lines[0]), "FFT 'z'      FFT 'w'         Accel"));
+  CHECK(lines[2] == std::string(169, '-'));
+  CHECK(contains(std::string(lines[3]), "16.0(1.0)     150(10)  "));
+  CHECK(lines[8] == std::string(193, '-'));
+  CHECK(contains(std::string(lines[10]),
+                 "31.50(93)     32.00     315.0(5.9)    300.00      0.22(23)"));
+  const Candidate read = parse_accel_text(text, "x", kNoWarnings).candidates.at(0);
+  CHECK(read.w == 150.0);
+  CHECK(read.fits.at(1).w == 315.0);
+}
+
 TEST_CASE("ACCEL text reads back to the precision printed, however large the values") {
   std::mt19937_64 engine(1);
   const auto uniform = [&](double low, double high) {

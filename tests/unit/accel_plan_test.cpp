@@ -10,6 +10,7 @@
 #include "reference/significance.hpp"
 #include "stretto/error.hpp"
 #include "stretto/plane_tiling.hpp"
+#include "stretto/resample_plan.hpp"
 #include "stretto/significance.hpp"
 #include "stretto/whitening_plan.hpp"
 #include "support/random.hpp"
@@ -20,8 +21,9 @@ namespace {
 using doctest::Approx;
 
 AccelPlan make_plan(const AccelSettings& settings, Range bins, double duration_s = 100.0) {
-  return plan_accel_search(settings, {bins, duration_s},
-                           std::make_shared<TemplateBank>(settings.max_z_index(), 1));
+  return plan_accel_search(
+      settings, {bins, duration_s},
+      std::make_shared<TemplateBank>(settings.max_z_index(), settings.max_w_index(), 1));
 }
 
 template <class Change>
@@ -108,6 +110,62 @@ TEST_CASE("the templates are the integral's values, at every width") {
     }
   }
   CHECK(std::ranges::equal(TemplateBank(20, 1).all_taps(), TemplateBank(20, 3).all_taps()));
+}
+
+TEST_CASE("the templates with jerk are the integral's values") {
+  Random random(5);
+  for (const auto& [max_z, max_w] : {std::pair{0, 1}, {9, 7}, {150, 1}, {1, 60}}) {
+    const TemplateBank bank(max_z, max_w, 2);
+    for (int i = 0; i < 64; ++i) {
+      const auto pick = [&](int limit, int bit) {
+        return static_cast<int>(i < 16 ? (i & bit) != 0 ? limit : -limit
+                                       : random.integer(-limit, limit));
+      };
+      const int z_index = pick(max_z, 1);
+      const int w_index = pick(max_w, 2);
+      const int parity = i / 4 % 2;
+      INFO("z_index " << z_index << ", w_index " << w_index << ", parity " << parity);
+      const std::span<const Complex> taps = bank.taps(z_index, parity, w_index);
+      const Index last = std::ssize(taps) - 1;
+      REQUIRE(last + 1 == 2 * reference::half_width(2 * z_index, 20 * w_index));
+      for (const Index tap : {Index{0}, random.integer(0, last), last}) {
+        const double q =
+            parity / 2.0 - static_cast<double>(first_tap_bin(parity, z_index, w_index) + tap);
+        CHECK(std::abs(reference::Complex(taps[tap]) -
+                       std::conj(reference::response(q, 2.0 * z_index, 20.0 * w_index))) < 1e-7);
+      }
+    }
+  }
+  CHECK(std::ranges::equal(TemplateBank(5, 3, 1).all_taps(), TemplateBank(5, 3, 3).all_taps()));
+}
+
+TEST_CASE("a jerk search rounds wmax up, and counts PRESTO's trials") {
+  for (const int zmax : {0, 10}) {
+    const AccelPlan plan =
+        make_plan(settings_with([&](auto& s) { s.zmax = zmax, s.wmax = 41; }), {0, 5000});
+    CHECK(plan.settings.wmax == 60);
+    const reference::Search search = {.zmax = zmax, .low_bin = 100, .high_bin = 4999, .wmax = 60};
+    CHECK(plan.trials.back() == search.trials(8));
+  }
+}
+
+TEST_CASE("resampling steps by a sample at the middle, and counts the z that its trials span") {
+  const auto plan_for = [](double low_m_s2, double high_m_s2) {
+    return make_plan(settings_with([&](auto& s) {
+                       s.resample = {low_m_s2, high_m_s2};
+                     }),
+                     {0, 1 << 17}, 500.0);
+  };
+  const AccelPlan plan = plan_for(-100.0, 1000.0);
+  const double step_m_s2 = ResamplePlan{plan}.step_m_s2();
+  CHECK(step_m_s2 * 250.0 * 250.0 / (2.0 * 299792458.0) == Approx(500.0 / (1 << 18)).scale(0.0));
+  CHECK(plan.resample_trials == Range{-5, 56});
+  const reference::Search search = {
+      .low_bin = 500, .high_bin = (1 << 17) - 1, .resamplings = 61, .drift_step = 8.0 / (1 << 18)};
+  CHECK(plan.trials.front() == Approx(search.trials(1)).epsilon(1e-6));
+  CHECK(plan_for(0.0, 0.0).trials.front() == (1 << 17) - 501);
+  CHECK_THROWS_AS(plan_for(-31000.0, 0.0), InputError);
+  CHECK_THROWS_AS(plan_for(1.0, 0.0), UsageError);
 }
 
 TEST_CASE("the whitening windows are the reference's") {

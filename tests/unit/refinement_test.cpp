@@ -69,6 +69,35 @@ TEST_CASE("refinement recovers r, z, power and phase of every harmonic") {
   }
 }
 
+TEST_CASE("refinement recovers w too, in a jerk search") {
+  Random random(7);
+  for (int trial = 0; trial < 12; ++trial) {
+    const int harmonics = 1 << (trial % 3);
+    const double r = random.uniform(1000.0, 1100.0);
+    const double z = random.uniform(-100.0, 100.0) / harmonics;
+    const double w = random.uniform(-1.0, 1.0) * (trial < 9 ? 300.0 : 3000.0) / harmonics;
+    INFO("r = " << r << ", z = " << z << ", w = " << w << ", " << harmonics << " harmonics");
+    reference::Spectrum spectrum(1100 * harmonics + 1000);
+    for (int k = 1; k <= harmonics; ++k) {
+      reference::add_signal(spectrum, k * r, k * z, 100.0 * reference::phasor(0.3 * k), k * w);
+    }
+    Candidate grid = on_grid(r, z, harmonics);
+    grid.w = 20.0 * std::round(w * harmonics / 20.0) / harmonics;
+    const Candidate result =
+        refined(spectrum, {grid}, {.together = trial % 2 == 0, .photons = 25.0, .jerk = true})
+            .at(0);
+    CHECK(result.w == grid.w);
+    for (int k = 1; k <= harmonics; ++k) {
+      const HarmonicFit& fit = result.fits.at(k - 1);
+      CHECK(std::abs(fit.r - k * r) < 0.02);
+      CHECK(std::abs(fit.z - k * z) < 0.05);
+      CHECK(std::abs(fit.w - k * w) < 0.5);
+      CHECK(fit.raw_power == Approx(1e4).epsilon(0.01));
+    }
+    CHECK(result.coherent_power == Approx(400.0 * harmonics * harmonics).epsilon(0.015));
+  }
+}
+
 TEST_CASE("centroid and purity give the middle and the length of a signal that does not last") {
   constexpr int kSamples = 8192;
   for (const auto& [begin, end] : {std::pair{0.0, 0.5}, {0.25, 1.0}, {0.6, 0.9}}) {

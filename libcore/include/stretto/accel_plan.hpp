@@ -9,6 +9,8 @@
 
 namespace stretto {
 
+class FalseAlarms;
+
 inline constexpr int kMaxHarmonics = 32;
 inline constexpr int kMaxZ = 1200;
 inline constexpr int kMaxW = 4000;
@@ -99,6 +101,8 @@ struct AccelPlan {
 
   std::vector<double> trials;     ///< [stage]: the number of independent points.
   std::vector<float> thresholds;  ///< [stage]: a peak's power is greater than this; not negative.
+  /// How many candidates noise would give. search() sets it, since it knows what it whitens.
+  std::shared_ptr<const FalseAlarms> false_alarms;
 
   int stages() const { return static_cast<int>(thresholds.size()); }
   int max_z_index() const { return settings.max_z_index(); }

@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "stretto/resample_finder.hpp"
+#include "stretto/resample_plan.hpp"
 #include "stretto/stages.hpp"
 
 namespace stretto {
@@ -20,5 +22,10 @@ struct RefinementSettings {
 /// at the top.
 void refine(Prober& prober, DeviceRows<const Complex> spectrum, const RefinementSettings& settings,
             std::span<Candidate> candidates);
+
+/// The same for what `finder` has just found. Each is measured in the normalised spectrum of its
+/// own trial, where it hardly drifts however large its z.
+void refine_resampled(Prober& prober, ResampleFinder& finder, const ResamplePlan& plan,
+                      RefinementSettings settings, std::span<Candidate> candidates);
 
 }  // namespace stretto

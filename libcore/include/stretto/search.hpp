@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "stretto/accel_plan.hpp"
+#include "stretto/resample_finder.hpp"
 #include "stretto/resources.hpp"
 #include "stretto/series_source.hpp"
 #include "stretto/zapping.hpp"
@@ -26,6 +27,7 @@ class SpectrumSearch {
   int threads_;
   Monitor& monitor_;
   std::unique_ptr<PeakFinder> peak_finder_;
+  ResampleFinder* resample_finder_ = nullptr;  // The same, if the plan resamples
   std::unique_ptr<Prober> prober_;
 };
 

@@ -19,16 +19,11 @@ namespace stretto {
 
 inline constexpr int kWStep = 20;
 
-/// How many bins a template reaches on each side: 16 + floor(1.1 |z| / 2).
-constexpr int template_half_width(int z_index) {
-  return 16 + 11 * (z_index < 0 ? -z_index : z_index) / 10;
-}
-
-/// The same in any layer, where a signal strays by up to |z| / 2 + |w| / 12 bins from its mean.
-constexpr int template_half_width(int z_index, int w_index) {
-  const int thirds =
-      3 * (z_index < 0 ? -z_index : z_index) + 5 * (w_index < 0 ? -w_index : w_index);
-  return 16 + 11 * thirds / 30;
+/// How many bins a template reaches on each side: 16 + floor(1.1 (|z| / 2 + |w| / 12)).
+constexpr int template_half_width(int z_index, int w_index = 0) {
+  return 16 +
+         (11 * (z_index < 0 ? -z_index : z_index) + 55 * (w_index < 0 ? -w_index : w_index) / 3) /
+             10;
 }
 
 /// The amplitude at a grid point, with bins outside the spectrum taken as 0, is the sum over t of

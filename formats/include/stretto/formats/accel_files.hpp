@@ -1,5 +1,6 @@
 // The files of one search: ROOT_ACCEL_ZMAX, and that name with .cand, .txtcand and .json added.
-// A jerk search is named ROOT_ACCEL_ZMAX_JERK_WMAX.
+// A jerk search is named ROOT_ACCEL_ZMAX_JERK_WMAX, and one by resampling ROOT_ACCEL_0_RESAMPLE_A.
+// A is the largest acceleration, rounded up to tens of m/s^2: PRESTO's scripts look for *ACCEL_*0.
 #pragma once
 
 #include <optional>
