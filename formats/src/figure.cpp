@@ -332,7 +332,7 @@ class Drafts {
  public:
   explicit Drafts(const std::vector<FigureFile>& files) : files_(files) {}
 
-  /// Returns once each child has drawn its share. A page that is left undrawn costs only time.
+  /// Returns once each child has drawn its share, or has failed to start or to finish.
   void draw_in_children(Index children) {
     std::vector<pid_t> started;
     for (Index child = 0; child < children; ++child) {
@@ -345,17 +345,22 @@ class Drafts {
       }
     }
     for (const pid_t process : started) {
-      while (::waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
+      int status = 0;
+      while (::waitpid(process, &status, 0) < 0 && errno == EINTR) {
       }
+      has_crashed_ = has_crashed_ || WIFSIGNALED(status);
     }
   }
 
-  /// Draws the page now unless a child has begun it. Throws OutputError.
+  /// Draws the page now if no child has. Throws OutputError.
   std::string take(Index page) const {
     const bool postscript = is_postscript(files_[page].path);
-    const Path draft = stem(page) + (postscript ? ".ps" : ".png");
+    const Path draft = draft_of(stem(page), page);
     if (!std::filesystem::exists(draft)) {
-      render(files_[page].figure, stem(page), postscript);
+      if (has_crashed_) {
+        throw OutputError("the process that drew it was killed");
+      }
+      draw(page);
     }
     // giza reports no failure to write.
     std::string bytes = read_bytes(draft);
@@ -367,13 +372,23 @@ class Drafts {
 
  private:
   std::string stem(Index page) const { return folder_.path() + "/page" + std::to_string(page); }
+  Path draft_of(const std::string& name, Index page) const {
+    return name + (is_postscript(files_[page].path) ? ".ps" : ".png");
+  }
+
+  /// A page has its name only once it is whole.
+  void draw(Index page) const {
+    const std::string unfinished = stem(page) + "-unfinished";
+    render(files_[page].figure, unfinished, is_postscript(files_[page].path));
+    std::filesystem::rename(draft_of(unfinished, page), draft_of(stem(page), page));
+  }
 
   /// It touches nothing but giza and the heap, and runs none of the parent's destructors.
   [[noreturn]] void draw_share_and_exit(Index child, Index children) const {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     try {
       for (Index page = child; page < std::ssize(files_); page += children) {
-        render(files_[page].figure, stem(page), is_postscript(files_[page].path));
+        draw(page);
       }
     } catch (...) {
       ::_exit(EXIT_FAILURE);
@@ -383,6 +398,7 @@ class Drafts {
 
   const std::vector<FigureFile>& files_;
   PrivateFolder folder_;
+  bool has_crashed_ = false;
 };
 
 void warn_of(const Path& path, const std::runtime_error& error, const WarningHandler& warn) {
@@ -417,7 +433,7 @@ std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads
     try {
       if (!drafts) {
         const Index children = std::min<Index>(threads, std::ssize(files));
-        drafts.emplace(files).draw_in_children(kHasGiza && children > 1 ? children : 0);
+        drafts.emplace(files).draw_in_children(kHasGiza ? children : 0);
       }
       const std::string bytes = drafts->take(page);
       OutputFile file(files[page].path);

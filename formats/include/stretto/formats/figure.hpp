@@ -119,8 +119,8 @@ struct FigureFile {
   Path path;
 };
 
-/// The same for many, and says which were written. giza's state is global, so they are drawn side
-/// by side in as many child processes as `threads`.
+/// The same for many, and says which were written. Pages are drawn in up to `threads` child
+/// processes, since giza's state is global, and so that a crash in it ends nothing else.
 std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads,
                                const WarningHandler& warn);
 
