@@ -45,6 +45,7 @@ std::vector<ListedCandidate> parse_fold_list(std::string_view text, const Path& 
   const std::vector<double> periods_s =
       is_json ? periods_of_json(text, origin) : periods_of_list(text, origin);
   std::vector<ListedCandidate> candidates;
+  candidates.reserve(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     candidates.push_back({rows[i], periods_s.at(i) * rows[i].candidate.r});
   }
