@@ -78,11 +78,16 @@ double CleaningOptions::clip_sigma() const {
   return 0.0;
 }
 
-CleaningSettings CleaningOptions::settings(const RawData& raw, Console& console) const {
+CleaningSettings CleaningOptions::broadband_settings(Console& console) const {
   CleaningSettings settings{.clip_sigma = clip_sigma(), .zero_dm = zero_dm_};
   if (zero_dm_ && command_line_.given("clip") && clip_sigma_ > 0.0) {
     console.warn("-clip has no effect with -zerodm");
   }
+  return settings;
+}
+
+CleaningSettings CleaningOptions::settings(const RawData& raw, Console& console) const {
+  CleaningSettings settings = broadband_settings(console);
   settings.block_spectra = block_spectra(raw);
   if (command_line_.given("ignorechan")) {
     settings.ignored_channels =

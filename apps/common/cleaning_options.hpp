@@ -22,7 +22,9 @@ class CleaningOptions {
   /// After parsing: reads the files that the options name. Throws UsageError if the options
   /// contradict each other, and InputError if a mask is of other data.
   CleaningSettings settings(const RawData& raw, Console& console) const;
-  /// plan_cleaning() for those settings.
+  /// Only clipping and -zerodm, which need no channel to be known by its number.
+  CleaningSettings broadband_settings(Console& console) const;
+  /// plan_cleaning() for settings().
   std::shared_ptr<const CleaningPlan> plan(const RawData& raw, Console& console) const;
 
  private:

@@ -1,5 +1,7 @@
 #include "common/dedispersion_input.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -18,7 +20,20 @@ void take_override(std::optional<T>& given, T& value) {
   value = std::exchange(given, std::nullopt).value_or(value);
 }
 
-Observation overridden(Observation observation, RawOverrides overrides) {
+template <class T>
+void pass_over(T& given, const char* name, const WarningHandler& warn) {
+  if (std::exchange(given, {})) {
+    warn(fmt::format("-{} has no effect, since the input is not raw data", name));
+  }
+}
+
+Observation overridden(Observation observation, RawOverrides overrides,
+                       const WarningHandler& warn) {
+  pass_over(overrides.invert_band, "invert", warn);
+  pass_over(overrides.polarisation, "if", warn);
+  pass_over(overrides.ignore_weights, "noweights", warn);
+  pass_over(overrides.ignore_scales, "noscales", warn);
+  pass_over(overrides.ignore_offsets, "nooffsets", warn);
   take_override(overrides.telescope, observation.telescope);
   take_override(overrides.ra_deg, observation.ra_deg);
   take_override(overrides.dec_deg, observation.dec_deg);
@@ -35,7 +50,7 @@ Observation overridden(Observation observation, RawOverrides overrides) {
 
 DedispersionInput::DedispersionInput(InputKind kind, const std::vector<Path>& paths,
                                      const RawOverrides& overrides, const WarningHandler& warn)
-    : path_(paths.front()) {
+    : kind_(kind), path_(paths.front()) {
   if (kind == InputKind::raw) {
     const RawFileInfo& file = raw_.emplace(paths, overrides, warn).files().front();
     path_ = file.path;
@@ -53,7 +68,7 @@ DedispersionInput::DedispersionInput(InputKind kind, const std::vector<Path>& pa
     throw UsageError("a time series must be the only input");
   }
   inf_ = prepared_->inf();
-  inf_.observation = overridden(inf_.observation, overrides);
+  inf_.observation = overridden(inf_.observation, overrides, warn);
 }
 
 const RawSource& DedispersionInput::source() const {

@@ -131,14 +131,34 @@ std::optional<BarycentricTrack> DedispersionJob::track_from(Index first_spectrum
       tool_.console());
 }
 
+/// As in PRESTO, sub-bands are clipped or filtered again, and a series is left alone.
+std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() const {
+  if (const RawData* raw = input_->raw()) {
+    return cleaning_options_.plan(*raw, tool_.console());
+  }
+  const auto pass_over = [&](const char* name) {
+    if (tool_.command_line().given(name)) {
+      tool_.console().warn(fmt::format("-{} has no effect, since the input is not raw data", name));
+    }
+  };
+  pass_over("ignorechan");
+  if (input_->kind() == InputKind::series) {
+    pass_over("clip");
+    pass_over("zerodm");
+    return nullptr;
+  }
+  CleaningSettings settings = cleaning_options_.broadband_settings(tool_.console());
+  settings.block_spectra = input_->presto_block_spectra();
+  return settings.any() ? std::make_shared<const CleaningPlan>(input_->source().shape(), settings)
+                        : nullptr;
+}
+
 std::vector<DedispersionPlan> DedispersionJob::make_plans(
     std::vector<DedispersionSettings> ranges) const {
   const Index first_spectrum = choose_first_spectrum(ranges);
   const std::optional<BarycentricTrack> track =
       ranges.front().keep_subbands ? std::nullopt : track_from(first_spectrum);
-  const RawData* raw = input_->raw();
-  const std::shared_ptr<const CleaningPlan> cleaning =
-      raw != nullptr ? cleaning_options_.plan(*raw, tool_.console()) : nullptr;
+  const std::shared_ptr<const CleaningPlan> cleaning = make_cleaning();
   std::vector<DedispersionPlan> plans;
   for (DedispersionSettings& range : ranges) {
     range.first_spectrum = first_spectrum;
@@ -178,11 +198,8 @@ const DedispersionInput& DedispersionJob::open(InputKind kind) {
   if (options_.start_fraction.value_or(0.0) > 0.0 && options_.offset_spectra.value_or(0) > 0) {
     throw UsageError("-start and -offset exclude each other");
   }
-  for (const char* name : {"mask", "clip", "zerodm", "ignorechan"}) {
-    if (kind != InputKind::raw && tool_.command_line().given(name)) {
-      throw UsageError(
-          fmt::format("-{} is not supported for this input: only raw data are cleaned", name));
-    }
+  if (kind != InputKind::raw && tool_.command_line().given("mask")) {
+    throw UsageError("-mask is not supported for this input: only raw data can be masked");
   }
   tool_.monitor().time("open", [&] {
     input_.emplace(kind, tool_.inputs(), raw_options_.overrides(),

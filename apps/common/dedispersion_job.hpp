@@ -75,6 +75,7 @@ class DedispersionJob {
   int choose_dm_decimals(const std::vector<DedispersionSettings>& ranges) const;
   Index choose_first_spectrum(const std::vector<DedispersionSettings>& ranges) const;
   std::optional<BarycentricTrack> track_from(Index first_spectrum) const;
+  std::shared_ptr<const CleaningPlan> make_cleaning() const;
   std::vector<DedispersionPlan> make_plans(std::vector<DedispersionSettings> ranges) const;
   std::unique_ptr<DedispersedFiles> create_files(const DedispersionPlan& plan, OutputKind kind,
                                                  int dm_decimals) const;

@@ -133,10 +133,45 @@ TEST_CASE_FIXTURE(PrepFixture, "prepsubband writes sub-bands, and reads only a w
   CHECK(fails(command + Words{set[0], set[1]}, 1, "is not sub-band 1"));
   CHECK(fails(command + set + Words{"-nsub", "8"}, 2, "4 sub-bands are named"));
   CHECK(fails(command + set + Words{"-runavg"}, 2, "-runavg is not supported"));
-  CHECK(fails(command + set + Words{"-zerodm"}, 2, "-zerodm is not supported"));
-  CHECK(fails(command + set + Words{"-invert"}, 2, "not raw data"));
+  CHECK(fails(command + set + Words{"-mask", "m.mask"}, 2, "-mask is not supported"));
+  CHECK(fails(command + set + Words{"--foff", "1"}, 2, "not raw data"));
   write_file(folder / set[2], "cut short");
   CHECK(fails(command + set, 1, "sub1: has 9 bytes"));
+}
+
+TEST_CASE_FIXTURE(PrepFixture, "sub-bands that are read back are clipped, or filtered at DM 0") {
+  std::fill_n(values.begin() + Index{3000} * kChannels, kChannels, 255.0);
+  write_file(folder / "in.fil", Filterbank(kChannels, 8, values).bytes());
+  run_ok(folder, plain("prepsubband", {"-sub", "-nsub", "2", "-o", "s", "in.fil"}));
+  const auto series = [&](const Words& options) {
+    run_ok(folder, Words{"prepsubband", "-nobary", "-numdms", "1", "-o", "x", "s_DM0.00.sub0",
+                         "s_DM0.00.sub1"} +
+                       options);
+    return read_floats(folder / "x_DM0.00.dat");
+  };
+  std::vector<float> unclipped = series({"-noclip"});
+  CHECK(unclipped.at(3000) == 255 * kChannels);
+  const std::vector<float> clipped = series({});
+  CHECK(clipped.at(3000) == doctest::Approx(127.5 * kChannels).epsilon(0.01));
+  unclipped.at(3000) = clipped.at(3000);
+  CHECK(clipped == unclipped);
+  CHECK(series({"-ignorechan", "0,20", "-invert", "-noweights"}) == clipped);
+  const auto [low, high] = std::ranges::minmax(series({"-zerodm"}));
+  CHECK(high - low < 0.01);
+}
+
+TEST_CASE_FIXTURE(PrepFixture, "prepdata warns of the options that do nothing to a series") {
+  std::vector<float> whole = noisy_series(4096, 50.0);
+  whole[100] = 1e4F;
+  write_plain_series(folder / "all", whole);
+  const Outcome outcome = run_ok(
+      folder, {"prepdata", "-nobary", "-ignorechan", "0:3", "-clip", "3", "-zerodm", "-invert",
+               "-if", "0", "-noweights", "-noscales", "-nooffsets", "-o", "x", "all.dat"});
+  CHECK(read_floats(folder / "x.dat") == whole);
+  for (const std::string name :
+       {"ignorechan", "clip", "zerodm", "invert", "if", "noweights", "noscales", "nooffsets"}) {
+    CHECK(contains(outcome.err, "-" + name + " has no effect"));
+  }
 }
 
 TEST_CASE_FIXTURE(PrepFixture, "sub-bands say what 16 bits lose, and are refused if it is most") {
