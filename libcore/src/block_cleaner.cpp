@@ -9,6 +9,8 @@ namespace stretto {
 namespace {
 
 constexpr double kGoodDeviations = 3.0;
+constexpr Index kShortestFlatRun = 64;
+constexpr Index kFewestVarying = 64;
 
 struct Moments {
   double mean = 0.0;
@@ -42,6 +44,22 @@ std::vector<double> chosen_values(const std::vector<double>& values,
     }
   }
   return result;
+}
+
+/// Leaves out long runs of one sum: dropped packets, or what an earlier program has masked. Taken
+/// for the noise, they would have the good data that follow them clipped.
+std::vector<std::uint8_t> without_flat_runs(const std::vector<double>& sums,
+                                            std::vector<std::uint8_t> chosen) {
+  for (Index first = 0, end = 0; first < std::ssize(sums); first = std::max(end, first + 1)) {
+    end = first;
+    while (end < std::ssize(sums) && chosen[end] != 0 && sums[end] == sums[first]) {
+      ++end;
+    }
+    if (end - first >= kShortestFlatRun) {
+      std::fill(chosen.begin() + first, chosen.begin() + end, 0);
+    }
+  }
+  return chosen;
 }
 
 /// A spectrum in which every bit of some channels is set.
@@ -156,7 +174,10 @@ std::vector<double> BlockCleaner::channel_means(DeviceRows<const std::byte> spec
 }
 
 BlockCleaner::Measure BlockCleaner::measure(Index block, DeviceRows<const std::byte> spectra) {
-  Flags good = plan_.usable(block);
+  const Flags usable = plan_.usable(block);
+  const Flags varying = without_flat_runs(sums_, usable);
+  const bool is_flat = varying != usable && std::ranges::count(varying, 1) < kFewestVarying;
+  Flags good = is_flat ? usable : varying;
   const std::vector<double> usable_sums = chosen_values(sums_, good);
   const double median = lower_median(usable_sums);
   const double reach = kGoodDeviations * moments_of(usable_sums).deviation;
@@ -164,7 +185,7 @@ BlockCleaner::Measure BlockCleaner::measure(Index block, DeviceRows<const std::b
     good[i] = good[i] != 0 && std::abs(sums_[i] - median) <= reach ? 1 : 0;
   }
   const Moments moments = moments_of(chosen_values(sums_, good));
-  return {moments.mean, moments.deviation, channel_means(spectra, good)};
+  return {moments.mean, moments.deviation, channel_means(spectra, good), is_flat};
 }
 
 /// Leaves in `witnesses_` those before `block`, and no others but `block` itself.
@@ -185,16 +206,20 @@ void BlockCleaner::recall(const std::vector<Index>& witnesses, Index block,
 }
 
 BlockCleaner::Measure BlockCleaner::typical() const {
+  const bool all_are_flat =
+      std::ranges::all_of(witnesses_, [](const auto& one) { return one.second.is_flat; });
   std::vector<double> means;
   std::vector<double> deviations;
   for (const auto& [block, witness] : witnesses_) {
-    means.push_back(witness.mean);
-    deviations.push_back(witness.deviation);
+    if (witness.is_flat == all_are_flat) {
+      means.push_back(witness.mean);
+      deviations.push_back(witness.deviation);
+    }
   }
   const double mean = lower_median(means);
   const double deviation = lower_median(deviations);
   const auto latest = std::find_if(witnesses_.rbegin(), witnesses_.rend(), [&](const auto& one) {
-    return std::abs(one.second.mean - mean) <= deviation;
+    return one.second.is_flat == all_are_flat && std::abs(one.second.mean - mean) <= deviation;
   });
   require(latest != witnesses_.rend(), "the samples must be finite");
   return {mean, deviation, latest->second.levels};

@@ -37,6 +37,7 @@ class BlockCleaner {
     double mean = 0.0;
     double deviation = 0.0;
     std::vector<double> levels;
+    bool is_flat = false;  ///< Too little of the block varies, so it was measured as it is.
   };
 
   /// An interval's mask, as the stage takes it.

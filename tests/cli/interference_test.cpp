@@ -97,6 +97,21 @@ TEST_CASE_FIXTURE(Fixture, "dedisp clips bursts by default, and says how much it
   CHECK(dedisp({"--quiet"}).err.empty());
 }
 
+TEST_CASE_FIXTURE(Fixture, "clipping spares the good data that follow a constant stretch") {
+  const Range flat{5000, 16700};
+  for (const double level : {0.0, 100.0}) {
+    write_data("in.fil", {0, 24000}, [&](Index t, int) {
+      return flat.contains(t) ? level : 100.0 + 4.0 * random.normal();
+    });
+    dedisp({"-noclip"});
+    const std::vector<float> raw = series();
+    dedisp({});
+    const std::vector<float> clipped = series();
+    CHECK(std::equal(raw.begin() + flat.end, raw.end(), clipped.begin() + flat.end));
+    CHECK(std::abs(clipped.at(flat.end - 1) - 3200.0F) <= 3.0F);
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "dedisp masks exactly the listed cells, channel 0 among them") {
   write_data("in.fil", {0, 4 * kInterval}, [](Index, int channel) { return 20.0 + channel; });
   RfiMask mask = empty_mask();

@@ -28,6 +28,7 @@ struct Spec {
   bool mask = true;
   std::vector<Index> ignored = {0, 3, 4, 17};
   std::vector<Range> gaps = {{1000, 1050}, {1790, 2390}};
+  std::vector<Range> dropouts = {};  // Recorded, but as zeros.
 };
 
 struct Result {
@@ -120,6 +121,9 @@ class Example {
       for (int channel = 0; channel < layout.channels; ++channel) {
         values[channel] = static_cast<float>(
             level(channel) + deviation * (random_.normal() + (is_burst ? 2.0 : 0.0)));
+      }
+      if (std::ranges::any_of(spec_.dropouts, [&](Range lost) { return lost.contains(t); })) {
+        std::ranges::fill(values, 0.0F);
       }
       const auto packed =
           std::span(bytes).subspan(t * layout.spectrum_bytes(), layout.spectrum_bytes());
@@ -214,6 +218,8 @@ TEST_CASE("interference: each option alone, wide spectra, and samples longer tha
   check("zero-DM and ignored channels", {.zero_dm = true, .mask = false});
   check("1100 channels", {.layout = {1100, SampleType::u8, true}});
   check("1100 channels, zero-DM", {.layout = {1100, SampleType::u4}, .zero_dm = true});
+  check("dropouts",
+        {.spectra = 5950, .mask = false, .dropouts = {{100, 163}, {400, 464}, {2950, 4780}}});
   check("downsampling by 413", {.downsample = 413});
 }
 

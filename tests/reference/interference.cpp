@@ -112,38 +112,80 @@ Series masked_levels(const Cleaning& cleaning, Index spectrum) {
   return stored(levels, cleaning);
 }
 
+bool is_usable(const std::vector<Series>& spectra, Index i, const Cleaning& cleaning) {
+  return !spectra[i].empty() && kept_channels(cleaning, i) > 0;
+}
+
 std::vector<Series> usable_spectra(const std::vector<Series>& spectra, Index first,
                                    const Cleaning& cleaning) {
   std::vector<Series> usable;
   for (Index i = first; i < first + cleaning.block; ++i) {
-    if (!spectra[i].empty() && kept_channels(cleaning, i) > 0) {
+    if (is_usable(spectra, i, cleaning)) {
       usable.push_back(spectra[i]);
     }
   }
   return usable;
 }
 
-void clip(CleanedData& data, const Cleaning& cleaning) {
-  Series means;
-  Series deviations;
-  std::vector<Series> levels;
-  for (Index first = 0; first < std::ssize(data.spectra); first += cleaning.block) {
-    if (auto good = usable_spectra(data.spectra, first, cleaning);
-        4 * std::ssize(good) >= cleaning.block) {
-      const double middle = median(sums(good));
-      const double spread = deviation(sums(good));
-      std::erase_if(good,
-                    [&](const Series& one) { return std::abs(sum(one) - middle) > 3 * spread; });
-      means.push_back(mean(sums(good)));
-      deviations.push_back(deviation(sums(good)));
-      levels.push_back(mean_spectrum(good));
+/// The usable spectra of a block that are not among 64 or more in a row with one sum.
+std::vector<Series> varying_spectra(const std::vector<Series>& spectra, Index first,
+                                    const Cleaning& cleaning) {
+  std::vector<Series> varying;
+  for (Index i = first; i < first + cleaning.block; ++i) {
+    const auto is_alike = [&](Index j) {
+      return first <= j && j < first + cleaning.block && is_usable(spectra, j, cleaning) &&
+             sum(spectra[j]) == sum(spectra[i]);
+    };
+    Index run = 1;
+    for (const int step : {-1, 1}) {
+      for (Index j = i + step; is_alike(j); j += step) {
+        ++run;
+      }
     }
-    const Index recent = std::min<Index>(5, std::ssize(means));
-    const double centre = median({means.end() - recent, means.end()});
-    const double spread = median({deviations.end() - recent, deviations.end()});
-    Index quiet = std::ssize(means) - 1;
-    while (std::abs(means[quiet] - centre) > spread) {
-      --quiet;
+    if (is_usable(spectra, i, cleaning) && run < 64) {
+      varying.push_back(spectra[i]);
+    }
+  }
+  return varying;
+}
+
+struct Measured {
+  double mean;
+  double deviation;
+  Series levels;
+  bool is_flat;
+};
+
+Measured measure(const std::vector<Series>& usable, const std::vector<Series>& varying) {
+  const bool is_flat = varying.size() < std::min<std::size_t>(64, usable.size());
+  std::vector<Series> good = is_flat ? usable : varying;
+  const double middle = median(sums(good));
+  const double spread = deviation(sums(good));
+  std::erase_if(good, [&](const Series& one) { return std::abs(sum(one) - middle) > 3 * spread; });
+  return {mean(sums(good)), deviation(sums(good)), mean_spectrum(good), is_flat};
+}
+
+void clip(CleanedData& data, const Cleaning& cleaning) {
+  std::vector<Measured> all;
+  for (Index first = 0; first < std::ssize(data.spectra); first += cleaning.block) {
+    if (const auto usable = usable_spectra(data.spectra, first, cleaning);
+        4 * std::ssize(usable) >= cleaning.block) {
+      all.push_back(measure(usable, varying_spectra(data.spectra, first, cleaning)));
+    }
+    std::vector<Measured> recent(all.end() - std::min<Index>(5, std::ssize(all)), all.end());
+    if (!std::ranges::all_of(recent, &Measured::is_flat)) {
+      std::erase_if(recent, [](const Measured& one) { return one.is_flat; });
+    }
+    Series means;
+    Series deviations;
+    for (const Measured& one : recent) {
+      means.push_back(one.mean);
+      deviations.push_back(one.deviation);
+    }
+    const double centre = median(means);
+    const double spread = median(deviations);
+    while (std::abs(recent.back().mean - centre) > spread) {
+      recent.pop_back();
     }
     for (Index i = first; i < first + cleaning.block; ++i) {
       Series& spectrum = data.spectra[i];
@@ -152,7 +194,7 @@ void clip(CleanedData& data, const Cleaning& cleaning) {
                             std::abs(sum(spectrum) - centre) > cleaning.clip_sigma * spread;
       data.clipped_samples += is_burst ? kept : 0;
       if (is_burst || spectrum.empty()) {
-        spectrum = stored(levels[quiet], cleaning);
+        spectrum = stored(recent.back().levels, cleaning);
       }
     }
   }

@@ -44,7 +44,8 @@ struct MaskedStretch {
 ///
 /// 1. Ignored channels become 0, and masked cells take masked_levels().
 /// 2. A block's good spectra are the usable ones whose z is within 3 deviations of the median z.
-///    They give it a mean and a deviation of z, and a level for each channel.
+///    They give it a mean and a deviation of z, and a level for each channel. Long runs of one z
+///    are left out first; a block with little else counts in step 3 only if all its peers are so.
 /// 3. A block is judged by its witnesses(). Their lower medians are the typical mean and deviation,
 ///    and the levels are those of the latest whose mean is within that deviation of that mean.
 /// 4. Those levels replace each spectrum that is missing, and each usable one whose z is more than
