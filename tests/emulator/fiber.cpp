@@ -42,7 +42,7 @@ void Fiber::restart(void (*entry)()) {
   auto* top = reinterpret_cast<void**>(stack_top_);
   top[-1] = nullptr;  // The return address of `entry`, at which a debugger stops.
   top[-2] = reinterpret_cast<void*>(entry);
-  place_ = top - 2 - kSavedRegisters;
+  place_ = static_cast<void*>(top - 2 - kSavedRegisters);
 }
 
 }  // namespace emulator
