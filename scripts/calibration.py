@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+"""Checks the expected_noise of candidates, by searching simulated noise.
+
+In n searches, n x candidates should have an expected_noise of x or less. Prints a table of
+their number over that, and fails if one is significantly outside a factor of two.
+"""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+LEVELS = (1.0, 0.1, 0.01, 0.001)
+LEAST_COUNT = 10  # Where fewer candidates are expected, they are not counted.
+BATCH_SAMPLES = 2**23
+
+
+@dataclass(frozen=True)
+class Case:
+    input: str  # The suffix: .fil is searched over DMs.
+    log2_samples: int
+    options: str
+    runs: int
+
+
+CASES = [
+    Case(".fft", 14, "-zmax 0 -numharm 1", 2000),
+    Case(".fft", 16, "-zmax 0 -numharm 8", 2000),
+    Case(".fft", 15, "-zmax 50 -numharm 8", 1000),
+    Case(".fft", 15, "-zmax 20 -numharm 4 -locpow", 1000),
+    Case(".dat", 14, "-zmax 0 -numharm 1", 10000),
+    Case(".dat", 14, "-zmax 0 -numharm 8", 10000),
+    Case(".dat", 16, "-zmax 0 -numharm 32", 1000),
+    Case(".dat", 20, "-zmax 0 -numharm 16", 300),
+    Case(".dat", 15, "-zmax 50 -numharm 8", 1000),
+    Case(".dat", 15, "-zmax 200 -numharm 1", 1000),
+    Case(".dat", 18, "-zmax 200 -numharm 8", 150),
+    Case(".fft", 15, "-zmax 20 -wmax 100 -numharm 4", 300),
+    Case(".dat", 15, "-zmax 50 -wmax 200 -numharm 8", 150),
+    Case(".dat", 15, "--method resample --accel-max 40000 -numharm 8", 1000),
+    Case(".dat", 17, "--method resample --accel-max 5000 -numharm 2", 200),
+]
+
+
+class Tools:
+    def __init__(self, executables: Path, folder: Path) -> None:
+        self.executables = executables
+        self.folder = folder
+
+    def run(self, line: str) -> None:
+        tool, *words = line.split()
+        command = [str(self.executables / tool), "--quiet", "-ncpus", "1", *words]
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, check=False
+        )
+        if done.returncode != 0:
+            sys.exit(f"{tool} failed: {done.stderr.strip()}")
+
+    def collect(self, pattern: str) -> list[float]:
+        """The expected_noise of every candidate. Empties the folder."""
+        values = [
+            float(candidate["expected_noise"])
+            for path in self.folder.glob(pattern)
+            for candidate in json.loads(path.read_bytes())["candidates"]
+        ]
+        for path in self.folder.iterdir():
+            path.unlink()
+        return values
+
+
+def search_series(tools: Tools, case: Case, seed: int, count: int) -> list[float]:
+    """One long series is cut up. The spectrum of white noise is white noise too."""
+    samples = 2**case.log2_samples
+    tools.run(f"fakepsr -dt 1e-3 -nsamp {samples} -o one.dat")
+    tools.run(f"fakepsr -nsamp {samples * count} -seed {seed} -o all.dat")
+    inf = (tools.folder / "one.inf").read_bytes()
+    with (tools.folder / "all.dat").open("rb") as noise:
+        for item in range(count):
+            (tools.folder / f"{item}{case.input}").write_bytes(noise.read(4 * samples))
+            (tools.folder / f"{item}.inf").write_bytes(inf)
+    names = " ".join(f"{item}{case.input}" for item in range(count))
+    tools.run(f"accelsearch -sigma 1 {case.options} {names}")
+    return tools.collect("*_ACCEL_*.json")
+
+
+def search_noise(tools: Tools, case: Case, first_seed: int, runs: int) -> list[float]:
+    batch = max(1, BATCH_SAMPLES >> case.log2_samples)
+    return [
+        value
+        for first in range(0, runs, batch)
+        for value in search_series(
+            tools, case, first_seed + first, min(batch, runs - first)
+        )
+    ]
+
+
+def judge(values: list[float], runs: int, level: float) -> tuple[str, bool]:
+    """A cell of the table, and whether it passes."""
+    expected = level * runs
+    if expected < LEAST_COUNT or max(values, default=level) < level:
+        return "", True  # Too rare, or else under the search's own threshold.
+    count = sum(value <= level for value in values)
+    low, high = expected / 2, expected * 2
+    passes = low - 2 * math.sqrt(low) <= count <= high + 2 * math.sqrt(high)
+    return f"{count / expected:.2f} ({count})" + ("" if passes else " FAILS"), passes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--bin", type=Path, default=ROOT / "build/bin", help="Stretto's executables")
+    add("--effort", type=float, default=1.0, help="multiplies the searches made [1]")
+    add("--only", default="", help="run the rows that contain this text")
+    arguments = parser.parse_args()
+    if not (arguments.bin / "accelsearch").is_file():
+        parser.error(f"{arguments.bin} has no accelsearch")
+
+    titles = ["Input", "Samples", "Options", "Searches", *(f"{x:g}" for x in LEVELS)]
+    print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
+    verdicts: list[bool] = []
+    with tempfile.TemporaryDirectory() as folder:
+        tools = Tools(arguments.bin.resolve(), Path(folder))
+        for number, case in enumerate(CASES):
+            runs = math.ceil(case.runs * arguments.effort)
+            row = f"| {case.input} | 2^{case.log2_samples} | `{case.options}` | {runs}"
+            if arguments.only in row:
+                values = search_noise(tools, case, number * 10**9, runs)
+                cells = [judge(values, runs, level) for level in LEVELS]
+                print(" | ".join([row, *(text for text, _ in cells)]), "|", flush=True)
+                verdicts += [passes for text, passes in cells if text]
+    if not verdicts:
+        sys.exit("nothing was counted")
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
