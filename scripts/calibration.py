@@ -8,6 +8,7 @@ their number over that, and fails if one is significantly outside a factor of tw
 import argparse
 import json
 import math
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,8 @@ ROOT = Path(__file__).resolve().parent.parent
 LEVELS = (1.0, 0.1, 0.01, 0.001)
 LEAST_COUNT = 10  # Where fewer candidates are expected, they are not counted.
 BATCH_SAMPLES = 2**23
+# The count is of candidates before sifting rejects any, so its tests are relaxed.
+UNSIFTED = "--sigma-threshold 0 --harm-pow-cutoff 0 --min-num-dms 1 --keep-harmonics"
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ CASES = [
     Case(".dat", 15, "-zmax 50 -wmax 200 -numharm 8", 150),
     Case(".dat", 15, "--method resample --accel-max 40000 -numharm 8", 1000),
     Case(".dat", 17, "--method resample --accel-max 5000 -numharm 2", 200),
+    Case(".fil", 15, "-numdms 50 -dmstep 0.05 -zmax 0", 120),
+    Case(".fil", 15, "-numdms 50 -dmstep 0.25 -zmax 0", 120),
+    Case(".fil", 15, "-numdms 50 -dmstep 1 -zmax 20", 120),
+    Case(".fil", 15, "-numdms 50 -dmstep 5 -zmax 0", 120),
+    Case(".fil", 15, "-hidm 1000 -zmax 0", 120),
 ]
 
 
@@ -68,8 +76,8 @@ class Tools:
             for path in self.folder.glob(pattern)
             for candidate in json.loads(path.read_bytes())["candidates"]
         ]
-        for path in self.folder.iterdir():
-            path.unlink()
+        shutil.rmtree(self.folder)
+        self.folder.mkdir()
         return values
 
 
@@ -88,7 +96,19 @@ def search_series(tools: Tools, case: Case, seed: int, count: int) -> list[float
     return tools.collect("*_ACCEL_*.json")
 
 
+def search_filterbank(tools: Tools, case: Case, seed: int) -> list[float]:
+    """A DM of 1 delays the lowest channel by 0.9 samples."""
+    samples = 2**case.log2_samples
+    tools.run(f"fakepsr -dt 1e-3 -nsamp {samples} -nchan 64 -seed {seed} -o noise.fil")
+    common = f"-nobary -nomask -fold 0 -lodm 50 -sigma 2.5 {UNSIFTED}"
+    tools.run(f"psrsearch {common} {case.options} -o out noise.fil")
+    return tools.collect("out/candidates.json")
+
+
 def search_noise(tools: Tools, case: Case, first_seed: int, runs: int) -> list[float]:
+    if case.input == ".fil":
+        seeds = range(first_seed, first_seed + runs)
+        return [x for seed in seeds for x in search_filterbank(tools, case, seed)]
     batch = max(1, BATCH_SAMPLES >> case.log2_samples)
     return [
         value
