@@ -77,6 +77,7 @@ CASES = [
         pulsars_per_series=50,
         options="-zmax 50 -numharm 8",
         most_accel_m_s2=250.0,
+        alternatives={"Stretto, resampling": "--method resample --accel-max 250"},
     ),
     Case(
         name="Jerked",

@@ -78,9 +78,9 @@ TEST_CASE("false alarms are as many as searches of neighbouring DMs give") {
   constexpr double kDmStep = 0.2;
   const AccelSettings settings = settings_of(0, 4);
   const RawShape raw = make_raw_shape({32, SampleType::u8}, 1250.0, 300.0, kSampleTime_s, kSamples);
-  std::vector<double> dms;
+  std::vector<double> dms(kDms);
   for (Index trial = 0; trial < kDms; ++trial) {
-    dms.push_back(100.0 + kDmStep * static_cast<double>(trial));
+    dms[trial] = 100.0 + kDmStep * static_cast<double>(trial);
   }
   const DedispersionPlan plan(raw, {dms});
   Index distinct = 0;
@@ -125,7 +125,8 @@ TEST_CASE("false alarms fall with sigma, and never to nothing") {
       settings.normalisation = normalisation;
       const FalseAlarms alarms(extent_of(settings, 1 << 16, whitened));
       double before = alarms.log10_expected(0.0);
-      for (double sigma = 0.1; sigma < 1e9; sigma *= 1.3) {
+      for (int step = 0; step < 88; ++step) {
+        const double sigma = 0.1 * std::pow(1.3, step);
         const double now = alarms.log10_expected(sigma);
         CHECK((std::isfinite(now) && now < before && alarms.expected(sigma) > 0.0));
         before = now;

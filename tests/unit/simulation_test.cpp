@@ -319,9 +319,9 @@ TEST_CASE("bad bands and a drift have their rms, in their own channels") {
   const RawShape raw = band({8, f32, true}, 40000);  // Channels at 404, 412, ... MHz.
   const auto channel_of = [&](const Simulation& simulation, int channel) {
     const std::vector<float> values = read_all(SimulatedFilterbank(raw, simulation));
-    std::vector<float> series;
+    std::vector<float> series(raw.spectra);
     for (Index t = 0; t < raw.spectra; ++t) {
-      series.push_back(values[t * 8 + channel]);
+      series[t] = values[t * 8 + channel];
     }
     return series;
   };
