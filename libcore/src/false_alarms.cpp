@@ -118,8 +118,10 @@ struct LevelError {
 LevelError level_error(const SearchExtent& extent, double bin, double spread, double power) {
   if (extent.normalisation == Normalisation::local_power) {
     constexpr double kBins = 2 * (AccelPlan::kLocalPowerFar - AccelPlan::kLocalPowerNear + 1);
-    constexpr double kOffset = 0.5 * (AccelPlan::kLocalPowerFar + AccelPlan::kLocalPowerNear);
-    const double overlap = std::max(0.0, 1.0 - kOffset / spread) / spread;
+    double overlap = 0.0;  // The mean share of the peak's power in a bin that measures its level.
+    for (int offset = AccelPlan::kLocalPowerNear; offset <= AccelPlan::kLocalPowerFar; ++offset) {
+      overlap += 2.0 / kBins * std::max(0.0, 1.0 - offset / spread) / spread;
+    }
     return {1.0 / (kBins + spread - 1.0), (power - 2.0) * overlap,
             1.0 / (extent.local_power_factor * (kBins - 1.0))};
   }
