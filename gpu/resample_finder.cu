@@ -27,25 +27,28 @@ __global__ void phases_kernel(const float2* normalised, Index bins, float2* phas
 }
 
 constexpr int kSamplesPerThread = 4;
-static_assert(kResampleRun % kSamplesPerThread == 0);
+constexpr int kThreadsPerRun = kResampleRun / kSamplesPerThread;
 
-// A thread to four samples, which share a shift; bound by device memory.
+// A thread takes a pair from each half of a run, so that it finds one shift and a warp's stores
+// fill whole sectors. It is bound by device memory.
 __global__ void resample_kernel(const float* __restrict__ phases, Index samples,
                                 ResampleShifts shifts, Index first_trial,
                                 float2* __restrict__ series) {
-  const Index first = global_thread() * kSamplesPerThread;
+  constexpr int kHalfRun = kResampleRun / 2;
+  const Index run = global_thread() / kThreadsPerRun;
+  const Index first = run * kResampleRun + 2 * (threadIdx.x % kThreadsPerRun);
   if (first >= samples) {
     return;
   }
-  const Index shift = shifts.at(first_trial + blockIdx.y, first / kResampleRun);
+  const Index shift = shifts.at(first_trial + blockIdx.y, run);
   const float* from = phases + (shift & 1) * samples + first + (shift >> 1);
   float2* to = series + (blockIdx.y * samples + first) / 2;
-  const bool has_both = first + 2 < samples;
-  const float2 low{from[0], from[1]};
-  const float2 high = has_both ? float2{from[2], from[3]} : float2{};
-  to[0] = low;
+  const bool has_both = first + kHalfRun < samples;
+  const float2 early{from[0], from[1]};
+  const float2 late = has_both ? float2{from[kHalfRun], from[kHalfRun + 1]} : float2{};
+  to[0] = early;
   if (has_both) {
-    to[1] = high;
+    to[kHalfRun / 2] = late;
   }
 }
 

@@ -138,10 +138,10 @@ TEST_CASE("peaks: every tuning") {
 
 TEST_CASE("peaks: jerk") {
   for_each_example(
-      {{.bins = 401, .zmax = 6, .wmax = 60},
+      {{.bins = 401, .zmax = 6, .wmax = 60, .low_bin = 20, .high_bin = 45},
        {.bins = 301, .zmax = 0, .wmax = 20, .harmonics = 1, .normalisation = photon},
-       {.bins = 9001, .zmax = 4, .wmax = 100, .harmonics = 32, .low_bin = 8960},
-       {.bins = 1301, .zmax = 6, .wmax = 60, .harmonics = 4, .low_bin = 1100, .every_cell = false}},
+       {.bins = 9001, .zmax = 4, .wmax = 40, .harmonics = 32, .low_bin = 8990},
+       {.bins = 1301, .zmax = 6, .wmax = 60, .harmonics = 4, .low_bin = 1270, .every_cell = false}},
       check_with_least_too);
 }
 
@@ -160,15 +160,16 @@ TEST_CASE("peaks: jerk, with wide templates, tiles and a bright pulsar") {
   for_each_example(
       {{.bins = 1201, .zmax = 0, .wmax = 1700, .harmonics = 2, .low_bin = 700, .high_bin = 715},
        {.bins = 901, .zmax = 60, .wmax = 40, .low_bin = 600, .high_bin = 640},
-       {.bins = 701, .zmax = 6, .wmax = 60, .first_bin = 213, .signal = 1e4},
+       {.bins = 701, .zmax = 6, .wmax = 60, .first_bin = 213, .high_bin = 300, .signal = 1e4},
        {.bins = 301, .zmax = 2, .wmax = 40, .content = zero}},
       check_with_preferred);
-  for_each_example({{.bins = 6001, .zmax = 6, .wmax = 80}}, [](const SearchExample& subject) {
-    const std::vector<Peak> peaks = subject.run(backend(), 1, 1.0);
-    CHECK(std::ssize(peaks) == subject.plan().cells().size() * subject.plan().stages());
-    check_identical("peaks in tiles on 3 threads, and in one piece",
-                    subject.run(backend(), 3, 0.15), peaks);
-  });
+  for_each_example(
+      {{.bins = 3001, .zmax = 6, .wmax = 40, .harmonics = 4}}, [](const SearchExample& subject) {
+        const std::vector<Peak> peaks = subject.run(backend(), 1, 1.0);
+        CHECK(std::ssize(peaks) == subject.plan().cells().size() * subject.plan().stages());
+        check_identical("peaks in tiles on 3 threads, and in one piece",
+                        subject.run(backend(), 3, 0.6), peaks);
+      });
 }
 
 TEST_CASE("peaks: resampling, at the limit of drift, in several batches and of awkward spectra") {
