@@ -63,7 +63,7 @@ read_list() {
     [[ $name != logs && $name != jobs && $name =~ [^.] ]] || die "$1: '$name' cannot name a folder"
     [[ -z ${seen[$name]:-} ]] || die "$1: two observations are called '$name'"
     seen[$name]=1 observations+=("$line") names+=("$name")
-  done <"$1"
+  done < <(tr '\r' '\n' <"$1")
   ((${#observations[@]} > 0)) || die "$1: lists no observations"
 }
 

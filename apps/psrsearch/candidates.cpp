@@ -1,10 +1,10 @@
 #include "psrsearch/candidates.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
-#include "stretto/false_alarms.hpp"
 #include "stretto/formats/accel_files.hpp"
 #include "stretto/formats/dedispersed_files.hpp"
 
@@ -12,6 +12,10 @@ namespace stretto {
 namespace {
 
 constexpr int kUsualDmDecimals = 2;
+/// The best of a fold's grid reaches this in noise, so a weaker fold cannot vouch for a DM.
+constexpr double kLeastTellingFoldSigma = 6.0;
+/// A candidate of which noise would give more is not worth a mention.
+constexpr double kMostNoiseToMention = 0.3;
 
 FalseAlarms whole_search(const Beam& beam) {
   const BeamPlan& plan = beam.plan();
@@ -59,9 +63,19 @@ ListSettings::ListSettings(const SearchOptions& options)
   }
 }
 
+bool may_be_clipped(const SiftedCandidate& sifted, const RemovedSamples& removed) {
+  constexpr double kBrightSigma = 30.0;
+  constexpr double kTellingShare = 0.005;
+  return sifted.best_search_sigma > kBrightSigma &&
+         static_cast<double>(removed.clipped) > kTellingShare * static_cast<double>(removed.read);
+}
+
 CandidateList::CandidateList(const Beam& beam, std::span<TrialResult> trials,
                              const ListSettings& settings)
-    : names_(accel_names(beam)), settings_(settings.sifting) {
+    : known_(settings.known),
+      alarms_(whole_search(beam)),
+      names_(accel_names(beam)),
+      settings_(settings.sifting) {
   const BeamPlan& plan = beam.plan();
   const Observation& observation = beam.raw().observation();
   const double sweep_s_per_dm = beam.sweep_s_per_dm();
@@ -70,33 +84,79 @@ CandidateList::CandidateList(const Beam& beam, std::span<TrialResult> trials,
                          sweep_s_per_dm, std::move(trials[trial].candidates),
                          SkyPosition{observation.ra_deg, observation.dec_deg}});
   }
-  const FalseAlarms alarms = whole_search(beam);
   if (settings.noise_limit) {
-    settings_.min_search_sigma = sigma_for(alarms, *settings.noise_limit);
+    settings_.min_search_sigma = sigma_for(alarms_, *settings.noise_limit);
+    // In a short observation, the baseline gives "periods" that do not even repeat.
+    settings_.max_period_s =
+        std::min(settings_.max_period_s,
+                 std::max(0.5 * searches_.front().duration_s, 2.0 * settings_.min_period_s));
   }
-  result_ = sift(searches_, settings_);
-  notes_ = label_known(settings.known, searches_, result_);
+  sift_and_label();
+}
+
+void CandidateList::sift_and_label() {
+  std::vector<MeasuredDm> measured;
+  for (const auto& [place, fold] : folds_) {
+    if (fold && (fold->sigma > kLeastTellingFoldSigma || fold->dm <= settings_.low_dm)) {
+      measured.push_back({place, fold->dm, fold->dm_error});
+    }
+  }
+  result_ = sift(searches_, settings_, measured);
+  notes_ = label_known(known_, searches_, result_);
   for (std::size_t i = 0; i < notes_.size(); ++i) {
-    notes_[i].expected_noise = alarms.expected(result_.all[result_.kept[i]].best_search_sigma);
+    const Index place = result_.kept[i];
+    notes_[i].expected_noise = alarms_.expected(result_.all[place].best_search_sigma);
+    if (const auto fold = folds_.find(place); fold != folds_.end()) {
+      notes_[i].fold = fold->second;
+    }
   }
 }
 
-void CandidateList::add_folds(const std::vector<std::optional<FoldNote>>& folds) {
-  std::vector<std::pair<Index, CandidateNotes>> entries;
-  for (std::size_t i = 0; i < notes_.size(); ++i) {
-    if (i < folds.size() && folds[i]) {
-      notes_[i].fold = folds[i];
-      result_.all[result_.kept[i]].near_dm_zero |=
-          is_near_dm_zero(folds[i]->dm, folds[i]->dm_error, settings_);
+std::vector<Index> CandidateList::unfolded(Index count) const {
+  std::vector<Index> places(result_.kept.begin(),
+                            result_.kept.begin() + std::min(count, std::ssize(result_.kept)));
+  std::erase_if(places, [this](Index place) { return folds_.contains(place); });
+  return places;
+}
+
+std::vector<Index> CandidateList::low_dm_suspects(Index count) const {
+  std::vector<Index> places;
+  for (Index place = 0; settings_.keep_unresolved_dm && place < std::ssize(result_.all); ++place) {
+    const SiftedCandidate& sifted = result_.all[place];
+    if (sifted.verdict == Verdict::low_dm ||
+        (sifted.verdict == Verdict::kept && sifted.near_dm_zero)) {
+      places.push_back(place);
     }
-    entries.emplace_back(result_.kept[i], std::move(notes_[i]));
   }
-  std::stable_partition(entries.begin(), entries.end(), [this](const auto& entry) {
-    return !result_.all[entry.first].near_dm_zero;
-  });
-  for (std::size_t i = 0; i < notes_.size(); ++i) {
-    std::tie(result_.kept[i], notes_[i]) = std::move(entries[i]);
+  std::ranges::stable_sort(places, {}, [this](Index place) { return -result_.all[place].sigma; });
+  places.resize(std::min(count, std::ssize(places)));
+  return places;
+}
+
+void CandidateList::add_folds(std::span<const Index> places,
+                              std::span<const std::optional<FoldNote>> folds) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    folds_[places[i]] = folds[i];
   }
+  sift_and_label();
+}
+
+std::optional<std::string> CandidateList::describe_best_noise() const {
+  const SiftedCandidate* best = nullptr;
+  for (const SiftedCandidate& sifted : result_.all) {
+    if (sifted.verdict == Verdict::noise && sifted.hits.size() >= settings_.min_hits &&
+        sifted.dm > settings_.low_dm &&
+        (best == nullptr || sifted.best_search_sigma > best->best_search_sigma)) {
+      best = &sifted;
+    }
+  }
+  if (best == nullptr || alarms_.expected(best->best_search_sigma) > kMostNoiseToMention) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "{:.6f} ms at DM {:.2f}; noise would give {:.2g} as strong, and a higher --noise-limit lists "
+      "it",
+      1000.0 / best->frequency_hz, best->dm, alarms_.expected(best->best_search_sigma));
 }
 
 }  // namespace stretto

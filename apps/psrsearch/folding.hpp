@@ -1,17 +1,13 @@
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "psrsearch/beam.hpp"
+#include "psrsearch/candidates.hpp"
 #include "psrsearch/search_folder.hpp"
-#include "stretto/formats/sifted_list.hpp"
 
 namespace stretto {
 
-/// Folds the first candidates of the list into the folder. One that fails is reported, and has no
-/// note.
-std::vector<std::optional<FoldNote>> fold_best(const Beam& beam, const SiftRecord& record,
-                                               const SearchFolder& folder, SearchOptions& options);
+/// Folds the first candidates of the list and its low-DM suspects into the folder, and gives it the
+/// folds. What fails is reported, and not thrown. Returns whether all were folded.
+bool fold_best(const Beam& beam, const RemovedSamples& removed, CandidateList& list,
+               const SearchFolder& folder, SearchOptions& options);
 
 }  // namespace stretto

@@ -10,8 +10,6 @@
 namespace stretto {
 namespace {
 
-constexpr double kHeavyMasking = 0.5;
-
 bool is_present(const Path& path) {
   std::error_code unknown;
   return std::filesystem::exists(path, unknown);
@@ -52,15 +50,10 @@ void apply_own_mask(Beam& beam, const SearchFolder& folder, SearchOptions& optio
     if (must_exist) {
       throw InputError(folder.path(), "cannot be merged: no shard has even made the mask");
     }
-    folder.subfolder(Path(kMaskRoot).parent_path().c_str());
+    folder.subfolder(kMaskFolder);
     make_own_mask(beam, root, options);
   }
-  Console& console = options.tool.console();
-  beam.use_mask(path, console);
-  if (const double fraction = masked_fraction(*beam.cleaning_settings().mask);
-      fraction > kHeavyMasking) {
-    console.warn(fmt::format("{}: masks {:.0f}% of the data", path.string(), 100.0 * fraction));
-  }
+  beam.use_mask(path, options.tool.console());
 }
 
 double masked_fraction(const RfiMask& mask) {

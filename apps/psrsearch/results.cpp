@@ -17,6 +17,7 @@ namespace stretto {
 namespace {
 
 constexpr std::size_t kPrintedCandidates = 10;
+constexpr const char* kReportName = "report.html";
 
 std::vector<TrialResult> take_trials(std::vector<PassResult>& passes) {
   std::vector<TrialResult> trials;
@@ -35,15 +36,31 @@ void write_lists(const SiftRecord& record, const SearchFolder& folder,
   folder.write("candidates.txt", format_sifted_list(record));
 }
 
-/// Without --merge it does all the work, or takes whatever is done.
-std::string reproducing_command(std::vector<std::string> words, bool merges) {
-  if (merges) {
-    std::erase(words, "--merge");
-    std::erase(words, "-merge");
-  }
+std::string reproducing_command(const std::vector<std::string>& words) {
   std::error_code unknown;
   const Path folder = std::filesystem::current_path(unknown);
-  return (unknown ? "" : shell_command({"cd", folder}) + "\n") + shell_command(words);
+  return (unknown ? "" : shell_command({"cd", folder}) + "\n") + whole_search_command(words);
+}
+
+std::vector<std::string> cautions(const Beam& beam, const RemovedSamples& removed,
+                                  const SiftResult& result, bool all_folded) {
+  constexpr double kHeavyMasking = 0.5;
+  std::vector<std::string> lines;
+  if (const auto& mask = beam.cleaning_settings().mask;
+      mask && masked_fraction(*mask) > kHeavyMasking) {
+    lines.push_back(fmt::format("the mask takes {:.0f}% of the data, so pulsars may be missed",
+                                100.0 * masked_fraction(*mask)));
+  }
+  if (std::ranges::any_of(result.all,
+                          [&](const auto& one) { return may_be_clipped(one, removed); })) {
+    lines.emplace_back(
+        "clipping may have cut the pulses of a bright periodic signal, which falsifies its DM; if "
+        "it could be a pulsar, search again with -noclip");
+  }
+  if (!all_folded) {
+    lines.emplace_back("some folds failed, so those candidates' DMs are unchecked");
+  }
+  return lines;
 }
 
 void describe(BeamReport& report, const Beam& beam, const std::vector<PassResult>& passes,
@@ -73,14 +90,16 @@ void describe(BeamReport& report, const Beam& beam, const std::vector<PassResult
 
 std::string summary_table(const SiftRecord& record) {
   const std::vector<Index>& kept = record.result.kept;
-  std::string text = kept.empty() ? "No periodic candidates.\n"
-                                  : "rank    period (ms)        DM         z     sigma  notes\n";
+  std::string text =
+      kept.empty() ? "No periodic candidates.\n"
+                   : "rank    period (ms)        DM         z     sigma         fold DM  notes\n";
   for (std::size_t i = 0; i < std::min(kept.size(), kPrintedCandidates); ++i) {
     const SiftedCandidate& sifted = record.result.all[kept[i]];
     const std::string remark = remarks(sifted, record.notes_at(i));
-    text += fmt::format("{:4} {:14.6f} {:9.2f} {:9.2f} {:9.1f}{}{}\n", i + 1,
+    text += fmt::format("{:4} {:14.6f} {:9.2f} {:9.2f} {:9.1f} {:>15}{}{}\n", i + 1,
                         1000.0 / sifted.frequency_hz, sifted.dm, record.original(sifted).z + 0.0,
-                        sifted.sigma, remark.empty() ? "" : "  ", remark);
+                        sifted.sigma, describe_folded_dm(record.notes_at(i), "+-").value_or("-"),
+                        remark.empty() ? "" : "  ", remark);
   }
   if (kept.size() > kPrintedCandidates) {
     text += fmt::format("and {} more\n", kept.size() - kPrintedCandidates);
@@ -101,10 +120,14 @@ void write_results(const Beam& beam, std::vector<PassResult> passes, const ListS
   }
   std::vector<TrialResult> trials = take_trials(passes);
   CandidateList list = clock.time("sift", [&] { return CandidateList(beam, trials, settings); });
+  // If this run ends early, an earlier one's report must not pass for that of the new lists.
+  folder.remove(kReportName);
   // The list must outlast any failure in what follows.
   clock.time("write", [&] { write_lists(list.record(), folder, provenance); });
-  if (options.run.folds > 0 && !list.record().result.kept.empty()) {
-    clock.time("fold", [&] { list.add_folds(fold_best(beam, list.record(), folder, options)); });
+  bool all_folded = true;
+  if (options.run.folds > 0) {
+    all_folded = clock.time(
+        "fold", [&] { return fold_best(beam, passes.front().removed, list, folder, options); });
     clock.time("write", [&] { write_lists(list.record(), folder, provenance); });
   }
 
@@ -115,15 +138,26 @@ void write_results(const Beam& beam, std::vector<PassResult> passes, const ListS
         "cluster pulses", [&] { return report_pulses(beam, trials, folder, options, provenance); });
   }
   describe(report, beam, passes, provenance);
+  report.cautions = cautions(beam, passes.front().removed, record.result, all_folded);
+  const std::optional<std::string> best_noise = list.describe_best_noise();
+  if (best_noise) {
+    report.search.push_back({"Best left out", *best_noise});
+  }
   add_times(times, clock.times());
   report.times = std::move(times);
-  report.command = reproducing_command(provenance.command, options.run.merge);
-  folder.write("report.html", format_beam_report(report, console.warning_handler()));
+  report.command = reproducing_command(provenance.command);
+  folder.write(kReportName, format_beam_report(report, console.warning_handler()));
 
   console.note(summarise(record.result));
+  if (best_noise) {
+    console.note("the best left out is " + *best_noise);
+  }
+  for (const std::string& caution : report.cautions) {
+    console.warn(caution);
+  }
   console.print(summary_table(record));
   console.print(
-      fmt::format("The report is {}\n", printable((folder.path() / "report.html").native())));
+      fmt::format("The report is {}\n", printable((folder.path() / kReportName).native())));
 }
 
 }  // namespace stretto

@@ -36,15 +36,16 @@ std::string value_of(const std::vector<Detail>& details, const std::string& name
   return found == details.end() ? "unset" : found->value;
 }
 
-void check_same(const BeamRecord& stored, const BeamRecord& own, const Path& folder) {
+void check_same(const BeamRecord& stored, const BeamRecord& own, const Path& folder, bool merges) {
   for (const BeamRecord* record : {&own, &stored}) {
     for (const Detail& detail : record->details) {
       const std::string then = value_of(stored.details, detail.name);
       if (const std::string now = value_of(own.details, detail.name); now != then) {
-        throw InputError(folder,
-                         printable(fmt::format("holds another search: {} was '{}', and is now '{}'. "
-                                               "Choose another -o, or go on with: {}",
-                                               detail.name, then, now, stored.command)));
+        const char* advice = merges ? "Add --merge to the command of its shards"
+                                    : "Choose another -o, or go on with";
+        throw InputError(folder, printable(fmt::format(
+                                     "holds another search: {} was '{}', and is now '{}'. {}: {}",
+                                     detail.name, then, now, advice, stored.command)));
       }
     }
   }
@@ -59,10 +60,18 @@ SearchFolder::SearchFolder(Path path, const std::vector<Detail>& identity,
   const std::string text = format_beam_record(identity, provenance);
   // As it would be read back, with any bytes that are not UTF-8 replaced.
   const BeamRecord own = parse_beam_record(text, record_path);
-  if (std::error_code unknown; std::filesystem::exists(record_path, unknown)) {
-    check_same(parse_beam_record(read_text(record_path, kMaxRecordBytes), record_path), own, path_);
+  // The mask is made after the record, so in this order another shard's is never taken for stale.
+  std::error_code unknown;
+  const bool has_mask = std::filesystem::exists(path_ / kMaskFolder, unknown);
+  if (std::filesystem::exists(record_path, unknown)) {
+    check_same(parse_beam_record(read_text(record_path, kMaxRecordBytes), record_path), own, path_,
+               must_exist);
   } else if (must_exist) {
     throw InputError(path_, "holds no search to merge");
+  } else if (has_mask) {
+    throw InputError(path_, fmt::format("has '{}' but no {} to say how it was made; remove it, or "
+                                        "choose another -o",
+                                        kMaskFolder, kRecordName));
   } else {
     // If two different searches get here at once, the ids in their passes tell them apart.
     make_folder(path_);
@@ -91,7 +100,8 @@ void SearchFolder::save(const PassResult& pass) const {
 std::vector<PassResult> SearchFolder::load(Index trials, const WarningHandler& warn) const {
   std::vector<PassResult> passes;
   std::error_code unreadable;  // Then the trials count as missing.
-  for (const auto& entry : std::filesystem::directory_iterator(subfolder(kPassFolder), unreadable)) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(subfolder(kPassFolder), unreadable)) {
     if (entry.path().extension() != kPassSuffix) {
       continue;
     }
@@ -115,6 +125,14 @@ void SearchFolder::write(const Path& name, std::string_view text) const {
   OutputFile file(path_ / name, OutputFile::KeepOpen{});
   file.write(text);
   file.commit();
+}
+
+void SearchFolder::remove(const Path& name) const {
+  std::error_code error;
+  std::filesystem::remove(path_ / name, error);
+  if (error) {
+    throw OutputError(path_ / name, "cannot be replaced: " + error.message());
+  }
 }
 
 std::vector<Range> missing_trials(Range wanted, const std::vector<PassResult>& passes) {

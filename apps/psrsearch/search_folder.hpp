@@ -10,10 +10,12 @@
 
 namespace stretto {
 
+inline constexpr const char* kMaskFolder = "mask";
+
 class SearchFolder {
  public:
-  /// Makes the folder this search's. Throws InputError if it is another's or, with `must_exist`,
-  /// if it is no search's; and OutputError.
+  /// Makes the folder this search's. Throws InputError if it holds another's work or, with
+  /// `must_exist`, if it is no search's; and OutputError.
   SearchFolder(Path path, const std::vector<Detail>& identity, const Provenance& provenance,
                bool must_exist);
 
@@ -31,6 +33,8 @@ class SearchFolder {
 
   /// Writes a file in it, whole or not at all. Throws OutputError.
   void write(const Path& name, std::string_view text) const;
+  /// Removes a file from it, if that is there. Throws OutputError.
+  void remove(const Path& name) const;
 
  private:
   Path path_;

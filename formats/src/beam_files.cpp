@@ -76,8 +76,7 @@ Candidate take_candidate(RecordReader& reader) {
   const Index harmonics = take_count(reader, "a number of harmonics", {1, kMaxHarmonics + 1});
   const std::vector<double> c = reader.take<double>(6, "a candidate");
   Candidate candidate{c[0], c[1], c[2], static_cast<int>(harmonics), c[3], c[4], c[5], {}};
-  bool is_sound =
-      candidate.r > 0.0 && are_finite(c);
+  bool is_sound = candidate.r > 0.0 && are_finite(c);
   for (Index k = 0; k < harmonics; ++k) {
     const std::vector<double> f = reader.take<double>(9, "a harmonic");
     candidate.fits.push_back({f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], f[8]});
@@ -130,10 +129,25 @@ std::string shell_command(const std::vector<std::string>& words) {
   return line;
 }
 
+std::string whole_search_command(const std::vector<std::string>& words) {
+  std::vector<std::string> whole;
+  bool in_options = true;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    in_options = in_options && words[i] != "--";
+    const std::string option = words[i].substr(words[i].starts_with("--") ? 1 : 0);
+    if (in_options && option == "-shard") {
+      ++i;
+    } else if (!in_options || (option != "-merge" && !option.starts_with("-shard="))) {
+      whole.push_back(words[i]);
+    }
+  }
+  return shell_command(whole);
+}
+
 std::string format_beam_record(const std::vector<Detail>& details, const Provenance& provenance) {
   JsonWriter json(kRecordFormat, kRecordVersion, 0);
   json.key("provenance").provenance(provenance);
-  json.key("shell_command").string(shell_command(provenance.command));
+  json.key("shell_command").string(whole_search_command(provenance.command));
   json.key("details").open_array(JsonWriter::Layout::block);
   for (const Detail& detail : details) {
     json.open_object(JsonWriter::Layout::line);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "binary_record.hpp"
@@ -22,10 +23,10 @@ constexpr std::array<html::Column, 13> kColumns = {{
     {"#", "Rank"},
     {"Period (ms)", "The mean over the observation"},
     {"DM", "The trial at which it is strongest, in pc/cm\u00b3"},
+    {"Sigma", "Sifting's significance, for a single trial"},
     {"Accel. (m/s\u00b2)", "Positive for a rising frequency"},
     {"z", "The Fourier bins by which the fundamental drifts"},
     {"Harm.", "The number of harmonics summed"},
-    {"Sigma", "Sifting's significance, for a single trial"},
     {"Noise count", "How many candidates this strong the whole search would find in noise"},
     {"Hits", "The number of DMs at which it was found"},
     {"Fold DM", "The DM that the fold measured, and its error"},
@@ -74,15 +75,15 @@ class ReportWriter {
 
   std::string body() const {
     return fmt::format(
-        "<h1>{}</h1>\n<p class=\"lead\">{}</p>\n{}"
+        "<h1>{}</h1>\n<p class=\"lead\">{}</p>\n{}{}"
         "<h2 id=\"candidates\">Candidates</h2>\n{}{}"
         "<div class=\"columns\">\n<div><h2 id=\"observation\">Observation</h2>\n{}</div>\n"
         "<div><h2>Search</h2>\n{}</div>\n</div>\n"
         "<h2 id=\"mask\">Interference</h2>\n{}{}{}{}"
         "<h2 id=\"time\">Time by stage</h2>\n{}"
         "<h2 id=\"command\">To reproduce</h2>\n<pre>{}</pre>\n",
-        html::escape(report_.title), html::escape(headline() + pulse_headline()), navigation(),
-        candidate_scatter_html(record_, listed_), table(),
+        html::escape(report_.title), html::escape(headline() + pulse_headline()), cautions(),
+        navigation(), candidate_scatter_html(record_, listed_), table(),
         html::definition_list(report_.observation), html::definition_list(report_.search),
         html::definition_list(report_.cleaning), picture(report_.mask_plot, "The mask"), folds(),
         pulses(), times(), html::escape(report_.command));
@@ -92,13 +93,18 @@ class ReportWriter {
   const SiftedCandidate& kept(std::size_t position) const {
     return record_.result.all[record_.result.kept[position]];
   }
-  bool has_folds() const { return listed_ > 0 && record_.notes_at(0).fold; }
+  bool has_folds() const {
+    return std::ranges::any_of(record_.notes,
+                               [](const CandidateNotes& notes) { return notes.fold.has_value(); });
+  }
 
   std::string summary_of(std::size_t position) const {
     const SiftedCandidate& sifted = kept(position);
     const std::string remark = remarks(sifted, record_.notes_at(position));
-    return fmt::format("{:.6f} ms at DM {:.2f}, sigma {:.1f}{}{}", 1000.0 / sifted.frequency_hz,
-                       sifted.dm, sifted.sigma, remark.empty() ? "" : "; ", remark);
+    const auto folded = describe_folded_dm(record_.notes_at(position), "\u00b1");
+    return fmt::format("{:.6f} ms at DM {:.2f}{}, sigma {:.1f}{}{}", 1000.0 / sifted.frequency_hz,
+                       sifted.dm, folded ? fmt::format(" (folded: {})", *folded) : "", sifted.sigma,
+                       remark.empty() ? "" : "; ", remark);
   }
 
   std::string headline() const {
@@ -118,6 +124,14 @@ class ReportWriter {
     return candidates.empty() || candidates.front().is_interference
                ? " No dispersed single pulses."
                : fmt::format(" The strongest single pulse: {}.", pulse_summary(candidates.front()));
+  }
+
+  std::string cautions() const {
+    std::string text;
+    for (const std::string& caution : report_.cautions) {
+      text += fmt::format("<p class=\"caution\">Caution: {}.</p>\n", html::escape(caution));
+    }
+    return text;
   }
 
   std::string navigation() const {
@@ -161,16 +175,15 @@ std::string ReportWriter::row(std::size_t position) const {
                : number_cell(rank, "{}");
   text += number_cell(1000.0 / sifted.frequency_hz, "{:.6f}");
   text += number_cell(sifted.dm, "{:.2f}");
+  text += number_cell(sifted.sigma, "{:.1f}");
   text += number_cell(acceleration_m_s2(candidate, record_.searches[sifted.series].duration_s),
                       "{:.1f}");
   text += number_cell(candidate.z, "{:.2f}");
   text += number_cell(candidate.harmonics, "{}");
-  text += number_cell(sifted.sigma, "{:.1f}");
   text += noise_cell(notes.expected_noise.value_or(kNone));
   text += number_cell(static_cast<double>(sifted.hits.size()), "{}");
-  text +=
-      fold ? html::cell(fmt::format("{:.2f} &plusmn; {:.2g}", fold->dm, fold->dm_error), fold->dm)
-           : number_cell(kNone, "");
+  const std::optional<std::string> folded_dm = describe_folded_dm(notes, "&plusmn;");
+  text += html::cell(folded_dm.value_or(""), fold && folded_dm ? fold->dm : kNone);
   text += number_cell(fold ? fold->reduced_chi_squared : kNone, "{:.1f}");
   text += number_cell(fold ? fold->sigma : kNone, "{:.1f}");
   text += html::cell(html::escape(remarks(sifted, notes)),
@@ -270,7 +283,16 @@ std::string remarks(const SiftedCandidate& sifted, const CandidateNotes& notes) 
   if (sifted.near_dm_zero) {
     return kInterference;
   }
-  return sifted.dm_unresolved && !notes.fold ? "DM not resolved" : "";
+  return sifted.dm_unresolved ? "DM not resolved" : "";
+}
+
+std::optional<std::string> describe_folded_dm(const CandidateNotes& notes,
+                                              std::string_view plus_minus) {
+  const std::optional<FoldNote>& fold = notes.fold;
+  if (!fold || !std::isfinite(fold->dm_error)) {
+    return std::nullopt;
+  }
+  return fmt::format("{:.2f} {} {:.2f}", fold->dm, plus_minus, std::max(fold->dm_error, 0.01));
 }
 
 std::string format_beam_report(const BeamReport& report, const WarningHandler& warn) {

@@ -71,8 +71,9 @@ std::string plot(const SiftRecord& record, std::size_t listed, const PlotAxis& x
 }
 
 std::string key_entry(Colour colour, const char* meaning) {
-  return fmt::format(R"(<span style="color:#{:02x}{:02x}{:02x}">&#9679;</span> {} &nbsp; )",
-                     colour.red, colour.green, colour.blue, meaning);
+  return fmt::format(
+      R"(<span class="key"><span style="color:#{:02x}{:02x}{:02x}">&#9679;</span> {}</span> )",
+      colour.red, colour.green, colour.blue, meaning);
 }
 
 }  // namespace
@@ -93,13 +94,12 @@ std::string candidate_scatter_html(const SiftRecord& record, std::size_t listed)
   const std::vector<double>& dms = result.trial_dms;
   const double margin = std::max(0.02 * (dms.back() - dms.front()), 0.1);
   const PlotAxis dm{"DM (pc/cm\u00b3)", dms.front() - margin, dms.back() + margin};
-  return fmt::format("<div class=\"columns\">\n{}{}</div>\n<p class=\"note\">{}{}{}{}{}</p>\n",
-                     plot(record, listed, period, sigma, period_ms),
-                     plot(record, listed, dm, sigma, dm_of), key_entry(colours::kBlue, "candidate"),
-                     key_entry(colours::kGreen, "known pulsar"),
-                     key_entry(colours::kOrange, "near DM 0"),
-                     key_entry(colours::kSky, "the same at other DMs"),
-                     key_entry(kFaint, "rejected"));
+  return fmt::format(
+      "<div class=\"columns\">\n{}{}</div>\n<p class=\"note\">{}{}{}{}{}</p>\n",
+      plot(record, listed, period, sigma, period_ms), plot(record, listed, dm, sigma, dm_of),
+      key_entry(colours::kBlue, "candidate"), key_entry(colours::kGreen, "known pulsar"),
+      key_entry(colours::kOrange, "near DM 0"), key_entry(colours::kSky, "the same at other DMs"),
+      key_entry(kFaint, "rejected"));
 }
 
 }  // namespace stretto

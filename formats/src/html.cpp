@@ -17,6 +17,8 @@ h3 { font-size: 1rem; margin: 1.8rem 0 .3rem; overflow-wrap: anywhere; }
 a { color: #0062a3; }
 nav a { margin-right: 1rem; }
 .lead { font-size: 1.1rem; margin: .25rem 0 .75rem; }
+.caution { background: #fff4e0; border-left: 4px solid #e69f00; padding: .4rem .75rem; }
+.key { white-space: nowrap; margin-right: .6rem; }
 .note { color: #55616e; font-size: .9rem; margin: .4rem 0; }
 .columns { display: grid; gap: 0 2rem;
            grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); }
@@ -38,7 +40,7 @@ th[aria-sort=ascending] button::after { content: " \25B2"; }
 th[aria-sort=descending] button::after { content: " \25BC"; }
 .scroll td:last-child, .scroll th:last-child, .times td:first-child, .times td:last-child {
   text-align: left; }
-.scroll td:last-child { white-space: normal; min-width: 9rem; }
+.scroll td:last-child { white-space: normal; min-width: 14rem; }
 .bar { display: inline-block; height: .7rem; background: #0072b2; }
 )css";
 

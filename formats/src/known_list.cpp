@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -93,25 +95,113 @@ std::optional<KnownPulsar> parse_row(const Cells& cells) {
   return pulsar;
 }
 
-bool is_heading(const Cells& cells) {
-  const std::string first = lower_case(cells.front());
-  return first == "name" || first == "psrj" || first == "pulsar";
+/// The place in a full row of what a title such as "P0 (s)" or "RAJ" names.
+std::optional<std::size_t> field_of(const std::string& title) {
+  constexpr std::array<std::string_view, kFullRow> kTitles = {
+      "name psrj psr pulsar", "period p0 p", "dm", "ra raj rajd", "dec decj decjd"};
+  const std::string word = lower_case(title.substr(0, title.find_first_of(" _([")));
+  for (std::size_t field = 0; field < kFullRow; ++field) {
+    if (std::ranges::count(split_words(kTitles.at(field)), word) > 0) {
+      return field;
+    }
+  }
+  return std::nullopt;
 }
+
+/// Words, with any unit in brackets joined to the title before it.
+Cells split_titles(std::string_view line) {
+  Cells titles;
+  for (const std::string_view word : split_words(line)) {
+    if (titles.empty() || word.find_first_of("([") != 0) {
+      titles.emplace_back();
+    }
+    titles.back() += word;
+  }
+  return titles;
+}
+
+/// Where a table keeps each field, as its titles say.
+class Heading {
+ public:
+  /// None unless the line has titles for the name and the period.
+  static std::optional<Heading> parse(std::string_view line) {
+    for (const char separator : {';', ',', '\t', ' '}) {
+      Heading heading(separator,
+                      separator == ' ' ? split_titles(line) : split_cells(line, separator));
+      if (heading.columns_[0] && heading.columns_[1]) {
+        return heading;
+      }
+    }
+    return std::nullopt;
+  }
+
+  double period_unit_s() const {
+    return lower_case(titles_[*columns_[1]]).find("ms") == std::string::npos ? 1.0 : 1e-3;
+  }
+
+  /// In the usual order. Throws InputError with the cause alone.
+  Cells split(std::string_view line) const {
+    if (is_usual()) {
+      return split_row(line);
+    }
+    const std::vector<std::string_view> words = split_words(line);
+    const Cells cells =
+        separator_ == ' ' ? Cells(words.begin(), words.end()) : split_cells(line, separator_);
+    if (cells.size() != titles_.size()) {
+      throw InputError(
+          fmt::format("the row has {} columns, and the heading {}", cells.size(), titles_.size()));
+    }
+    Cells row;
+    for (const std::optional<std::size_t>& column : columns_) {
+      row.push_back(column ? cells[*column] : "");
+    }
+    return row;
+  }
+
+ private:
+  Heading(char separator, Cells titles) : separator_(separator), titles_(std::move(titles)) {
+    for (std::size_t column = titles_.size(); column-- > 0;) {
+      if (const std::optional<std::size_t> field = field_of(titles_[column])) {
+        columns_.at(*field) = column;
+      }
+    }
+  }
+
+  /// Then a row may leave out the position, as without a heading.
+  bool is_usual() const {
+    for (std::size_t column = 0; column < titles_.size(); ++column) {
+      if (field_of(titles_[column]) != column) {
+        return false;
+      }
+    }
+    return titles_.size() == kShortRow || titles_.size() == kFullRow;
+  }
+
+  char separator_;
+  Cells titles_;
+  std::array<std::optional<std::size_t>, kFullRow> columns_;  // [field]
+};
 
 }  // namespace
 
 std::vector<KnownPulsar> parse_known_pulsars(std::string_view text, const Path& origin) {
   std::vector<KnownPulsar> pulsars;
+  std::optional<Heading> heading;
   Index number = 0;
   for (const std::string_view line : split_lines(text)) {
     ++number;
-    const Cells cells = split_row(line);
-    if (line.find_first_not_of(" \t,;") == std::string_view::npos || cells.empty() ||
-        trim(line).starts_with('#') || is_heading(cells)) {
+    if (line.find_first_not_of(" \t,;") == std::string_view::npos || trim(line).empty() ||
+        trim(line).starts_with('#')) {
+      continue;
+    }
+    if (std::optional<Heading> found = Heading::parse(line)) {
+      heading = std::move(found);
       continue;
     }
     try {
-      if (std::optional<KnownPulsar> pulsar = parse_row(cells)) {
+      if (std::optional<KnownPulsar> pulsar =
+              parse_row(heading ? heading->split(line) : split_row(line))) {
+        pulsar->period_s *= heading ? heading->period_unit_s() : 1.0;
         pulsars.push_back(std::move(*pulsar));
       }
     } catch (const InputError& error) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <tuple>
 #include <utility>
@@ -109,13 +110,39 @@ std::vector<double> related_ratios() {
   return ratios;
 }
 
+enum class Dispersion { undecided, near_zero, dispersed };
+
+Dispersion judge_measured(const MeasuredDm& measured, const SiftSettings& settings) {
+  constexpr double kDeviations = 3.0;
+  constexpr double kDeviationsFromZero = 5.0;
+  const double margin = kDeviations * measured.error;
+  if (measured.dm - margin > settings.low_dm ||
+      measured.dm > std::max(settings.low_dm, kDeviationsFromZero * measured.error)) {
+    return Dispersion::dispersed;
+  }
+  return measured.dm + margin < settings.low_dm + settings.low_dm_reach ? Dispersion::near_zero
+                                                                        : Dispersion::undecided;
+}
+
+/// Interference must not take with it a dispersed signal that chances to be at a simple ratio.
+bool may_remove(const SiftedCandidate& stronger, const SiftedCandidate& weaker) {
+  return !stronger.near_dm_zero || weaker.near_dm_zero || weaker.dm_unresolved;
+}
+
 // ---- Candidates against each other
 
 /// The steps of the method, in order. Each leaves its verdicts in the result.
 class Sifter {
  public:
-  Sifter(std::span<const SearchedSeries> searches, const SiftSettings& settings)
-      : searches_(searches), settings_(settings) {}
+  Sifter(std::span<const SearchedSeries> searches, const SiftSettings& settings,
+         std::span<const MeasuredDm> measured)
+      : searches_(searches), settings_(settings) {
+    if (settings.keep_unresolved_dm) {
+      for (const MeasuredDm& measurement : measured) {
+        measured_[measurement.place] = judge_measured(measurement, settings);
+      }
+    }
+  }
 
   SiftResult run() && {
     list_trials();
@@ -148,6 +175,7 @@ class Sifter {
 
   std::span<const SearchedSeries> searches_;
   const SiftSettings& settings_;
+  std::map<Index, Dispersion> measured_;  // By place.
   SiftResult result_;
 };
 
@@ -275,10 +303,15 @@ void Sifter::apply_dm_tests() {
   const Index min_hits = std::min<Index>(settings_.min_hits, std::ssize(result_.trial_dms));
   for (const Index place : result_.kept) {
     SiftedCandidate& sifted = result_.all[place];
-    const bool is_low = sifted.dm <= settings_.low_dm;
+    const Dispersion measured =
+        measured_.contains(place) ? measured_.at(place) : Dispersion::undecided;
+    const bool is_low = measured != Dispersion::dispersed && sifted.dm <= settings_.low_dm;
     sifted.dm_unresolved =
         is_low && settings_.keep_unresolved_dm && is_dm_unresolved(sifted, sifted);
-    sifted.near_dm_zero = !is_low && settings_.keep_unresolved_dm && is_as_strong_at_low_dm(sifted);
+    sifted.near_dm_zero =
+        measured == Dispersion::undecided
+            ? !is_low && settings_.keep_unresolved_dm && is_as_strong_at_low_dm(sifted)
+            : measured == Dispersion::near_zero;
     if (sifted.best_search_sigma < settings_.min_search_sigma) {
       sifted.verdict = Verdict::noise;
     } else if (sifted.hits.size() < min_hits) {
@@ -316,7 +349,8 @@ void Sifter::rank_and_remove_harmonics() {
       for (auto near = std::ranges::upper_bound(frequencies_hz, related_hz - tolerance_hz);
            near != frequencies_hz.end() && *near < related_hz + tolerance_hz; ++near) {
         const Index other = by_frequency[near - frequencies_hz.begin()];
-        if (result_.all[other].verdict == Verdict::kept && is_stronger(place, other)) {
+        if (result_.all[other].verdict == Verdict::kept && is_stronger(place, other) &&
+            may_remove(result_.all[place], result_.all[other])) {
           result_.all[other].verdict = Verdict::harmonic;
           result_.all[other].stronger = place;
         }
@@ -338,15 +372,10 @@ void SiftSettings::validate() const {
   }
 }
 
-SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings) {
+SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings,
+                std::span<const MeasuredDm> measured) {
   settings.validate();
-  return Sifter(searches, settings).run();
-}
-
-bool is_near_dm_zero(double dm, double dm_error, const SiftSettings& settings) {
-  constexpr double kDeviations = 3.0;
-  return settings.keep_unresolved_dm && dm - kDeviations * dm_error <= settings.low_dm &&
-         dm + kDeviations * dm_error < settings.low_dm + settings.low_dm_reach;
+  return Sifter(searches, settings, measured).run();
 }
 
 }  // namespace stretto

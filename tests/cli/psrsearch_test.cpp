@@ -117,6 +117,9 @@ TEST_CASE("psrsearch gives one result whole, in shards, on two devices, and kill
   CHECK(early.status == 1);
   CHECK_HAS(early.err, "a shard is missing or unfinished: DMs 16 to 30");
   CHECK_FALSE(fs::exists(folder / "parts/candidates.txt"));
+  const std::string advice = run(folder, words("psrsearch s.fil -o parts --merge")).err;
+  CHECK_HAS(advice, "Add --merge to the command of its shards: psrsearch s.fil -dmstep 2 ");
+  CHECK(advice.ends_with(" --pulses -o parts\n"));
   run_ok(folder, search("--pulses -o parts --shard 2/3"));
   run_ok(folder, search("--pulses -o parts --merge"));
   check_same("parts");
@@ -166,6 +169,65 @@ TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes
   data[data.size() - 1000] ^= 1;
   write_file(folder / "s.fil", data);
   CHECK_HAS(run(folder, search("-o out")).err, "holds another search: input 1");
+
+  fs::remove(folder / "out/search.json");
+  CHECK_HAS(run(folder, search("-o out")).err, "out: has 'mask' but no search.json");
+}
+
+TEST_CASE("psrsearch reports without folds that fail, and leaves no report of another list") {
+  const ScratchFolder folder;
+  simulate(folder, kTwoPulsars);
+  write_file(folder / "known.txt", "Mine 0.00731 21\n");
+  run_ok(folder, search("-o out"));
+  write_file(folder / "out/folds", "");
+  CHECK(run(folder, search("-o out --fold 1 --known known.txt")).status == 4);
+  CHECK_HAS(read_file(folder / "out/report.html"), "Mine");
+  CHECK_HAS(read_file(folder / "out/report.html"), "Caution: some folds failed");
+
+  fs::remove(folder / "out/candidates.csv");
+  fs::create_directory(folder / "out/candidates.csv");
+  CHECK(run(folder, search("-o out")).status == 4);
+  CHECK_FALSE(fs::exists(folder / "out/report.html"));
+}
+
+TEST_CASE("psrsearch lets the fold save a nearby pulsar from the low-DM test, and not hum") {
+  const ScratchFolder folder;
+  run_ok(folder, words("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
+                       "-snr 100 -duty 0.04 --hum freq=50,snr=60"));
+  const Words command = words("psrsearch s.fil -o out -dmstep 6 -hidm 60 -zmax 0 --fold");
+  const auto is_pulsar = [](const Row& row) {
+    return std::abs(number(row, "period_s") - 0.253) < 1e-3 && row.at("near_dm_zero") == "false";
+  };
+  run_ok(folder, command + words("0"));
+  CHECK(std::ranges::none_of(read_rows(folder / "out"), is_pulsar));
+
+  run_ok(folder, command + words("3"));
+  const std::vector<Row> rows = read_rows(folder / "out");
+  CHECK(is_pulsar(rows.at(0)));
+  CHECK(std::abs(number(rows.at(0), "fold_dm") - 2.97) < 0.6);
+  for (const Row& row : rows) {
+    CHECK((std::abs(number(row, "frequency_hz") - 50) > 0.1 || row.at("near_dm_zero") == "true"));
+  }
+}
+
+TEST_CASE("psrsearch finds the DM of a pulsar so bright that it is clipped, and warns") {
+  const ScratchFolder folder;
+  run_ok(folder, words("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
+                       "-snr 1500 -duty 0.04"));
+  CHECK_HAS(run_ok(folder, search("-o out -zmax 0 --fold 1")).err, "search again with -noclip");
+  CHECK_HAS(read_file(folder / "out/report.html"), "Caution: clipping");
+  const Row best = read_rows(folder / "out").at(0);
+  CHECK(std::abs(number(best, "period_s") - 0.253) < 1e-3);
+  CHECK(std::abs(number(best, "fold_dm") - 2.97) < 0.2);
+}
+
+TEST_CASE("psrsearch mentions a candidate that only just fails the noise limit") {
+  const ScratchFolder folder;
+  simulate(folder, "-period 0.00731 -dm 22 -snr 13 -duty 0.15");
+  const Outcome outcome = run_ok(folder, search("-o out -zmax 0 --noise-limit 1e-30"));
+  CHECK(read_rows(folder / "out").empty());
+  CHECK_HAS(outcome.err, "the best left out is 7.3");
+  CHECK_HAS(read_file(folder / "out/report.html"), "<dt>Best left out</dt><dd>7.3");
 }
 
 TEST_CASE("psrsearch puts a binary first under hum, a bad band, bursts and a drifting baseline") {
@@ -195,6 +257,7 @@ TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   CHECK(report.ends_with("</html>\n"));
   CHECK_HAS(report, "psrsearch s.fil -o out -hidm 60 -zmax 10");
   CHECK_FALSE(contains(report, "http"));
+  CHECK_FALSE(contains(report, "Caution"));
 
   run_ok(folder, command + words("--noise-limit 1000 --fold 0"));
   CHECK_FALSE(read_rows(folder / "out").empty());

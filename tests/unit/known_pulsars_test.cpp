@@ -18,6 +18,16 @@ std::string label(const char* list, double frequency_hz, double dm = 50.0) {
 
 }  // namespace
 
+TEST_CASE("a heading says which column of a list of known pulsars is which") {
+  CHECK(label("name,dm,period\nA,50,0.01", 100.0) == "A");
+  CHECK(label("DM PSRJ S1400 P0 (ms)\n50 A 3.2 10", 100.0) == "A");
+  CHECK(label("Name;Period_ms;DM\nA;10;50", 100.0) == "A");
+  CHECK(label("decj,raj,note,p0,psr\n60,11,\"x, y\",0.01,A", 100.0) == "A");
+  CHECK(label("decj,raj,note,p0,psr\n11,60,\"x, y\",0.01,A", 100.0).empty());
+  CHECK_THROWS_WITH(label("name dm period\nA 50", 100.0),
+                    "list: line 2: the row has 2 columns, and the heading 3");
+}
+
 TEST_CASE("a known pulsar is recognised by period, DM and position") {
   CHECK(label("A 0.01 50", 100.0) == "A");
   CHECK(label("A 0.01 50", 100.05) == "A");

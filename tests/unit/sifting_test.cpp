@@ -211,10 +211,37 @@ TEST_CASE("what is as strong at DM 0 is listed last, unless the search cannot te
   SiftSettings strict;
   strict.keep_unresolved_dm = false;
   CHECK(kept_bins(searches, strict) == std::vector<double>{6000, 410, 7310});
+}
 
-  CHECK(is_near_dm_zero(3.0, 1.0, {}));
-  CHECK_FALSE(is_near_dm_zero(6.0, 1.0, {}));
-  CHECK_FALSE(is_near_dm_zero(3.0, 10.0, {}));
+TEST_CASE("a measured DM overrules the low-DM tests of the search") {
+  std::vector<SearchedSeries> searches = trials(4);
+  add_signal(searches, 6000, {90, 60, 30, 0});
+  add_signal(searches, 7310, {0, 40, 50, 40});
+  const auto judged = [&](Index place, double dm, double error, const SiftSettings& settings = {}) {
+    return sift(searches, settings, {{{place, dm, error}}}).all.at(place);
+  };
+  constexpr Index kLow = 0;
+  constexpr Index kHigh = 4;
+  CHECK(judged(kLow, 2.7, 0.5).verdict == Verdict::kept);
+  CHECK_FALSE(judged(kLow, 2.7, 0.5).near_dm_zero);
+  CHECK(judged(kLow, 2.7, 0.6).verdict == Verdict::low_dm);
+  CHECK(judged(kLow, 1.5, 0.01).verdict == Verdict::low_dm);
+  CHECK(judged(kLow, 2.7, 0.5, {.birdies_hz = {}, .birdies_ms = {}, .keep_unresolved_dm = false})
+            .verdict == Verdict::low_dm);
+
+  CHECK(judged(kHigh, 2.7, 1.0).verdict == Verdict::kept);
+  CHECK(judged(kHigh, 2.7, 1.0).near_dm_zero);
+  CHECK_FALSE(judged(kHigh, 6.0, 1.0).near_dm_zero);
+  CHECK_FALSE(judged(kHigh, 3.0, 10.0).near_dm_zero);
+  CHECK_FALSE(judged(kHigh, 3.0, INFINITY).near_dm_zero);
+}
+
+TEST_CASE("what is near DM 0 removes its own harmonics, and no dispersed signal") {
+  std::vector<SearchedSeries> searches = trials(4);
+  add_signal(searches, 6000, {899, 900, 800, 600});
+  add_signal(searches, 12000, {99, 100, 60, 0});
+  add_signal(searches, 18000, {0, 40, 50, 40});
+  CHECK(kept_bins(searches) == std::vector<double>{18000, 6000});
 }
 
 TEST_CASE("a candidate none of whose hits reaches the search's least sigma is noise") {

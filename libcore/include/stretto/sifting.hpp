@@ -75,7 +75,7 @@ struct SiftedCandidate {
   Verdict verdict = Verdict::kept;
   /// It passed the low-DM test only because the search cannot resolve its DM.
   bool dm_unresolved = false;
-  /// It is kept, but is as strong at a low DM, and the search can tell that it is not far from one.
+  /// It may be at a low DM, and cannot be far from one. It is kept, after all others.
   bool near_dm_zero = false;
   /// For a duplicate or a harmonic: the stronger candidate, in SiftResult::all.
   std::optional<Index> stronger;
@@ -95,12 +95,21 @@ struct SiftResult {
   }
 };
 
+/// A candidate's DM from a better measurement than the search's, such as a fold.
+struct MeasuredDm {
+  Index place = 0;  ///< In SiftResult::all, which has one order in every sifting of some searches.
+  double dm = 0.0;
+  double error = 0.0;
+};
+
 /// `searches` has an entry for every DM that was searched, with or without candidates, since the DM
 /// tests count them. Their order matters only between exact copies of a candidate, and their
 /// durations may differ. The time taken grows as n log n.
-SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings);
-
-/// Whether a measured DM, such as a fold's, may be a low one and cannot be higher by low_dm_reach.
-bool is_near_dm_zero(double dm, double dm_error, const SiftSettings& settings);
+///
+/// With keep_unresolved_dm, a `measured` DM overrules the search's. If it is above low_dm by three
+/// errors, or above it and five errors from 0, the candidate passes the low-DM tests. Otherwise, if
+/// it is three errors below low_dm + low_dm_reach, the candidate is near_dm_zero at best.
+SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings,
+                std::span<const MeasuredDm> measured = {});
 
 }  // namespace stretto

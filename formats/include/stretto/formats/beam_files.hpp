@@ -17,7 +17,7 @@ namespace stretto {
 /// All that decides the passes of a search, and the command that began it.
 struct BeamRecord {
   std::vector<Detail> details;
-  std::string command;  ///< As a shell would take it.
+  std::string command;  ///< See whole_search_command().
 };
 
 std::string format_beam_record(const std::vector<Detail>& details, const Provenance& provenance);
@@ -36,5 +36,7 @@ SavedPass read_pass(const Path& path);
 
 /// The words as one line for a POSIX shell, quoted where they need it.
 std::string shell_command(const std::vector<std::string>& words);
+/// The same for psrsearch, less --shard and --merge: it does all the work, or takes what is done.
+std::string whole_search_command(const std::vector<std::string>& words);
 
 }  // namespace stretto

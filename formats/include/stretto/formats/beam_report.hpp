@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stretto/error.hpp"
@@ -24,6 +25,7 @@ struct BeamReport {
   std::string title;
   Path folder;  ///< The paths of all plots are relative to it.
   const SiftRecord& sifting;
+  std::vector<std::string> cautions = {};  ///< Shown at the top.
   std::vector<Detail> observation = {};
   std::vector<Detail> search = {};
   std::vector<Detail> cleaning = {};
@@ -35,6 +37,10 @@ struct BeamReport {
 
 /// What a person should know of a kept candidate, in a few words, or nothing.
 std::string remarks(const SiftedCandidate& sifted, const CandidateNotes& notes);
+
+/// As "26.76 +- 0.05", or nothing if no fold has bounded the DM.
+std::optional<std::string> describe_folded_dm(const CandidateNotes& notes,
+                                              std::string_view plus_minus);
 
 /// A plot that cannot be read is left out, and goes to `warn`.
 std::string format_beam_report(const BeamReport& report, const WarningHandler& warn);
