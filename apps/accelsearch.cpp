@@ -1,5 +1,5 @@
 // accelsearch: the acceleration and jerk search of time series and spectra.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,5 +1,5 @@
 // ddplan, also called DDplan.py: chooses the trial DMs and their downsampling.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

@@ -1,5 +1,5 @@
 // fakepsr: filterbanks and time series of noise and pulsars, and pulsars in real data.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/compute.hpp"
 #include "common/tool.hpp"

@@ -1,5 +1,5 @@
 // prepdata: dedisp at one DM, with the options and defaults of PRESTO's tool of that name.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

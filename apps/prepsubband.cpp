@@ -1,5 +1,5 @@
 // prepsubband: dedisp with the options and defaults of PRESTO's tool of that name.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

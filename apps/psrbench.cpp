@@ -1,5 +1,5 @@
 // psrbench: times the workloads that decide a survey's cost, and tunes a backend for them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // realfft: time series to spectra, and back.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <system_error>

@@ -1,5 +1,5 @@
 // rfifind: finds the channels and intervals of an observation that hold interference.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

@@ -1,5 +1,5 @@
 // sift: merges the candidates of many DMs into one list, and rejects the false ones.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <system_error>

@@ -1,5 +1,5 @@
 // single_pulse_search: finds single pulses in dedispersed series, clusters them and plots them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

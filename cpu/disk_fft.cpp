@@ -10,7 +10,7 @@
 // inverse is the same transform between two conjugations. The disk bounds the speed.
 #include "stretto/cpu/disk_fft.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "fftw.hpp"
 
 #include <fftw3.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

@@ -1,6 +1,6 @@
 #include "common/accel_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

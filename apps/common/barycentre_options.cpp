@@ -1,6 +1,6 @@
 #include "common/barycentre_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

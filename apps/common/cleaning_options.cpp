@@ -1,6 +1,6 @@
 #include "common/cleaning_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "common/dedispersion_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "common/plan_option.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "stretto/error.hpp"
 

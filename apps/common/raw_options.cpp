@@ -1,6 +1,6 @@
 #include "common/raw_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "common/rfifind_outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

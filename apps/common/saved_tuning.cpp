@@ -1,6 +1,6 @@
 #include "common/saved_tuning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

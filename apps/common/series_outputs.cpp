@@ -1,6 +1,6 @@
 #include "common/series_outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "common/sift_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "stretto/error.hpp"
 #include "stretto/formats/known_list.hpp"

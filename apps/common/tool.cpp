@@ -1,6 +1,6 @@
 #include "common/tool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <new>

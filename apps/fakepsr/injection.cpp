@@ -1,6 +1,6 @@
 #include "fakepsr/injection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <memory>
 

@@ -1,6 +1,6 @@
 #include "fakepsr/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

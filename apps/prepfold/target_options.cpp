@@ -1,6 +1,6 @@
 #include "prepfold/target_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

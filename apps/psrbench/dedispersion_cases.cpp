@@ -1,6 +1,6 @@
 #include "psrbench/dedispersion_cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

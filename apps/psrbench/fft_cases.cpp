@@ -1,6 +1,6 @@
 #include "psrbench/fft_cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "psrbench/search_cases.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

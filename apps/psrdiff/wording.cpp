@@ -1,6 +1,6 @@
 #include "psrdiff/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "psrsearch/candidates.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "psrsearch/folding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

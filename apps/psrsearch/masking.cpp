@@ -1,6 +1,6 @@
 #include "psrsearch/masking.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

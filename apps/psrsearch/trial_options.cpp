@@ -1,6 +1,6 @@
 #include "psrsearch/trial_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

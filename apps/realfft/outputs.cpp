@@ -1,6 +1,6 @@
 #include "realfft/outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <system_error>

@@ -1,6 +1,6 @@
 #include "single_pulse_search/trials.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

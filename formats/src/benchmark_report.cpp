@@ -1,6 +1,6 @@
 #include "stretto/formats/benchmark_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "stretto/formats/birdie_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

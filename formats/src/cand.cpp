@@ -1,6 +1,6 @@
 #include "stretto/formats/cand.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "stretto/formats/dm_plan_figure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "stretto/formats/dm_plan_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "json_reader.hpp"
 #include "json_writer.hpp"

@@ -1,7 +1,7 @@
 #include "fits_header.hpp"
 
 #include <fitsio.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

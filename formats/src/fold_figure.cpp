@@ -1,5 +1,5 @@
 // The page keeps the places that PRESTO gives its panels, since people know where to look.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

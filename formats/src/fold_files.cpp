@@ -1,6 +1,6 @@
 #include "stretto/formats/fold_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdint>

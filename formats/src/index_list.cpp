@@ -1,6 +1,6 @@
 #include "stretto/formats/index_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

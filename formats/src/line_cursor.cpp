@@ -1,6 +1,6 @@
 #include "line_cursor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "stretto/formats/mask_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "stretto/formats/prepared_data.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

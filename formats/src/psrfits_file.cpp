@@ -1,5 +1,5 @@
 // A search-mode PSRFITS file as raw data: the keys and columns of its SUBINT table.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

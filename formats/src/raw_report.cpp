@@ -1,5 +1,5 @@
 // The report on raw data, and the check that reads them through.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "report_facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "stretto/formats/sifted_list.hpp"
 
-#include <fmt/format.h>  // With core.h alone, clang cannot link format_to() to a GCC-built fmt.
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

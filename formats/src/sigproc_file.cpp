@@ -1,5 +1,5 @@
 // A SIGPROC filterbank as raw data: one row that holds every spectrum.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "raw_file.hpp"
 #include "stretto/formats/sigproc.hpp"

@@ -1,5 +1,5 @@
 // What the values in a SIGPROC header stand for.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "stretto/accel_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -2,7 +2,7 @@
 
 #include <erfa.h>
 #include <erfam.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "stretto/beam_schedule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

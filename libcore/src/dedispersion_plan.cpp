@@ -1,6 +1,6 @@
 #include "stretto/dedispersion_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

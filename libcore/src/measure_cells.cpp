@@ -1,6 +1,6 @@
 #include "stretto/measure_cells.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "stretto/pulse_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

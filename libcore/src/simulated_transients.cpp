@@ -1,6 +1,6 @@
 #include "simulated_transients.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // The stages, chained in memory with no files between them, give exactly what the tools give.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

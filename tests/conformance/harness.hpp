@@ -8,7 +8,7 @@
 #pragma once
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <string>

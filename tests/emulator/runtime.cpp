@@ -1,6 +1,6 @@
 // CUDA's runtime, apart from streams: errors, the device's description, memory, copies and
 // launches.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstring>

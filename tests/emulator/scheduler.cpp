@@ -3,7 +3,7 @@
 // missing barrier shows, in one order or in the other.
 #include "scheduler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>
