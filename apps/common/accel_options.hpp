@@ -13,9 +13,9 @@ class AccelOptions {
  public:
   explicit AccelOptions(Tool& tool);
 
-  /// After Tool::parse(). `method` is Compute::method(), in a tool that declares it. Throws
+  /// After Tool::parse(). `method` is Compute::method(). Throws
   /// UsageError.
-  AccelSettings settings(std::string_view method = {}) const;
+  AccelSettings settings(std::string_view method) const;
 
  private:
   void declare_range();

@@ -13,7 +13,8 @@ constexpr Index kFewestIntervals = 16;
 }  // namespace
 
 Beam::Beam(const SearchOptions& options)
-    : raw_(options.tool.inputs(), options.raw.overrides(), options.tool.console().warning_handler()),
+    : raw_(options.tool.inputs(), options.raw.overrides(),
+           options.tool.console().warning_handler()),
       rows_(options.trials.rows(raw_)) {
   Console& console = options.tool.console();
   const CommandLine& line = options.tool.command_line();
@@ -27,7 +28,7 @@ Beam::Beam(const SearchOptions& options)
     mask_recipe_ = {grid, options.flagging.settings(grid, cleaning_settings_.ignored_channels),
                     !line.given("freqsig")};
   }
-  plan_.search = options.accel.settings();
+  plan_.search = options.accel.settings(options.compute.method());
   plan_.zapping = options.zapping.settings();
   if (track_ && !plan_.zapping.birdies.empty() && !line.given("baryv")) {
     plan_.zapping.velocity = track_->velocity;

@@ -34,8 +34,9 @@ std::string describe_motion(const AccelSettings& search) {
     return fmt::format("resampled at {:g} to {:g} m/s^2", search.resample->low_m_s2,
                        search.resample->high_m_s2);
   }
-  return fmt::format("zmax {}{}", 2 * search.max_z_index(),
-                     search.wmax > 0 ? fmt::format(", wmax {}", kWStep * search.max_w_index()) : "");
+  return fmt::format(
+      "zmax {}{}", 2 * search.max_z_index(),
+      search.wmax > 0 ? fmt::format(", wmax {}", kWStep * search.max_w_index()) : "");
 }
 
 }  // namespace
@@ -73,9 +74,9 @@ std::vector<Detail> describe_search(const Beam& beam) {
                                           row.trials(), row.dms().front(), row.dms().back(),
                                           row.output_samples(), 1e6 * row.sample_time_s())});
   }
-  details.push_back({"Periodicity", fmt::format("{}, up to {} harmonics, from sigma {:g}",
-                                                describe_motion(search), search.harmonics,
-                                                search.sigma)});
+  details.push_back(
+      {"Periodicity", fmt::format("{}, up to {} harmonics, from sigma {:g}",
+                                  describe_motion(search), search.harmonics, search.sigma)});
   if (plan.pulses) {
     details.push_back({"Single pulses", fmt::format("from S/N {:g}", plan.pulses->threshold)});
   }

@@ -1,6 +1,6 @@
 #include "psrsearch/dry_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -53,9 +53,10 @@ Needs needs_of(const BeamPlan& plan, Range trials, std::span<const Resources> de
 double time_s(const Beam& beam, Range trials, Index readings, const ProcessorSpeed& speed) {
   const BeamPlan& plan = beam.plan();
   const RawShape& shape = beam.raw().shape();
-  double seconds = kStart_s + static_cast<double>(readings) *
-                                  static_cast<double>(shape.spectra * shape.layout.spectrum_bytes()) /
-                                  speed.raw_bytes_s;
+  double seconds =
+      kStart_s + static_cast<double>(readings) *
+                     static_cast<double>(shape.spectra * shape.layout.spectrum_bytes()) /
+                     speed.raw_bytes_s;
   for (Index row = 0; row < std::ssize(plan.rows); ++row) {
     if (const Range own = intersect(trials, plan.trials_of(row)); !own.empty()) {
       seconds += static_cast<double>(own.size()) * trial_time_s(plan, row, speed);
@@ -107,12 +108,14 @@ std::string describe_run(const Beam& beam, Range trials, std::span<const Resourc
       {"Series of a pass (MiB)", mebibytes(needs.block_bytes)},
       {"Least working memory (MiB)", mebibytes(needs.stages.least)},
       {"Ample working memory (MiB)",
-       mebibytes(std::max(2 * needs.block_bytes, needs.block_bytes + 4 * needs.stages.preferred))},
+       mebibytes(
+           std::min(first.memory_bytes,
+                    needs.block_bytes + std::max(needs.block_bytes, 4 * needs.stages.preferred)))},
   };
   const std::vector<Detail> estimates = {
       {"Other host memory (MiB)", mebibytes(host_bytes)},
-      {"Disk (MiB)",
-       mebibytes(cells * kMaskCellDiskBytes + listed * kTrialBytes + folds * fold_output_bytes(shape, {}))},
+      {"Disk (MiB)", mebibytes(cells * kMaskCellDiskBytes + listed * kTrialBytes +
+                               folds * fold_output_bytes(shape, {}))},
       {"CPU threads", std::to_string(threads)},
       {"Time on the CPU (s)", whole(cpu_s)},
       {"Time on one H100 (s)", whole(gpu_s)},

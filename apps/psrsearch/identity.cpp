@@ -1,6 +1,7 @@
 #include "psrsearch/identity.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -40,7 +41,8 @@ std::string sampled_digest(const RawData& raw) {
   for (Index stretch = 0; stretch < kSampledStretches; ++stretch) {
     const Index first = shape.spectra / kSampledStretches * stretch;
     const Range spectra = intersect({first, first + length}, {0, shape.spectra});
-    if (std::ranges::all_of(shape.gaps, [&](Range gap) { return intersect(gap, spectra).empty(); })) {
+    if (std::ranges::all_of(shape.gaps,
+                            [&](Range gap) { return intersect(gap, spectra).empty(); })) {
       std::string bytes(spectra.size() * shape.layout.spectrum_bytes(), '\0');
       raw.read(spectra, std::as_writable_bytes(std::span(bytes)));
       digest.add(bytes);
@@ -133,8 +135,9 @@ void add_search(Details& details, const BeamPlan& plan) {
 void add_pulses(Details& details, const PulseSettings& settings) {
   const auto& [threshold, max_width_s, block_samples, subtract_median, skip_bad_blocks,
                max_events] = settings;
-  add(details, "--pulses", "threshold {}, maxwidth {}, block {}, fast {}, nobadblocks {}, max-events {}",
-      threshold, max_width_s, block_samples, subtract_median, !skip_bad_blocks, max_events);
+  add(details, "--pulses",
+      "threshold {}, maxwidth {}, block {}, fast {}, nobadblocks {}, max-events {}", threshold,
+      max_width_s, block_samples, subtract_median, !skip_bad_blocks, max_events);
 }
 
 }  // namespace
@@ -154,7 +157,10 @@ std::string mask_digest(const CleaningSettings& cleaning) {
   if (!cleaning.mask) {
     return "none";
   }
-  return Digest().add(format_mask(*cleaning.mask)).add(format_statistics(cleaning.statistics)).text();
+  return Digest()
+      .add(format_mask(*cleaning.mask))
+      .add(format_statistics(cleaning.statistics))
+      .text();
 }
 
 }  // namespace stretto

@@ -1,6 +1,6 @@
 #include "psrsearch/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "stretto/formats/text.hpp"
 
@@ -29,9 +29,10 @@ Tool& in_section(Tool& tool, const std::string& title) {
 RunOptions::RunOptions(CommandLine& command_line) {
   command_line.option("o", folder, "The folder for the results (required)");
   command_line.option("fold", folds, {0, 100000}, "How many of the best candidates to fold");
-  command_line.option("noise-limit", noise_limit, {1e-30, 1e30},
-                      "Unless -sigma is given: list no candidate so weak that noise would give more "
-                      "than this many");
+  command_line.option(
+      "noise-limit", noise_limit, {1e-30, 1e30},
+      "Unless -sigma is given: list no candidate so weak that noise would give more "
+      "than this many");
   command_line.flag("dry-run", dry_run, "Print the plan and what it needs, and do nothing");
   command_line.custom(
       "shard", "I/N", [this](const std::string& text) { shard = parse_shard(text); },
@@ -53,7 +54,9 @@ SearchOptions::SearchOptions(Tool& own_tool)
       raw(tool.command_line()),
       compute(tool) {
   in_section(tool, "Making a mask").command_line().flag("nomask", no_mask, "Make none");
-  in_section(tool, "Single pulses").command_line().flag("pulses", finds_pulses, "Search for single pulses too");
+  in_section(tool, "Single pulses")
+      .command_line()
+      .flag("pulses", finds_pulses, "Search for single pulses too");
   compute.declare_method();
   compute.declare_devices();
 }
@@ -72,7 +75,8 @@ void SearchOptions::validate() const {
   if (line.given("noise-limit") && line.given("min-search-sigma")) {
     throw UsageError("--noise-limit and --min-search-sigma exclude each other");
   }
-  for (const char* name : {"threshold", "maxwidth", "detrendlen", "fast", "nobadblocks", "max-events", "low-dm"}) {
+  for (const char* name :
+       {"threshold", "maxwidth", "detrendlen", "fast", "nobadblocks", "max-events", "low-dm"}) {
     if (line.given(fmt::format("pulse-{}", name)) && !finds_pulses) {
       throw UsageError(fmt::format("--pulse-{} needs --pulses", name));
     }

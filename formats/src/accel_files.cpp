@@ -1,6 +1,6 @@
 #include "stretto/formats/accel_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -90,8 +90,9 @@ AccelResult read_accel_files(const Path& accel, const WarningHandler& warn) {
     return {std::move(json->series), json->sigma_threshold};
   }
   AccelText parsed = parse_accel_text(text, accel, warn);
+  const Observation& observation = parsed.inf.observation;
   return {{parsed.inf.dm(), parsed.inf.duration_s(), sweep_s_per_dm(parsed.inf),
-           std::move(parsed.candidates)},
+           std::move(parsed.candidates), SkyPosition{observation.ra_deg, observation.dec_deg}},
           std::nullopt};
 }
 

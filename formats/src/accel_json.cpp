@@ -1,6 +1,6 @@
 #include "stretto/formats/accel_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <utility>
@@ -10,6 +10,7 @@
 #include "stretto/dedispersion_plan.hpp"
 #include "stretto/false_alarms.hpp"
 #include "stretto/formats/accel_text.hpp"
+#include "stretto/formats/digest.hpp"
 #include "stretto/resample_plan.hpp"
 
 namespace stretto {
@@ -184,11 +185,7 @@ double sweep_s_per_dm(const Inf& inf) {
 }
 
 std::string accel_text_digest(std::string_view text) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : text) {
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-  }
-  return fmt::format("{:016x}", hash);
+  return Digest().add(text).text();
 }
 
 std::string format_accel_json(const SearchRecord& record, std::string_view text_digest) {
@@ -219,6 +216,7 @@ AccelJson parse_accel_json(std::string_view text, const Path& origin) {
   result.series.dm = series.finite("dm");
   result.series.duration_s = series.positive("duration_s");
   result.series.sweep_s_per_dm = series.finite("sweep_s_per_dm");
+  result.series.position = {series.finite("ra_deg"), series.finite("dec_deg")};
   result.sigma_threshold = root.object("settings").finite("sigma");
   result.text_digest = root.string("text_fnv1a");
   for (const JsonObject& candidate : root.objects("candidates")) {

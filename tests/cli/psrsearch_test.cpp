@@ -245,6 +245,24 @@ TEST_CASE("psrsearch puts a binary first under hum, a bad band, bursts and a dri
   CHECK(fs::is_regular_file(folder / "out" / best.at("plot")) == can_plot());
 }
 
+TEST_CASE("psrsearch searches for jerk, or by resampling, as accelsearch does") {
+  const ScratchFolder folder;
+  simulate(folder, kTwoPulsars);
+  const std::string trials = " -nobary -noclip -lodm 20 -dmstep 1 -numdms 3 s.fil ";
+  run_ok(folder, words("dedisp -o s" + trials));
+  for (const auto& [method, ending] :
+       {std::pair<std::string, std::string>{"-zmax 10 -wmax 20", "_JERK_20"},
+        {"--method resample --accel-max 30000", "_RESAMPLE_30000"}}) {
+    run_ok(folder, words("accelsearch " + method) + names_ending(folder.path(), ".dat"));
+    run_ok(folder, words("psrsearch -nomask -sigma 2 --fold 0" + trials) + words(method) +
+                       Words{"-o", ending});
+    const std::string list = read_file(folder / ending / "candidates.txt");
+    CHECK_HAS(list, "s_DM21.00_ACCEL_");
+    fs::remove_all(folder / ending);
+    CHECK(list == run_ok(folder, Words{"sift"} + names_ending(folder.path(), ending)).out);
+  }
+}
+
 TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   const ScratchFolder folder;
   simulate(folder, "");
@@ -285,7 +303,7 @@ TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") 
   run_ok(folder, words("dedisp -lodm 20 -numdms 3 --ra 12:00:00 --dec 10:00:00 -o s") +
                      Words{name + ".fil"});
   run_ok(folder, words("accelsearch -zmax 10") + names_ending(folder.path(), ".dat"));
-  write_file(folder / "known.txt", "Near 0.01462 21 12:01 10:00\n");
+  write_file(folder / "known.txt", "Far 0.00731 21 13:00 10:00\nNear 0.01462 21 12:01 10:00\n");
   const Words sift = words("sift --known known.txt") + names_ending(folder.path(), "_ACCEL_10");
   CHECK_HAS(run_ok(folder, sift).out, "  Known: Near (frequency x 2)\n");
   for (const std::string& json : names_ending(folder.path(), ".json")) {
