@@ -18,6 +18,8 @@ using fmt::to_string;
 
 constexpr int kChannels = 4096;
 constexpr Index kTrials = 4500;
+constexpr Index kFewestTrials = 100;
+constexpr Index kFolds = 100;
 constexpr double kDmStep = 0.1;
 /// Up to this --shrink only the length falls, so that the passes keep their shape.
 constexpr Index kShrinkOfAllTrials = 64;
@@ -32,7 +34,8 @@ class BeamFile {
       : bench_(bench),
         workshop_(bench.scratch),
         samples_(bench.length(kSurveySamples, Index{1} << 14)),
-        trials_(std::clamp<Index>(kTrials * kShrinkOfAllTrials / bench.shrink, 32, kTrials)) {
+        trials_(std::clamp<Index>(kTrials * kShrinkOfAllTrials / bench.shrink, kFewestTrials,
+                                  kTrials)) {
     const double high_dm = kDmStep * static_cast<double>(trials_);
     add_binary(0.00213, 0.31 * high_dm, 9.0);
     add_binary(0.00577, 0.62 * high_dm, -11.0);
@@ -40,6 +43,8 @@ class BeamFile {
     workshop_.run(our_tool("fakepsr", simulation_options(samples_, binaries_) +
                                           Words{"-nchan", to_string(kChannels), "-o", "beam.fil"}));
   }
+
+  Index folds() const { return kFolds * trials_ / kTrials; }
 
   Measurement time(const Words& options) const {
     const Words search = {
@@ -120,7 +125,7 @@ void search_whole_beam(const Bench& bench) {
   bench.report_as("bare", bare);
   for (const auto& [variant, options] :
        {std::pair{"with single pulses", bare_options + Words{"--pulses"}},
-        {"cleaned, barycentred, folded", {"--fold", "100"}}}) {
+        {"cleaned, barycentred, folded", {"--fold", to_string(file.folds())}}}) {
     Measurement measurement = file.time(options);
     measurement.figures.push_back({"times_bare", measurement.median_s() / bare.median_s()});
     bench.report_as(variant, measurement);

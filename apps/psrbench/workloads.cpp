@@ -1,7 +1,8 @@
 #include "psrbench/workloads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "psrbench/beam_cases.hpp"
 #include "psrbench/dedispersion_cases.hpp"
 #include "psrbench/fft_cases.hpp"
 #include "psrbench/search_cases.hpp"
@@ -227,6 +228,9 @@ const std::vector<Workload>& all_workloads() {
       {"accel-files", "main", "accelsearch on 64 spectra of accel in files: the time for each",
        false, search_many_files},
       {"accel-process", "main", "accelsearch on one, from start to exit", false, search_one_file},
+      {"beam", "beam",
+       "psrsearch of 537 s, 4096 channels and 4500 DMs at zmax 96, from start to exit", false,
+       search_whole_beam},
       {"accel-cpu", "cpu", "the same on the CPU, with one thread and with all, beside PRESTO",
        false, search_on_cpu},
       {"dedisp-cpu", "cpu", "a quarter of dedisp-survey on the CPU, with one thread and with all",

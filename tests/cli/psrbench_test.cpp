@@ -36,6 +36,17 @@ TEST_CASE("psrbench: a row for each workload, in the table and the JSON, and no 
   CHECK(folder.names() == Words{"out.json"});
 }
 
+TEST_CASE("psrbench: a beam's binaries are found, and its time is given by stage") {
+  const ScratchFolder folder;
+  const Outcome outcome =
+      run_ok(folder, {"psrbench", "beam", "--shrink", "65536", "--runs", "1", "--scratch", "."});
+  for (const char* part :
+       {"bare", "with single pulses", "cleaned, barycentred, folded", "dedisperse"}) {
+    CHECK(contains(outcome.out, part));
+  }
+  CHECK(folder.names().empty());
+}
+
 TEST_CASE("psrbench: a program that does not find the pulsar gets no time") {
   const ScratchFolder folder;
   std::filesystem::create_directory(folder / "peer");
