@@ -33,6 +33,13 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 
+# Parsing these is nearly half of the work of compiling a file. With ccache, turn this off with
+# CMAKE_DISABLE_PRECOMPILE_HEADERS.
+function(precompile_usual_headers target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <complex> <filesystem> <functional>
+    <map> <memory> <mutex> <optional> <span> <string> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
 # One target per folder. A target sees only the headers of those it links, which keeps the
 # dependencies pointing at libcore.
 add_subdirectory(libcore)
@@ -44,6 +51,7 @@ endif()
 add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(apps)
+include(scripts/install/install.cmake)
 
 if(STRETTO_TESTS)
   enable_testing()

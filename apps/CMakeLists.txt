@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
 add_library(stretto_apps STATIC ${sources})
 target_include_directories(stretto_apps PUBLIC .)
+precompile_usual_headers(stretto_apps)
 target_link_libraries(stretto_apps
   PUBLIC stretto_core stretto_formats fmt::fmt
   PRIVATE stretto_cpu CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
@@ -16,7 +17,10 @@ foreach(main IN LISTS mains)
   add_executable(${tool} ${main} ${parts})
   target_link_libraries(${tool} PRIVATE stretto_apps)
   add_dependencies(tools ${tool})
+  set_property(TARGET tools APPEND PROPERTY TOOLS ${tool})
 endforeach()
+precompile_usual_headers(psrbench)
+precompile_usual_headers(psrsearch)
 # Its transform on disk runs on the host whatever the backend.
 target_link_libraries(realfft PRIVATE stretto_cpu)
 # The names under which PRESTO's scripts call them.
@@ -25,3 +29,5 @@ add_custom_command(TARGET ddplan POST_BUILD
 add_custom_command(TARGET single_pulse_search POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink single_pulse_search
     $<TARGET_FILE_DIR:single_pulse_search>/single_pulse_search.py)
+
+add_subdirectory(library)

@@ -1,5 +1,5 @@
 // prepfold: folds candidates, refines their periods and DMs, and draws the page for each.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -169,10 +169,11 @@ class Prepfold {
       tool_.report(outcome.failure, origin);
       return;
     }
-    console_.print(fmt::format("{:17.10f} {:12.4e} {:9.3f} {:11.3f} {:>9.3f} {:10.3f} {:8.1f}  {}\n",
-                               1e3 * outcome.period.period_s, outcome.period.pdot, outcome.dm,
-                               outcome.refined_dm.dm, outcome.refined_dm.error, outcome.reduced_chi,
-                               outcome.sigma, printable(outcome.pfd.native())));
+    console_.print(
+        fmt::format("{:17.10f} {:12.4e} {:9.3f} {:11.3f} {:>9.3f} {:10.3f} {:8.1f}  {}\n",
+                    1e3 * outcome.period.period_s, outcome.period.pdot, outcome.dm,
+                    outcome.refined_dm.dm, outcome.refined_dm.error, outcome.reduced_chi,
+                    outcome.sigma, printable(outcome.pfd.native())));
   }
 
   Tool& tool_;

@@ -1,5 +1,6 @@
 // psrsearch: the whole search, from raw data to folded candidates, with no files between its steps.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <mutex>
 #include <utility>
@@ -22,10 +23,12 @@ Range wanted_trials(const Beam& beam, const RunOptions& run) {
   std::vector<std::string> stretches;
   stretches.reserve(missing.size());
   for (const Range& trials : missing) {
-    stretches.push_back(fmt::format("{:g} to {:g}", plan.dm(trials.begin), plan.dm(trials.end - 1)));
+    stretches.push_back(
+        fmt::format("{:g} to {:g}", plan.dm(trials.begin), plan.dm(trials.end - 1)));
   }
-  throw InputError(folder.path(), fmt::format("a shard is missing or unfinished: DMs {} have not been searched",
-                                              fmt::join(stretches, ", ")));
+  throw InputError(folder.path(),
+                   fmt::format("a shard is missing or unfinished: DMs {} have not been searched",
+                               fmt::join(stretches, ", ")));
 }
 
 /// Searches those of `wanted` that the folder lacks.
@@ -63,8 +66,8 @@ void run(Tool& tool) {
   Beam beam = clock.time("plan", [&] { return Beam(options); });
   const Range wanted = wanted_trials(beam, run);
   if (run.dry_run) {
-    console.print(describe_run(beam, run.merge ? Range{} : wanted,
-                               options.compute.devices().resources, run));
+    console.print(
+        describe_run(beam, run.merge ? Range{} : wanted, options.compute.devices().resources, run));
     return;
   }
 

@@ -1,10 +1,11 @@
-pkg_check_modules(erfa REQUIRED IMPORTED_TARGET erfa)
+include(erfa.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(stretto_core STATIC ${sources})
 target_include_directories(stretto_core PUBLIC include)
+precompile_usual_headers(stretto_core)
 target_link_libraries(stretto_core
-  PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads PkgConfig::erfa)
+  PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads erfa)
 
 # The CUDA module and the tools exchange libcore's types, so both must come from the same headers.
 # The build id is a digest of those headers.
@@ -32,4 +33,4 @@ target_include_directories(stretto_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/gener
 # A seed gives the same data whether or not the processor can fuse a multiply and an add.
 set_source_files_properties(src/simulation.cpp src/simulation_kernels.cpp
   src/simulated_transients.cpp src/injection.cpp
-  PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=off SKIP_PRECOMPILE_HEADERS ON)

@@ -26,6 +26,7 @@ foreach(suite unit conformance cli)
   if(sources)
     add_executable(test_${suite} ${sources})
     target_link_libraries(test_${suite} PRIVATE test_support)
+    precompile_usual_headers(test_${suite} <random> <doctest/doctest.h>)
     add_test(NAME ${suite} COMMAND test_${suite})
     set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
@@ -45,6 +46,13 @@ foreach(method fused cufft)
   set_tests_properties(conformance_cuda_${method} PROPERTIES
     ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77)
 endforeach()
+
+add_test(NAME man_pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/man_pages.sh ${PROJECT_BINARY_DIR}/bin)
+
+# tests/install/run.sh builds it again, against an installation.
+add_executable(library_consumer install/consumer/consumer.cpp)
+target_link_libraries(library_consumer PRIVATE stretto)
+add_test(NAME library COMMAND library_consumer)
 
 add_subdirectory(fuzz)
 add_subdirectory(emulator EXCLUDE_FROM_ALL)

@@ -1,7 +1,7 @@
 #include "common/backends.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>
@@ -15,16 +15,23 @@ namespace stretto {
 namespace {
 
 constexpr const char* kDriverLibrary = "libcuda.so.1";
+constexpr const char* kModuleName = "libstretto_cuda.so";
 
 [[noreturn]] void throw_unavailable(const std::string& reason) {
   throw DeviceError("CUDA is unavailable: " + reason);
 }
 
-std::filesystem::path find_cuda_module() {
+/// A build or a bundle has bin/ beside lib/stretto/, and an installation has it within.
+std::filesystem::path tools_module_folder() {
   std::error_code error;
-  const std::filesystem::path executable = std::filesystem::read_symlink("/proc/self/exe", error);
-  std::filesystem::path path =
-      executable.parent_path().parent_path() / "lib" / "stretto" / "libstretto_cuda.so";
+  const std::filesystem::path top =
+      std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path();
+  return std::filesystem::exists(top / kModuleName, error) ? top : top / "lib" / "stretto";
+}
+
+std::filesystem::path find_cuda_module(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::path path = (folder.empty() ? tools_module_folder() : folder) / kModuleName;
   if (!std::filesystem::exists(path, error)) {
     throw_unavailable(fmt::format("this build has no CUDA module ({})", path.string()));
   }
@@ -46,10 +53,11 @@ std::unique_ptr<Backend> open_cpu_backend() {
   return cpu::make_backend();
 }
 
-std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options) {
+std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options,
+                                           const std::filesystem::path& folder) {
   const char* named = std::getenv("STRETTO_CUDA_MODULE");
   const bool is_named = named != nullptr && *named != '\0';
-  const std::filesystem::path path = is_named ? named : find_cuda_module();
+  const std::filesystem::path path = is_named ? named : find_cuda_module(folder);
   std::string failure;
   if (!is_named && load_library(kDriverLibrary, failure) == nullptr) {
     throw_unavailable(fmt::format("no NVIDIA driver ({})", failure));

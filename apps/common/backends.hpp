@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "stretto/backend.hpp"
@@ -8,9 +9,10 @@ namespace stretto {
 
 std::unique_ptr<Backend> open_cpu_backend();
 
-/// Loads the CUDA module from ../lib/stretto, seen from the executable's folder. Throws a
+/// Loads the CUDA module from `folder`, or else from where it lies beside the tools. Throws a
 /// DeviceError that says what is missing: the module, a library, the driver or the device.
 /// STRETTO_CUDA_MODULE names another module, such as the emulated one, which may need no driver.
-std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options);
+std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options,
+                                           const std::filesystem::path& folder = {});
 
 }  // namespace stretto

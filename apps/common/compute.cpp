@@ -1,6 +1,6 @@
 #include "common/compute.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -15,10 +15,6 @@
 namespace stretto {
 namespace {
 
-// The shares of free memory that a budget takes by default. The rest is for staging, results, the
-// page cache and the CUDA libraries.
-constexpr double kHostShare = 0.6;
-constexpr double kDeviceShare = 0.9;
 constexpr int kLastDevice = 1023;
 
 std::string backend_from_environment() {
@@ -114,16 +110,6 @@ void Compute::open_backend() {
   }
 }
 
-Index Compute::budget_bytes(const BackendInfo& info) const {
-  if (info.is_host) {
-    return max_memory_bytes_ > 0
-               ? max_memory_bytes_
-               : static_cast<Index>(kHostShare * static_cast<double>(available_memory_bytes()));
-  }
-  const auto most = static_cast<Index>(kDeviceShare * static_cast<double>(info.memory_bytes));
-  return max_memory_bytes_ > 0 ? std::min(most, max_memory_bytes_) : most;
-}
-
 Resources Compute::resources() {
   if (!backend_) {
     tool_.monitor().time("start", [this] {
@@ -131,7 +117,7 @@ Resources Compute::resources() {
       apply_saved_tuning(*backend_, tool_.console());
     });
   }
-  return {*backend_, tool_.monitor(), threads_, budget_bytes(backend_->info())};
+  return {*backend_, tool_.monitor(), threads_, memory_budget(backend_->info(), max_memory_bytes_)};
 }
 
 Devices Compute::devices() {
@@ -160,8 +146,8 @@ Devices Compute::devices() {
       apply_saved_tuning(*backend, tool_.console());
     }
     const Index sharers = first.is_host ? std::ssize(numbers) : std::ranges::count(numbers, number);
-    devices.resources.push_back(
-        {*backend, tool_.monitor(), 1, budget_bytes(backend->info()) / sharers});
+    devices.resources.push_back({*backend, tool_.monitor(), 1,
+                                 memory_budget(backend->info(), max_memory_bytes_) / sharers});
   }
   for (Resources& share : devices.resources) {
     share.threads = std::max(1, threads_ / static_cast<int>(devices.resources.size()));

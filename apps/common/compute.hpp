@@ -45,7 +45,6 @@ class Compute {
  private:
   void open_backend();
   CudaOptions cuda_options(int device) const;
-  Index budget_bytes(const BackendInfo& info) const;
 
   Tool& tool_;
   std::string backend_name_ = "auto";

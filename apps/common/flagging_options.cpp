@@ -1,6 +1,6 @@
 #include "common/flagging_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -68,7 +68,8 @@ FlaggingSettings FlaggingOptions::settings(const CellGrid& grid,
   if (command_line_.given("zapints")) {
     settings.intervals = parse_index_list(intervals_, grid.intervals, "-zapints");
   }
-  settings.channels.insert(settings.channels.end(), ignored_channels.begin(), ignored_channels.end());
+  settings.channels.insert(settings.channels.end(), ignored_channels.begin(),
+                           ignored_channels.end());
   return settings;
 }
 

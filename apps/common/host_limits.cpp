@@ -96,4 +96,17 @@ Index available_memory_bytes() {
   return bytes;
 }
 
+Index memory_budget(const BackendInfo& info, Index allowed_bytes) {
+  // The rest is for staging, results, the page cache and the CUDA libraries.
+  constexpr double kHostShare = 0.6;
+  constexpr double kDeviceShare = 0.9;
+  if (info.is_host) {
+    return allowed_bytes > 0
+               ? allowed_bytes
+               : static_cast<Index>(kHostShare * static_cast<double>(available_memory_bytes()));
+  }
+  const auto most = static_cast<Index>(kDeviceShare * static_cast<double>(info.memory_bytes));
+  return allowed_bytes > 0 ? std::min(most, allowed_bytes) : most;
+}
+
 }  // namespace stretto

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "stretto/backend.hpp"
 #include "stretto/formats/file.hpp"
 
 namespace stretto {
@@ -21,5 +22,8 @@ int available_threads();
 
 /// The least of the memory that the kernel calls available, the cgroup's limit and `ulimit -v`.
 Index available_memory_bytes();
+
+/// The working memory on a backend: what the user allows or, if that is 0, most of what is free.
+Index memory_budget(const BackendInfo& info, Index allowed_bytes);
 
 }  // namespace stretto

@@ -45,6 +45,9 @@ class RecordReader {
 
 class RecordWriter {
  public:
+  /// GCC 12 reports false overruns of a string that is short enough to lie within its object.
+  RecordWriter() { bytes_.reserve(64); }
+
   /// Appends each value as a T.
   template <class T, class... Values>
   void put(Values... values) {

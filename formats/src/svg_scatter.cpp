@@ -1,6 +1,6 @@
 #include "svg_scatter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -65,12 +65,15 @@ double fraction_along(const PlotAxis& axis, double value) {
 
 std::string svg_scatter(const PlotAxis& x, const PlotAxis& y,
                         const std::vector<ScatterPoint>& points) {
-  const auto left = [&](double value) { return std::lerp(kLeft, kRight, fraction_along(x, value)); };
+  const auto left = [&](double value) {
+    return std::lerp(kLeft, kRight, fraction_along(x, value));
+  };
   const auto top = [&](double value) { return std::lerp(kBottom, kTop, fraction_along(y, value)); };
   const std::string x_label = html::escape(x.label);
   const std::string y_label = html::escape(y.label);
-  std::string svg = fmt::format(R"(<svg viewBox="0 0 {} {}" role="group" aria-label="{} against {}">)",
-                                kWidth, kHeight, y_label, x_label);
+  std::string svg =
+      fmt::format(R"(<svg viewBox="0 0 {} {}" role="group" aria-label="{} against {}">)", kWidth,
+                  kHeight, y_label, x_label);
   for (const double value : ticks(x)) {
     svg += fmt::format(R"(<path d="M{0:.1f} {1}V{2}" stroke="#e4e8ec"/>)"
                        R"(<text x="{0:.1f}" y="{3}" text-anchor="middle">{4:g}</text>)",
@@ -85,8 +88,9 @@ std::string svg_scatter(const PlotAxis& x, const PlotAxis& y,
                      kRight, kBottom, kLeft);
   svg += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", (kLeft + kRight) / 2,
                      kHeight - 6, x_label);
-  svg += fmt::format(R"svg(<text transform="rotate(-90)" x="{}" y="14" text-anchor="middle">{}</text>)svg",
-                     -(kTop + kBottom) / 2, y_label);
+  svg += fmt::format(
+      R"svg(<text transform="rotate(-90)" x="{}" y="14" text-anchor="middle">{}</text>)svg",
+      -(kTop + kBottom) / 2, y_label);
   for (const ScatterPoint& point : points) {
     if (is_inside(x, point.x) && is_inside(y, point.y)) {
       svg.append("\n").append(mark(point, left(point.x), top(point.y)));

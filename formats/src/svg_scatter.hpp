@@ -1,4 +1,5 @@
-// A scatter plot for a page. Unlike a Figure it needs no plotting library, and its points are links.
+// A scatter plot for a page. Unlike a Figure it needs no plotting library, and its points are
+// links.
 #pragma once
 
 #include <string>

@@ -37,6 +37,6 @@ std::string message_of(Action action) {
 /// Checks that `text` has `part` in it, and shows the text if not. It needs doctest.h.
 #define CHECK_HAS(text, part)                                          \
   do {                                                                 \
-    const std::string examined = (text);                               \
+    const std::string& examined = (text);                              \
     CHECK_MESSAGE(examined.find(part) != std::string::npos, examined); \
   } while (false)

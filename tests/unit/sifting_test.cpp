@@ -53,6 +53,7 @@ std::vector<double> kept_bins(const std::vector<SearchedSeries>& searches,
                               const SiftSettings& settings = {}) {
   const SiftResult result = sift(searches, settings);
   std::vector<double> bins;
+  bins.reserve(result.kept.size());
   for (const Index place : result.kept) {
     bins.push_back(searches[result.all[place].series].candidates[result.all[place].rank].r);
   }

@@ -14,7 +14,7 @@ enum class Domain { time, frequency };
 
 struct SeriesShape {
   Domain domain = Domain::time;
-  Index values = 0;         ///< Floats, an even number: samples, or twice the bins.
+  Index values = 0;  ///< Floats: samples, or twice the bins. A transform needs an even number.
   double duration_s = 0.0;  ///< Only a search needs it.
   Index first_bin = 0;      ///< For a spectrum that was cut: the bin of its first value.
 

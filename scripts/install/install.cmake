@@ -1,0 +1,66 @@
+# What is installed where, and the Debian package. docs/installing.md explains the layout.
+include(CMakePackageConfigHelpers)
+
+# The tools find the module by these paths, so they are fixed and do not follow GNUInstallDirs.
+set(home lib/stretto)
+set(here ${CMAKE_CURRENT_LIST_DIR})
+set(presto_names accelsearch prepdata prepfold prepsubband readfile realfft rednoise rfifind zapbirds)
+
+# install_link(FOLDER NAME TARGET)
+function(install_link folder name target)
+  set(link ${PROJECT_BINARY_DIR}/links/${folder}/${name})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links/${folder})
+  file(CREATE_LINK ${target} ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION ${folder})
+endfunction()
+
+get_target_property(tools tools TOOLS)
+# Libraries from outside the system's folders, such as conda's or cuFFT, stay findable.
+set_target_properties(${tools} stretto PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${tools} DESTINATION ${home}/bin)
+install_link(${home}/bin DDplan.py ddplan)
+install_link(${home}/bin single_pulse_search.py single_pulse_search)
+if(TARGET stretto_cuda)
+  set_target_properties(stretto_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS stretto_cuda DESTINATION ${home})
+endif()
+
+set(completions share/bash-completion/completions)
+install(PROGRAMS ${here}/stretto.sh DESTINATION bin RENAME stretto)
+install(FILES ${here}/completion.sh DESTINATION ${completions} RENAME stretto)
+install(FILES man/stretto.7 DESTINATION share/man/man7)
+foreach(tool IN LISTS tools)
+  install(FILES man/${tool}.1 DESTINATION ${home}/man/man1)
+  if(tool IN_LIST presto_names)
+    install(FILES man/${tool}.1 DESTINATION share/man/man1 RENAME stretto-${tool}.1)
+  else()
+    install(FILES man/${tool}.1 DESTINATION share/man/man1)
+    install_link(bin ${tool} ../${home}/bin/${tool})
+    install_link(${completions} ${tool} stretto)
+  endif()
+endforeach()
+
+install(PROGRAMS scripts/slurm_submit.sh scripts/slurm_task.sh scripts/tutorial.sh
+  DESTINATION ${home}/bin)
+install(FILES data/sites.txt DESTINATION share/stretto)
+install(FILES README.md DESTINATION share/doc/stretto)
+install(DIRECTORY docs DESTINATION share/doc/stretto)
+
+install(TARGETS stretto EXPORT stretto LIBRARY DESTINATION lib)
+install(DIRECTORY apps/library/include/ DESTINATION include)
+install(EXPORT stretto NAMESPACE stretto:: FILE stretto-config.cmake DESTINATION lib/cmake/stretto)
+write_basic_package_version_file(stretto-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/stretto-config-version.cmake DESTINATION lib/cmake/stretto)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "pulsar search tools for GPUs and CPUs")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "Dedisperses, searches, sifts and folds radio data, with PRESTO's options and files.")
+set(CPACK_PACKAGE_CONTACT "The Stretto project" CACHE STRING "The package's maintainer")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fonts-dejavu-core)
+include(CPack)
