@@ -7,7 +7,7 @@
 #include "common/dedispersion_job.hpp"
 #include "stretto/formats/accel_files.hpp"
 #include "stretto/formats/cand.hpp"
-#include "stretto/formats/fold_list.hpp"
+#include "stretto/formats/sifted_list.hpp"
 #include "stretto/formats/text.hpp"
 
 namespace stretto {
@@ -102,14 +102,15 @@ FoldTarget TargetOptions::accel_target(Console& console) {
 
 std::vector<FoldTarget> TargetOptions::listed_targets() const {
   std::vector<FoldTarget> targets;
-  for (const auto& [row, duration_s] :
-       parse_fold_list(read_text(list_file_, kMaxCandidateFileBytes), list_file_)) {
+  const std::string text = read_text(list_file_, kMaxCandidateFileBytes);
+  for (const SiftedRow& row : trim(text).starts_with('{') ? parse_sift_json(text, list_file_)
+                                                          : parse_sifted_list(text, list_file_)) {
     if (std::ssize(targets) == top_) {
       break;
     }
     targets.push_back(FoldTarget::from_search({}, fmt::format("Cand_{}", targets.size() + 1),
                                               row.dm, row.candidate.r, row.candidate.z,
-                                              row.candidate.w, duration_s));
+                                              row.candidate.w, row.period_s * row.candidate.r));
   }
   return targets;
 }

@@ -66,6 +66,7 @@ SiftedRow read_row(const LineCursor& cursor) {
       static_cast<int>(cursor.integer(first + 3, "the number of harmonics", kHarmonicCounts));
   row.candidate.power = cursor.number(first + 4, "the summed power");
   row.candidate.coherent_power = cursor.number(first + 5, "the coherent power");
+  row.period_s = 1e-3 * cursor.number(first + 6, "the period");
   row.candidate.r = cursor.number(first + 7, "r");
   row.candidate.z = cursor.number(first + 8, "z");
   const std::string_view hits = cursor.words().back();
@@ -334,6 +335,7 @@ std::vector<SiftedRow> parse_sift_json(std::string_view text, const Path& origin
     row.dm = json.finite("dm");
     row.snr = json.finite("snr");
     row.hits = std::ssize(json.objects("hits"));
+    row.period_s = json.positive("period_s");
     row.candidate.r = json.positive("r");
     row.candidate.z = json.finite("z");
     row.candidate.w = json.finite("w");

@@ -292,6 +292,8 @@ TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") 
   const std::string list = read_file(folder / "out/candidates.txt");
   CHECK_HAS(list, "  Known: @<script>x (frequency x 2)\n");
   CHECK_FALSE(contains(list, "Other"));
+  const Words fold = words("prepfold --candidates out/candidates.txt --plots none -nosearch -o f");
+  CHECK_HAS(run_ok(folder, fold + Words{name + ".fil"}).out, "f_Cand_2.pfd");
   const std::string report = read_file(folder / "out/report.html");
   CHECK_FALSE(contains(report, "<script>x"));
   CHECK_FALSE(contains(report, "<b>it"));

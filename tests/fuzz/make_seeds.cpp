@@ -170,7 +170,6 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "psrfits", psrfits_seeds());
   write_seeds(folder / "accel", accel_seeds());
   write_seeds(folder / "sifted", sifted_seeds());
-  write_seeds(folder / "fold_list", sifted_seeds());
   write_seeds(folder / "mask", mask_seeds());
   write_seeds(folder / "singlepulse", singlepulse_seeds());
   write_seeds(folder / "beam", beam_seeds());

@@ -74,6 +74,7 @@ struct SiftedRow {
   double snr = 0.0;
   Index hits = 0;
   Candidate candidate;  ///< With sifting's sigma and summed power, and no fits.
+  double period_s = 0.0;
 };
 
 /// Whether `text`, the start of a file, has the list's line of titles.
