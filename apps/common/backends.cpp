@@ -26,7 +26,9 @@ std::filesystem::path tools_module_folder() {
   std::error_code error;
   const std::filesystem::path top =
       std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path();
-  return std::filesystem::exists(top / kModuleName, error) ? top : top / "lib" / "stretto";
+  return top.filename() == "stretto" && !std::filesystem::exists(top / "lib", error)
+             ? top
+             : top / "lib" / "stretto";
 }
 
 std::filesystem::path find_cuda_module(const std::filesystem::path& folder) {

@@ -1,6 +1,7 @@
 #include "stretto/formats/inf.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include "stretto/formats/text.hpp"
 #include "support/files.hpp"
@@ -156,10 +157,10 @@ TEST_CASE("inf: the DM and the sample time survive to the last bit") {
 
 TEST_CASE("inf: users' text stays on its line, and within PRESTO's limits") {
   Inf inf = parse_cleanly(kPlain);
-  inf.name = std::string(300, 'd') + "/obs";
+  inf.name = fmt::format("{:d<300}/obs", "");
   inf.observation.telescope = "None (Artificial Data Set)";
   inf.observation.source = "a=b\n Data observed by = me\r";
-  inf.observation.observer = std::string(98, 'x') + "\xC3\xA9";
+  inf.observation.observer = fmt::format("{:x<98}\xC3\xA9", "");
   inf.notes = "\n Number of bins in the time series      =  5";
   const std::string text = format_inf(inf);
   const Inf again = parse_cleanly(text);

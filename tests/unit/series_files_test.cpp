@@ -1,6 +1,7 @@
 #include "stretto/formats/series_files.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <limits>
 
@@ -51,7 +52,7 @@ SigprocHeader tim_header(int bits) {
 
 TEST_CASE("series files: a .dat is read as it is, under any name") {
   const ScratchFolder folder;
-  const Path root = folder / (std::string(250, 'd') + "/a b.c/" + std::string(240, 'n') + " 1.50");
+  const Path root = folder / fmt::format("{0:d<250}/a b.c/{0:n<240} 1.50", "");
   std::filesystem::create_directories(root.parent_path());
   const Floats values = noisy_series(200000);
   write_plain_series(root, values);
