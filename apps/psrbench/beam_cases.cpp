@@ -39,7 +39,7 @@ class BeamFile {
     const double high_dm = kDmStep * static_cast<double>(trials_);
     add_binary(0.00213, 0.31 * high_dm, 9.0);
     add_binary(0.00577, 0.62 * high_dm, -11.0);
-    add_binary(0.01931, 0.93 * high_dm, 4.0);
+    add_binary(0.00893, 0.93 * high_dm, 4.0);
     workshop_.run(our_tool("fakepsr", simulation_options(samples_, binaries_) +
                                           Words{"-nchan", to_string(kChannels), "-o", "beam.fil"}));
   }
