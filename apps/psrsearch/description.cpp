@@ -69,6 +69,7 @@ std::vector<Detail> describe_search(const Beam& beam) {
   const BeamPlan& plan = beam.plan();
   const AccelSettings& search = plan.search;
   std::vector<Detail> details;
+  details.reserve(plan.rows.size());
   for (const DedispersionPlan& row : plan.rows) {
     details.push_back({"DMs", fmt::format("{} from {:g} to {:g}: {} samples of {:g} us",
                                           row.trials(), row.dms().front(), row.dms().back(),

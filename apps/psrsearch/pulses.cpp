@@ -14,33 +14,25 @@ namespace {
 constexpr const char* kPlotFolder = "pulses";
 constexpr Index kMostWaterfalls = 10;
 
-/// Returns the name, or nothing if the plot could not be made.
-Path save_plot(const Figure& figure, const SearchFolder& folder, const std::string& name,
-               Console& console) {
-  return save_figure(figure, folder.subfolder(kPlotFolder) / name, console.warning_handler())
-             ? Path(kPlotFolder) / name
-             : Path();
-}
-
-std::vector<Path> plot_waterfalls(const Beam& beam, std::span<const PulseCandidate> candidates,
-                                  const SearchFolder& folder, const SearchOptions& options) {
+/// The summary, and then a waterfall for each of the first candidates.
+std::vector<Figure> make_figures(const Beam& beam, const PulseRecord& record, int threads) {
   const std::vector<DedispersionPlan>& rows = beam.plan().rows;
-  std::vector<Path> plots(std::min(std::ssize(candidates), kMostWaterfalls));
-  std::vector<Figure> figures(plots.size());
-  parallel_for(std::ssize(plots), options.compute.threads(), [&](Index i) {
-    const PulseEvent& peak = candidates[i].peak;
+  const std::vector<PulseCandidate>& candidates = record.clusters.candidates;
+  std::vector<Figure> figures(1 + std::min(std::ssize(candidates), kMostWaterfalls));
+  parallel_for(std::ssize(figures), threads, [&](Index rank) {
+    if (rank == 0) {
+      figures[0] = pulse_summary_figure(record);
+      return;
+    }
+    const PulseEvent& peak = candidates[rank - 1].peak;
     const auto row = std::find_if(rows.begin(), rows.end() - 1, [&](const DedispersionPlan& plan) {
       return peak.dm <= plan.dms().back();
     });
     const RawPulse pulse = locate_pulse(*row, beam.raw().shape(), peak);
-    figures[i] = waterfall_figure(fmt::format("{}: pulse {}", beam.name(), i + 1),
-                                  make_waterfall(beam.raw(), pulse, beam.cleaning().get()));
+    figures[rank] = waterfall_figure(fmt::format("{}: pulse {}", beam.name(), rank),
+                                     make_waterfall(beam.raw(), pulse, beam.cleaning().get()));
   });
-  for (std::size_t i = 0; i < plots.size(); ++i) {
-    plots[i] = save_plot(figures[i], folder, fmt::format("pulse_{:02}.png", i + 1),
-                         options.tool.console());
-  }
-  return plots;
+  return figures;
 }
 
 }  // namespace
@@ -75,11 +67,20 @@ PulseReport report_pulses(const Beam& beam, std::span<const TrialResult> trials,
   folder.write("pulses.txt", format_pulse_candidates(clusters.candidates));
   folder.write("pulses.json", format_pulse_json(record, provenance));
 
-  PulseReport report;
-  report.summary_plot = save_plot(pulse_summary_figure(record), folder, "summary.png", console);
-  report.waterfalls = plot_waterfalls(beam, clusters.candidates, folder, options);
-  report.candidates = std::move(clusters.candidates);
-  return report;
+  const int threads = options.compute.threads();
+  const std::vector<Figure> figures = make_figures(beam, record, threads);
+  const Path plot_folder = folder.subfolder(kPlotFolder);
+  std::vector<FigureFile> plots;
+  for (std::size_t rank = 0; rank < figures.size(); ++rank) {
+    const std::string name = rank == 0 ? "summary.png" : fmt::format("pulse_{:02}.png", rank);
+    plots.push_back({figures[rank], plot_folder / name});
+  }
+  const std::vector<bool> saved = save_figures(plots, threads, console.warning_handler());
+  std::vector<Path> names(plots.size());
+  for (std::size_t i = 0; i < plots.size(); ++i) {
+    names[i] = saved[i] ? kPlotFolder / plots[i].path.filename() : Path();
+  }
+  return {std::move(clusters.candidates), names.front(), {names.begin() + 1, names.end()}};
 }
 
 }  // namespace stretto
