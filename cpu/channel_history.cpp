@@ -85,7 +85,7 @@ struct Column {
   /// Also fetches the row's next cache line.
   Sample* open(int own, Index sample) const {
     Sample* place = first_row + own * step + sample;
-    __builtin_prefetch(place + kAlignment / sizeof(Sample), 1, 2);
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(place) + kAlignment, 1, 2);
     return place;
   }
 

@@ -19,6 +19,7 @@ Index measurable_block(Index spectra) {
 
 std::vector<Range> recorded_ranges(const RawShape& raw) {
   std::vector<Range> ranges;
+  ranges.reserve(raw.gaps.size() + 1);
   Index first = 0;
   for (const Range& gap : raw.gaps) {
     ranges.push_back({std::exchange(first, gap.end), gap.begin});

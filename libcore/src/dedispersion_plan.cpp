@@ -99,6 +99,7 @@ void check_sweep(double dm, double sweep_samples, Index data_samples, double sam
 
 std::vector<Range> recorded_spectra(const RawShape& raw) {
   std::vector<Range> recorded;
+  recorded.reserve(raw.gaps.size() + 1);
   Index first = 0;
   for (const Range& gap : raw.gaps) {
     recorded.push_back({std::exchange(first, gap.end), gap.begin});

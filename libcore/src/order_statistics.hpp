@@ -23,7 +23,8 @@ struct TrimmedMoments {
 /// Of the middle 80% of the values.
 inline TrimmedMoments trimmed_moments(std::span<float> values) {
   std::ranges::sort(values);
-  const auto count = static_cast<std::size_t>(0.8 * static_cast<double>(values.size()) + 0.5);
+  const auto count =
+      static_cast<std::size_t>(std::lround(0.8 * static_cast<double>(values.size())));
   const std::span<const float> kept = values.subspan((values.size() - count) / 2, count);
   const double mean = std::accumulate(kept.begin(), kept.end(), 0.0) / static_cast<double>(count);
   double squares = 0.0;

@@ -119,6 +119,7 @@ class Stretches {
 /// Each pair of a candidate and a later one that is its harmonic, in order.
 std::vector<std::pair<Index, Index>> find_harmonics(std::span<const Candidate> candidates) {
   std::vector<std::pair<double, Index>> by_r;
+  by_r.reserve(candidates.size());
   for (Index i = 0; i < std::ssize(candidates); ++i) {
     by_r.emplace_back(candidates[i].r, i);
   }

@@ -58,6 +58,7 @@ std::vector<SearchedSeries> search_in_memory(const RawSource& source,
   const double sweep_s_per_dm =
       dispersion_delay_s(1.0, freq_mhz.front()) - dispersion_delay_s(1.0, freq_mhz.back());
   std::vector<SearchedSeries> searches;
+  searches.reserve(plan.trials());
   for (Index trial = 0; trial < plan.trials(); ++trial) {
     searches.push_back(
         {dms[trial], duration_s, sweep_s_per_dm, search.run(spectra.take_row(trial)).candidates});

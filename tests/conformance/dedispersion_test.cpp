@@ -236,9 +236,9 @@ TEST_CASE("dedispersion: barycentred, with repeats and drops at every place in a
 }
 
 TEST_CASE("dedispersion: seeded awkward shapes") {
-  std::vector<Spec> specs;
-  for (std::uint64_t seed = 0; seed < 48; ++seed) {
-    specs.push_back(random_spec(seed));
+  std::vector<Spec> specs(48);
+  for (std::uint64_t seed = 0; seed < specs.size(); ++seed) {
+    specs[seed] = random_spec(seed);
   }
   check_examples(specs);
 }

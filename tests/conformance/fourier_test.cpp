@@ -240,8 +240,8 @@ TEST_CASE("real FFT: identical for any threads, batch and alignment, and alike o
     return;
   }
   for (const Index samples : {Index{2002}, Index{1} << 17, Index{168000}}) {
-    for (const auto direction : {&RealFft::forward, &RealFft::inverse}) {
-      const bool forward = direction == &RealFft::forward;
+    for (const bool forward : {true, false}) {
+      const auto direction = forward ? &RealFft::forward : &RealFft::inverse;
       example(fmt::format("{} samples, {}", samples, forward ? "forward" : "inverse"), [&] {
         const std::vector<float> values = make_series({samples, 5, 0.01});
         const std::vector<float> batch = run_fft(backend(), 1, 5, values, direction, {});

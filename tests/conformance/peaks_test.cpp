@@ -202,9 +202,9 @@ TEST_CASE("peaks: a resampled spectrum is the reference's") {
 }
 
 TEST_CASE("peaks: seeded awkward shapes") {
-  std::vector<Spec> specs;
-  for (std::uint64_t seed = 0; seed < 36; ++seed) {
-    specs.push_back(random_spec(seed));
+  std::vector<Spec> specs(36);
+  for (std::uint64_t seed = 0; seed < specs.size(); ++seed) {
+    specs[seed] = random_spec(seed);
   }
   for_each_example(specs, check_with_least_too);
 }

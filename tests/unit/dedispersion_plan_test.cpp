@@ -21,6 +21,7 @@ RawShape survey(int channels, Index spectra) {
 
 std::vector<double> dm_grid(Index count, double step) {
   std::vector<double> dms;
+  dms.reserve(count);
   for (Index trial = 0; trial < count; ++trial) {
     dms.push_back(static_cast<double>(trial) * step);
   }

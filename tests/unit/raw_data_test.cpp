@@ -60,6 +60,7 @@ TEST_CASE("an observation reads the same in any combination of forms") {
       const WrittenForm form = write_random_form(truth, folder, random);
       INFO("seed ", seed, ": ", form.description);
       std::vector<Path> paths;
+      paths.reserve(form.names.size());
       for (const std::string& name : form.names) {
         paths.push_back(folder / name);
       }
