@@ -44,6 +44,16 @@ function(precompile_usual_headers target)
     <map> <memory> <mutex> <optional> <span> <string> <vector> <fmt/format.h> ${ARGN})
 endfunction()
 
+# find_files(VARIABLE PATTERN...): the files that match, at any depth. It is an error if there are
+# none, so that a moved folder cannot leave a test suite or the build id empty.
+function(find_files variable)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
+  if(NOT found)
+    message(FATAL_ERROR "No file in ${CMAKE_CURRENT_SOURCE_DIR} matches ${ARGN}")
+  endif()
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
 # One target per folder. A target sees only the headers of those it links, which keeps the
 # dependencies pointing at libcore.
 add_subdirectory(libcore)

@@ -1,12 +1,13 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS common/*.cpp)
+add_subdirectory(library)
+
+find_files(sources common/*.cpp)
 add_library(stretto_apps STATIC ${sources})
-target_include_directories(stretto_apps PUBLIC .)
 precompile_usual_headers(stretto_apps)
 target_link_libraries(stretto_apps
-  PUBLIC stretto_core stretto_formats fmt::fmt
-  PRIVATE stretto_cpu CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
+  PUBLIC stretto_library
+  PRIVATE CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads)
 
 # Most tools are one file, so they share one set of precompiled headers. It needs their flags.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
@@ -18,6 +19,7 @@ precompile_usual_headers(tool_headers)
 
 # Each NAME.cpp here is the main of the tool NAME. A tool with parts of its own keeps them in NAME/.
 add_custom_target(tools)
+add_dependencies(tools stretto)
 file(GLOB mains CONFIGURE_DEPENDS *.cpp)
 foreach(main IN LISTS mains)
   cmake_path(GET main STEM tool)
@@ -36,5 +38,3 @@ add_custom_command(TARGET ddplan POST_BUILD
 add_custom_command(TARGET single_pulse_search POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink single_pulse_search
     $<TARGET_FILE_DIR:single_pulse_search>/single_pulse_search.py)
-
-add_subdirectory(library)

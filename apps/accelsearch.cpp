@@ -5,13 +5,13 @@
 #include <set>
 #include <utility>
 
-#include "common/accel_options.hpp"
-#include "common/compute.hpp"
-#include "common/zap_options.hpp"
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/series_files.hpp"
-#include "stretto/formats/text.hpp"
-#include "stretto/search.hpp"
+#include "common/cli/compute.hpp"
+#include "common/options/accel_options.hpp"
+#include "common/options/zap_options.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/series/series_files.hpp"
 
 namespace stretto {
 namespace {

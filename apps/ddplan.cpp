@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "common/raw_options.hpp"
-#include "common/tool.hpp"
-#include "stretto/formats/dm_plan_figure.hpp"
-#include "stretto/formats/dm_plan_files.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/raw_options.hpp"
+#include "stretto/formats/dedisp/dm_plan_figure.hpp"
+#include "stretto/formats/dedisp/dm_plan_files.hpp"
 
 namespace stretto {
 namespace {

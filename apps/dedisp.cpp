@@ -1,7 +1,7 @@
 // dedisp: from raw data to one time series for each trial DM.
-#include "common/dedispersion_job.hpp"
-#include "common/dm_options.hpp"
-#include "common/plan_option.hpp"
+#include "common/options/dm_options.hpp"
+#include "common/options/plan_option.hpp"
+#include "common/outputs/dedispersion_job.hpp"
 
 namespace stretto {
 namespace {
@@ -19,7 +19,7 @@ void refuse_others(CommandLine& command_line) {
 void run_plan(const SavedDmPlan& plan, DedispersionJob& job) {
   std::vector<DedispersionSettings> ranges;
   ranges.reserve(plan.rows.size());
-  for (const DmRow& row : plan.rows) {
+  for (const DmRange& row : plan.rows) {
     ranges.push_back({.dms = row.dms(), .downsample = row.downsample});
   }
   plan.check_suits(job.open().source().shape());

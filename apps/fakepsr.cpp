@@ -1,14 +1,14 @@
 // fakepsr: filterbanks and time series of noise and pulsars, and pulsars in real data.
 #include <fmt/format.h>
 
-#include "common/compute.hpp"
-#include "common/tool.hpp"
+#include "common/cli/compute.hpp"
+#include "common/cli/tool.hpp"
 #include "fakepsr/headers.hpp"
 #include "fakepsr/injection.hpp"
 #include "fakepsr/interference_options.hpp"
 #include "fakepsr/outputs.hpp"
 #include "fakepsr/pulsar_options.hpp"
-#include "stretto/formats/sigproc.hpp"
+#include "stretto/formats/raw/sigproc.hpp"
 
 namespace stretto {
 namespace {

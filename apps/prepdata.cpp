@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/dedispersion_job.hpp"
-#include "common/dm_options.hpp"
+#include "common/options/dm_options.hpp"
+#include "common/outputs/dedispersion_job.hpp"
 
 namespace stretto {
 namespace {

@@ -5,14 +5,14 @@
 #include <cmath>
 #include <map>
 
-#include "common/barycentre_options.hpp"
-#include "common/cleaning_options.hpp"
-#include "common/compute.hpp"
-#include "common/dedispersion_input.hpp"
-#include "common/raw_options.hpp"
+#include "common/cli/compute.hpp"
+#include "common/options/barycentre_options.hpp"
+#include "common/options/cleaning_options.hpp"
+#include "common/options/raw_options.hpp"
+#include "common/outputs/dedispersion_input.hpp"
 #include "prepfold/fold_options.hpp"
 #include "prepfold/target_options.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {

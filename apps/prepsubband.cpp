@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "common/dedispersion_job.hpp"
-#include "common/dm_options.hpp"
+#include "common/options/dm_options.hpp"
+#include "common/outputs/dedispersion_job.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr int kUsualSubbands = 32;
+constexpr int kDefaultSubbands = 32;
 
 struct Options {
   bool write_subbands = false;
@@ -46,7 +46,7 @@ void take_subbands(Tool& tool, const Options& options, DedispersionSettings& set
 void run(Tool& tool) {
   Options options;
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, or the files of -sub");
-  const DmRangeOptions range(tool.command_line(), kUsualSubbands);
+  const DmRangeOptions range(tool.command_line(), kDefaultSubbands);
   declare(tool.command_line(), options);
   DedispersionJob job(tool, {.starts_as_presto = true});
   tool.parse();

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-#include "common/backends.hpp"
-#include "common/compute.hpp"
-#include "common/host_limits.hpp"
-#include "common/saved_tuning.hpp"
+#include "common/cli/compute.hpp"
+#include "library/host/backends.hpp"
+#include "library/host/host_limits.hpp"
+#include "library/host/saved_tuning.hpp"
 #include "psrbench/tune.hpp"
 #include "psrbench/workloads.hpp"
-#include "stretto/formats/tuning_file.hpp"
+#include "stretto/formats/backend/tuning_file.hpp"
 
 namespace stretto {
 namespace {

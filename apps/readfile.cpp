@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "common/raw_options.hpp"
-#include "common/tool.hpp"
-#include "stretto/formats/file_report.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/raw_options.hpp"
+#include "stretto/formats/inspect/file_report.hpp"
 
 namespace stretto {
 namespace {

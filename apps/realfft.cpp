@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <system_error>
 
-#include "common/compute.hpp"
-#include "common/host_limits.hpp"
-#include "common/tool.hpp"
+#include "common/cli/compute.hpp"
+#include "common/cli/tool.hpp"
+#include "library/host/host_limits.hpp"
 #include "realfft/on_disk.hpp"
 #include "realfft/options.hpp"
 #include "realfft/outputs.hpp"
-#include "stretto/transform.hpp"
+#include "stretto/spectrum/transform.hpp"
 
 namespace stretto {
 namespace {

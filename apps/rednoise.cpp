@@ -1,7 +1,7 @@
 // rednoise: whitens spectra.
-#include "common/compute.hpp"
-#include "common/series_outputs.hpp"
-#include "stretto/spectrum_filters.hpp"
+#include "common/cli/compute.hpp"
+#include "common/outputs/series_outputs.hpp"
+#include "stretto/spectrum/spectrum_filters.hpp"
 
 namespace stretto {
 namespace {

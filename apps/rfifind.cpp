@@ -3,18 +3,18 @@
 
 #include <string>
 
-#include "common/cleaning_options.hpp"
-#include "common/compute.hpp"
-#include "common/flagging_options.hpp"
-#include "common/raw_options.hpp"
-#include "common/rfifind_outputs.hpp"
-#include "common/tool.hpp"
-#include "stretto/formats/mask_files.hpp"
+#include "common/cli/compute.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/cleaning_options.hpp"
+#include "common/options/flagging_options.hpp"
+#include "common/options/raw_options.hpp"
+#include "common/outputs/rfifind_outputs.hpp"
+#include "stretto/formats/rfi/mask_files.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr double kUsualInterval_s = 30.0;
+constexpr double kDefaultInterval_s = 30.0;
 
 struct Options {
   std::string root;
@@ -56,7 +56,7 @@ void run(Tool& tool) {
   Options options;
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, in any order");
   declare(tool.command_line(), options);
-  const FlaggingOptions flagging_options(tool.command_line(), kUsualInterval_s);
+  const FlaggingOptions flagging_options(tool.command_line(), kDefaultInterval_s);
   const CleaningOptions cleaning_options(tool.command_line());
   const RawOptions raw_options(tool.command_line());
   Compute compute(tool);
@@ -79,7 +79,7 @@ void run(Tool& tool) {
   RfifindOutputs outputs(options.root, raw);
 
   if (!options.no_compute) {
-    statistics = measure_raw_cells(compute.resources(), grid, cleaning, raw);
+    statistics = compute_raw_rfi_stats(compute.resources(), grid, cleaning, raw);
     raw.report_replacements(warn);
   }
   const Flagging flagging =

@@ -4,11 +4,11 @@
 #include <optional>
 #include <system_error>
 
-#include "common/compute.hpp"
-#include "common/sift_options.hpp"
+#include "common/cli/compute.hpp"
+#include "common/options/sift_options.hpp"
 #include "sift/searches.hpp"
-#include "stretto/formats/file_kind.hpp"
-#include "stretto/formats/sifted_list.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/inspect/file_kind.hpp"
 
 namespace stretto {
 namespace {

@@ -6,12 +6,12 @@
 #include <set>
 #include <utility>
 
-#include "common/compute.hpp"
-#include "common/pulse_options.hpp"
+#include "common/cli/compute.hpp"
+#include "common/options/pulse_options.hpp"
 #include "single_pulse_search/arguments.hpp"
 #include "single_pulse_search/trials.hpp"
-#include "stretto/formats/pulse_figures.hpp"
-#include "stretto/formats/pulse_files.hpp"
+#include "stretto/formats/single_pulse/pulse_figures.hpp"
+#include "stretto/formats/single_pulse/pulse_files.hpp"
 
 namespace stretto {
 namespace {
@@ -95,7 +95,7 @@ Gathered gather(std::vector<PulseTrial> trials, Console& console) {
 }
 
 /// PRESTO's: the name up to "_DM", or else without its suffix.
-std::string usual_root(const Path& input) {
+std::string default_root(const Path& input) {
   const std::string stem = input.stem();
   return input.parent_path() / stem.substr(0, stem.find("_DM"));
 }
@@ -161,7 +161,7 @@ void run(Tool& tool) {
     return;
   }
 
-  const std::string root = output.root.empty() ? usual_root(trials.front().path) : output.root;
+  const std::string root = output.root.empty() ? default_root(trials.front().path) : output.root;
   const Gathered all = gather(std::move(trials), tool.console());
   const ClusterSettings clustering = options.clustering(all.sweep_s_per_dm);
   const PulseClusters clusters = cluster_pulses(all.events, all.dms, clustering);

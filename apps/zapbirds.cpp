@@ -5,12 +5,12 @@
 #include <set>
 #include <system_error>
 
-#include "common/backends.hpp"
-#include "common/compute.hpp"
-#include "common/host_limits.hpp"
-#include "common/series_outputs.hpp"
-#include "common/zap_options.hpp"
-#include "stretto/spectrum_filters.hpp"
+#include "common/cli/compute.hpp"
+#include "common/options/zap_options.hpp"
+#include "common/outputs/series_outputs.hpp"
+#include "library/host/backends.hpp"
+#include "library/host/host_limits.hpp"
+#include "stretto/spectrum/spectrum_filters.hpp"
 
 namespace stretto {
 namespace {

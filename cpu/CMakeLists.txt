@@ -1,7 +1,7 @@
 pkg_check_modules(fftw3f REQUIRED IMPORTED_TARGET fftw3f)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+find_files(sources *.cpp)
 add_library(stretto_cpu STATIC ${sources})
 target_include_directories(stretto_cpu PUBLIC include PRIVATE .)
 target_link_libraries(stretto_cpu
@@ -9,4 +9,4 @@ target_link_libraries(stretto_cpu
   PRIVATE fmt::fmt OpenMP::OpenMP_CXX PkgConfig::fftw3f PkgConfig::highway)
 
 # Zero-DM filtering gives the same bits whether or not the processor can fuse a multiply and an add.
-set_source_files_properties(cleaner.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(rfi/cleaner.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -4,14 +4,15 @@
 #include <cstring>
 #include <fstream>
 
-#include "arithmetic.hpp"
-#include "factories.hpp"
-#include "parallel.hpp"
-#include "stretto/cell_meter.hpp"
-#include "stretto/cleaner.hpp"
-#include "stretto/folder.hpp"
-#include "stretto/pulse_finder.hpp"
-#include "stretto/resample_finder.hpp"
+#include "backend/arithmetic.hpp"
+#include "backend/parallel.hpp"
+#include "backend/stages.hpp"
+#include "stretto/accel/factory.hpp"
+#include "stretto/dedisp/factory.hpp"
+#include "stretto/fold/factory.hpp"
+#include "stretto/rfi/factory.hpp"
+#include "stretto/single_pulse/factory.hpp"
+#include "stretto/spectrum/factory.hpp"
 
 namespace stretto::cpu {
 namespace {
@@ -27,12 +28,18 @@ std::string processor_model() {
   return "host processor";
 }
 
-class CpuLane final : public Lane {
+const StageTable<Stages>& stage_table() {
+  static const StageTable<Stages> table(RfiFactory{}, DedispFactory{}, SpectrumFactory{},
+                                        AccelFactory{}, SinglePulseFactory{}, FoldFactory{});
+  return table;
+}
+
+class CpuWorker final : public Worker {
  public:
-  explicit CpuLane(const Context& context) : context_(context) {}
+  explicit CpuWorker(const Context& context) : context_(context) {}
 
   Allocation allocate(Index bytes) override { return context_.ledger.allocate(bytes); }
-  Allocation allocate_staging(Index bytes) override { return allocate_aligned(bytes); }
+  Allocation allocate_pinned(Index bytes) override { return allocate_aligned(bytes); }
 
   void upload(HostRows<const std::byte> from, DeviceRows<std::byte> to) override {
     transfer(from, to);
@@ -59,45 +66,8 @@ class CpuLane final : public Lane {
     return sums;
   }
 
-  std::unique_ptr<Cleaner> make_cleaner(const RawLayout& layout, Index most_spectra) override {
-    return cpu::make_cleaner(context_, layout, most_spectra);
-  }
-  std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
-                                                const DelayPatterns& patterns,
-                                                Index chunk_samples) override {
-    return cpu::make_dedisperser(context_, plan, patterns, chunk_samples);
-  }
-  std::unique_ptr<CellMeter> make_cell_meter(const RawLayout& layout, Index spectra) override {
-    return cpu::make_cell_meter(context_, layout, spectra);
-  }
-  std::unique_ptr<RealFft> make_real_fft(Index samples) override {
-    return cpu::make_real_fft(context_, samples);
-  }
-  std::unique_ptr<Whitener> make_whitener(const WhiteningPlan& plan) override {
-    return cpu::make_whitener(context_, plan);
-  }
-  std::unique_ptr<PeakFinder> make_peak_finder(const AccelPlan& plan,
-                                               Index workspace_bytes) override {
-    return cpu::make_peak_finder(context_, plan, workspace_bytes);
-  }
-  std::unique_ptr<Correlator> make_correlator(const TemplateBank& bank, Index bins) override {
-    return cpu::make_correlator(context_, bank, bins);
-  }
-  std::unique_ptr<BatchFft> make_batch_fft(int length, Index /*rows*/) override {
-    return cpu::make_batch_fft(context_, length);
-  }
-  std::unique_ptr<Prober> make_prober() override { return cpu::make_prober(context_); }
-  std::unique_ptr<ResampleFinder> make_resample_finder(const ResamplePlan& plan) override {
-    return cpu::make_resample_finder(context_, plan);
-  }
-  std::unique_ptr<PulseFinder> make_pulse_finder(const PulsePlan& plan) override {
-    return cpu::make_pulse_finder(context_, plan);
-  }
-  std::unique_ptr<Folder> make_folder(const FoldBatch& batch) override {
-    return cpu::make_folder(context_, batch);
-  }
-  std::unique_ptr<FoldScanner> make_fold_scanner() override {
-    return cpu::make_fold_scanner(context_);
+  std::unique_ptr<Stage> make_stage(std::type_index stage, const void* spec) override {
+    return stage_table().make(stage, spec, context_);
   }
 
  private:
@@ -125,32 +95,13 @@ class CpuBackend final : public Backend {
   std::vector<Tunable> tunables() const override { return {}; }
   void tune(const Tuning& /*tuning*/) override {}
 
-  std::unique_ptr<Lane> make_lane(int threads) override {
-    require(threads >= 1, "a lane needs a thread");
-    return std::make_unique<CpuLane>(Context{ledger_, threads});
+  std::unique_ptr<Worker> make_worker(int threads) override {
+    require(threads >= 1, "a worker needs a thread");
+    return std::make_unique<CpuWorker>(Context{ledger_, threads});
   }
 
-  Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
-                          Index chunk_samples, int threads) const override {
-    return cpu::dedisperser_bytes(plan, patterns, chunk_samples, threads);
-  }
-  Index cell_meter_bytes(const RawLayout& /*layout*/, Index spectra, int threads) const override {
-    return cpu::cell_meter_bytes(spectra, threads);
-  }
-  Index real_fft_bytes(Index samples, int threads) const override {
-    return cpu::real_fft_bytes(samples, threads);
-  }
-  Footprint peak_finder_bytes(const AccelPlan& plan, int threads) const override {
-    return cpu::peak_finder_bytes(plan, threads);
-  }
-  Index resample_finder_bytes(const ResamplePlan& plan, int threads) const override {
-    return cpu::resample_finder_bytes(plan, threads);
-  }
-  Index pulse_finder_bytes(const PulsePlan& plan, int threads) const override {
-    return cpu::pulse_finder_bytes(plan, threads);
-  }
-  Index folder_bytes(const FoldBatch& batch, int threads) const override {
-    return cpu::folder_bytes(batch, threads);
+  Footprint stage_footprint(std::type_index stage, const void* spec, int threads) const override {
+    return stage_table().footprint(stage, spec, threads);
   }
 
   Index take_peak_bytes() override { return ledger_.take_peak_bytes(); }

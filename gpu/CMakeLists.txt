@@ -26,8 +26,9 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)  # It does not know that nvcc has C++20.
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp *.cu)
+find_files(sources *.cpp *.cu)
 add_library(stretto_cuda MODULE ${sources})
+target_include_directories(stretto_cuda PRIVATE .)
 target_link_libraries(stretto_cuda PRIVATE stretto_core CUDA::cudart_static CUDA::cufft ${CMAKE_DL_LIBS})
 target_link_options(stretto_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(stretto_cuda PROPERTIES

@@ -1,47 +1,54 @@
-// The CUDA backend, its lanes, and the module's one exported function.
+// The CUDA backend, its workers, and the module's one exported function.
 #include <algorithm>
 #include <cstdio>
 #include <string_view>
 #include <type_traits>
 
-#include "energy.hpp"
-#include "factories.hpp"
-#include "rows.hpp"
-#include "stretto/cell_meter.hpp"
-#include "stretto/cleaner.hpp"
-#include "stretto/folder.hpp"
-#include "stretto/pulse_finder.hpp"
-#include "stretto/resample_finder.hpp"
+#include "backend/energy.hpp"
+#include "backend/rows.hpp"
+#include "backend/stages.hpp"
+#include "stretto/accel/factory.hpp"
+#include "stretto/dedisp/factory.hpp"
+#include "stretto/fold/factory.hpp"
+#include "stretto/rfi/factory.hpp"
+#include "stretto/single_pulse/factory.hpp"
+#include "stretto/spectrum/factory.hpp"
 #include "stretto/version.hpp"
 
 namespace stretto::gpu {
 namespace {
 
-struct KnobEntry {
-  Index Knobs::*value;
+struct TuningEntry {
+  Index TuningParams::*value;
   Tunable tunable;
 };
 
-std::vector<KnobEntry> knob_entries() {
+std::vector<TuningEntry> tuning_entries() {
   return {
-      {&Knobs::trials_per_warp, {"trials_per_warp", "dedisp-survey", {8, 4, 1}}},
-      {&Knobs::stage_kib, {"stage_kib", "dedisp-survey", {112, 80, 56, 32}}},
+      {&TuningParams::trials_per_warp, {"trials_per_warp", "dedisp-survey", {8, 4, 1}}},
+      {&TuningParams::shared_kib, {"stage_kib", "dedisp-survey", {112, 80, 56, 32}}},
       // 0 lets each band of templates take the length that suits its width.
-      {&Knobs::segment_length, {"segment_length", "accel", {0, 1024, 4096}}},
-      {&Knobs::teams_per_block, {"teams_per_block", "accel", {4, 12, 8}}},
-      {&Knobs::quads_per_block, {"quads_per_block", "accel", {1, 2, 4, 16}}},
-      {&Knobs::segments_per_team, {"segments_per_team", "accel", {4, 1, 2, 8}}},
-      {&Knobs::cufft_batch_mib, {"cufft_batch_mib", "plane-cufft", {32, 16, 64, 256}}},
+      {&TuningParams::segment_length, {"segment_length", "accel", {0, 1024, 4096}}},
+      {&TuningParams::teams_per_block, {"teams_per_block", "accel", {4, 12, 8}}},
+      {&TuningParams::quads_per_block, {"quads_per_block", "accel", {1, 2, 4, 16}}},
+      {&TuningParams::segments_per_team, {"segments_per_team", "accel", {4, 1, 2, 8}}},
+      {&TuningParams::cufft_batch_mib, {"cufft_batch_mib", "plane-cufft", {32, 16, 64, 256}}},
   };
 }
 
-class CudaLane : public Lane {
- public:
-  explicit CudaLane(Device& device) : queue_(device), summer_(queue_) {}
+const StageTable<Stages>& stage_table() {
+  static const StageTable<Stages> table(RfiFactory{}, DedispFactory{}, SpectrumFactory{},
+                                        AccelFactory{}, SinglePulseFactory{}, FoldFactory{});
+  return table;
+}
 
-  Allocation allocate(Index bytes) override { return queue_.device().allocate(bytes); }
-  Allocation allocate_staging(Index bytes) override {
-    return queue_.device().allocate_pinned(bytes);
+class CudaWorker : public Worker {
+ public:
+  explicit CudaWorker(Device& device) : stream_(device), summer_(stream_) {}
+
+  Allocation allocate(Index bytes) override { return stream_.device().allocate(bytes); }
+  Allocation allocate_pinned(Index bytes) override {
+    return stream_.device().allocate_pinned(bytes);
   }
 
   void upload(HostRows<const std::byte> from, DeviceRows<std::byte> to) override {
@@ -55,49 +62,12 @@ class CudaLane : public Lane {
   }
 
   void fill_rows(DeviceRows<float> rows, std::span<const float> values) override {
-    gpu::fill_rows(queue_, rows, values);
+    gpu::fill_rows(stream_, rows, values);
   }
   std::vector<double> sum_rows(DeviceRows<const float> rows) override { return summer_.run(rows); }
 
-  std::unique_ptr<Cleaner> make_cleaner(const RawLayout& layout, Index most_spectra) override {
-    return gpu::make_cleaner(queue_, layout, most_spectra);
-  }
-  std::unique_ptr<Dedisperser> make_dedisperser(const DedispersionPlan& plan,
-                                                const DelayPatterns& patterns,
-                                                Index chunk_samples) override {
-    return gpu::make_dedisperser(queue_, plan, patterns, chunk_samples);
-  }
-  std::unique_ptr<CellMeter> make_cell_meter(const RawLayout& layout, Index spectra) override {
-    return gpu::make_cell_meter(queue_, layout, spectra);
-  }
-  std::unique_ptr<RealFft> make_real_fft(Index samples) override {
-    return gpu::make_real_fft(queue_, samples);
-  }
-  std::unique_ptr<Whitener> make_whitener(const WhiteningPlan& plan) override {
-    return gpu::make_whitener(queue_, plan);
-  }
-  std::unique_ptr<PeakFinder> make_peak_finder(const AccelPlan& plan,
-                                               Index workspace_bytes) override {
-    return gpu::make_peak_finder(queue_, plan, workspace_bytes);
-  }
-  std::unique_ptr<Correlator> make_correlator(const TemplateBank& bank, Index bins) override {
-    return gpu::make_correlator(queue_, bank, bins);
-  }
-  std::unique_ptr<BatchFft> make_batch_fft(int length, Index rows) override {
-    return gpu::make_batch_fft(queue_, length, rows);
-  }
-  std::unique_ptr<Prober> make_prober() override { return gpu::make_prober(queue_); }
-  std::unique_ptr<ResampleFinder> make_resample_finder(const ResamplePlan& plan) override {
-    return gpu::make_resample_finder(queue_, plan);
-  }
-  std::unique_ptr<PulseFinder> make_pulse_finder(const PulsePlan& plan) override {
-    return gpu::make_pulse_finder(queue_, plan);
-  }
-  std::unique_ptr<Folder> make_folder(const FoldBatch& batch) override {
-    return gpu::make_folder(queue_, batch);
-  }
-  std::unique_ptr<FoldScanner> make_fold_scanner() override {
-    return gpu::make_fold_scanner(queue_);
+  std::unique_ptr<Stage> make_stage(std::type_index stage, const void* spec) override {
+    return stage_table().make(stage, spec, stream_);
   }
 
  private:
@@ -105,12 +75,12 @@ class CudaLane : public Lane {
   void transfer(From from, To to) const {
     require(from.rows() == to.rows() && from.columns() == to.columns(),
             "a transfer needs views of one shape");
-    queue_.copy_rows(from.data(), from.stride(), to.data(), to.stride(), from.rows(),
-                     from.columns());
-    queue_.finish("copy memory");
+    stream_.copy_rows(from.data(), from.stride(), to.data(), to.stride(), from.rows(),
+                      from.columns());
+    stream_.finish("copy memory");
   }
 
-  Queue queue_;
+  Stream stream_;
   RowSummer summer_;
 };
 
@@ -131,49 +101,31 @@ class CudaBackend final : public Backend {
 
   std::vector<Tunable> tunables() const override {
     std::vector<Tunable> all;
-    for (const KnobEntry& entry : knob_entries()) {
+    for (const TuningEntry& entry : tuning_entries()) {
       all.push_back(entry.tunable);
     }
     return all;
   }
 
   void tune(const Tuning& tuning) override {
-    Knobs knobs;
-    for (const auto& [value, tunable] : knob_entries()) {
+    TuningParams params;
+    for (const auto& [value, tunable] : tuning_entries()) {
       const auto given = tuning.find(tunable.name);
       const bool offered =
           given != tuning.end() &&
           std::count(tunable.choices.begin(), tunable.choices.end(), given->second) > 0;
-      knobs.*value = offered ? given->second : tunable.choices.front();
+      params.*value = offered ? given->second : tunable.choices.front();
     }
-    device_.set_knobs(knobs);
+    device_.set_params(params);
   }
 
-  std::unique_ptr<Lane> make_lane(int /*threads*/) override {
-    return std::make_unique<CudaLane>(device_);
+  std::unique_ptr<Worker> make_worker(int /*threads*/) override {
+    return std::make_unique<CudaWorker>(device_);
   }
 
-  Index dedisperser_bytes(const DedispersionPlan& plan, const DelayPatterns& patterns,
-                          Index chunk_samples, int /*threads*/) const override {
-    return gpu::dedisperser_bytes(device_, plan, patterns, chunk_samples);
-  }
-  Index cell_meter_bytes(const RawLayout& layout, Index spectra, int /*threads*/) const override {
-    return gpu::cell_meter_bytes(device_, layout, spectra);
-  }
-  Index real_fft_bytes(Index samples, int /*threads*/) const override {
-    return gpu::real_fft_bytes(device_, samples);
-  }
-  Footprint peak_finder_bytes(const AccelPlan& plan, int /*threads*/) const override {
-    return gpu::peak_finder_bytes(device_, plan);
-  }
-  Index resample_finder_bytes(const ResamplePlan& plan, int /*threads*/) const override {
-    return gpu::resample_finder_bytes(device_, plan);
-  }
-  Index pulse_finder_bytes(const PulsePlan& plan, int /*threads*/) const override {
-    return gpu::pulse_finder_bytes(device_, plan);
-  }
-  Index folder_bytes(const FoldBatch& batch, int /*threads*/) const override {
-    return gpu::folder_bytes(device_, batch);
+  Footprint stage_footprint(std::type_index stage, const void* spec,
+                            int /*threads*/) const override {
+    return stage_table().footprint(stage, spec, device_);
   }
 
   Index take_peak_bytes() override { return device_.take_peak_bytes(); }

@@ -1,15 +1,15 @@
 include(erfa.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+find_files(sources src/*.cpp)
 add_library(stretto_core STATIC ${sources})
-target_include_directories(stretto_core PUBLIC include)
+target_include_directories(stretto_core PUBLIC include PRIVATE src)
 precompile_usual_headers(stretto_core)
 target_link_libraries(stretto_core
   PRIVATE fmt::fmt OpenMP::OpenMP_CXX Threads::Threads erfa)
 
 # The CUDA module and the tools exchange libcore's types, so both must come from the same headers.
 # The build id is a digest of those headers.
-file(GLOB headers CONFIGURE_DEPENDS include/stretto/*.hpp)
+find_files(headers include/*.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
 set(digests "")
 foreach(header IN LISTS headers)
@@ -31,6 +31,6 @@ inline constexpr const char* kBuildId = "@PROJECT_VERSION@+@digest@";
 target_include_directories(stretto_core PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # A seed gives the same data whether or not the processor can fuse a multiply and an add.
-set_source_files_properties(src/simulation.cpp src/simulation_kernels.cpp
-  src/simulated_transients.cpp src/injection.cpp
+find_files(simulation_sources src/simulate/*.cpp)
+set_source_files_properties(${simulation_sources}
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off SKIP_PRECOMPILE_HEADERS ON)

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "stretto/formats/sigproc.hpp"
+#include "stretto/formats/raw/sigproc.hpp"
 
 namespace stretto {
 namespace {

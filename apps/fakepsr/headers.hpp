@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "stretto/formats/raw_data.hpp"
+#include "stretto/formats/raw/raw_data.hpp"
 
 namespace stretto {
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "fakepsr/headers.hpp"
-#include "stretto/injection.hpp"
+#include "stretto/simulate/injection.hpp"
 
 namespace stretto {
 namespace {
@@ -58,7 +58,7 @@ double Injection::run(const SimulationOutput& output, const Simulation& simulati
   const RawOverrides overrides = raw_options_.overrides();
   const RawData data(inputs, overrides, console.warning_handler());
   const InjectedFilterbank copy =
-      blaming(data.path(), [&] { return InjectedFilterbank(data, simulation); });
+      with_file_context(data.path(), [&] { return InjectedFilterbank(data, simulation); });
   write_filterbank(output, format_header_of_copy(data, overrides), copy, tool_.monitor());
 
   const RawShape& raw = data.shape();

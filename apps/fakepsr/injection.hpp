@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "common/raw_options.hpp"
-#include "common/tool.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/raw_options.hpp"
 #include "fakepsr/outputs.hpp"
 
 namespace stretto {

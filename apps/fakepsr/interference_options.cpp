@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "fakepsr/settings.hpp"
-#include "stretto/error.hpp"
+#include "stretto/base/error.hpp"
 
 namespace stretto {
 namespace {

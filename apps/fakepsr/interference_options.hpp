@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/command_line.hpp"
-#include "stretto/simulation.hpp"
+#include "common/cli/command_line.hpp"
+#include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
 

@@ -6,7 +6,7 @@
 #include <future>
 #include <vector>
 
-#include "stretto/formats/inf.hpp"
+#include "stretto/formats/series/inf.hpp"
 
 namespace stretto {
 namespace {

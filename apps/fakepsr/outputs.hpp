@@ -1,10 +1,10 @@
 // Writes a simulation as a SIGPROC filterbank, or as a time series with its .inf.
 #pragma once
 
-#include "stretto/formats/file.hpp"
-#include "stretto/monitor.hpp"
-#include "stretto/observation.hpp"
-#include "stretto/simulation.hpp"
+#include "stretto/base/monitor.hpp"
+#include "stretto/base/observation.hpp"
+#include "stretto/formats/base/file.hpp"
+#include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
 

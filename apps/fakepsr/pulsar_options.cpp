@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "stretto/error.hpp"
+#include "stretto/base/error.hpp"
 
 namespace stretto {
 namespace {

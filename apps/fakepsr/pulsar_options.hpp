@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "common/command_line.hpp"
+#include "common/cli/command_line.hpp"
 #include "fakepsr/settings.hpp"
-#include "stretto/simulation.hpp"
+#include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
 

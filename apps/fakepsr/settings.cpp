@@ -6,7 +6,7 @@
 #include <charconv>
 #include <sstream>
 
-#include "stretto/error.hpp"
+#include "stretto/base/error.hpp"
 
 namespace stretto {
 

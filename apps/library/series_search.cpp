@@ -6,10 +6,10 @@
 #include <span>
 #include <stdexcept>
 
-#include "common/backends.hpp"
-#include "common/host_limits.hpp"
-#include "stretto/search.hpp"
-#include "stretto/searched_series.hpp"
+#include "library/host/backends.hpp"
+#include "library/host/host_limits.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/accel/searched_series.hpp"
 #include "stretto/stretto.hpp"
 
 namespace stretto {

@@ -32,7 +32,7 @@ FoldOptions::FoldOptions(CommandLine& command_line) {
   command_line.section("How to fold");
   command_line.option("n", settings_.bins, {2, kMaxFoldBins},
                       "Bins in the profile [the samples in a period, 64 at most]");
-  command_line.option("npart", settings_.parts, {1, kMaxFoldParts},
+  command_line.option("npart", settings_.subints, {1, kMaxFoldSubints},
                       "Sub-integrations [64, or fewer so that each holds a turn]");
   command_line.option("nsub", settings_.subbands, {1, kMaxChannels},
                       "Sub-bands, which must divide the channels");

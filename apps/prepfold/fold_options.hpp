@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "common/command_line.hpp"
-#include "common/fold_job.hpp"
+#include "common/cli/command_line.hpp"
+#include "common/outputs/fold_job.hpp"
 
 namespace stretto {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "common/command_line.hpp"
-#include "common/console.hpp"
-#include "common/fold_job.hpp"
+#include "common/cli/command_line.hpp"
+#include "common/cli/console.hpp"
+#include "common/outputs/fold_job.hpp"
 
 namespace stretto {
 

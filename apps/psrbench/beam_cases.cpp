@@ -7,9 +7,9 @@
 
 #include "psrbench/search_cases.hpp"
 #include "psrbench/tool_cases.hpp"
-#include "stretto/formats/beam_files.hpp"
-#include "stretto/formats/sifted_list.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/beam/beam_files.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
 namespace {
@@ -18,7 +18,7 @@ using fmt::to_string;
 
 constexpr int kChannels = 4096;
 constexpr Index kTrials = 4500;
-constexpr Index kFewestTrials = 100;
+constexpr Index kMinTrials = 100;
 constexpr Index kFolds = 100;
 constexpr double kDmStep = 0.1;
 /// Up to this --shrink only the length falls, so that the passes keep their shape.
@@ -32,16 +32,17 @@ class BeamFile {
  public:
   explicit BeamFile(const Bench& bench)
       : bench_(bench),
-        workshop_(bench.scratch),
+        directory_(bench.scratch),
         samples_(bench.length(kSurveySamples, Index{1} << 14)),
-        trials_(std::clamp<Index>(kTrials * kShrinkOfAllTrials / bench.shrink, kFewestTrials,
-                                  kTrials)) {
+        trials_(
+            std::clamp<Index>(kTrials * kShrinkOfAllTrials / bench.shrink, kMinTrials, kTrials)) {
     const double high_dm = kDmStep * static_cast<double>(trials_);
     add_binary(0.00213, 0.31 * high_dm, 9.0);
     add_binary(0.00577, 0.62 * high_dm, -11.0);
     add_binary(0.00893, 0.93 * high_dm, 4.0);
-    workshop_.run(our_tool("fakepsr", simulation_options(samples_, binaries_) +
-                                          Words{"-nchan", to_string(kChannels), "-o", "beam.fil"}));
+    directory_.run(
+        our_tool("fakepsr", simulation_options(samples_, binaries_) +
+                                Words{"-nchan", to_string(kChannels), "-o", "beam.fil"}));
   }
 
   Index folds() const { return kFolds * trials_ / kTrials; }
@@ -55,8 +56,8 @@ class BeamFile {
                  backend_options(bench_, bench_.chosen, bench_.chosen.threads) + search + options);
     Measurement all;
     for (int run = 0; run < process_runs(bench_); ++run) {
-      std::filesystem::remove_all(workshop_ / kResults);  // Or it would resume.
-      const Measurement one = workshop_.time(command, 1);
+      std::filesystem::remove_all(directory_ / kResults);  // Or it would resume.
+      const Measurement one = directory_.time(command, 1);
       check();
       all.seconds.push_back(one.median_s());
       all.peak_bytes = std::max(all.peak_bytes, one.peak_bytes);
@@ -82,7 +83,7 @@ class BeamFile {
   }
 
   void check() const {
-    const Path path = workshop_ / kResults / "candidates.txt";
+    const Path path = directory_ / kResults / "candidates.txt";
     const std::vector<SiftedRow> rows = parse_sifted_list(read_text(path, kGibibyte), path);
     for (const SimulatedPulsar& binary : binaries_) {
       const MeanMotion truth = mean_motion(binary, duration_s());
@@ -97,12 +98,13 @@ class BeamFile {
     }
   }
 
-  std::vector<StageTime> stages(double wall_s) const {
-    std::vector<StageTime> totals;
-    for (const auto& entry : std::filesystem::directory_iterator(workshop_ / kResults / "passes")) {
+  std::vector<StepTime> stages(double wall_s) const {
+    std::vector<StepTime> totals;
+    for (const auto& entry :
+         std::filesystem::directory_iterator(directory_ / kResults / "passes")) {
       add_times(totals, read_pass(entry.path()).pass.times);
     }
-    for (const StageTime& time : totals) {
+    for (const StepTime& time : totals) {
       wall_s -= time.seconds;
     }
     totals.push_back({"all else", wall_s});
@@ -110,7 +112,7 @@ class BeamFile {
   }
 
   const Bench& bench_;
-  Workshop workshop_;
+  ScratchDirectory directory_;
   Index samples_;
   Index trials_;
   std::vector<SimulatedPulsar> binaries_;

@@ -54,8 +54,8 @@ Measurement Bench::time(const Resources& resources, const std::function<void()>&
   }
   std::sort(measurement.seconds.begin(), measurement.seconds.end());
   measurement.peak_bytes = backend.take_peak_bytes();
-  for (const StageTime& stage : resources.monitor.times()) {
-    measurement.stages.push_back({stage.stage, stage.seconds / count});
+  for (const StepTime& stage : resources.monitor.times()) {
+    measurement.stages.push_back({stage.step, stage.seconds / count});
   }
   return measurement;
 }

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "stretto/formats/benchmark_report.hpp"
-#include "stretto/formats/file.hpp"
-#include "stretto/resources.hpp"
+#include "stretto/backend/resources.hpp"
+#include "stretto/formats/backend/benchmark_report.hpp"
+#include "stretto/formats/base/file.hpp"
 
 namespace stretto {
 

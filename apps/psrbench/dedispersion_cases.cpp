@@ -7,11 +7,13 @@
 #include <cstring>
 #include <random>
 
-#include "stretto/buffer.hpp"
-#include "stretto/dedisperse.hpp"
-#include "stretto/parallel.hpp"
-#include "stretto/schedule.hpp"
-#include "stretto/simulation.hpp"
+#include "stretto/backend/buffer.hpp"
+#include "stretto/backend/schedule.hpp"
+#include "stretto/base/parallel.hpp"
+#include "stretto/dedisp/dedisperse.hpp"
+#include "stretto/dedisp/dedisperser.hpp"
+#include "stretto/dedisp/dedispersion_schedule.hpp"
+#include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
 namespace {
@@ -135,12 +137,12 @@ struct Input {
   DedispersionPlan plan;
 };
 
-/// One pass of a schedule, on one lane, with nothing to transfer.
+/// One pass of a schedule, on one worker, with nothing to transfer.
 class ResidentPass {
  public:
-  ResidentPass(Lane& lane, const DedispersionPlan& plan, DedispersionPass pass)
+  ResidentPass(Worker& worker, const DedispersionPlan& plan, DedispersionPass pass)
       : pass_(std::move(pass)),
-        stage_(lane.make_dedisperser(plan, pass_.patterns, pass_.chunk_samples)) {}
+        stage_(worker.make<Dedisperser>({plan, pass_.patterns, pass_.chunk_samples})) {}
 
   Range trials() const { return pass_.patterns.trials; }
 
@@ -162,18 +164,18 @@ class ResidentPass {
 };
 
 Measurement time_on_device(const Bench& bench, const Resources& resources, const Input& input) {
-  const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
+  const std::unique_ptr<Worker> worker = resources.backend.make_worker(resources.threads);
   const HostRows<const std::byte> spectra = input.source.rows();
-  const DeviceBuffer<std::byte> raw(*lane, spectra.rows(), spectra.columns());
-  const DeviceBuffer<float> series(*lane, input.plan.trials(), input.plan.output_samples());
-  upload(*lane, spectra, raw.view());
-  lane->fill_rows(series.view(), std::vector<float>(input.plan.trials(), NAN));
+  const DeviceBuffer<std::byte> raw(*worker, spectra.rows(), spectra.columns());
+  const DeviceBuffer<float> series(*worker, input.plan.trials(), input.plan.output_samples());
+  upload(*worker, spectra, raw.view());
+  worker->fill_rows(series.view(), std::vector<float>(input.plan.trials(), NAN));
 
   std::vector<std::unique_ptr<ResidentPass>> passes;
   for (Index first = 0; first < input.plan.trials(); first = passes.back()->trials().end) {
     DedispersionPass pass =
         schedule_dedispersion(resources, input.plan, {first, input.plan.trials()});
-    passes.push_back(std::make_unique<ResidentPass>(*lane, input.plan, std::move(pass)));
+    passes.push_back(std::make_unique<ResidentPass>(*worker, input.plan, std::move(pass)));
   }
   const Measurement measurement = bench.time(resources, [&] {
     for (const auto& pass : passes) {
@@ -182,7 +184,7 @@ Measurement time_on_device(const Bench& bench, const Resources& resources, const
   });
   input.check([&](Index trial, Index sample) {
     float value = 0.0F;
-    download(*lane, series.view().take_row(trial).take_columns({sample, sample + 1}),
+    download(*worker, series.view().take_row(trial).take_columns({sample, sample + 1}),
              HostRows<float>(&value, 1, 1));
     return value;
   });
@@ -250,7 +252,7 @@ class Interference {
 
  private:
   static constexpr Index kBurstSpacing = 1999;
-  static constexpr Index kIntervalSpectra = 13 * kUsualBlockSpectra;
+  static constexpr Index kIntervalSpectra = 13 * kDefaultBlockSpectra;
   static constexpr double kVelocity = 1e-4;
   static constexpr double kLevelTolerance = 4.0;  // A clipped sample takes a measured mean.
 
@@ -271,7 +273,7 @@ class Interference {
     }
     const std::vector<float> ones(grid.cells(), 1.0F);
     return {
-        .clip_sigma = kUsualClipSigma,
+        .clip_sigma = kDefaultClipSigma,
         .mask = std::move(mask),
         .statistics = {grid, ones, std::vector(grid.cells(), static_cast<float>(level())), ones}};
   }

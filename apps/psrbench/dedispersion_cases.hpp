@@ -2,7 +2,7 @@
 #pragma once
 
 #include "psrbench/bench.hpp"
-#include "stretto/raw_source.hpp"
+#include "stretto/raw/raw_source.hpp"
 
 namespace stretto {
 
@@ -23,7 +23,7 @@ inline constexpr DedispersionCase kPaperCase{SampleType::u8, 1024,   417.0, 6.0,
 inline constexpr DedispersionCase kSurveyCase{SampleType::u8, 4096,    1250.0, 300.0,
                                               64e-6,          1 << 20, 1024,   0.1};
 
-/// From packed spectra in device memory to float series there, on one lane.
+/// From packed spectra in device memory to float series there, on one worker.
 Trial dedisperse_on_device(const Bench& bench, const DedispersionCase& shape);
 
 /// The whole pipeline, from spectra in ordinary host memory to series there.

@@ -5,9 +5,11 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/backends.hpp"
+#include "library/host/backends.hpp"
 #include "psrbench/search_cases.hpp"
-#include "stretto/buffer.hpp"
+#include "stretto/accel/peak_finder.hpp"
+#include "stretto/backend/buffer.hpp"
+#include "stretto/spectrum/spectrum_stages.hpp"
 
 namespace stretto {
 namespace {
@@ -27,9 +29,9 @@ void check_bin(std::span<const Value> values, double turns, Complex found) {
   }
 }
 
-Complex value_at(Lane& lane, DeviceRows<const Complex> rows, Index row, Index column) {
+Complex value_at(Worker& worker, DeviceRows<const Complex> rows, Index row, Index column) {
   Complex value;
-  download(lane, rows.take_row(row).take_columns({column, column + 1}),
+  download(worker, rows.take_row(row).take_columns({column, column + 1}),
            HostRows<Complex>(&value, 1, 1));
   return value;
 }
@@ -50,14 +52,14 @@ Measurement time_segments(const Bench& bench, const Resources& resources,
   constexpr Index kCheckedBin = 37;
   const Index rows = std::ssize(noise) / 2 / length;
   const auto host = HostRows<const float>(noise.data(), rows, 2 * Index{length}).as<Complex>();
-  const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
-  const DeviceBuffer<Complex> from(*lane, rows, length);
-  const DeviceBuffer<Complex> to(*lane, rows, length);
-  upload(*lane, host, from.view());
-  const auto fft = lane->make_batch_fft(length, rows);
+  const std::unique_ptr<Worker> worker = resources.backend.make_worker(resources.threads);
+  const DeviceBuffer<Complex> from(*worker, rows, length);
+  const DeviceBuffer<Complex> to(*worker, rows, length);
+  upload(*worker, host, from.view());
+  const auto fft = worker->make<BatchFft>({length, rows});
   const Measurement measurement = bench.time(resources, [&] { fft->run(from.view(), to.view()); });
   check_bin(host[rows - 1], static_cast<double>(kCheckedBin) / length,
-            value_at(*lane, to.view(), rows - 1, kCheckedBin));
+            value_at(*worker, to.view(), rows - 1, kCheckedBin));
   return in_flops(measurement, static_cast<double>(rows * length), 5.0 * std::log2(length),
                   resources.backend, 2.0);
 }
@@ -75,29 +77,29 @@ Measurement time_fused(const Bench& bench, int length) {
 Measurement time_series(const Bench& bench, const Resources& resources,
                         std::span<const float> series, bool with_transfers) {
   const Index samples = std::ssize(series);
-  const std::unique_ptr<Lane> lane = resources.backend.make_lane(resources.threads);
-  const Allocation staging = lane->allocate_staging(samples * kBytes<float>);
-  const HostRows<float> host(reinterpret_cast<float*>(staging.get()), 1, samples);
-  const DeviceBuffer<float> rows(*lane, 1, samples);
-  const auto fft = lane->make_real_fft(samples);
+  const std::unique_ptr<Worker> worker = resources.backend.make_worker(resources.threads);
+  const Allocation transfers = worker->allocate_pinned(samples * kBytes<float>);
+  const HostRows<float> host(reinterpret_cast<float*>(transfers.get()), 1, samples);
+  const DeviceBuffer<float> rows(*worker, 1, samples);
+  const auto fft = worker->make<RealFft>({samples});
   const Measurement measurement = bench.time(
       resources,
       [&] {
         if (with_transfers) {
-          upload(*lane, host, rows.view());
+          upload(*worker, host, rows.view());
         }
         fft->forward(rows.view());
         if (with_transfers) {
-          download(*lane, rows.view(), host);
+          download(*worker, rows.view(), host);
         }
       },
       [&] {
         std::copy(series.begin(), series.end(), host.data());
-        upload(*lane, host, rows.view());
+        upload(*worker, host, rows.view());
       });
   const Index bin = samples / 7;
   check_bin(series, -static_cast<double>(bin) / static_cast<double>(samples),
-            value_at(*lane, rows.view().as<Complex>(), 0, bin));
+            value_at(*worker, rows.view().as<Complex>(), 0, bin));
   return in_flops(measurement, 0.5 * static_cast<double>(samples), 5.0 * std::log2(samples),
                   resources.backend, 2.0);
 }

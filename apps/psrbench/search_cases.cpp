@@ -6,14 +6,18 @@
 #include <cmath>
 #include <random>
 
-#include "stretto/buffer.hpp"
-#include "stretto/observation.hpp"
-#include "stretto/parallel.hpp"
-#include "stretto/resample_plan.hpp"
-#include "stretto/schedule.hpp"
-#include "stretto/search.hpp"
-#include "stretto/selection.hpp"
-#include "stretto/whitening_plan.hpp"
+#include "stretto/accel/peak_finder.hpp"
+#include "stretto/accel/resample_finder.hpp"
+#include "stretto/accel/resample_plan.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/accel/search_schedule.hpp"
+#include "stretto/accel/selection.hpp"
+#include "stretto/backend/buffer.hpp"
+#include "stretto/backend/schedule.hpp"
+#include "stretto/base/observation.hpp"
+#include "stretto/base/parallel.hpp"
+#include "stretto/spectrum/spectrum_stages.hpp"
+#include "stretto/spectrum/whitening_plan.hpp"
 
 namespace stretto {
 namespace {
@@ -48,22 +52,22 @@ struct SimulatedInput {
   AccelPlan plan;
 };
 
-/// A series, or its spectrum, on a lane of its own.
+/// A series, or its spectrum, on a worker of its own.
 struct Resident {
   Resident(const Resources& resources, const SimulatedInput& data)
-      : lane(resources.backend.make_lane(resources.threads)),
-        values(*lane, 1, data.input.samples) {}
+      : worker(resources.backend.make_worker(resources.threads)),
+        values(*worker, 1, data.input.samples) {}
 
   void load(const SimulatedInput& data) const {
-    upload(*lane, one_row(std::span(data.samples)), values.view());
+    upload(*worker, one_row(std::span(data.samples)), values.view());
   }
   void load_spectrum(const SimulatedInput& data) const {
     load(data);
-    lane->make_real_fft(data.input.samples)->forward(values.view());
+    worker->make<RealFft>({data.input.samples})->forward(values.view());
   }
   DeviceRows<Complex> spectrum() const { return values.view().as<Complex>(); }
 
-  std::unique_ptr<Lane> lane;
+  std::unique_ptr<Worker> worker;
   DeviceBuffer<float> values;
 };
 
@@ -87,12 +91,12 @@ void describe_search(const AccelPlan& plan, const Backend& backend, Measurement&
       binding_limit({points * planes, 0.0, points * kFlopsPerPoint}, backend.info().peak);
 }
 
-void check_plane(Lane& lane, const TemplateBank& bank, DeviceRows<const Complex> spectrum,
+void check_plane(Worker& worker, const TemplateBank& bank, DeviceRows<const Complex> spectrum,
                  DeviceRows<const float> powers) {
   constexpr int kCheckedPoints = 256;
   const Index bins = spectrum.columns();
   std::vector<Complex> values(bins);
-  download(lane, spectrum, one_row(std::span(values)));
+  download(worker, spectrum, one_row(std::span(values)));
   const double noise_power = 2.0 * static_cast<double>(bins);
   std::mt19937_64 random(1);
   for (int draw = 0; draw < kCheckedPoints; ++draw) {
@@ -106,7 +110,7 @@ void check_plane(Lane& lane, const TemplateBank& bank, DeviceRows<const Complex>
       ++at;
     }
     float found = 0.0F;
-    download(lane, powers.take_row(row).take_columns({bin, bin + 1}),
+    download(worker, powers.take_row(row).take_columns({bin, bin + 1}),
              HostRows<float>(&found, 1, 1));
     if (!(std::abs(found - std::norm(amplitude)) <= 1e-4 * (noise_power + std::norm(amplitude)))) {
       throw WrongResult(fmt::format("the power at bin {}, z {} is {}, not {}", bin, 2 * z_index,
@@ -122,14 +126,14 @@ SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
   settings.zmax = shape.zmax;
   settings.wmax = shape.wmax;
   settings.harmonics = shape.harmonics;
-  const double most_drift = 8.0 * shape.resample_steps / static_cast<double>(samples);
+  const double max_drift = 8.0 * shape.resample_steps / static_cast<double>(samples);
   if (shape.resample_steps > 0) {
-    const double most_m_s2 = most_drift * kSpeedOfLight_m_s / duration_s();
-    settings.resample = {-most_m_s2, most_m_s2};
+    const double max_m_s2 = max_drift * kSpeedOfLight_m_s / duration_s();
+    settings.resample = {-max_m_s2, max_m_s2};
   }
   // The last of its `harmonics` goes `share` of the way to the edge of the search.
   const auto add = [&](SimulatedPulsar pulsar, double share, int harmonics) {
-    const double z = settings.resample ? share * most_drift * duration_s() / pulsar.period_s
+    const double z = settings.resample ? share * max_drift * duration_s() / pulsar.period_s
                                        : share * shape.zmax / harmonics;
     const double m_s2_per_z = kSpeedOfLight_m_s * pulsar.period_s / (duration_s() * duration_s());
     pulsar.acceleration_m_s2 = z * m_s2_per_z;
@@ -173,8 +177,8 @@ Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape) {
           data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
     const Resident resident(resources, *data);
     resident.load_spectrum(*data);
-    const auto finder =
-        resident.lane->make_peak_finder(data->plan, workspace_for(resources, data->plan, false));
+    const auto finder = resident.worker->make<PeakFinder>(
+        {data->plan, workspace_for(resources, data->plan, false)});
     std::vector<Peak> peaks;
     Measurement measurement =
         bench.time(resources, [&] { peaks = finder->run(resident.spectrum()); });
@@ -189,7 +193,7 @@ Trial resample_on_device(const Bench& bench, const SearchCase& shape) {
           data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
     const Resident resident(resources, *data);
     resident.load_spectrum(*data);
-    const auto finder = resident.lane->make_resample_finder({data->plan});
+    const auto finder = resident.worker->make<ResampleFinder>({data->plan});
     std::vector<Peak> peaks;
     Measurement measurement =
         bench.time(resources, [&] { peaks = finder->run(resident.spectrum()); });
@@ -214,11 +218,11 @@ Trial search_on_device(const Bench& bench, const SearchCase& shape) {
   return [bench,
           data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
     const Resident resident(resources, *data);
-    Lane& lane = *resident.lane;
+    Worker& worker = *resident.worker;
     const WhiteningPlan whitening = plan_whitening(data->input.samples / 2);
-    const auto fft = lane.make_real_fft(data->input.samples);
-    const auto whitener = lane.make_whitener(whitening);
-    SpectrumSearch search(lane, data->plan, workspace_for(resources, data->plan, true),
+    const auto fft = worker.make<RealFft>({data->input.samples});
+    const auto whitener = worker.make<Whitener>(whitening);
+    SpectrumSearch search(worker, data->plan, workspace_for(resources, data->plan, true),
                           resources.threads, resources.monitor);
     SearchResult result;
     Measurement measurement = bench.time(
@@ -243,12 +247,12 @@ Trial correlate_on_device(const Bench& bench, int zmax) {
     resident.load_spectrum(*data);
     const TemplateBank& bank = *data->plan.bank;
     const Index bins = resident.spectrum().columns();
-    const DeviceBuffer<float> powers(*resident.lane, 2 * bank.max_z_index() + 1, bins);
-    resident.lane->fill_rows(powers.view(), std::vector<float>(powers.view().rows(), NAN));
-    const auto correlator = resident.lane->make_correlator(bank, bins);
+    const DeviceBuffer<float> powers(*resident.worker, 2 * bank.max_z_index() + 1, bins);
+    resident.worker->fill_rows(powers.view(), std::vector<float>(powers.view().rows(), NAN));
+    const auto correlator = resident.worker->make<Correlator>({bank, bins});
     Measurement measurement =
         bench.time(resources, [&] { correlator->run(resident.spectrum(), 0, powers.view()); });
-    check_plane(*resident.lane, bank, resident.spectrum(), powers.view());
+    check_plane(*resident.worker, bank, resident.spectrum(), powers.view());
     measurement.work = static_cast<double>(powers.view().rows() * bins);
     measurement.work_unit = "points";
     measurement.limit =

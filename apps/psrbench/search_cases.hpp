@@ -2,8 +2,9 @@
 #pragma once
 
 #include "psrbench/bench.hpp"
-#include "stretto/accel_plan.hpp"
-#include "stretto/simulation.hpp"
+#include "stretto/accel/accel_plan.hpp"
+#include "stretto/accel/candidate.hpp"
+#include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "psrbench/search_cases.hpp"
-#include "stretto/formats/accel_files.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
 
 namespace stretto {
 namespace {
@@ -15,8 +15,9 @@ Words search_options(const SearchInput& input) {
 }
 
 /// Checks the result of searching a file, and removes it so that it cannot pass for the next.
-void check_search(const Workshop& workshop, const SearchInput& input, const std::string& file) {
-  const Path accel = accel_path(workshop / file, input.settings);
+void check_search(const ScratchDirectory& directory, const SearchInput& input,
+                  const std::string& file) {
+  const Path accel = accel_path(directory / file, input.settings);
   input.check(read_accel_files(accel, [](const std::string&) {}).series.candidates);
   std::filesystem::remove(accel);
   std::filesystem::remove(accel.string() + ".json");
@@ -26,16 +27,16 @@ void check_search(const Workshop& workshop, const SearchInput& input, const std:
 class SpectrumFiles {
  public:
   SpectrumFiles(const Bench& bench, int count)
-      : bench_(bench), workshop_(bench.scratch), input_(bench, {}) {
+      : bench_(bench), directory_(bench.scratch), input_(bench, {}) {
     Words series;
     for (int i = 0; i < count; ++i) {
       series.push_back(fmt::format("s{}.dat", i));
       files_.push_back(fmt::format("s{}.fft", i));
-      workshop_.run(
+      directory_.run(
           our_tool("fakepsr", simulation_options(input_.samples, input_.simulation.pulsars) +
                                   Words{"-seed", to_string(i), "-o", series.back()}));
     }
-    workshop_.run(
+    directory_.run(
         our_tool("realfft", backend_options(bench, bench.cpu, bench.cpu.threads) + series));
   }
 
@@ -52,9 +53,9 @@ class SpectrumFiles {
   /// For each file.
   Measurement time(Command command, int runs) const {
     command.arguments = command.arguments + search_options(input_) + files_;
-    Measurement measurement = workshop_.time(command, runs);
+    Measurement measurement = directory_.time(command, runs);
     for (const std::string& file : files_) {
-      check_search(workshop_, input_, file);
+      check_search(directory_, input_, file);
     }
     for (double& seconds : measurement.seconds) {
       seconds /= static_cast<double>(files_.size());
@@ -65,7 +66,7 @@ class SpectrumFiles {
   }
 
   const Bench& bench_;
-  Workshop workshop_;
+  ScratchDirectory directory_;
   SearchInput input_;
   Words files_;
 };
@@ -133,11 +134,11 @@ void search_on_cpu(const Bench& bench) {
 void dedisperse_file_on_cpu(const Bench& bench) {
   constexpr int kChannels = 4096;
   constexpr int kTrials = 128;
-  const Workshop workshop(bench.scratch);
+  const ScratchDirectory directory(bench.scratch);
   SearchInput input(bench, {.samples = Index{1} << 18, .zmax = 0, .corners = false});
   input.simulation.pulsars.front().dm = 56.0;
-  workshop.run(our_tool("fakepsr", simulation_options(input.samples, input.simulation.pulsars) +
-                                       Words{"-nchan", to_string(kChannels), "-o", "raw.fil"}));
+  directory.run(our_tool("fakepsr", simulation_options(input.samples, input.simulation.pulsars) +
+                                        Words{"-nchan", to_string(kChannels), "-o", "raw.fil"}));
   const Words trials = {"-nobary", "-noclip",
                         "-lodm",   "50",
                         "-dmstep", "0.1",
@@ -146,11 +147,11 @@ void dedisperse_file_on_cpu(const Bench& bench) {
                         "raw.fil"};
   const auto time = [&](Command command, const std::string& root, int runs) {
     command.arguments = command.arguments + Words{"-o", root} + trials;
-    Measurement measurement = workshop.time(command, runs);
+    Measurement measurement = directory.time(command, runs);
     const std::string series = root + "_DM56.00.dat";
-    workshop.run(
+    directory.run(
         our_tool("accelsearch", search_options(input) + Words{"--backend", "cpu", series}));
-    check_search(workshop, input, series);
+    check_search(directory, input, series);
     measurement.work = static_cast<double>(input.samples * kTrials * kChannels);
     measurement.work_unit = "adds";
     return measurement;

@@ -2,8 +2,8 @@
 // hold the injected pulsar.
 #pragma once
 
-#include "psrbench/workshop.hpp"
-#include "stretto/simulation.hpp"
+#include "psrbench/scratch_directory.hpp"
+#include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "psrdiff/wording.hpp"
-#include "stretto/accel_plan.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/accel/accel_plan.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/tool.hpp"
+#include "common/cli/tool.hpp"
 #include "psrdiff/listing.hpp"
 
 namespace stretto {

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <utility>
 
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/accel_text.hpp"
-#include "stretto/formats/cand.hpp"
-#include "stretto/formats/sifted_list.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/accel/accel_text.hpp"
+#include "stretto/formats/accel/cand.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
 namespace {

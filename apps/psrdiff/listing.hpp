@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "stretto/comparison.hpp"
-#include "stretto/error.hpp"
-#include "stretto/formats/file_kind.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/formats/inspect/file_kind.hpp"
+#include "stretto/inspect/comparison.hpp"
 
 namespace stretto {
 

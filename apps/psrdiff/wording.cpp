@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Discrepancy::Kind;
 
-constexpr Index kMostLines = 10;
+constexpr Index kMaxLines = 10;
 
 std::string describe(const SampleComparison::Difference& difference, Domain domain) {
   const Index position = difference.position;
@@ -80,15 +80,15 @@ std::string describe(const ListComparison& comparison, std::span<const ListEntry
   Index breaking = 0;
   for (const Discrepancy& discrepancy : comparison.discrepancies) {
     breaking += discrepancy.breaks_standard() ? 1 : 0;
-    if (verbose || (discrepancy.breaks_standard() && breaking <= kMostLines)) {
+    if (verbose || (discrepancy.breaks_standard() && breaking <= kMaxLines)) {
       text += fmt::format("  {}: {}{}{}\n", label_of(discrepancy.kind),
                           discrepancy.a ? describe('A', a, *discrepancy.a) : "",
                           discrepancy.a && discrepancy.b ? " and " : "",
                           discrepancy.b ? describe('B', b, *discrepancy.b) : "");
     }
   }
-  if (!verbose && breaking > kMostLines) {
-    text += fmt::format("  and {} more, which --verbose lists\n", breaking - kMostLines);
+  if (!verbose && breaking > kMaxLines) {
+    text += fmt::format("  and {} more, which --verbose lists\n", breaking - kMaxLines);
   }
   return text;
 }

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "stretto/comparison.hpp"
+#include "stretto/inspect/comparison.hpp"
 
 namespace stretto {
 

@@ -1,13 +1,13 @@
 #include "psrsearch/beam.hpp"
 
-#include "stretto/formats/dedispersed_files.hpp"
-#include "stretto/search.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/formats/dedisp/dedispersed_files.hpp"
 
 namespace stretto {
 namespace {
 
 /// With fewer, one burst would cost much of a short observation.
-constexpr Index kFewestIntervals = 16;
+constexpr Index kMinIntervals = 16;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ Beam::Beam(const SearchOptions& options)
                                     options.raw.overrides(), console);
   cleaning_settings_ = options.cleaning.settings(raw_, console);
   if (options.makes_mask()) {
-    const CellGrid grid = options.flagging.grid(raw_, kFewestIntervals);
+    const CellGrid grid = options.flagging.grid(raw_, kMinIntervals);
     mask_recipe_ = {grid, options.flagging.settings(grid, cleaning_settings_.ignored_channels),
                     !line.given("freqsig")};
   }
@@ -39,7 +39,7 @@ Beam::Beam(const SearchOptions& options)
   plan_.bank = make_template_bank(plan_.search, options.compute.threads());
   // A row with nothing to search is refused before any work.
   for (Index row = 0; row < std::ssize(plan_.rows); ++row) {
-    blaming(raw_.path(), [&] { plan_.search_plan(row); });
+    with_file_context(raw_.path(), [&] { plan_.search_plan(row); });
   }
 }
 
@@ -58,7 +58,7 @@ void Beam::plan_rows() {
   for (DedispersionSettings& row : rows_) {
     row.barycentre = track_;
     row.cleaning = cleaning_;
-    blaming(raw_.path(), [&] { plan_.rows.emplace_back(raw_.shape(), row); });
+    with_file_context(raw_.path(), [&] { plan_.rows.emplace_back(raw_.shape(), row); });
     // Finding the best groups takes time, and a mask does not change them.
     row.group_channels = plan_.rows.back().group_channels();
   }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "psrsearch/options.hpp"
-#include "stretto/beam_plan.hpp"
+#include "stretto/beam/beam_plan.hpp"
 
 namespace stretto {
 

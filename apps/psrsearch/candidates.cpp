@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <utility>
 
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/dedispersed_files.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/dedisp/dedispersed_files.hpp"
 
 namespace stretto {
 namespace {
 
 /// The best of a fold's grid reaches this in noise, so a weaker fold cannot vouch for a DM.
-constexpr double kLeastTellingFoldSigma = 6.0;
+constexpr double kMinTrustedFoldSigma = 6.0;
 /// A candidate of which noise would give more is not worth a mention.
-constexpr double kMostNoiseToMention = 0.3;
-constexpr double kMostNoiseWithFewHits = 0.01;
+constexpr double kMaxNoiseToMention = 0.3;
+constexpr double kMaxNoiseWithFewHits = 0.01;
 
 /// The noise that reaches the list.
 FalseAlarms whole_search(const Beam& beam, SiftSettings sifting) {
@@ -43,7 +43,7 @@ double sigma_for(const FalseAlarms& alarms, double count) {
 
 std::vector<Path> accel_names(const Beam& beam) {
   const std::vector<double> dms = beam.plan().dms();
-  const int decimals = distinct_dm_decimals(dms, kUsualDmDecimals);
+  const int decimals = distinct_dm_decimals(dms, kDefaultDmDecimals);
   std::vector<Path> names;
   names.reserve(dms.size());
   for (const double dm : dms) {
@@ -64,9 +64,10 @@ ListSettings::ListSettings(const SearchOptions& options)
 
 bool may_be_clipped(const SiftedCandidate& sifted, const RemovedSamples& removed) {
   constexpr double kBrightSigma = 30.0;
-  constexpr double kTellingShare = 0.005;
+  constexpr double kMinClippedFraction = 0.005;
   return sifted.best_search_sigma > kBrightSigma &&
-         static_cast<double>(removed.clipped) > kTellingShare * static_cast<double>(removed.read);
+         static_cast<double>(removed.clipped) >
+             kMinClippedFraction * static_cast<double>(removed.read);
 }
 
 CandidateList::CandidateList(const Beam& beam, std::span<TrialResult> trials,
@@ -97,7 +98,7 @@ CandidateList::CandidateList(const Beam& beam, std::span<TrialResult> trials,
 void CandidateList::sift_and_label() {
   std::vector<MeasuredDm> measured;
   for (const auto& [place, fold] : folds_) {
-    if (fold && (fold->sigma > kLeastTellingFoldSigma || fold->dm <= settings_.low_dm)) {
+    if (fold && (fold->sigma > kMinTrustedFoldSigma || fold->dm <= settings_.low_dm)) {
       measured.push_back({place, fold->dm, fold->dm_error});
     }
   }
@@ -163,12 +164,12 @@ std::optional<std::string> CandidateList::describe_best_noise() const {
     SiftSettings relaxed = settings_;
     relaxed.min_hits = 1;
     if (const double count = whole_search(beam_, relaxed).expected(lone->best_search_sigma);
-        count <= kMostNoiseWithFewHits) {
+        count <= kMaxNoiseWithFewHits) {
       return describe(*lone, count, "--min-num-dms 1");
     }
   }
   const SiftedCandidate* best = best_rejected(Verdict::noise, settings_.min_hits);
-  if (best == nullptr || alarms_.expected(best->best_search_sigma) > kMostNoiseToMention) {
+  if (best == nullptr || alarms_.expected(best->best_search_sigma) > kMaxNoiseToMention) {
     return std::nullopt;
   }
   return describe(*best, alarms_.expected(best->best_search_sigma), "a higher --noise-limit");

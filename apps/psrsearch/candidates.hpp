@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "psrsearch/beam.hpp"
-#include "stretto/beam_search.hpp"
-#include "stretto/false_alarms.hpp"
-#include "stretto/formats/sifted_list.hpp"
+#include "stretto/accel/false_alarms.hpp"
+#include "stretto/beam/beam_search.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "psrsearch/masking.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "psrsearch/beam.hpp"
-#include "stretto/formats/detail.hpp"
+#include "stretto/formats/base/detail.hpp"
 
 namespace stretto {
 

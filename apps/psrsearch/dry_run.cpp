@@ -7,11 +7,11 @@
 #include <cmath>
 #include <utility>
 
-#include "common/fold_job.hpp"
+#include "common/outputs/fold_job.hpp"
 #include "psrsearch/description.hpp"
-#include "stretto/beam_cost.hpp"
-#include "stretto/beam_schedule.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/beam/beam_cost.hpp"
+#include "stretto/beam/beam_schedule.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {

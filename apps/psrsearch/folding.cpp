@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "common/cleaning_options.hpp"
-#include "common/fold_job.hpp"
-#include "stretto/formats/accel_files.hpp"
+#include "common/options/cleaning_options.hpp"
+#include "common/outputs/fold_job.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
 
 namespace stretto {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "stretto/formats/digest.hpp"
-#include "stretto/formats/mask_files.hpp"
+#include "stretto/formats/base/digest.hpp"
+#include "stretto/formats/rfi/mask_files.hpp"
 
 namespace stretto {
 namespace {

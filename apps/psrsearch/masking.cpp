@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "common/rfifind_outputs.hpp"
-#include "stretto/broadband_signal.hpp"
+#include "common/outputs/rfifind_outputs.hpp"
+#include "stretto/rfi/broadband_signal.hpp"
 
 namespace stretto {
 namespace {
@@ -14,8 +14,8 @@ void make_own_mask(const Beam& beam, const std::string& root, SearchOptions& opt
   const RawData& raw = beam.raw();
   const MaskRecipe& recipe = *beam.mask_recipe();
   Console& console = options.tool.console();
-  const CellStatistics statistics =
-      measure_raw_cells(options.compute.resources(), recipe.grid, beam.cleaning_settings(), raw);
+  const CellStatistics statistics = compute_raw_rfi_stats(options.compute.resources(), recipe.grid,
+                                                          beam.cleaning_settings(), raw);
   FlaggingSettings settings = recipe.flagging;
   Flagging flagging = flag_cells(statistics, settings);
   if (const auto raised = freq_sigma_above_broadband(statistics, flagging);

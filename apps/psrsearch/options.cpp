@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr double kUsualInterval_s = 2.0;
+constexpr double kDefaultInterval_s = 2.0;
 
 Shard parse_shard(const std::string& text) {
   const std::size_t slash = text.find('/');
@@ -45,7 +45,7 @@ SearchOptions::SearchOptions(Tool& own_tool)
       run(tool.command_line()),
       trials(in_section(tool, "Trial DMs")),
       cleaning(tool.command_line()),
-      flagging(in_section(tool, "Making a mask").command_line(), kUsualInterval_s),
+      flagging(in_section(tool, "Making a mask").command_line(), kDefaultInterval_s),
       barycentre(tool.command_line()),
       accel(tool),
       zapping(tool, "zaplist"),

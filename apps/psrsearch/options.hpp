@@ -3,15 +3,15 @@
 #include <optional>
 #include <string>
 
-#include "common/accel_options.hpp"
-#include "common/barycentre_options.hpp"
-#include "common/cleaning_options.hpp"
-#include "common/compute.hpp"
-#include "common/flagging_options.hpp"
-#include "common/pulse_options.hpp"
-#include "common/raw_options.hpp"
-#include "common/sift_options.hpp"
-#include "common/zap_options.hpp"
+#include "common/cli/compute.hpp"
+#include "common/options/accel_options.hpp"
+#include "common/options/barycentre_options.hpp"
+#include "common/options/cleaning_options.hpp"
+#include "common/options/flagging_options.hpp"
+#include "common/options/pulse_options.hpp"
+#include "common/options/raw_options.hpp"
+#include "common/options/sift_options.hpp"
+#include "common/options/zap_options.hpp"
 #include "psrsearch/trial_options.hpp"
 
 namespace stretto {

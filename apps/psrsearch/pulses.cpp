@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "stretto/formats/pulse_figures.hpp"
-#include "stretto/parallel.hpp"
+#include "stretto/base/parallel.hpp"
+#include "stretto/formats/single_pulse/pulse_figures.hpp"
 
 namespace stretto {
 namespace {
 
 constexpr const char* kPlotFolder = "pulses";
-constexpr Index kMostWaterfalls = 10;
+constexpr Index kMaxWaterfalls = 10;
 /// Each check reads a sweep of the raw data.
-constexpr Index kMostChecked = 500;
+constexpr Index kMaxChecked = 500;
 
 Waterfall read_waterfall(const Beam& beam, const PulseEvent& event) {
   const std::vector<DedispersionPlan>& rows = beam.plan().rows;
@@ -33,14 +33,14 @@ std::vector<Waterfall> check_pulses(const Beam& beam, PulseClusters& clusters, i
   const Index pulses = std::ranges::count(candidates, false, &PulseCandidate::is_interference);
   std::vector<Waterfall> confirmed;
   std::vector<Index> unconfirmed;
-  for (Index first = 0; first < std::min(pulses, kMostChecked); first += kMostWaterfalls) {
-    std::vector<Waterfall> round(std::min(kMostWaterfalls, pulses - first));
+  for (Index first = 0; first < std::min(pulses, kMaxChecked); first += kMaxWaterfalls) {
+    std::vector<Waterfall> round(std::min(kMaxWaterfalls, pulses - first));
     parallel_for(std::ssize(round), threads,
                  [&](Index i) { round[i] = read_waterfall(beam, candidates[first + i].peak); });
     for (Index i = 0; i < std::ssize(round); ++i) {
       if (!confirms_event(round[i], beam.plan().pulses->block_samples)) {
         unconfirmed.push_back(first + i);
-      } else if (std::ssize(confirmed) < kMostWaterfalls) {
+      } else if (std::ssize(confirmed) < kMaxWaterfalls) {
         confirmed.push_back(std::move(round[i]));
       }
     }
@@ -62,7 +62,7 @@ std::vector<Waterfall> check_pulses(const Beam& beam, PulseClusters& clusters, i
 std::vector<Figure> make_figures(const Beam& beam, const PulseRecord& record,
                                  std::span<const Waterfall> ready, int threads) {
   const std::vector<PulseCandidate>& candidates = record.clusters.candidates;
-  std::vector<Figure> figures(1 + std::min(std::ssize(candidates), kMostWaterfalls));
+  std::vector<Figure> figures(1 + std::min(std::ssize(candidates), kMaxWaterfalls));
   parallel_for(std::ssize(figures), threads, [&](Index rank) {
     if (rank == 0) {
       figures[0] = pulse_summary_figure(record);

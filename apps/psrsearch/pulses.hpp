@@ -4,7 +4,7 @@
 
 #include "psrsearch/beam.hpp"
 #include "psrsearch/search_folder.hpp"
-#include "stretto/formats/beam_report.hpp"
+#include "stretto/formats/beam/beam_report.hpp"
 
 namespace stretto {
 

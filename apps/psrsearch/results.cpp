@@ -7,12 +7,12 @@
 #include <set>
 #include <utility>
 
-#include "common/rfifind_outputs.hpp"
+#include "common/outputs/rfifind_outputs.hpp"
 #include "psrsearch/description.hpp"
 #include "psrsearch/folding.hpp"
 #include "psrsearch/masking.hpp"
 #include "psrsearch/pulses.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {
@@ -127,7 +127,7 @@ void write_results(const Beam& beam, std::vector<PassResult> passes, const ListS
                    const SearchFolder& folder, SearchOptions& options, Monitor& clock) {
   Console& console = options.tool.console();
   const Provenance provenance = options.compute.provenance();
-  std::vector<StageTime> times = clock.times();
+  std::vector<StepTime> times = clock.times();
   clock.clear_times();
   for (const PassResult& pass : passes) {
     add_times(times, pass.times);

@@ -6,7 +6,7 @@
 #include <system_error>
 #include <utility>
 
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {

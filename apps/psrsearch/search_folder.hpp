@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "stretto/error.hpp"
-#include "stretto/formats/beam_files.hpp"
-#include "stretto/formats/digest.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/formats/base/digest.hpp"
+#include "stretto/formats/beam/beam_files.hpp"
 
 namespace stretto {
 

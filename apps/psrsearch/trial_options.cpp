@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/dm_options.hpp"
+#include "common/options/dm_options.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr double kUsualHighDm = 1000.0;
+constexpr double kDefaultHighDm = 1000.0;
 /// Of a step: a DM that rounding puts this far past the highest is still tried.
 constexpr double kStepRounding = 1e-6;
 
@@ -37,13 +37,13 @@ double TrialOptions::high_dm(const RawShape& shape) const {
     }
     return *high_dm_;
   }
-  if (low_dm_ > kUsualHighDm) {
-    throw UsageError(fmt::format("-lodm is above {}, so give -hidm too", kUsualHighDm));
+  if (low_dm_ > kDefaultHighDm) {
+    throw UsageError(fmt::format("-lodm is above {}, so give -hidm too", kDefaultHighDm));
   }
   const double unit_sweep_s = sweep_s_per_dm(shape.freq_mhz.front(), shape.freq_mhz.back());
   const double half_s = 0.5 * static_cast<double>(shape.spectra) * shape.sample_time_s;
-  if (kUsualHighDm * unit_sweep_s <= half_s) {
-    return kUsualHighDm;
+  if (kDefaultHighDm * unit_sweep_s <= half_s) {
+    return kDefaultHighDm;
   }
   const double highest = std::max(low_dm_, std::floor(half_s / unit_sweep_s));
   tool_.console().warn(fmt::format(
@@ -69,7 +69,7 @@ DedispersionSettings TrialOptions::stepped_row(const RawShape& shape) const {
           .output_samples = output_samples_.value_or(0)};
 }
 
-std::vector<DmRow> TrialOptions::planned_rows(const RawData& raw) const {
+std::vector<DmRange> TrialOptions::planned_rows(const RawData& raw) const {
   if (const auto saved = plan_.read({"lodm", "hidm", "dmstep", "numdms", "downsamp", "numout"})) {
     saved->check_suits(raw.shape());
     return saved->rows;
@@ -96,7 +96,7 @@ std::vector<DedispersionSettings> TrialOptions::rows(const RawData& raw) const {
     return {stepped_row(raw.shape())};
   }
   std::vector<DedispersionSettings> rows;
-  for (const DmRow& row : planned_rows(raw)) {
+  for (const DmRange& row : planned_rows(raw)) {
     rows.push_back({.dms = row.dms(), .downsample = row.downsample});
   }
   return rows;

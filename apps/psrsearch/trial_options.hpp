@@ -3,10 +3,10 @@
 #include <optional>
 #include <vector>
 
-#include "common/plan_option.hpp"
-#include "common/tool.hpp"
-#include "stretto/dedispersion_plan.hpp"
-#include "stretto/formats/raw_data.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/plan_option.hpp"
+#include "stretto/dedisp/dedispersion_plan.hpp"
+#include "stretto/formats/raw/raw_data.hpp"
 
 namespace stretto {
 
@@ -24,7 +24,7 @@ class TrialOptions {
  private:
   double high_dm(const RawShape& shape) const;
   DedispersionSettings stepped_row(const RawShape& shape) const;
-  std::vector<DmRow> planned_rows(const RawData& raw) const;
+  std::vector<DmRange> planned_rows(const RawData& raw) const;
 
   Tool& tool_;
   double low_dm_ = 0.0;

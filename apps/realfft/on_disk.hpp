@@ -1,7 +1,7 @@
 #pragma once
 
 #include "realfft/outputs.hpp"
-#include "stretto/formats/series_files.hpp"
+#include "stretto/formats/series/series_files.hpp"
 
 namespace stretto {
 

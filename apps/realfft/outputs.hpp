@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "common/series_outputs.hpp"
+#include "common/outputs/series_outputs.hpp"
 #include "realfft/options.hpp"
 
 namespace stretto {

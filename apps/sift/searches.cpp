@@ -10,9 +10,9 @@
 #include <tuple>
 #include <utility>
 
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/file_kind.hpp"
-#include "stretto/parallel.hpp"
+#include "stretto/base/parallel.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/inspect/file_kind.hpp"
 
 namespace stretto {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "common/tool.hpp"
-#include "stretto/searched_series.hpp"
+#include "common/cli/tool.hpp"
+#include "stretto/accel/searched_series.hpp"
 
 namespace stretto {
 

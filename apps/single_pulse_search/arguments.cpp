@@ -8,8 +8,8 @@
 #include <memory>
 #include <string_view>
 
-#include "stretto/error.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "common/command_line.hpp"
-#include "stretto/formats/file.hpp"
+#include "common/cli/command_line.hpp"
+#include "stretto/formats/base/file.hpp"
 
 namespace stretto {
 

@@ -6,9 +6,9 @@
 #include <map>
 #include <utility>
 
-#include "stretto/formats/pulse_files.hpp"
-#include "stretto/formats/series_files.hpp"
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/series/series_files.hpp"
+#include "stretto/formats/single_pulse/pulse_files.hpp"
 
 namespace stretto {
 namespace {

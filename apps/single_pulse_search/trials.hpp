@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "common/tool.hpp"
-#include "stretto/formats/inf.hpp"
-#include "stretto/pulse_search.hpp"
+#include "common/cli/tool.hpp"
+#include "stretto/formats/series/inf.hpp"
+#include "stretto/single_pulse/pulse_search.hpp"
 
 namespace stretto {
 

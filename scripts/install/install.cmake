@@ -42,7 +42,7 @@ endforeach()
 
 install(PROGRAMS scripts/slurm_submit.sh scripts/slurm_task.sh scripts/tutorial.sh
   DESTINATION ${home}/bin)
-install(FILES data/sites.txt DESTINATION share/stretto)
+install(FILES formats/src/timing/sites.txt DESTINATION share/stretto)
 install(FILES README.md DESTINATION share/doc/stretto)
 install(DIRECTORY docs DESTINATION share/doc/stretto)
 

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <tuple>
 
-#include "stretto/comparison.hpp"
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/accel_text.hpp"
-#include "stretto/formats/cand.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/accel/accel_text.hpp"
+#include "stretto/formats/accel/cand.hpp"
+#include "stretto/inspect/comparison.hpp"
 #include "support/candidates.hpp"
 #include "support/process.hpp"
 

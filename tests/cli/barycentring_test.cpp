@@ -6,7 +6,7 @@
 #include <complex>
 #include <numbers>
 
-#include "stretto/formats/inf.hpp"
+#include "stretto/formats/series/inf.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 #include "support/raw_writers.hpp"

@@ -4,14 +4,16 @@
 
 #include <cstdlib>
 
-#include "common/backends.hpp"
-#include "stretto/buffer.hpp"
-#include "stretto/dedisperse.hpp"
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/sifted_list.hpp"
-#include "stretto/search.hpp"
-#include "stretto/simulation.hpp"
-#include "stretto/whitening_plan.hpp"
+#include "library/host/backends.hpp"
+#include "stretto/accel/peak_finder.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/backend/buffer.hpp"
+#include "stretto/dedisp/dedisperse.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/simulate/simulation.hpp"
+#include "stretto/spectrum/spectrum_stages.hpp"
+#include "stretto/spectrum/whitening_plan.hpp"
 #include "support/memory_series.hpp"
 #include "support/process.hpp"
 
@@ -36,24 +38,25 @@ std::vector<SearchedSeries> search_in_memory(const RawSource& source,
                                              const std::vector<double>& dms,
                                              const AccelSettings& settings) {
   const std::unique_ptr<Backend> backend = open_tools_backend();
-  const std::unique_ptr<Lane> lane = backend->make_lane(2);
+  const std::unique_ptr<Worker> worker = backend->make_worker(2);
   Monitor monitor;
 
   const DedispersionPlan plan(source.shape(), {dms});
-  const DeviceBuffer<float> block(*lane, plan.trials(), plan.output_samples());
+  const DeviceBuffer<float> block(*worker, plan.trials(), plan.output_samples());
   dedisperse({*backend, monitor, 2, 64 * kMebibyte}, plan, {0, plan.trials()}, source,
              block.view());
 
   const DeviceRows<Complex> spectra = block.view().as<Complex>();
   const WhiteningPlan whitening = plan_whitening(spectra.columns());
-  lane->make_real_fft(plan.output_samples())->forward(block.view());
-  lane->make_whitener(whitening)->run(spectra);
+  worker->make<RealFft>({plan.output_samples()})->forward(block.view());
+  worker->make<Whitener>(whitening)->run(spectra);
 
   const double duration_s = static_cast<double>(plan.output_samples()) * plan.sample_time_s();
   const AccelPlan accel =
       plan_accel_search(settings, {{0, spectra.columns()}, duration_s},
                         std::make_shared<TemplateBank>(settings.max_z_index(), 0, 2));
-  SpectrumSearch search(*lane, accel, backend->peak_finder_bytes(accel, 2).preferred, 2, monitor);
+  SpectrumSearch search(*worker, accel, backend->footprint<PeakFinder>({accel}, 2).preferred, 2,
+                        monitor);
   const std::vector<double>& freq_mhz = source.shape().freq_mhz;
   const double sweep_s_per_dm =
       dispersion_delay_s(1.0, freq_mhz.front()) - dispersion_delay_s(1.0, freq_mhz.back());

@@ -1,5 +1,5 @@
 // rednoise, zapbirds and accelsearch -zaplist.
-#include "reference/cleaning.hpp"
+#include "reference/spectrum/whiten_zap.hpp"
 
 #include <doctest/doctest.h>
 
@@ -7,8 +7,8 @@
 #include <limits>
 #include <utility>
 
-#include "reference/fourier.hpp"
-#include "stretto/formats/accel_files.hpp"
+#include "reference/spectrum/fourier.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
 #include "support/candidates.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"

@@ -5,10 +5,10 @@
 #include <iterator>
 #include <sstream>
 
-#include "stretto/formats/inf.hpp"
-#include "stretto/formats/raw_data.hpp"
-#include "stretto/formats/sigproc.hpp"
-#include "stretto/simulation.hpp"
+#include "stretto/formats/raw/raw_data.hpp"
+#include "stretto/formats/raw/sigproc.hpp"
+#include "stretto/formats/series/inf.hpp"
+#include "stretto/simulate/simulation.hpp"
 #include "support/process.hpp"
 #include "support/raw_writers.hpp"
 

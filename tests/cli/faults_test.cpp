@@ -12,7 +12,7 @@
 #include <map>
 #include <thread>
 
-#include "stretto/formats/text.hpp"
+#include "stretto/formats/base/text.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 #include "support/series.hpp"

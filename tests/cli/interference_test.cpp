@@ -6,8 +6,8 @@
 #include <functional>
 #include <numeric>
 
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/mask_files.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/rfi/mask_files.hpp"
 #include "support/process.hpp"
 #include "support/random.hpp"
 #include "support/raw_writers.hpp"

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "stretto/formats/figure.hpp"
+#include "stretto/formats/plot/figure.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <thread>
 
-#include "stretto/formats/figure.hpp"
+#include "stretto/formats/plot/figure.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 

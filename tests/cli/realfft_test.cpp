@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "reference/fourier.hpp"
-#include "stretto/formats/sigproc.hpp"
+#include "reference/spectrum/fourier.hpp"
+#include "stretto/formats/raw/sigproc.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 #include "support/series.hpp"

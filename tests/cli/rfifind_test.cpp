@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "stretto/formats/figure.hpp"
-#include "stretto/formats/mask_files.hpp"
+#include "stretto/formats/plot/figure.hpp"
+#include "stretto/formats/rfi/mask_files.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 #include "support/random.hpp"

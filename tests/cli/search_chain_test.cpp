@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stretto/formats/accel_files.hpp"
-#include "stretto/formats/sifted_list.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 #include "support/process.hpp"
 
 namespace stretto::test {

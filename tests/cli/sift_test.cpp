@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "stretto/formats/sifted_list.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 #include "support/candidates.hpp"
 #include "support/process.hpp"
 

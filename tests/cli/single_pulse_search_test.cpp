@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "stretto/formats/figure.hpp"
+#include "stretto/formats/plot/figure.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 #include "support/raw_writers.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "reference/types.hpp"
-#include "stretto/types.hpp"
+#include "reference/base/types.hpp"
+#include "stretto/base/types.hpp"
 
 namespace stretto::test {
 

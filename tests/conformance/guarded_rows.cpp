@@ -11,28 +11,28 @@ constexpr std::byte kPoison{0xFF};
 
 }  // namespace
 
-GuardedBytes::GuardedBytes(Lane& lane, Index rows, Index columns, Placement placement)
-    : lane_(lane),
+GuardedBytes::GuardedBytes(Worker& worker, Index rows, Index columns, Placement placement)
+    : worker_(worker),
       margin_(placement.margin),
       bytes_(2 * margin_ + rows * (columns + placement.gap)),
-      memory_(lane.allocate(bytes_)),
+      memory_(worker.allocate(bytes_)),
       view_(memory_.get() + margin_, rows, columns, columns + placement.gap) {
   put(std::vector(rows * columns, kPoison));
 }
 
-// Both transfers move the allocation as one row, so as to rest on the least of the lane.
+// Both transfers move the allocation as one row, so as to rest on the least of the worker.
 void GuardedBytes::put(std::span<const std::byte> values) {
   std::vector whole(bytes_, kPoison);
   for (Index row = 0; row < view_.rows(); ++row) {
     std::copy_n(values.begin() + row * view_.columns(), view_.columns(),
                 whole.begin() + margin_ + row * view_.stride());
   }
-  lane_.upload(one_row(std::span(whole)), {memory_.get(), 1, bytes_});
+  worker_.upload(one_row(std::span(whole)), {memory_.get(), 1, bytes_});
 }
 
 void GuardedBytes::get(std::span<std::byte> values) const {
   std::vector<std::byte> whole(bytes_);
-  lane_.download({memory_.get(), 1, bytes_}, one_row(std::span(whole)));
+  worker_.download({memory_.get(), 1, bytes_}, one_row(std::span(whole)));
   for (Index row = 0; row < view_.rows(); ++row) {
     const auto first = whole.begin() + margin_ + row * view_.stride();
     std::copy_n(first, view_.columns(), values.begin() + row * view_.columns());

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "stretto/backend.hpp"
+#include "stretto/backend/backend.hpp"
 
 namespace stretto::test {
 
@@ -18,7 +18,7 @@ struct Placement {
 /// Rows whose every byte starts as poison, which reads as NaN.
 class GuardedBytes {
  public:
-  GuardedBytes(Lane& lane, Index rows, Index columns, Placement placement);
+  GuardedBytes(Worker& worker, Index rows, Index columns, Placement placement);
 
   DeviceRows<std::byte> view() const { return view_; }
   void put(std::span<const std::byte> values);
@@ -26,7 +26,7 @@ class GuardedBytes {
   void get(std::span<std::byte> values) const;
 
  private:
-  Lane& lane_;
+  Worker& worker_;
   Index margin_;
   Index bytes_;
   Allocation memory_;
@@ -36,12 +36,12 @@ class GuardedBytes {
 template <class T>
 class GuardedRows {
  public:
-  GuardedRows(Lane& lane, Index rows, Index columns, Placement placement = {})
-      : bytes_(lane, rows, columns * kBytes<T>,
+  GuardedRows(Worker& worker, Index rows, Index columns, Placement placement = {})
+      : bytes_(worker, rows, columns * kBytes<T>,
                {placement.margin * kBytes<T>, placement.gap * kBytes<T>}) {}
 
-  GuardedRows(Lane& lane, Index rows, const std::vector<T>& values, Placement placement = {})
-      : GuardedRows(lane, rows, std::ssize(values) / rows, placement) {
+  GuardedRows(Worker& worker, Index rows, const std::vector<T>& values, Placement placement = {})
+      : GuardedRows(worker, rows, std::ssize(values) / rows, placement) {
     bytes_.put(std::as_bytes(std::span(values)));
   }
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <exception>
 
-#include "common/backends.hpp"
+#include "library/host/backends.hpp"
 #include "support/skip.hpp"
 
 namespace stretto::test {

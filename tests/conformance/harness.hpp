@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "stretto/backend.hpp"
+#include "stretto/backend/backend.hpp"
 
 namespace stretto::test {
 

@@ -1,7 +1,7 @@
 # Each fuzz_NAME.cpp is a libFuzzer target; scripts/fuzz.sh builds and runs them. An ordinary build
 # only compiles them, so that they keep up with the parsers.
 include_directories(..)
-file(GLOB targets CONFIGURE_DEPENDS fuzz_*.cpp)
+find_files(targets fuzz_*.cpp)
 if(NOT STRETTO_FUZZ)
   add_library(fuzz_sources OBJECT ${targets} make_seeds.cpp mutator.cpp)
   target_link_libraries(fuzz_sources PRIVATE stretto_formats fmt::fmt)

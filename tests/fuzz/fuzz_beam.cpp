@@ -1,6 +1,6 @@
 #include "fuzzing.hpp"
-#include "stretto/formats/beam_files.hpp"
-#include "stretto/formats/digest.hpp"
+#include "stretto/formats/base/digest.hpp"
+#include "stretto/formats/beam/beam_files.hpp"
 
 namespace stretto::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "fuzzing.hpp"
-#include "stretto/formats/birdie_list.hpp"
+#include "stretto/formats/spectrum/birdie_list.hpp"
 
 namespace stretto::fuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "fuzzing.hpp"
-#include "stretto/dedispersion_plan.hpp"
-#include "stretto/formats/dm_plan_files.hpp"
+#include "stretto/dedisp/dedispersion_plan.hpp"
+#include "stretto/formats/dedisp/dm_plan_files.hpp"
 
 namespace stretto::fuzz {
 namespace {
@@ -12,7 +12,7 @@ void parse(std::string_view text) {
   require(!plan.rows.empty(), "a plan has rows");
   Index trials = 0;
   double last_dm = -1.0;
-  for (const DmRow& row : plan.rows) {
+  for (const DmRange& row : plan.rows) {
     require(row.trials > 0 && row.downsample >= 1 && row.downsample <= kMaxDownsample,
             "a row can be run");
     trials += row.trials;

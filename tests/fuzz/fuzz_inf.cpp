@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "fuzzing.hpp"
-#include "stretto/formats/inf.hpp"
+#include "stretto/formats/series/inf.hpp"
 
 namespace stretto::fuzz {
 namespace {

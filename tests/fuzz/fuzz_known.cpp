@@ -1,5 +1,5 @@
 #include "fuzzing.hpp"
-#include "stretto/formats/known_list.hpp"
+#include "stretto/formats/candidates/known_list.hpp"
 
 namespace stretto::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include "fuzzing.hpp"
-#include "stretto/formats/index_list.hpp"
-#include "stretto/formats/mask_files.hpp"
-#include "stretto/rfi_flagging.hpp"
+#include "stretto/formats/base/index_list.hpp"
+#include "stretto/formats/rfi/mask_files.hpp"
+#include "stretto/rfi/rfi_flagging.hpp"
 
 namespace stretto::fuzz {
 namespace {

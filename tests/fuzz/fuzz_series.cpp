@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "fuzzing.hpp"
-#include "stretto/formats/series_files.hpp"
+#include "stretto/formats/series/series_files.hpp"
 
 namespace stretto::fuzz {
 namespace {

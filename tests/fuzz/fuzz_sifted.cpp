@@ -1,6 +1,6 @@
 // The results of sifting: the list and the JSON.
 #include "fuzzing.hpp"
-#include "stretto/formats/sifted_list.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace stretto;

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "fuzzing.hpp"
-#include "stretto/formats/pulse_figures.hpp"
-#include "stretto/formats/pulse_files.hpp"
+#include "stretto/formats/single_pulse/pulse_figures.hpp"
+#include "stretto/formats/single_pulse/pulse_files.hpp"
 
 namespace stretto::fuzz {
 namespace {

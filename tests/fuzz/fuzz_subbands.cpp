@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "fuzzing.hpp"
-#include "stretto/formats/prepared_data.hpp"
+#include "stretto/formats/dedisp/prepared_data.hpp"
 
 namespace stretto::fuzz {
 namespace {

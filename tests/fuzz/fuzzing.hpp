@@ -10,8 +10,9 @@
 #include <string>
 #include <string_view>
 
-#include "stretto/error.hpp"
-#include "stretto/formats/file.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/fold/fold_stages.hpp"
+#include "stretto/formats/base/file.hpp"
 
 namespace stretto::fuzz {
 
@@ -30,15 +31,17 @@ int try_input(const std::uint8_t* data, std::size_t size, Parse parse) {
 
 /// For readers that want a file: puts `bytes` under `name` in a folder of this process's own.
 inline Path as_file(const std::string& name, std::string_view bytes) {
-  struct Folder {
+  struct FoldAccumulator {
     std::string path = std::filesystem::temp_directory_path() / "stretto-fuzz-XXXXXX";
-    Folder() { require(::mkdtemp(path.data()) != nullptr, "a scratch folder can be made"); }
-    ~Folder() {
+    FoldAccumulator() {
+      require(::mkdtemp(path.data()) != nullptr, "a scratch folder can be made");
+    }
+    ~FoldAccumulator() {
       std::error_code ignored;
       std::filesystem::remove_all(path, ignored);
     }
   };
-  static const Folder folder;
+  static const FoldAccumulator folder;
   Path path = Path(folder.path) / name;
   ::unlink(path.c_str());  // Some file systems flush a file that is truncated and written again.
   std::ofstream(path, std::ios::binary) << bytes;

@@ -1,15 +1,15 @@
 // make_seeds FOLDER: writes a few small, valid inputs for each target fuzz_NAME into FOLDER/NAME.
 #include <iostream>
 
-#include "stretto/formats/accel_json.hpp"
-#include "stretto/formats/accel_text.hpp"
-#include "stretto/formats/beam_files.hpp"
-#include "stretto/formats/cand.hpp"
-#include "stretto/formats/dm_plan_files.hpp"
-#include "stretto/formats/mask_files.hpp"
-#include "stretto/formats/pulse_files.hpp"
-#include "stretto/formats/sifted_list.hpp"
-#include "stretto/formats/tuning_file.hpp"
+#include "stretto/formats/accel/accel_json.hpp"
+#include "stretto/formats/accel/accel_text.hpp"
+#include "stretto/formats/accel/cand.hpp"
+#include "stretto/formats/backend/tuning_file.hpp"
+#include "stretto/formats/beam/beam_files.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/dedisp/dm_plan_files.hpp"
+#include "stretto/formats/rfi/mask_files.hpp"
+#include "stretto/formats/single_pulse/pulse_files.hpp"
 #include "support/raw_writers.hpp"
 
 namespace stretto::test {

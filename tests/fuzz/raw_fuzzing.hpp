@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "fuzzing.hpp"
-#include "stretto/formats/raw_data.hpp"
+#include "stretto/formats/raw/raw_data.hpp"
 
 namespace stretto::fuzz {
 
 /// Opens raw data, reads the start of each recorded stretch, and checks what RawSource promises.
 inline void read_raw_file(const Path& path) {
-  constexpr Index kMostSpectra = 64;
+  constexpr Index kMaxInputSpectra = 64;
   const RawData data({path}, {}, ignore_warnings);
   const RawShape& shape = data.shape();
   require(shape.spectra > 0 && shape.sample_time_s > 0 && std::isfinite(shape.sample_time_s),
@@ -28,7 +28,7 @@ inline void read_raw_file(const Path& path) {
   Index first = 0;
   for (const Range& gap : gaps) {
     require(first < gap.begin && gap.begin <= gap.end, "gaps are in order, apart and interior");
-    const Index count = std::min(gap.begin - first, kMostSpectra);
+    const Index count = std::min(gap.begin - first, kMaxInputSpectra);
     std::vector<std::byte> packed(count * spectrum_bytes);
     data.read({first, first + count}, packed);
     for (Index spectrum = 0; spectrum < count; ++spectrum) {

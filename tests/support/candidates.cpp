@@ -4,8 +4,8 @@
 #include <numbers>
 #include <random>
 
-#include "stretto/formats/accel_text.hpp"
-#include "stretto/significance.hpp"
+#include "stretto/base/significance.hpp"
+#include "stretto/formats/accel/accel_text.hpp"
 
 namespace stretto::test {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "stretto/candidate.hpp"
-#include "stretto/formats/inf.hpp"
+#include "stretto/accel/candidate.hpp"
+#include "stretto/formats/series/inf.hpp"
 #include "support/files.hpp"
 
 namespace stretto::test {

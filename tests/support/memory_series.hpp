@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "stretto/search.hpp"
-#include "stretto/transform.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/spectrum/transform.hpp"
 
 namespace stretto::test {
 

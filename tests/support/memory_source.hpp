@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "stretto/dedisperse.hpp"
+#include "stretto/dedisp/dedisperse.hpp"
 
 namespace stretto::test {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string>
 
-#include "stretto/error.hpp"
+#include "stretto/base/error.hpp"
 
 namespace stretto::test {
 

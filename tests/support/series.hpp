@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "stretto/formats/inf.hpp"
+#include "stretto/formats/series/inf.hpp"
 #include "support/files.hpp"
 #include "support/random.hpp"
 

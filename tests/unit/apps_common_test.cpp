@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "common/command_line.hpp"
-#include "common/host_limits.hpp"
+#include "common/cli/command_line.hpp"
+#include "library/host/host_limits.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
 

@@ -1,8 +1,8 @@
 // The reference's shortcuts, against the plainest forms of its formulas.
 #include <doctest/doctest.h>
 
-#include "reference/fourier.hpp"
-#include "reference/response.hpp"
+#include "reference/accel/response.hpp"
+#include "reference/spectrum/fourier.hpp"
 #include "support/random.hpp"
 
 namespace stretto::test {

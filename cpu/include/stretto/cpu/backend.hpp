@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "stretto/backend.hpp"
+#include "stretto/backend/backend.hpp"
 
 namespace stretto::cpu {
 

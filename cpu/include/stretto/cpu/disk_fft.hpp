@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "stretto/series_source.hpp"
+#include "stretto/series/series_source.hpp"
 
 namespace stretto::cpu {
 

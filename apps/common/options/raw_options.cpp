@@ -1,0 +1,91 @@
+#include "common/options/raw_options.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/raw/sigproc.hpp"
+
+namespace stretto {
+namespace {
+
+/// A bare number is refused: it could mean degrees, hours, or SIGPROC's hhmmss.s.
+double parse_angle(const std::string& text, double low, double high, const char* form) {
+  const std::optional<double> angle = parse_sexagesimal(text, high);
+  if (!angle || *angle < low) {
+    throw UsageError(fmt::format("'{}' is not {}", text, form));
+  }
+  return *angle;
+}
+
+/// Reads the day and the fraction apart, so that no decimal is lost.
+Mjd parse_start(const std::string& text) {
+  const std::optional<double> days = parse_real(text);
+  if (!days || *days > kMaxMjd || text.find_first_not_of("0123456789.") != std::string::npos) {
+    throw UsageError(fmt::format("'{}' is not an MJD such as 59000.25", text));
+  }
+  const std::size_t point = std::min(text.find('.'), text.size());
+  return Mjd{parse_integer(text.substr(0, point)).value_or(0), 0.0}.plus_days(
+      parse_real(text.substr(point)).value_or(0.0));
+}
+
+void declare_header_overrides(CommandLine& command_line, RawOverrides& overrides) {
+  command_line.section("In place of the header's values");
+  command_line.custom(
+      "telescope", "NAME", [&](const std::string& text) { overrides.telescope = text; },
+      "The telescope");
+  command_line.custom(
+      "ra", "HH:MM:SS",
+      [&](const std::string& text) {
+        overrides.ra_deg = std::fmod(15.0 * parse_angle(text, 0.0, 24.0, "hh:mm:ss.s"), 360.0);
+      },
+      "Right ascension, J2000");
+  command_line.custom(
+      "dec", "DD:MM:SS",
+      [&](const std::string& text) {
+        overrides.dec_deg = parse_angle(text, -90.0, 90.0, "dd:mm:ss.s");
+      },
+      "Declination, J2000");
+  command_line.custom(
+      "tstart", "MJD", [&](const std::string& text) { overrides.start = parse_start(text); },
+      "Time of the first sample");
+  command_line.option("fch1", overrides.first_channel_mhz, {0.0, 1e7},
+                      "Centre of the channel stored first (MHz)");
+  command_line.option("foff", overrides.channel_step_mhz, {-1e7, 1e7},
+                      "Step from one stored channel to the next (MHz)");
+}
+
+}  // namespace
+
+RawOptions::RawOptions(CommandLine& command_line) {
+  command_line.section("Raw data");
+  command_line.flag("filterbank", filterbank_, "Accept only SIGPROC filterbanks");
+  command_line.flag("psrfits", psrfits_, "Accept only PSRFITS");
+  command_line.option("if", overrides_.polarisation, {0, kMaxPolarisations - 1},
+                      "Read this polarisation alone, counted from 0");
+  command_line.flag("invert", overrides_.invert_band,
+                    "The channels are stored in the other order than the header says");
+  command_line.flag("noweights", overrides_.ignore_weights, "Do not apply PSRFITS weights");
+  command_line.flag("noscales", overrides_.ignore_scales, "Do not apply PSRFITS scales");
+  command_line.flag("nooffsets", overrides_.ignore_offsets, "Do not apply PSRFITS offsets");
+  declare_header_overrides(command_line, overrides_);
+  command_line.choice("signedness", signedness_, {"signed", "unsigned"},
+                      "How integer samples are stored");
+}
+
+RawOverrides RawOptions::overrides() const {
+  if (filterbank_ && psrfits_) {
+    throw UsageError("-filterbank and -psrfits exclude each other");
+  }
+  RawOverrides overrides = overrides_;
+  if (filterbank_ || psrfits_) {
+    overrides.format = psrfits_ ? RawFormat::psrfits : RawFormat::sigproc;
+  }
+  if (!signedness_.empty()) {
+    overrides.is_signed = signedness_ == "signed";
+  }
+  return overrides;
+}
+
+}  // namespace stretto

@@ -1,0 +1,69 @@
+// What dedisp, prepsubband and prepdata share: all but their choice of DMs and of outputs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/cli/compute.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/barycentre_options.hpp"
+#include "common/options/cleaning_options.hpp"
+#include "common/options/raw_options.hpp"
+#include "common/outputs/dedispersion_input.hpp"
+#include "stretto/formats/dedisp/dedispersed_files.hpp"
+
+namespace stretto {
+
+/// Where the three tools differ.
+struct DedispersionStyle {
+  bool names_have_dms = true;     ///< If not, there is one DM, and no -dmprec.
+  bool starts_as_presto = false;  ///< -start is rounded down to PRESTO's units of work.
+};
+
+enum class OutputKind { floats, shorts, subbands };
+
+class DedispersionJob {
+ public:
+  /// Declares the options that the three tools share, which stay bound to this object.
+  explicit DedispersionJob(Tool& tool, DedispersionStyle style = {});
+  DedispersionJob(const DedispersionJob&) = delete;
+  DedispersionJob& operator=(const DedispersionJob&) = delete;
+
+  /// After Tool::parse(): opens the tool's inputs.
+  const DedispersionInput& open(InputKind kind = InputKind::raw);
+
+  /// After open(): writes a series for each DM of each range. A range gives its DMs, downsampling
+  /// and sub-bands, and the options give the rest. No file takes its name until all are complete.
+  void run(std::vector<DedispersionSettings> ranges, OutputKind kind = OutputKind::floats);
+
+ private:
+  struct Options {
+    Options(CommandLine& command_line, DedispersionStyle style);
+
+    std::string root;
+    std::optional<Index> output_samples;
+    std::optional<int> dm_decimals;
+    std::optional<double> start_fraction;
+    std::optional<Index> offset_spectra;
+  };
+
+  int choose_dm_decimals(const std::vector<DedispersionSettings>& ranges) const;
+  Index choose_first_spectrum(const std::vector<DedispersionSettings>& ranges) const;
+  std::optional<BarycentricTrack> track_from(Index first_spectrum) const;
+  std::shared_ptr<const CleaningPlan> make_cleaning() const;
+  std::vector<DedispersionPlan> make_plans(std::vector<DedispersionSettings> ranges) const;
+  std::unique_ptr<DedispersedFiles> create_files(const DedispersionPlan& plan, OutputKind kind,
+                                                 int dm_decimals) const;
+
+  Tool& tool_;
+  DedispersionStyle style_;
+  Options options_;
+  CleaningOptions cleaning_options_;
+  BarycentreOptions barycentre_options_;
+  RawOptions raw_options_;
+  Compute compute_;
+  std::optional<DedispersionInput> input_;
+};
+
+}  // namespace stretto

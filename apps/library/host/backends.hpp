@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "stretto/backend/backend.hpp"
+
+namespace stretto {
+
+std::unique_ptr<Backend> open_cpu_backend();
+
+/// Loads the CUDA module from `folder`, or else from where it lies beside the tools. Throws a
+/// DeviceError that says what is missing: the module, a library, the driver or the device.
+/// STRETTO_CUDA_MODULE names another module, such as the emulated one, which may need no driver.
+std::unique_ptr<Backend> open_cuda_backend(const CudaOptions& options,
+                                           const std::filesystem::path& folder = {});
+
+}  // namespace stretto

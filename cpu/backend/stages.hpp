@@ -1,0 +1,20 @@
+#pragma once
+
+#include "backend/memory.hpp"
+#include "stretto/backend/stage.hpp"
+
+namespace stretto::cpu {
+
+/// The CPU's code for each stage, for StageTable. A stage's source file specialises these
+/// functions.
+struct Stages {
+  using Context = cpu::Context;
+  using Device = int;  ///< A footprint depends only on the number of threads.
+
+  template <class S>
+  static std::unique_ptr<S> make(const Context& context, const typename S::Spec& spec);
+  template <class S>
+  static Footprint footprint(int threads, const typename S::Spec& spec);
+};
+
+}  // namespace stretto::cpu

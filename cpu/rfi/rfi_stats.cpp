@@ -1,0 +1,169 @@
+// A thread gathers a group of neighbouring channels into rows, two channels to a row as its real
+// and imaginary parts, so that one complex transform of any length serves both. Each is first
+// scaled to unit variance, so the rounding of a strong channel does not reach a weak one. It is
+// bound by FFTW.
+#include "stretto/rfi/rfi_stats.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "backend/fftw.hpp"
+#include "backend/parallel.hpp"
+#include "backend/stages.hpp"
+#include "stretto/raw/packing.hpp"
+
+namespace stretto::cpu {
+namespace {
+
+constexpr int kGroupRows = 8;
+constexpr int kGroupChannels = 2 * kGroupRows;
+using PairMeasure = std::array<IntervalStats, 2>;
+
+Index row_stride(Index spectra) {
+  return odd_stride(spectra, kBytes<Complex>);
+}
+
+/// A group's rows, and one for a transform.
+Index scratch_size(Index spectra) {
+  return (kGroupRows + 1) * row_stride(spectra);
+}
+
+/// Takes the channels stored from `first` on, a multiple of kGroupChannels. Those that the layout
+/// lacks are 0.
+template <class Packing>
+void gather(const RawLayout& layout, const std::byte* interval, Index spectra, int first,
+            Complex* rows) {
+  using Unit = typename Packing::Unit;
+  constexpr int kFields = Packing::kFields;
+  constexpr int kUnits = kGroupChannels / kFields;
+  constexpr Index kSpectraAhead = 16;
+  const int present = std::min(kUnits, (layout.channels - first) / kFields);
+  const int flip = layout.high_bits_first ? kFields - 1 : 0;
+  const Index step = layout.channels / kFields;
+  const Index stride = row_stride(spectra);
+  const Unit* from = reinterpret_cast<const Unit*>(interval) + first / kFields;
+  std::array<Unit, kUnits> padded{};
+  for (Index t = 0; t < spectra; ++t) {
+    __builtin_prefetch(from + std::min(t + kSpectraAhead, spectra - 1) * step);
+    const Unit* units = from + t * step;
+    if (present < kUnits) {
+      std::copy_n(units, present, padded.begin());
+      units = padded.data();
+    }
+    const auto sample = [&](int i) {
+      return static_cast<float>(Packing::sample(units[i / kFields], (i % kFields) ^ flip));
+    };
+    for (int row = 0; row < kGroupRows; ++row) {
+      rows[row * stride + t] = {sample(2 * row), sample(2 * row + 1)};
+    }
+  }
+}
+
+/// Measures each part of a row, and brings it to a mean of 0 and a deviation of 1, or else of 0.
+PairMeasure standardise(Complex* row, Index spectra) {
+  auto* values = reinterpret_cast<float*>(row);
+  // Sums about the first sample lose few digits, and are 0 for a constant.
+  const std::array<double, 2> origin{values[0], values[1]};
+  std::array<double, 2> sum{};
+  std::array<double, 2> squares{};
+  for (Index t = 0; t < spectra; ++t) {
+    for (int part = 0; part < 2; ++part) {
+      const double offset = values[2 * t + part] - origin[part];
+      sum[part] += offset;
+      squares[part] += offset * offset;
+    }
+  }
+  const auto count = static_cast<double>(spectra);
+  std::array<double, 2> mean{};
+  std::array<double, 2> scale{};
+  PairMeasure pair;
+  for (int part = 0; part < 2; ++part) {
+    const double variance = (squares[part] - sum[part] * sum[part] / count) / (count - 1.0);
+    const double deviation = std::sqrt(std::max(variance, 0.0));
+    mean[part] = origin[part] + sum[part] / count;
+    scale[part] = deviation > 0.0 ? 1.0 / deviation : 0.0;
+    pair[part] = {0.0F, static_cast<float>(mean[part]), static_cast<float>(deviation)};
+  }
+  for (Index t = 0; t < spectra; ++t) {
+    for (int part = 0; part < 2; ++part) {
+      values[2 * t + part] = static_cast<float>((values[2 * t + part] - mean[part]) * scale[part]);
+    }
+  }
+  return pair;
+}
+
+/// The transforms of a row's two parts are (Z_k + conj Z_-k) / 2 and (Z_k - conj Z_-k) / 2i.
+void find_powers(const Complex* transform, Index spectra, PairMeasure& pair) {
+  const auto power = [](float re, float im) { return re * re + im * im; };
+  std::array<float, 2> highest{};
+  for (Index k = RfiStats::kLowestBin; k <= spectra / 2; ++k) {
+    const Complex z = transform[k];
+    const Complex w = transform[spectra - k];
+    highest[0] = std::max(highest[0], power(z.real() + w.real(), z.imag() - w.imag()));
+    highest[1] = std::max(highest[1], power(z.real() - w.real(), z.imag() + w.imag()));
+  }
+  for (int part = 0; part < 2; ++part) {
+    if (pair[part].deviation > 0.0F) {
+      pair[part].max_power = highest[part] / static_cast<float>(4 * spectra);
+    }
+  }
+}
+
+/// FFTW's tables. They are largest for a length with a great prime factor.
+Index plan_bytes(Index spectra) {
+  return 4 * spectra * kBytes<Complex>;
+}
+
+class CpuRfiStats final : public RfiStats {
+ public:
+  CpuRfiStats(const Context& context, const RawLayout& layout, Index spectra)
+      : RfiStats(layout, spectra),
+        threads_(context.threads),
+        scratch_(context, scratch_size(spectra)),
+        plan_memory_(context.ledger.reserve(plan_bytes(spectra))),
+        fft_(spectra, Direction::forward) {}
+
+ private:
+  void measure(const std::byte* interval, std::span<IntervalStats> cells) override {
+    parallel_pieces(threads_, {0, layout().channels}, kGroupChannels, [&](Range group, int thread) {
+      Complex* rows = scratch_[thread];
+      with_packing(layout().type, [&]<class Packing>(Packing) {
+        gather<Packing>(layout(), interval, spectra(), static_cast<int>(group.begin), rows);
+      });
+      measure_rows(rows, cells.subspan(group.begin, group.size()));
+    });
+  }
+
+  void measure_rows(Complex* rows, std::span<IntervalStats> cells) const {
+    const Index stride = row_stride(spectra());
+    Complex* transform = rows + kGroupRows * stride;
+    for (Index first = 0; first < std::ssize(cells); first += 2, rows += stride) {
+      PairMeasure pair = standardise(rows, spectra());
+      fft_.run(rows, transform);
+      find_powers(transform, spectra(), pair);
+      std::copy_n(pair.begin(), std::min<Index>(2, std::ssize(cells) - first), &cells[first]);
+    }
+  }
+
+  int threads_;
+  PerThread<Complex> scratch_;
+  Allocation plan_memory_;
+  FftwPlan fft_;
+};
+
+}  // namespace
+
+template <>
+std::unique_ptr<RfiStats> Stages::make<RfiStats>(const Context& context,
+                                                 const RfiStats::Spec& spec) {
+  return std::make_unique<CpuRfiStats>(context, spec.layout, spec.spectra);
+}
+
+template <>
+Footprint Stages::footprint<RfiStats>(int threads, const RfiStats::Spec& spec) {
+  return {PerThread<Complex>::bytes(threads, scratch_size(spec.spectra)) +
+          plan_bytes(spec.spectra)};
+}
+
+}  // namespace stretto::cpu

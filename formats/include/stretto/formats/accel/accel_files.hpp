@@ -1,0 +1,47 @@
+// The files of one search: ROOT_ACCEL_ZMAX, and that name with .cand, .txtcand and .json added.
+// A jerk search is named ROOT_ACCEL_ZMAX_JERK_WMAX, and one by resampling ROOT_ACCEL_0_RESAMPLE_A.
+// A is the largest acceleration, rounded up to tens of m/s^2: PRESTO's scripts look for *ACCEL_*0.
+#pragma once
+
+#include <optional>
+
+#include "stretto/formats/accel/accel_json.hpp"
+
+namespace stretto {
+
+inline constexpr Index kMaxCandidateFileBytes = 4 * kGibibyte;
+
+/// The name of the ACCEL text for an input, beside it.
+Path accel_path(const Path& input, const AccelSettings& settings);
+
+/// The name of the ACCEL text to which a .cand, .txtcand or .json belongs. Any other path is its
+/// own.
+Path accel_path_of_companion(const Path& path);
+
+/// The name of an ACCEL file or of a companion, without its folder, in two parts.
+struct AccelName {
+  explicit AccelName(const Path& accel);
+
+  /// What a fold of a candidate, counted from 1, is called: ACCEL_Cand_3 or JERK_Cand_3.
+  std::string fold_name(Index number) const;
+
+  std::string root;    ///< As "beam_DM12.50".
+  std::string search;  ///< As "_ACCEL_200". Empty if the name is of another form.
+};
+
+/// Writes all four, even with no candidates. None appears unless all could be written, and the text
+/// appears last. Throws OutputError.
+void write_accel_files(const Path& accel, const SearchRecord& record);
+
+struct AccelResult {
+  SearchedSeries series;
+  /// The search's -sigma. Only the JSON has it, so without it the values are rounded as in the
+  /// text.
+  std::optional<double> sigma_threshold;
+};
+
+/// Reads the JSON if it was written with this very text, or if the text is gone. Otherwise it reads
+/// the text, and warns of any JSON that it passed over. Throws InputError.
+AccelResult read_accel_files(const Path& accel, const WarningHandler& warn);
+
+}  // namespace stretto

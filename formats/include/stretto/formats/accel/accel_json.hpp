@@ -1,0 +1,40 @@
+// The JSON beside an ACCEL file: the same candidates at full precision, and how they were found.
+// docs/candidates.md lists its keys.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "stretto/accel/accel_plan.hpp"
+#include "stretto/accel/searched_series.hpp"
+#include "stretto/formats/base/provenance.hpp"
+#include "stretto/formats/series/inf.hpp"
+
+namespace stretto {
+
+inline constexpr std::string_view kAccelJsonFormat = "stretto-accel";
+
+/// One search, as its files describe it.
+struct SearchRecord {
+  const Path& input;
+  const InfFile& inf;
+  const AccelPlan& plan;
+  const SearchResult& result;
+  const Provenance& provenance;
+};
+
+/// What ties the JSON to one ACCEL text: its 64-bit FNV-1a hash, in hexadecimal.
+std::string accel_text_digest(std::string_view text);
+
+std::string format_accel_json(const SearchRecord& record, std::string_view text_digest);
+
+struct AccelJson {
+  SearchedSeries series;
+  double sigma_threshold = 0.0;
+  std::string text_digest;
+};
+
+/// `origin` names the text in errors. Throws InputError.
+AccelJson parse_accel_json(std::string_view text, const Path& origin);
+
+}  // namespace stretto

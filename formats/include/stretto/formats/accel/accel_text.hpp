@@ -1,0 +1,41 @@
+// PRESTO's two text forms of a search's candidates: the ACCEL file and the .txtcand.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/accel/candidate.hpp"
+#include "stretto/formats/series/inf.hpp"
+
+namespace stretto {
+
+/// Readers refuse a harmonic of more power, so that any sum of powers is finite.
+inline constexpr double kLargestHarmonicPower = 1e300;
+
+/// The table of candidates, the table of their harmonics, and the .inf. The candidates must have
+/// been refined. A cell that is too long widens its row; PRESTO would cut it. A `jerk` search has
+/// columns for w.
+std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf,
+                              bool jerk = false);
+
+struct AccelText {
+  Inf inf;
+  /// As printed, and so rounded. PRESTO may have cut a harmonic's z, w, phase, centroid or purity
+  /// beyond reading; it is then NaN.
+  std::vector<Candidate> candidates;
+};
+
+/// Whether `text`, the start of a file, opens as an ACCEL file does.
+bool is_accel_text(std::string_view text);
+
+/// Reads ours or PRESTO's, with or without the columns of a jerk search. `text` is as read_text()
+/// gives it; `origin` names it in errors and warnings. Throws InputError.
+AccelText parse_accel_text(std::string_view text, const Path& origin, const WarningHandler& warn);
+
+/// One line for each candidate: power, sigma, harmonics, r, frequency, z and w.
+std::string format_txtcand(std::span<const Candidate> candidates, double duration_s);
+std::vector<Candidate> parse_txtcand(std::string_view text, const Path& origin);
+
+}  // namespace stretto

@@ -1,0 +1,41 @@
+// A DM plan as the table that scripts parse, and as the file that Stretto's tools run.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/dedisp/dm_plan.hpp"
+#include "stretto/formats/base/file.hpp"
+#include "stretto/formats/base/provenance.hpp"
+
+namespace stretto {
+
+/// What PRESTO's DDplan.py prints: the limits on the resolution, then the table.
+std::string format_dm_table(const DmPlan& plan);
+
+/// What it prints before that, of the raw file from which the settings came.
+std::string format_dm_plan_source(const DmPlanSettings& settings, const Path& raw);
+
+/// As "1024 channels over 300 MHz about 1400 MHz, sampled every 64 us".
+std::string describe(const Sampling& sampling);
+
+/// The JSON of a plan file. Throws UsageError if the plan has more than kMaxTrials.
+std::string format_dm_plan(const DmPlan& plan, const Provenance& provenance);
+
+/// What it takes to run a plan.
+struct SavedDmPlan {
+  Path origin;
+  Sampling sampling;
+  /// At least one, none of them empty. Their DMs rise throughout, and number kMaxTrials at most.
+  std::vector<DmRange> rows;
+
+  /// Throws InputError unless the plan was made for data like these.
+  void check_suits(const RawShape& raw) const;
+};
+
+/// Both throw InputError.
+SavedDmPlan parse_dm_plan(std::string_view text, const Path& origin);
+SavedDmPlan read_dm_plan(const Path& path);
+
+}  // namespace stretto

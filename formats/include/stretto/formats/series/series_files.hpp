@@ -1,0 +1,58 @@
+// Time series and spectra on disk, as input to the pipelines.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "stretto/base/error.hpp"
+#include "stretto/formats/series/inf.hpp"
+#include "stretto/series/series_source.hpp"
+
+namespace stretto {
+
+struct SeriesFileOptions {
+  /// If not, shapes have no duration, an .inf is only compared with the size of its data, and inf()
+  /// may be called only for a .tim.
+  bool needs_inf = true;
+  Index first_bin = 0;            ///< See SeriesShape. It applies to spectra only.
+  bool keeps_odd_sample = false;  ///< For a pipeline that transforms nothing.
+};
+
+/// One item for each path: .dat, .sdat, .tim or .fft, by suffix. Files are opened only when asked
+/// about, and not kept open; shape(), read() and inf() throw InputError for a bad one.
+///
+/// Each repair is one warning. The last sample of an odd series is usually left out. The size of a
+/// series overrides its .inf, and a spectrum shorter than its .inf says is taken as cut. NaN and
+/// infinity become the mean of the rest in a series, and 0 in a spectrum.
+class SeriesFiles : public SeriesSource {
+ public:
+  SeriesFiles(std::vector<Path> paths, SeriesFileOptions options, WarningHandler warn);
+  ~SeriesFiles() override;
+
+  Index items() const override;
+  SeriesShape shape(Index item) const override;
+  /// The pieces may come in any order, and the values do not depend on their sizes.
+  void read(Index item, Index first, std::span<float> values) const override;
+  /// The same from path(item) held open, for many small pieces.
+  void read(Index item, const InputFile& file, Index first, std::span<float> values) const;
+  /// Those that the .inf lists, if it was needed.
+  std::vector<Range> recorded(Index item) const override;
+
+  const Path& path(Index item) const;
+  /// Its `samples` agree with the duration of shape().
+  const InfFile& inf(Index item) const;
+  /// After the item has been read: whether read() gave every sample of the file, unchanged.
+  bool was_intact(Index item) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// What a file of this name holds. Throws InputError for a suffix that SeriesFiles does not take.
+Domain domain_of(const Path& path);
+
+/// Whether there is no NaN and no infinity. It runs at the speed of the cache.
+bool all_finite(std::span<const float> values);
+
+}  // namespace stretto

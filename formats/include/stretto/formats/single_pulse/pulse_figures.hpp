@@ -1,0 +1,22 @@
+// The pages of a search for single pulses.
+#pragma once
+
+#include <limits>
+#include <string>
+
+#include "stretto/formats/plot/figure.hpp"
+#include "stretto/formats/single_pulse/pulse_files.hpp"
+#include "stretto/single_pulse/waterfall.hpp"
+
+namespace stretto {
+
+/// PRESTO's four panels, for the events from `start_s` to `end_s`: their number by S/N and by DM,
+/// S/N against DM, and DM against time. The first candidates are numbered, and interference is
+/// orange. Its size does not grow with the number of events.
+Figure pulse_summary_figure(const PulseRecord& record, double start_s = 0.0,
+                            double end_s = std::numeric_limits<double>::infinity());
+
+/// The dynamic spectrum, with the time series above it and the pulse's spectrum beside it.
+Figure waterfall_figure(const std::string& title, const Waterfall& waterfall);
+
+}  // namespace stretto

@@ -1,0 +1,44 @@
+// PRESTO's .singlepulse list of one series' events, and our lists of clustered candidates.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/base/observation.hpp"
+#include "stretto/formats/base/file.hpp"
+#include "stretto/formats/base/provenance.hpp"
+#include "stretto/single_pulse/pulse_clusters.hpp"
+#include "stretto/single_pulse/pulse_plan.hpp"
+
+namespace stretto {
+
+/// It has its header even without events.
+std::string format_singlepulse(std::span<const PulseEvent> events);
+
+/// `text` is as read_text() gives it, and may be empty; `origin` names it in errors. The files hold
+/// no sample time, so width_s comes from an event's time and sample, or at sample 0 from
+/// `sample_time_s`. Throws InputError.
+std::vector<PulseEvent> parse_singlepulse(std::string_view text, const Path& origin,
+                                          double sample_time_s);
+
+/// All that the lists and the plot of a search say. It borrows its parts.
+struct PulseRecord {
+  std::string name;  ///< The plot's title.
+  const Observation& observation;
+  double duration_s;
+  std::span<const double> trial_dms;
+  std::span<const PulseEvent> events;
+  const PulseClusters& clusters;
+  double threshold;
+  const PulseSettings* search;  ///< Null if the events were read from files.
+  const ClusterSettings& clustering;
+};
+
+/// A header line and a row for each candidate.
+std::string format_pulse_candidates(std::span<const PulseCandidate> candidates);
+
+std::string format_pulse_json(const PulseRecord& record, const Provenance& provenance);
+
+}  // namespace stretto

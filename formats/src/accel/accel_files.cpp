@@ -1,0 +1,105 @@
+#include "stretto/formats/accel/accel_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <system_error>
+#include <utility>
+
+#include "stretto/formats/accel/accel_text.hpp"
+#include "stretto/formats/accel/cand.hpp"
+#include "stretto/formats/base/text.hpp"
+
+namespace stretto {
+namespace {
+
+Path appended(Path path, std::string_view suffix) {
+  return path += suffix;
+}
+
+AccelJson read_json(const Path& path) {
+  return parse_accel_json(read_text(path, kMaxCandidateFileBytes), path);
+}
+
+std::optional<AccelJson> read_json_of(std::string_view text, const Path& path,
+                                      const WarningHandler& warn) {
+  try {
+    AccelJson json = read_json(path);
+    if (json.text_digest == accel_text_digest(text)) {
+      return json;
+    }
+    warn(path.string() + ": the ACCEL file has changed since this was written; using the text");
+  } catch (const InputError& error) {
+    warn(fmt::format("{}; using the text", error.what()));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Path accel_path(const Path& input, const AccelSettings& settings) {
+  std::string suffix = fmt::format("_ACCEL_{}", 2 * settings.max_z_index());
+  if (settings.wmax > 0) {
+    suffix += fmt::format("_JERK_{}", kWStep * settings.max_w_index());
+  }
+  if (const std::optional<AccelerationRange>& range = settings.resample) {
+    const double largest = std::max(std::abs(range->low_m_s2), std::abs(range->high_m_s2));
+    suffix += fmt::format("_RESAMPLE_{:.0f}", 10.0 * std::ceil(largest / 10.0));
+  }
+  return appended(Path(input).replace_extension(), suffix);
+}
+
+Path accel_path_of_companion(const Path& path) {
+  const Path suffix = path.extension();
+  return suffix == ".cand" || suffix == ".txtcand" || suffix == ".json"
+             ? Path(path).replace_extension()
+             : path;
+}
+
+AccelName::AccelName(const Path& accel) {
+  const std::string name = accel.filename();
+  root = name.substr(0, name.rfind("_ACCEL"));
+  search = name.substr(root.size());
+}
+
+std::string AccelName::fold_name(Index number) const {
+  return fmt::format("{}_Cand_{}", search.find("_JERK") == std::string::npos ? "ACCEL" : "JERK",
+                     number);
+}
+
+void write_accel_files(const Path& accel, const SearchRecord& record) {
+  const std::string text =
+      format_accel_text(record.result.candidates, record.inf, record.plan.settings.wmax > 0);
+  std::array files = {OutputFile(appended(accel, ".json")), OutputFile(appended(accel, ".txtcand")),
+                      OutputFile(appended(accel, ".cand")), OutputFile(accel)};
+  files[0].write(format_accel_json(record, accel_text_digest(text)));
+  files[1].write(format_txtcand(record.result.merged, record.inf.inf.duration_s()));
+  files[2].write(format_cand(record.result.candidates));
+  files[3].write(text);
+  for (OutputFile& file : files) {
+    file.commit();
+  }
+}
+
+AccelResult read_accel_files(const Path& accel, const WarningHandler& warn) {
+  const Path json_path = appended(accel, ".json");
+  const bool has_json = is_present(json_path);
+  if (has_json && !is_present(accel)) {
+    AccelJson json = read_json(json_path);
+    return {std::move(json.series), json.sigma_threshold};
+  }
+  const std::string text = read_text(accel, kMaxCandidateFileBytes);
+  if (auto json = has_json ? read_json_of(text, json_path, warn) : std::nullopt) {
+    return {std::move(json->series), json->sigma_threshold};
+  }
+  AccelText parsed = parse_accel_text(text, accel, warn);
+  const Observation& observation = parsed.inf.observation;
+  return {{parsed.inf.dm(), parsed.inf.duration_s(), parsed.inf.sweep_s_per_dm(),
+           std::move(parsed.candidates), SkyPosition{observation.ra_deg, observation.dec_deg},
+           observation.barycentric},
+          std::nullopt};
+}
+
+}  // namespace stretto

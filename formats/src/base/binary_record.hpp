@@ -1,0 +1,71 @@
+// Little-endian values one after another, unpadded.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/base/error.hpp"
+#include "stretto/formats/base/file.hpp"
+
+namespace stretto {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// Borrows the bytes and the path. Running out of bytes is an InputError that names `what`.
+class RecordReader {
+ public:
+  RecordReader(std::string_view bytes, const Path& origin) : rest_(bytes), origin_(origin) {}
+
+  template <class T>
+  std::vector<T> take(Index count, const char* what) {
+    if (count < 0 || count > std::ssize(rest_) / kBytes<T>) {
+      fail(std::string("ends within ") + what);
+    }
+    std::vector<T> values(count);
+    rest_.remove_prefix(rest_.copy(reinterpret_cast<char*>(values.data()), count * sizeof(T)));
+    return values;
+  }
+
+  void expect_end() const {
+    if (!rest_.empty()) {
+      fail("has " + std::to_string(rest_.size()) + " bytes more than its header accounts for");
+    }
+  }
+
+  [[noreturn]] void fail(const std::string& cause) const { throw InputError(origin_, cause); }
+
+ private:
+  std::string_view rest_;
+  const Path& origin_;
+};
+
+class RecordWriter {
+ public:
+  /// GCC 12 reports false overruns of a string that is short enough to lie within its object.
+  RecordWriter() { bytes_.reserve(64); }
+
+  /// Appends each value as a T.
+  template <class T, class... Values>
+  void put(Values... values) {
+    (put_all<T>(std::initializer_list<T>{static_cast<T>(values)}), ...);
+  }
+
+  template <class T, class Values>
+  void put_all(const Values& values) {
+    for (const auto value : values) {
+      const auto stored = static_cast<T>(value);
+      bytes_.append(reinterpret_cast<const char*>(&stored), sizeof stored);
+    }
+  }
+
+  std::string finish() { return std::move(bytes_); }
+
+ private:
+  std::string bytes_;
+};
+
+}  // namespace stretto

@@ -1,0 +1,135 @@
+#include "base/json_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "base/json_reader.hpp"
+
+namespace stretto {
+namespace {
+
+template <class Number>
+void append_number(std::string& text, Number value) {
+  std::array<char, 32> digits;
+  const char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+  text.append(digits.data(), end - digits.data());
+}
+
+bool needs_no_escape(unsigned char c) {
+  return c >= 0x20 && c < 0x7F && c != '"' && c != '\\';
+}
+
+}  // namespace
+
+JsonWriter::JsonWriter(std::string_view format, int version, Index expected_bytes) {
+  text_.reserve(expected_bytes);
+  after_key_ = true;
+  open_object(Layout::block);
+  key("format").string(format);
+  key("version").integer(version);
+}
+
+void JsonWriter::begin_item() {
+  if (std::exchange(after_key_, false)) {
+    return;
+  }
+  if (!std::exchange(first_item_, false)) {
+    text_ += ',';
+  }
+  if (in_block()) {
+    text_ += '\n';
+    text_.append(2 * blocks_, ' ');
+  }
+}
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  begin_item();
+  text_ += '"';
+  text_ += name;
+  text_ += '"';
+  text_ += ':';
+  if (in_block()) {
+    text_ += ' ';
+  }
+  after_key_ = true;
+  return *this;
+}
+
+void JsonWriter::open(char opener, char closer, Layout layout) {
+  begin_item();
+  text_ += opener;
+  if (layout == Layout::block && in_block()) {
+    ++blocks_;
+  }
+  closers_ += closer;
+  first_item_ = true;
+}
+
+void JsonWriter::close() {
+  if (in_block()) {
+    --blocks_;
+    if (!first_item_) {
+      text_ += '\n';
+      text_.append(2 * blocks_, ' ');
+    }
+  }
+  text_ += closers_.back();
+  closers_.pop_back();
+  first_item_ = false;
+}
+
+void JsonWriter::number(double value) {
+  begin_item();
+  if (std::isfinite(value)) {
+    append_number(text_, value + 0.0);  // Adding 0 drops the sign of -0.
+  } else {
+    text_ += "null";
+  }
+}
+
+void JsonWriter::integer(Index value) {
+  begin_item();
+  append_number(text_, value);
+}
+
+void JsonWriter::boolean(bool value) {
+  begin_item();
+  text_ += value ? "true" : "false";
+}
+
+void JsonWriter::string(std::string_view value) {
+  begin_item();
+  if (std::all_of(value.begin(), value.end(), needs_no_escape)) {
+    text_ += '"';
+    text_ += value;
+    text_ += '"';
+  } else {
+    text_ += quote_json(value);
+  }
+}
+
+void JsonWriter::provenance(const Provenance& value) {
+  open_object(Layout::block);
+  key("stretto_version").string(value.version);
+  key("command").open_array(Layout::line);
+  for (const std::string& word : value.command) {
+    string(word);
+  }
+  close();
+  if (!value.backend.empty()) {
+    key("backend").string(value.backend);
+    key("device").string(value.device);
+  }
+  close();
+}
+
+std::string JsonWriter::finish() && {
+  close();
+  text_ += '\n';
+  return std::move(text_);
+}
+
+}  // namespace stretto

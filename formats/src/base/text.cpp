@@ -1,0 +1,177 @@
+#include "stretto/formats/base/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <ctime>
+
+#include "stretto/base/error.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::string_view kWhiteSpace = " \t\n\r\f\v";
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) {
+    text.remove_prefix(1);
+  }
+  Number value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+/// Rounds before it splits. Whole units wrap at `period`.
+std::string format_sexagesimal(double value, Index period) {
+  constexpr Index kTicksPerSecond = 10000;
+  const Index ticks = std::abs(value) < 1e6 ? std::llround(std::abs(value) * 3600e4) : 0;
+  const Index seconds = ticks / kTicksPerSecond;
+  return fmt::format("{}{:02}:{:02}:{:02}.{:04}", value < 0.0 && ticks > 0 ? "-" : "",
+                     seconds / 3600 % period, seconds / 60 % 60, seconds % 60,
+                     ticks % kTicksPerSecond);
+}
+
+}  // namespace
+
+std::string read_text(const Path& path, Index max_bytes) {
+  const InputFile file(path);
+  if (file.size() > max_bytes) {
+    throw InputError(path, fmt::format("has {} bytes; the limit for this kind of file is {}",
+                                       file.size(), max_bytes));
+  }
+  const std::string raw = file.first_bytes(file.size());
+  if (raw.find('\0') != std::string::npos) {
+    throw InputError(path, "is binary or UTF-16, not ASCII or UTF-8 text");
+  }
+  std::string text;
+  text.reserve(raw.size());
+  for (std::size_t i = raw.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; i < raw.size();
+       ++i) {
+    if (raw[i] != '\r') {
+      text += raw[i];
+    } else if (raw[i + 1] != '\n') {
+      text += '\n';
+    }
+  }
+  return text;
+}
+
+std::vector<Path> read_path_list(const Path& list) {
+  const std::string text = read_text(list, 256 * kMebibyte);
+  std::vector<Path> paths;
+  for (const std::string_view line : split_lines(text)) {
+    if (!trim(line).empty()) {
+      paths.emplace_back(trim(line));
+    }
+  }
+  return paths;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), lines.back().size() + 1));
+  }
+  return lines;
+}
+
+std::vector<std::string_view> split_words(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.push_back(text.substr(0, text.find_first_of(kWhiteSpace)));
+  }
+  return words;
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(kWhiteSpace);
+  if (first == std::string_view::npos) {
+    return {};
+  }
+  return text.substr(first, text.find_last_not_of(kWhiteSpace) - first + 1);
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  const std::optional<double> value = parse_number<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+std::optional<Index> parse_integer(std::string_view text) {
+  return parse_number<Index>(text);
+}
+
+std::string printable(std::string_view text) {
+  std::string result(text);
+  std::replace_if(
+      result.begin(), result.end(), [](unsigned char c) { return c < 0x20 || c == 0x7F; }, ' ');
+  return result;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  }
+  return result;
+}
+
+std::optional<double> parse_sexagesimal(std::string_view text, double limit) {
+  const bool negative = text.starts_with('-');
+  std::string spaced(text.substr(negative ? 1 : 0));
+  std::replace(spaced.begin(), spaced.end(), ':', ' ');
+  const std::vector<std::string_view> words = split_words(spaced);
+  if (words.size() < 2 || words.size() > 3) {
+    return std::nullopt;
+  }
+  double size = 0.0;
+  double unit = 1.0;
+  for (const std::string_view word : words) {
+    const std::optional<double> part = parse_real(word);
+    if (!part || *part < 0.0 || (unit < 1.0 && *part > 60.0)) {
+      return std::nullopt;
+    }
+    size += *part * unit;
+    unit /= 60.0;
+  }
+  return size <= limit + 1e-9 ? std::optional(negative ? -size : size) : std::nullopt;
+}
+
+std::string format_right_ascension(double ra_deg) {
+  return format_sexagesimal(ra_deg / 15.0, 24);
+}
+
+std::string format_declination(double dec_deg) {
+  return format_sexagesimal(dec_deg, 360);
+}
+
+std::string format_mjd(const Mjd& mjd, int decimals) {
+  if (mjd.day < 0) {
+    return fmt::format("{:.{}f}", mjd.days(), decimals);
+  }
+  const std::string fraction = fmt::format("{:.{}f}", mjd.fraction, decimals);
+  return fmt::format("{}{}", mjd.day + (fraction[0] == '1' ? 1 : 0), fraction.substr(1));
+}
+
+std::string format_date(const Mjd& mjd) {
+  constexpr Index kUnixEpochMjd = 40587;
+  // A time that is whole seconds may have been rounded to just below them.
+  const std::time_t seconds = (mjd.day - kUnixEpochMjd) * static_cast<Index>(kSecondsPerDay) +
+                              static_cast<Index>(mjd.fraction * kSecondsPerDay + 1e-5);
+  std::tm date{};
+  ::gmtime_r(&seconds, &date);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", date.tm_year + 1900, date.tm_mon + 1,
+                     date.tm_mday, date.tm_hour, date.tm_min, date.tm_sec);
+}
+
+}  // namespace stretto

@@ -1,0 +1,312 @@
+#include "stretto/formats/beam/beam_report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <limits>
+
+#include "candidates/candidate_scatter.hpp"
+#include "plot/html.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::size_t kMaxRows = 1000;
+constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+constexpr double kMinShownCount = 1e-9;
+constexpr const char* kInterference = "near DM 0: interference?";
+
+constexpr std::array<html::Column, 9> kSearchColumns = {{
+    {"#", "Rank"},
+    {"Period (ms)", "The mean over the observation"},
+    {"DM", "The trial at which it is strongest, in pc/cm\u00b3"},
+    {"Sigma", "Sifting's significance, for a single trial"},
+    {"Accel. (m/s\u00b2)", "Positive for a rising frequency"},
+    {"z", "The Fourier bins by which the fundamental drifts"},
+    {"Harm.", "The number of harmonics summed"},
+    {"Noise count", "How many candidates this strong the whole search would find in noise"},
+    {"Hits", "The number of DMs at which it was found"},
+}};
+constexpr std::array<html::Column, 3> kFoldColumns = {{
+    {"Fold DM", "The DM that the fold measured, and its error"},
+    {"Fold \u03c7\u00b2", "The reduced chi-squared of the best profile"},
+    {"Fold sigma", "The same as a significance, for a single trial"},
+}};
+constexpr html::Column kNotesColumn = {"Notes", "Known pulsars sort first"};
+
+constexpr std::array<html::Column, 7> kPulseColumns = {{
+    {"#", "Rank"},
+    {"Time (s)", "From the start, at the highest frequency"},
+    {"DM", "The trial at which it is strongest, in pc/cm\u00b3"},
+    {"S/N", "That of the best boxcar"},
+    {"Width (ms)", "That of the best boxcar"},
+    {"Events", "At all DMs, times and widths"},
+    {"Notes", "Interference sorts last"},
+}};
+
+std::string pulse_summary(const PulseCandidate& candidate) {
+  return fmt::format("S/N {:.1f} at DM {:.2f} and {:.3f} s", candidate.peak.snr, candidate.peak.dm,
+                     candidate.peak.time_s);
+}
+
+std::string pulse_row(std::size_t position, const PulseCandidate& candidate, bool has_plot) {
+  using html::number_cell;
+  const auto rank = static_cast<double>(position + 1);
+  std::string text = "<tr>";
+  text += has_plot ? html::cell(fmt::format("<a href=\"#pulse-{0}\">{0}</a>", rank), rank)
+                   : number_cell(rank, "{}");
+  text += number_cell(candidate.peak.time_s, "{:.4f}");
+  text += number_cell(candidate.peak.dm, "{:.2f}");
+  text += number_cell(candidate.peak.snr, "{:.1f}");
+  text += number_cell(1000.0 * candidate.peak.width_s, "{:.3f}");
+  text += number_cell(static_cast<double>(candidate.events), "{}");
+  text += candidate.is_interference ? html::cell(kInterference, 1.0) : html::cell("", 0.0);
+  return text + "</tr>\n";
+}
+
+class ReportWriter {
+ public:
+  ReportWriter(const BeamReport& report, const WarningHandler& warn)
+      : report_(report),
+        record_(report.sifting),
+        listed_(std::min(record_.result.kept.size(), kMaxRows)),
+        has_folds_(std::ranges::any_of(
+            record_.notes, [](const CandidateNotes& notes) { return notes.fold.has_value(); })),
+        warn_(warn) {}
+
+  std::string body() const {
+    return fmt::format(
+        "<h1>{}</h1>\n<p class=\"lead\">{}</p>\n{}{}"
+        "<h2 id=\"candidates\">Candidates</h2>\n{}{}"
+        "<div class=\"columns\">\n<div><h2 id=\"observation\">Observation</h2>\n{}</div>\n"
+        "<div><h2>Search</h2>\n{}</div>\n</div>\n"
+        "<h2 id=\"mask\">Interference</h2>\n{}{}{}{}"
+        "<h2 id=\"time\">Time by stage</h2>\n{}"
+        "<h2 id=\"command\">To reproduce</h2>\n<pre>{}</pre>\n",
+        html::escape(report_.title), html::escape(headline() + pulse_headline()), cautions(),
+        navigation(), candidate_scatter_html(record_, listed_), table(),
+        html::definition_list(report_.observation), html::definition_list(report_.search),
+        html::definition_list(report_.cleaning), picture(report_.mask_plot, "The mask"), folds(),
+        pulses(), times(), html::escape(report_.command));
+  }
+
+ private:
+  const SiftedCandidate& kept(std::size_t position) const {
+    return record_.result.all[record_.result.kept[position]];
+  }
+  std::string summary_of(std::size_t position) const {
+    const SiftedCandidate& sifted = kept(position);
+    const std::string remark = remarks(sifted, record_.notes_at(position));
+    const auto folded = describe_folded_dm(record_.notes_at(position), "\u00b1");
+    return fmt::format("{:.6f} ms at DM {:.2f}{}, sigma {:.1f}{}{}", 1000.0 / sifted.frequency_hz,
+                       sifted.dm, folded ? fmt::format(" (folded: {})", *folded) : "", sifted.sigma,
+                       remark.empty() ? "" : "; ", remark);
+  }
+
+  std::string headline() const {
+    const std::size_t count = record_.result.kept.size();
+    if (count == 0) {
+      return "No periodic candidates.";
+    }
+    return count == 1 ? fmt::format("One periodic candidate: {}.", summary_of(0))
+                      : fmt::format("{} periodic candidates. The first: {}.", count, summary_of(0));
+  }
+
+  std::string pulse_headline() const {
+    if (!report_.pulses) {
+      return {};
+    }
+    const std::vector<PulseCandidate>& candidates = report_.pulses->candidates;
+    return candidates.empty() || candidates.front().is_interference
+               ? " No dispersed single pulses."
+               : fmt::format(" The strongest single pulse: {}.", pulse_summary(candidates.front()));
+  }
+
+  std::string cautions() const {
+    std::string text;
+    for (const std::string& caution : report_.cautions) {
+      text += fmt::format("<p class=\"caution\">Caution: {}.</p>\n", html::escape(caution));
+    }
+    return text;
+  }
+
+  std::string navigation() const {
+    return fmt::format(
+        "<nav><a href=\"#candidates\">Candidates</a> <a href=\"#observation\">Observation</a> "
+        "<a href=\"#mask\">Interference</a> {}{}<a href=\"#time\">Time</a> "
+        "<a href=\"#command\">Command</a></nav>\n",
+        has_folds_ ? "<a href=\"#folds\">Folds</a> " : "",
+        report_.pulses ? "<a href=\"#pulses\">Single pulses</a> " : "");
+  }
+
+  std::string row(std::size_t position) const;
+  std::string table() const;
+  std::string folds() const;
+  std::string pulses() const;
+  std::string times() const;
+  std::string picture(const Path& plot, std::string_view description) const;
+
+  const BeamReport& report_;
+  const SiftRecord& record_;
+  std::size_t listed_;
+  bool has_folds_;
+  const WarningHandler& warn_;
+};
+
+std::string noise_cell(double count) {
+  return count < kMinShownCount ? html::cell(fmt::format("&lt; {:g}", kMinShownCount), count)
+                                : html::number_cell(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
+}
+
+std::string fold_cells(const CandidateNotes& notes) {
+  const std::optional<FoldNote>& fold = notes.fold;
+  const std::optional<std::string> dm = describe_folded_dm(notes, "&plusmn;");
+  return html::cell(dm.value_or(""), fold && dm ? fold->dm : kNone) +
+         html::number_cell(fold ? fold->reduced_chi_squared : kNone, "{:.1f}") +
+         html::number_cell(fold ? fold->sigma : kNone, "{:.1f}");
+}
+
+std::string ReportWriter::row(std::size_t position) const {
+  using html::number_cell;
+  const SiftedCandidate& sifted = kept(position);
+  const Candidate& candidate = record_.original(sifted);
+  const CandidateNotes& notes = record_.notes_at(position);
+  const std::optional<FoldNote>& fold = notes.fold;
+  const std::string anchor = candidate_anchor(position);
+  const auto rank = static_cast<double>(position + 1);
+
+  std::string text = fold ? "<tr>" : fmt::format("<tr id=\"{}\">", anchor);
+  text += fold ? html::cell(fmt::format("<a href=\"#{}\">{}</a>", anchor, rank), rank)
+               : number_cell(rank, "{}");
+  text += number_cell(1000.0 / sifted.frequency_hz, "{:.6f}");
+  text += number_cell(sifted.dm, "{:.2f}");
+  text += number_cell(sifted.sigma, "{:.1f}");
+  text += number_cell(acceleration_m_s2(candidate, record_.searches[sifted.series].duration_s),
+                      "{:.1f}");
+  text += number_cell(candidate.z, "{:.2f}");
+  text += number_cell(candidate.harmonics, "{}");
+  text += noise_cell(notes.expected_noise.value_or(kNone));
+  text += number_cell(static_cast<double>(sifted.hits.size()), "{}");
+  text += has_folds_ ? fold_cells(notes) : "";
+  text += html::cell(html::escape(remarks(sifted, notes)),
+                     notes.known ? 0.0 : (sifted.near_dm_zero ? 2.0 : 1.0));
+  return text + "</tr>\n";
+}
+
+std::string ReportWriter::table() const {
+  std::string rows;
+  for (std::size_t position = 0; position < listed_; ++position) {
+    rows += row(position);
+  }
+  std::vector<html::Column> columns(kSearchColumns.begin(), kSearchColumns.end());
+  if (has_folds_) {
+    std::ranges::copy(kFoldColumns, std::back_inserter(columns));
+  }
+  columns.push_back(kNotesColumn);
+  const bool is_cut = listed_ < record_.result.kept.size();
+  return fmt::format(
+      "{}<p class=\"note\">Sifting {}.{} The list is in "
+      "<a href=\"candidates.txt\">candidates.txt</a>, "
+      "<a href=\"candidates.csv\">.csv</a> and <a href=\"candidates.json\">.json</a>, which also "
+      "has those rejected.</p>\n",
+      listed_ > 0 ? html::sortable_table(columns, rows) : "", summarise(record_.result),
+      is_cut ? fmt::format(" The first {} are shown.", listed_) : "");
+}
+
+std::string ReportWriter::folds() const {
+  std::string text;
+  for (std::size_t position = 0; position < listed_; ++position) {
+    if (const std::optional<FoldNote>& fold = record_.notes_at(position).fold) {
+      text += fmt::format(
+          "<h3 id=\"{}\">{}. {}</h3>\n<p class=\"note\"><a href=\"{}\">{}</a> &nbsp; "
+          "<a href=\"#candidates\">Back to the table</a></p>\n{}",
+          candidate_anchor(position), position + 1, html::escape(summary_of(position)),
+          html::link_target(fold->pfd.native()), html::escape(fold->pfd.native()),
+          picture(fold->plot, fmt::format("The fold of candidate {}", position + 1)));
+    }
+  }
+  return text.empty() ? text : "<h2 id=\"folds\">Folds</h2>\n" + text;
+}
+
+std::string ReportWriter::pulses() const {
+  if (!report_.pulses) {
+    return {};
+  }
+  const auto& [candidates, summary_plot, waterfalls] = *report_.pulses;
+  std::string rows;
+  std::string plots;
+  for (std::size_t i = 0; i < std::min(candidates.size(), kMaxRows); ++i) {
+    const bool has_plot = i < waterfalls.size() && !waterfalls[i].empty();
+    rows += pulse_row(i, candidates[i], has_plot);
+    if (has_plot) {
+      plots += fmt::format("<h3 id=\"pulse-{0}\">Pulse {0}. {1}</h3>\n{2}", i + 1,
+                           pulse_summary(candidates[i]),
+                           picture(waterfalls[i], fmt::format("The waterfall of pulse {}", i + 1)));
+    }
+  }
+  return fmt::format(
+      "<h2 id=\"pulses\">Single pulses</h2>\n{}{}<p class=\"note\">The whole list is in "
+      "<a href=\"pulses.txt\">pulses.txt</a> and <a href=\"pulses.json\">.json</a>.</p>\n{}",
+      picture(summary_plot, "All single-pulse events"),
+      rows.empty() ? "" : html::sortable_table(kPulseColumns, rows), plots);
+}
+
+std::string ReportWriter::times() const {
+  double total_s = 0.0;
+  for (const StepTime& time : report_.times) {
+    total_s += time.seconds;
+  }
+  std::string rows;
+  for (const StepTime& time : report_.times) {
+    rows += fmt::format(
+        "<tr><td>{}</td><td>{:.2f} s</td><td><span class=\"bar\" style=\"width:{:.1f}%\">"
+        "</span></td></tr>\n",
+        html::escape(time.step), time.seconds, 100.0 * time.seconds / total_s);
+  }
+  return fmt::format(
+      "<table class=\"times\">\n{}<tr><td>in all</td><td>{:.2f} s</td><td></td></tr>\n</table>\n"
+      "<p class=\"note\">Passes are added up over all devices, shards and earlier runs.</p>\n",
+      rows, total_s);
+}
+
+std::string ReportWriter::picture(const Path& plot, std::string_view description) const {
+  if (plot.empty()) {
+    return {};
+  }
+  try {
+    return html::png_image(read_bytes(report_.folder / plot), description);
+  } catch (const InputError& error) {
+    warn_(fmt::format("{}; the report lacks it", error.what()));
+    return {};
+  }
+}
+
+}  // namespace
+
+std::string remarks(const SiftedCandidate& sifted, const CandidateNotes& notes) {
+  if (notes.known) {
+    return describe(*notes.known);
+  }
+  if (sifted.near_dm_zero) {
+    return kInterference;
+  }
+  return sifted.dm_unresolved ? "DM not resolved" : "";
+}
+
+std::optional<std::string> describe_folded_dm(const CandidateNotes& notes,
+                                              std::string_view plus_minus) {
+  const std::optional<FoldNote>& fold = notes.fold;
+  if (!fold || !std::isfinite(fold->dm_error)) {
+    return std::nullopt;
+  }
+  return fmt::format("{:.2f} {} {:.2f}", fold->dm, plus_minus, std::max(fold->dm_error, 0.01));
+}
+
+std::string format_beam_report(const BeamReport& report, const WarningHandler& warn) {
+  return html::page(report.title + ": pulsar search", ReportWriter(report, warn).body());
+}
+
+}  // namespace stretto

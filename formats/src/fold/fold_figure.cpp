@@ -1,0 +1,393 @@
+// The page keeps the places that PRESTO gives its panels, since people know where to look.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "stretto/formats/base/detail.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/fold/fold_files.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kPageWidth = 1400;
+constexpr int kPageHeight = 1000;
+constexpr int kShades = 32;
+constexpr double kBottom = 0.065;
+constexpr double kTop = 0.715;
+constexpr const char* kChiLabel = "Reduced chi-squared";
+
+/// The left and right of each column of panels.
+struct Columns {
+  std::array<double, 2> phase;
+  std::array<double, 2> growth;
+  std::array<double, 2> band;
+  std::array<double, 2> spin;
+};
+constexpr Columns kWithBand{{0.058, 0.305}, {0.322, 0.41}, {0.48, 0.7}, {0.775, 0.985}};
+constexpr Columns kWithoutBand{{0.058, 0.415}, {0.432, 0.57}, {}, {0.66, 0.985}};
+
+PageArea area_of(const std::array<double, 2>& column, double bottom, double top) {
+  return {column[0], column[1], bottom, top};
+}
+
+Curve upright(double x, const PlotAxis& y, Colour colour, Stroke stroke) {
+  return {{x, x}, {y.low, y.high}, colour, stroke, 1.0};
+}
+
+// ---- Rasters
+
+std::vector<Colour> palette_through(const std::vector<Colour>& stops) {
+  std::vector<Colour> palette;
+  for (int shade = 0; shade < kShades; ++shade) {
+    const double place = shade * static_cast<double>(stops.size() - 1) / (kShades - 1);
+    const std::size_t low = std::min(static_cast<std::size_t>(place), stops.size() - 2);
+    const auto mix = [&](std::uint8_t Colour::*subint) {
+      const double fraction = place - static_cast<double>(low);
+      return static_cast<std::uint8_t>(std::lround(
+          stops[low].*subint + fraction * (stops[low + 1].*subint - stops[low].*subint)));
+    };
+    palette.push_back({mix(&Colour::red), mix(&Colour::green), mix(&Colour::blue)});
+  }
+  return palette;
+}
+
+std::uint8_t shade_of(double value, double low, double high) {
+  const double fraction = high > low ? (value - low) / (high - low) : 0.0;
+  return static_cast<std::uint8_t>(std::clamp(fraction * kShades, 0.0, kShades - 1.0));
+}
+
+double quantile(std::vector<double> values, double fraction) {
+  const auto nth =
+      values.begin() + static_cast<Index>(fraction * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, nth);
+  return *nth;
+}
+
+/// Two turns in grey, averaged down to what the panel can show. One scale serves all rows, so that
+/// fading and interference show, and it is set by quantiles, so that one burst cannot hide the
+/// rest.
+Raster turns_raster(const std::vector<double>& profiles, int bins) {
+  const Index rows = std::ssize(profiles) / bins;
+  const Index shown_rows = std::min<Index>(rows, 128);
+  const Index shown_bins = std::min(bins, 128);
+  std::vector<double> cells(shown_rows * shown_bins);
+  std::vector<int> counts(cells.size());
+  for (Index i = 0; i < std::ssize(profiles); ++i) {
+    const Index cell = i / bins * shown_rows / rows * shown_bins + i % bins * shown_bins / bins;
+    cells[cell] += (profiles[i] - cells[cell]) / ++counts[cell];
+  }
+  const double low = quantile(cells, 0.1);
+  const double high = std::max(quantile(cells, 0.995), low + 3.5 * (quantile(cells, 0.5) - low));
+  Raster raster{2 * static_cast<int>(shown_bins),
+                {},
+                palette_through({colours::kWhite, {185, 185, 185}, colours::kBlack})};
+  for (Index row = 0; row < shown_rows; ++row) {
+    for (Index column = 0; column < 2 * shown_bins; ++column) {
+      raster.cells.push_back(shade_of(cells[row * shown_bins + column % shown_bins], low, high));
+    }
+  }
+  return raster;
+}
+
+/// Periods and their derivatives rise as the trials fall. A cell has the highest of its trials.
+Raster plane_raster(const std::vector<float>& chi, Index side) {
+  const Index shown = ceil_div(side, ceil_div(side, 160));
+  const auto [low, high] = std::ranges::minmax(chi);
+  Raster raster{
+      static_cast<int>(shown), std::vector<std::uint8_t>(shown * shown),
+      palette_through({{12, 8, 56}, {92, 22, 126}, {188, 55, 84}, {249, 142, 9}, {252, 255, 164}})};
+  for (Index i = 0; i < side * side; ++i) {
+    std::uint8_t& cell = raster.cells[i / side * shown / side * shown + i % side * shown / side];
+    cell = std::max(cell, shade_of(chi[side * side - 1 - i], low, high));
+  }
+  return raster;
+}
+
+// ---- Panels
+
+/// Bins that put the peak in the middle of each turn, where no edge cuts it.
+Index centring_shift(const std::vector<double>& profile) {
+  const Index bins = std::ssize(profile);
+  return (std::ranges::max_element(profile) - profile.begin() + bins - bins / 2) % bins;
+}
+
+/// Two turns of the fold's own phase, from that shift on.
+PlotAxis phase_axis(const FoldRecord& record, const char* label) {
+  const double first =
+      static_cast<double>(centring_shift(record.summary.profile)) / record.fold.spec.bins;
+  return {.label = label, .low = first, .high = first + 2.0, .tick = 0.5};
+}
+
+std::vector<double> centred(std::vector<double> rows, const FoldRecord& record) {
+  const Index shift = centring_shift(record.summary.profile);
+  for (auto row = rows.begin(); row != rows.end(); row += record.fold.spec.bins) {
+    std::rotate(row, row + shift, row + record.fold.spec.bins);
+  }
+  return rows;
+}
+
+Panel profile_panel(const FoldRecord& record, const PageArea& area) {
+  const double deviation = std::sqrt(record.summary.bin_variance);
+  const std::vector<double> profile = centred(record.summary.profile, record);
+  const auto bins = static_cast<double>(profile.size());
+  const PlotAxis phase = phase_axis(record, "");
+  Curve steps;
+  for (std::size_t i = 0; i < 4 * profile.size(); ++i) {
+    const std::size_t edge = (i + 1) / 2;
+    steps.x.push_back(phase.low + static_cast<double>(edge) / bins);
+    steps.y.push_back(deviation > 0.0 ? profile[i / 2 % profile.size()] / deviation : 0.0);
+  }
+  const double low = std::min(std::ranges::min(steps.y), -1.0);
+  const double high = std::max(std::ranges::max(steps.y), 1.0);
+  const double margin = 0.08 * (high - low);
+  const Curve mean{{phase.low, phase.high}, {0.0, 0.0}, colours::kGrey, Stroke::dashed, 1.0};
+  return {area,
+          "Best profile, two turns",
+          phase,
+          {"Sigma", low - margin, high + margin},
+          {mean, steps}};
+}
+
+PlotAxis chi_axis(const std::vector<double>& values, const char* label) {
+  return {label, 0.0, 1.1 * std::max(std::ranges::max(values), 1.5)};
+}
+
+Panel growth_panel(const FoldRecord& record, const PageArea& area) {
+  Curve growth{{1.0}, {0.0}, colours::kBlue};
+  for (const double chi : record.summary.reduced_chi_so_far) {
+    growth.y.push_back(static_cast<double>(growth.x.size()) / record.fold.subints *
+                       record.geometry.duration_s());
+    growth.x.push_back(chi);
+  }
+  const PlotAxis time{"", 0.0, record.geometry.duration_s()};
+  PlotAxis chi = chi_axis(growth.x, "Red. chi-squared");
+  chi.tick = tick_for(chi, 3);
+  return {area, "", chi, time, {upright(1.0, time, colours::kGrey, Stroke::dotted), growth}};
+}
+
+Panel phase_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& y,
+                  const std::vector<double>& rows) {
+  Panel panel;
+  panel.area = area;
+  panel.x = phase_axis(record, "Phase");
+  panel.y = y;
+  panel.raster = turns_raster(centred(rows, record), record.fold.spec.bins);
+  return panel;
+}
+
+Panel band_panel(const FoldRecord& record, const PageArea& area) {
+  const auto& band = std::get<RadioBand>(record.inf.band);
+  const double top_mhz = band.low_channel_mhz + (band.channels - 0.5) * band.channel_width_mhz;
+  const double width_mhz =
+      record.geometry.subbands * (record.geometry.subband_channels * band.channel_width_mhz);
+  return phase_panel(record, area, {"Frequency (MHz)", top_mhz - width_mhz, top_mhz},
+                     record.summary.by_subband);
+}
+
+/// Chi along one axis of the search. `best` is marked in red, and what was folded in grey.
+Panel cut_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& axis, Curve cut,
+                double folded, double best) {
+  for (double& chi : cut.y) {
+    chi /= record.summary.independence;
+  }
+  cut.colour = colours::kBlue;
+  PlotAxis chi = chi_axis(cut.y, area.top - area.bottom < 0.17 ? "Red. chi-sq." : kChiLabel);
+  chi.tick = tick_for(chi, 4);
+  return {area,
+          "",
+          axis,
+          chi,
+          {upright(folded, chi, colours::kGrey, Stroke::dashed),
+           upright(best, chi, colours::kRed, Stroke::solid), std::move(cut)}};
+}
+
+Panel dm_panel(const FoldRecord& record, const PageArea& area) {
+  const std::vector<double>& dms = record.grid.dms;
+  const std::vector<float>& chi = record.search.chi_by_dm;
+  // DM 0 stands clear of the frame, so that a peak there can be seen.
+  PlotAxis axis{"DM (pc/cm3)", dms.front() - 0.02 * (dms.back() - dms.front()), dms.back()};
+  axis.tick = tick_for(axis, 5);
+  return cut_panel(record, area, axis, {dms, {chi.begin(), chi.end()}}, record.fold.spec.dm,
+                   record.search.dm);
+}
+
+/// An axis of offsets from the folded value, in a power of ten that keeps its numbers short.
+struct OffsetAxis {
+  OffsetAxis(std::string_view name, std::string_view unit, double per_trial, int reach) {
+    const double magnitude = std::floor(std::log10(std::abs(per_trial) * reach / 2.0));
+    const double exponent = std::abs(magnitude) <= 1.0 ? 0.0 : magnitude;
+    step = per_trial / std::pow(10.0, exponent);
+    const double end = std::abs(step) * (reach + 0.5);
+    axis = {exponent == 0.0 ? fmt::format("{} offset ({})", name, unit)
+                            : fmt::format("{} offset (1e{:.0f} {})", name, exponent, unit),
+            -end, end};
+    axis.tick = tick_for(axis, 6);
+  }
+
+  PlotAxis axis;
+  double step;
+};
+
+void add_spin_panels(const FoldRecord& record, const std::array<double, 2>& column,
+                     Figure& figure) {
+  const FoldGrid& grid = record.grid;
+  const FoldTrial& best = record.search.trial;
+  const double scale = -1.0 / (grid.centre.freq_hz * grid.centre.freq_hz);
+  const OffsetAxis period("Period", "ms", 1e3 * scale * grid.step.freq_hz, grid.reach);
+  const OffsetAxis pdot("P-dot", "s/s", scale * grid.step.fdot_hz_s, grid.reach);
+  const auto chi_at = [&](Index freq, Index fdot) {
+    return record.search.chi_plane[(fdot + grid.reach) * grid.side() + freq + grid.reach];
+  };
+  Curve by_period;
+  Curve by_pdot;
+  for (int step = -grid.reach; step <= grid.reach; ++step) {
+    by_period.x.push_back(step * period.step);
+    by_period.y.push_back(chi_at(step, best.fdot));
+    by_pdot.x.push_back(step * pdot.step);
+    by_pdot.y.push_back(chi_at(best.freq, step));
+  }
+  const double x = best.freq * period.step;
+  const double y = best.fdot * pdot.step;
+  figure.panels.push_back(
+      cut_panel(record, area_of(column, 0.595, kTop), pdot.axis, by_pdot, 0.0, y));
+  figure.panels.push_back(
+      cut_panel(record, area_of(column, 0.41, 0.53), period.axis, by_period, 0.0, x));
+  figure.panels.push_back({area_of(column, kBottom, 0.345),
+                           "",
+                           period.axis,
+                           pdot.axis,
+                           {},
+                           plane_raster(record.search.chi_plane, grid.side()),
+                           {{{x}, {y}, {22.0}, colours::kWhite}}});
+}
+
+// ---- The heading
+
+/// The value to the second digit of its error.
+std::string with_error(double value, double error) {
+  if (!std::isfinite(error) || error <= 0.0) {
+    return fmt::format("{:.6g}", value);
+  }
+  const int decimals = std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 14);
+  return fmt::format("{:.{}f} +/- {:.{}f}", value, decimals, error, decimals);
+}
+
+std::string with_error_and_power(double value, double error) {
+  const double exponent = std::floor(std::log10(std::max(std::abs(value), error)));
+  const double unit = std::pow(10.0, exponent);
+  return fmt::format("({}) e{:.0f}", with_error(value / unit, error / unit), exponent);
+}
+
+std::string shortened(const std::string& text, std::size_t length) {
+  return text.size() <= length ? text : text.substr(0, length - 3) + "...";
+}
+
+std::vector<Detail> observation_details(const FoldRecord& record) {
+  const Observation& observation = record.inf.observation;
+  const auto epoch = [](const std::optional<FramedSpin>& frame) {
+    return frame ? fmt::format("{:.9f}", frame->epoch.days()) : "N/A";
+  };
+  const auto known = [](const std::string& text) {
+    return text.empty() ? "Unknown" : shortened(text, 24);
+  };
+  return {
+      {"Source", known(observation.source)},
+      {"Telescope", known(observation.telescope)},
+      {"RA (J2000)", format_right_ascension(observation.ra_deg)},
+      {"Dec (J2000)", format_declination(observation.dec_deg)},
+      {"Epoch, topo", epoch(record.topocentric)},
+      {"Epoch, bary", epoch(record.barycentric)},
+      {"Folded", fmt::format("{} x {:.6g} us = {:.5g} s", record.geometry.spectra.size(),
+                             1e6 * record.geometry.sample_time_s, record.geometry.duration_s())},
+      {"Data", fmt::format("mean {:.5g}, deviation {:.4g}", record.summary.data_mean,
+                           std::sqrt(record.summary.data_variance))},
+      {"Cut into",
+       fmt::format("{} bins, {} parts, {} sub-band{}", record.fold.spec.bins, record.fold.subints,
+                   record.fold.subbands, record.fold.subbands > 1 ? "s" : "")}};
+}
+
+std::vector<Detail> result_details(const FoldRecord& record) {
+  const FoldSummary& summary = record.summary;
+  const double duration_s = record.geometry.duration_s();
+  const auto period_in = [&](const std::optional<FramedSpin>& frame) {
+    return frame ? with_error(1e3 / frame->spin.freq_hz,
+                              1e3 * period_errors(frame->spin, summary, duration_s).period_s)
+                 : "N/A";
+  };
+  const Spin& spin = record.preferred_frame().spin;
+  const SpinPeriod best = spin.period();
+  const SpinPeriod errors = period_errors(spin, summary, duration_s);
+  const std::string frame = record.barycentric ? "bary" : "topo";
+  const double log10_chance = summary.log_chance / std::log(10.0);
+  return {{"Red. chi-squared", fmt::format("{:.3f} with {:.1f} d.o.f.", summary.reduced_chi,
+                                           (record.fold.spec.bins - 1) * summary.independence)},
+          {"Chance of noise", log10_chance > -300.0
+                                  ? fmt::format("{:.2g} in one trial", std::exp(summary.log_chance))
+                                  : "under 1e-300"},
+          {"P, topo (ms)", period_in(record.topocentric)},
+          {"P, bary (ms)", period_in(record.barycentric)},
+          {"P', " + frame + " (s/s)", with_error_and_power(best.pdot, errors.pdot)},
+          {"P'', " + frame + " (s/s2)", with_error_and_power(best.pddot_s, errors.pddot_s)},
+          {"Accel. (m/s2)", with_error(kSpeedOfLight_m_s * spin.fdot_hz_s / spin.freq_hz,
+                                       kSpeedOfLight_m_s * errors.pdot / best.period_s)},
+          {"DM, on grid",
+           fmt::format("{:.3f}; folded at {:.3f}", record.search.dm, record.fold.spec.dm)},
+          {"DM, refined", std::isfinite(summary.refined_dm.error)
+                              ? with_error(summary.refined_dm.dm, summary.refined_dm.error)
+                              : "N/A"}};
+}
+
+void add_details(const std::vector<Detail>& details, double left, double values_left,
+                 Figure& figure) {
+  constexpr Colour kDim{105, 105, 105};
+  double y = 0.905;
+  for (const auto& [name, value] : details) {
+    figure.captions.push_back({left, y, name, 0.95, kDim});
+    figure.captions.push_back({values_left, y, value, 0.95});
+    y -= 0.0205;
+  }
+}
+
+void add_heading(const FoldRecord& record, Figure& figure) {
+  constexpr double kLeft = 0.44;
+  const FoldSummary& summary = record.summary;
+  const bool has_error = std::isfinite(summary.refined_dm.error);
+  const std::string dm = has_error ? with_error(summary.refined_dm.dm, summary.refined_dm.error)
+                                   : fmt::format("{:.2f}", record.search.dm);
+  figure.captions.push_back(
+      {kLeft, 0.962,
+       fmt::format("P = {:.7g} ms     DM = {}     {:.1f} sigma",
+                   1e3 / record.preferred_frame().spin.freq_hz, dm, summary.sigma),
+       1.45});
+  figure.captions.push_back(
+      {kLeft, 0.934, shortened(record.candidate, 30) + "  in  " + shortened(record.input_name, 50),
+       1.05});
+  add_details(observation_details(record), kLeft, kLeft + 0.073, figure);
+  add_details(result_details(record), 0.715, 0.815, figure);
+}
+
+}  // namespace
+
+Figure fold_figure(const FoldRecord& record) {
+  const bool has_band = record.fold.subbands > 1;
+  const Columns& columns = has_band ? kWithBand : kWithoutBand;
+  Figure figure{kPageWidth, kPageHeight, {}, {}};
+  figure.panels.push_back(profile_panel(record, area_of(columns.phase, kTop + 0.008, 0.945)));
+  figure.panels.push_back(phase_panel(record, area_of(columns.phase, kBottom, kTop),
+                                      {"Time (s)", 0.0, record.geometry.duration_s()},
+                                      record.summary.by_subint));
+  figure.panels.push_back(growth_panel(record, area_of(columns.growth, kBottom, kTop)));
+  if (has_band) {
+    figure.panels.push_back(band_panel(record, area_of(columns.band, 0.33, kTop)));
+    figure.panels.push_back(dm_panel(record, area_of(columns.band, kBottom, 0.265)));
+  }
+  add_spin_panels(record, columns.spin, figure);
+  add_heading(record, figure);
+  return figure;
+}
+
+}  // namespace stretto

@@ -1,0 +1,404 @@
+// A search-mode PSRFITS file as raw data: the keys and columns of its SUBINT table.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "raw/fits_header.hpp"
+#include "raw/psrfits_subints.hpp"
+#include "raw/raw_file.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/raw/sigproc.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr Index kMaxRows = Index{1} << 26;
+constexpr Index kMaxRowSpectra = std::numeric_limits<int>::max();
+
+std::string usual_telescope_name(const std::string& name) {
+  const std::string lower = lower_case(name);
+  return lower == "arecibo 305m" ? "Arecibo" : lower == "parkes" ? "Parkes" : name;
+}
+
+class PsrfitsParser {
+ public:
+  PsrfitsParser(const InputFile& input, const RawOverrides& overrides)
+      : input_(input), overrides_(overrides), header_(input) {
+    info_.path = input.path();
+    info_.format = RawFormat::psrfits;
+  }
+
+  RawFile parse() && {
+    check_mode();
+    read_description();
+    const double start_days = read_start();
+    if (!header_.move_to_table("SUBINT")) {
+      refuse("has no SUBINT table");
+    }
+    read_sampling();
+    const Index rows = count_rows();
+    choose_polarisations();
+    choose_signedness(rows);
+    find_calibration();
+    read_frequencies();
+    read_rows(rows, start_days);
+    doubt_frequencies();
+    return std::move(file_);
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause) const { throw InputError(info_.path, cause); }
+  void note(std::string oddity) { info_.oddities.push_back(std::move(oddity)); }
+
+  double required(const char* key) const {
+    const std::optional<double> value = header_.number(key);
+    if (!value) {
+      refuse(fmt::format("has no number for the key {}", key));
+    }
+    return *value;
+  }
+
+  Index required_count(const char* key, Index most) const {
+    const double value = required(key);
+    if (value < 0.0 || value > static_cast<double>(most) || value != std::floor(value)) {
+      refuse(fmt::format("{} is {:g}, and not a whole number up to {}", key, value, most));
+    }
+    return static_cast<Index>(value);
+  }
+
+  /// For a key that changes the result, but is 0 when it is left out.
+  double zero_unless_given(const char* key) {
+    const std::optional<double> value = header_.number(key);
+    if (!value && !header_.text(key).empty()) {
+      note(fmt::format("{} is '{}', which is not a number; taken as 0", key, header_.text(key)));
+    }
+    return value.value_or(0.0);
+  }
+
+  // ---- The primary header
+
+  void check_mode() const {
+    if (header_.text("FITSTYPE") != "PSRFITS") {
+      refuse("is a FITS file, but its FITSTYPE is not PSRFITS");
+    }
+    const std::string mode = header_.text("OBS_MODE");
+    if (lower_case(mode) != "search" && lower_case(mode) != "srch") {
+      refuse(fmt::format("is not in search mode: OBS_MODE is '{}'{}", mode,
+                         mode == "PSR" || mode == "CAL" ? ", which means folded data" : ""));
+    }
+  }
+
+  double read_angle(const char* key, double limit, bool overridden) {
+    const std::optional<double> angle = parse_sexagesimal(header_.text(key), limit);
+    if (!angle && !overridden) {
+      note(
+          fmt::format("{} is '{}', which is not a coordinate; taken as 0", key, header_.text(key)));
+    }
+    return angle.value_or(0.0);
+  }
+
+  void read_description() {
+    Observation& observation = info_.observation;
+    observation.telescope = usual_telescope_name(header_.text("TELESCOP"));
+    observation.instrument = header_.text("BACKEND");
+    observation.source = header_.text("SRC_NAME");
+    observation.observer = header_.text("OBSERVER");
+    observation.ra_deg =
+        std::fmod(360.0 + 15.0 * read_angle("RA", 24.0, overrides_.ra_deg.has_value()), 360.0);
+    observation.dec_deg = read_angle("DEC", 90.0, overrides_.dec_deg.has_value());
+    observation.beam_arcsec = 3600.0 * std::clamp(header_.number("BMIN").value_or(0.0), 0.0, 360.0);
+    info_.project = header_.text("PROJID");
+    info_.frontend = header_.text("FRONTEND");
+    if (const auto beam = header_.number("IBEAM"); beam && std::abs(*beam) < 1e9) {
+      info_.beam_number = static_cast<int>(*beam);
+    }
+    info_.feed = header_.text("FD_POLN");
+    info_.coherent_dm = header_.number("CHAN_DM").value_or(0.0);
+  }
+
+  /// Sets the day of the start, and returns the rest of it in days.
+  double read_start() {
+    if (overrides_.start && !(header_.number("STT_IMJD") && header_.number("STT_SMJD"))) {
+      return 0.0;
+    }
+    info_.observation.start.day = required_count("STT_IMJD", static_cast<Index>(kMaxMjd));
+    return (required("STT_SMJD") + zero_unless_given("STT_OFFS") + zero_unless_given("BE_DELAY")) /
+           kSecondsPerDay;
+  }
+
+  // ---- The SUBINT table
+
+  void read_sampling() {
+    constexpr Index kMaxInt = std::numeric_limits<int>::max();
+    samples_.channels = static_cast<int>(required_count("NCHAN", kMaxInt));
+    samples_.polarisations = static_cast<int>(required_count("NPOL", kMaxInt));
+    samples_.bits = static_cast<int>(required_count("NBITS", kMaxInt));
+    info_.sample_time_s = required("TBIN");
+    info_.row_spectra = required_count("NSBLK", kMaxRowSpectra);
+    info_.polarisation_order = header_.text("POL_TYPE");
+    check_sampling(info_, overrides_);
+    samples_.big_endian = samples_.bits > 8;
+    // One Parkes backend packs its bits as SIGPROC does.
+    samples_.high_bits_first =
+        samples_.bits < 8 && !(samples_.bits == 1 && info_.observation.instrument == "FB_1BIT");
+    info_.header_bytes = header_.data_offset();
+    file_.row_bytes = required_count("NAXIS1", Index{1} << 40);
+    find_samples();
+  }
+
+  void find_samples() {
+    const std::optional<FitsColumn> data = header_.column("DATA");
+    if (!data) {
+      refuse("has no DATA column");
+    }
+    data_ = *data;
+    const int form_bits = data_.form == 'X'                        ? 1
+                          : data_.form == 'B'                      ? 8
+                          : data_.form == 'I'                      ? 16
+                          : data_.form == 'E' || data_.form == 'J' ? 32
+                                                                   : 0;
+    if (form_bits == 0 || (form_bits > 8 && form_bits != samples_.bits) || data_.scale != 1.0) {
+      refuse(fmt::format("its DATA column, of type {} with TSCAL {:g}, cannot hold {}-bit samples",
+                         data_.form, data_.scale, samples_.bits));
+    }
+    const Index column_bytes = ceil_div(data_.repeat * form_bits, 8);
+    const Index needed_bytes = ceil_div(info_.row_spectra * samples_.spectrum_bits(), 8);
+    if (column_bytes != needed_bytes || data_.offset + column_bytes > file_.row_bytes) {
+      refuse(fmt::format("its DATA column has {} bytes, but NSBLK, NPOL, NCHAN and NBITS make {}",
+                         column_bytes, needed_bytes));
+    }
+    file_.samples_offset = data_.offset;
+    samples_.is_float = samples_.bits == 32 && data_.form != 'J';
+    if (samples_.bits > 8 && form_bits <= 8) {
+      note(
+          fmt::format("its {}-bit samples are in a column of bytes; they are read as big-endian {}",
+                      samples_.bits, samples_.is_float ? "floats" : "integers"));
+    }
+  }
+
+  Index count_rows() {
+    constexpr Index kFitsBlockBytes = 2880;
+    const Index claimed = required_count("NAXIS2", kMaxRows);
+    const Index table_bytes = std::max(Index{0}, input_.size() - info_.header_bytes);
+    const Index present = std::min(table_bytes / file_.row_bytes, kMaxRows);
+    if (present == 0) {
+      refuse(fmt::format("holds no whole row: one takes {} bytes, and {} follow the header",
+                         file_.row_bytes, table_bytes));
+    }
+    if (present < claimed) {
+      note(fmt::format("is cut short; the {} whole rows of its {} are read", present, claimed));
+      return present;
+    }
+    // A writer that is killed leaves rows that its header does not count.
+    const Index end = round_up(claimed * file_.row_bytes, kFitsBlockBytes);
+    const Index spare_bytes = table_bytes - end;
+    const bool more_rows = spare_bytes > 0 && present > claimed &&
+                           header_.number("PCOUNT") == 0.0 &&
+                           !starts_extension(info_.header_bytes + end);
+    if (more_rows) {
+      note(fmt::format("its header counts {} rows, but it holds {}; all are read", claimed,
+                       present));
+    } else if (claimed == 0) {
+      refuse("its SUBINT table has no rows");
+    }
+    return more_rows ? present : claimed;
+  }
+
+  bool starts_extension(Index offset) const {
+    std::string word(std::min(Index{8}, input_.size() - offset), ' ');
+    input_.read(offset, std::as_writable_bytes(std::span(word)));
+    return std::string_view("XTENSION").starts_with(word);
+  }
+
+  void choose_polarisations() {
+    const std::string order = lower_case(info_.polarisation_order);
+    const bool stokes =
+        order.starts_with("iq") || order.starts_with("iv") || order.starts_with("stoke");
+    const bool two_powers =
+        std::ranges::any_of(std::initializer_list<const char*>{"aabb", "xxyy", "llrr", "rrll"},
+                            [&order](const char* start) { return order.starts_with(start); });
+    if (overrides_.polarisation) {
+      samples_.used = {*overrides_.polarisation, *overrides_.polarisation + 1};
+    } else if (samples_.polarisations > 1 && !stokes) {
+      const bool sums = two_powers || samples_.polarisations == 2;
+      samples_.used = {0, sums ? 2 : 1};
+      if (!two_powers) {
+        note(
+            fmt::format("POL_TYPE '{}' does not say what its {} polarisations are; {}, and -if "
+                        "picks one instead",
+                        info_.polarisation_order, samples_.polarisations,
+                        sums ? "they are summed" : "the first is read"));
+      }
+    }
+  }
+
+  void choose_signedness(Index rows) {
+    const bool says_signed = zero_unless_given("SIGNINT") != 0.0;
+    // FITS's own integers wider than a byte are signed, and TZERO is its way to shift a range.
+    const bool fits_signed = samples_.bits > 8;
+    samples_.is_signed =
+        overrides_.is_signed.value_or(data_.zero != 0.0 ? fits_signed : says_signed || fits_signed);
+    if (samples_.bits == 16 && !says_signed && data_.zero == 0.0 && !overrides_.is_signed) {
+      const Roughness roughness = measure_roughness(input_, file_, rows);
+      if (roughness.as_unsigned < roughness.as_signed) {
+        samples_.is_signed = false;
+        note("its 16-bit samples look unsigned, unlike FITS's own, and are read so");
+      }
+    }
+  }
+
+  /// An array of floats with one of the two lengths; or an empty one, if there is no such column.
+  RowArray find_array(const char* name, Index count, Index other_count) const {
+    const std::optional<FitsColumn> column = header_.column(name);
+    if (!column) {
+      return {};
+    }
+    if ((column->form != 'E' && column->form != 'D') || column->scale != 1.0 ||
+        column->zero != 0.0) {
+      refuse(fmt::format("its {} column does not hold plain floats", name));
+    }
+    const RowArray array{column->offset, column->repeat, column->form == 'E' ? 4 : 8};
+    if ((array.count != count && array.count != other_count) ||
+        array.bytes().end > file_.row_bytes) {
+      refuse(fmt::format("its {} column has {} values in a row, not {}", name, array.count, count));
+    }
+    return array;
+  }
+
+  RowArray find_term(const char* name, bool ignored, const char* trivial) {
+    if (ignored) {
+      return {};
+    }
+    const RowArray array = find_array(name, samples_.spectrum_samples(), samples_.channels);
+    if (array.count == 0) {
+      note(fmt::format("has no {} column; taken as {}", name, trivial));
+    }
+    return array;
+  }
+
+  void find_calibration() {
+    info_.calibration.zero = std::abs(zero_unless_given("ZERO_OFF")) - data_.zero;
+    if (!(std::abs(info_.calibration.zero) <= 0x1p32)) {
+      refuse("ZERO_OFF or the TZERO of DATA is outside the range of any sample");
+    }
+    if (samples_.is_signed && samples_.bits <= 8 && info_.calibration.zero != 0.0) {
+      note("ZERO_OFF is meant for unsigned samples; it is subtracted from its signed ones too");
+    }
+    file_.scales = find_term("DAT_SCL", overrides_.ignore_scales, "1");
+    file_.offsets = find_term("DAT_OFFS", overrides_.ignore_offsets, "0");
+    file_.weights = find_term("DAT_WTS", overrides_.ignore_weights, "1");
+    file_.weights.count = std::min<Index>(file_.weights.count, samples_.channels);
+    const auto shared = [this](const RowArray& array) {
+      return array.count > 0 && array.count < samples_.spectrum_samples();
+    };
+    if (shared(file_.scales) || shared(file_.offsets)) {
+      note("its scales or offsets cover one polarisation only; they are applied to each");
+    }
+  }
+
+  void read_frequencies() {
+    file_.channel_step_mhz = header_.number("CHAN_BW").value_or(0.0);
+    if (overrides_.first_channel_mhz && overrides_.channel_step_mhz) {
+      return;
+    }
+    const RowArray array = find_array("DAT_FREQ", samples_.channels, samples_.channels);
+    if (array.count == 0) {
+      refuse("has no DAT_FREQ column; --fch1 and --foff can give the frequencies");
+    }
+    file_.freq_table_mhz = read_row_array(input_, file_, 0, array);
+  }
+
+  void read_rows(Index rows, double start_days) {
+    std::optional<double> first_index;
+    if (const auto column = header_.column("INDEXVAL"); column && column->form == 'D') {
+      first_index = read_row_array(input_, file_, 0, find_array("INDEXVAL", 1, 1)).front();
+    }
+    if (rows > kMaxSpectra / info_.row_spectra) {
+      refuse(fmt::format("holds more than {} spectra", kMaxSpectra));
+    }
+    RowScan scan = scan_rows(input_, rows, find_array("OFFS_SUB", 1, 1), file_);
+    const double first_row_s =
+        place_rows(std::move(scan.centres_s), first_index, header_.number("NSTOT"), file_);
+    start_days += first_row_s / kSecondsPerDay;
+    if (!(std::abs(start_days) < kMaxMjd)) {
+      refuse("its start time, with that of the first row, is not a date");
+    }
+    info_.observation.start = info_.observation.start.plus_days(start_days);
+    doubt_start(first_row_s);
+    note_weightless(scan.weightless);
+  }
+
+  // ---- What the file says twice, and differently
+
+  Index rows_read() const { return ceil_div(info_.spectra, info_.row_spectra); }
+
+  /// Where OFFS_SUB starts afresh in each file, some writers move the start time and some do not.
+  void doubt_start(double first_row_s) {
+    const double earlier_rows = header_.number("NSUBOFFS").value_or(0.0);
+    if (earlier_rows > 0.0 && first_row_s <= 0.0 && !overrides_.start) {
+      note(
+          fmt::format("NSUBOFFS says that {:g} rows came before it, but its rows' times start "
+                      "afresh; the start "
+                      "time is taken to be this file's own, and --tstart can give another",
+                      earlier_rows));
+    }
+  }
+
+  void note_weightless(const std::vector<Index>& rows) {
+    const Index count = std::ranges::lower_bound(rows, rows_read()) - rows.begin();
+    if (count > 0) {
+      note(fmt::format(
+          "every weight is 0 in {} of its {} rows, first in row {}; those rows are read as zeros, "
+          "and -noweights reads their samples",
+          count, rows_read(), rows.front() + 1));
+    }
+  }
+
+  void doubt_frequencies() {
+    const std::vector<double>& first_mhz = file_.freq_table_mhz;
+    if (first_mhz.size() < 2) {
+      return;
+    }
+    const double step_mhz = first_mhz[1] - first_mhz[0];
+    if (step_mhz * file_.channel_step_mhz < 0.0 && !overrides_.invert_band &&
+        !overrides_.channel_step_mhz) {
+      note(fmt::format(
+          "DAT_FREQ {} although CHAN_BW is {:g}; DAT_FREQ is followed, and -invert takes the "
+          "other order",
+          step_mhz > 0.0 ? "rises" : "falls", file_.channel_step_mhz));
+    }
+    const std::vector<double> last_mhz =
+        read_row_array(input_, file_, rows_read() - 1,
+                       find_array("DAT_FREQ", samples_.channels, samples_.channels));
+    const auto stays = [step_mhz](double first, double last) {
+      constexpr double kHarmlessChannels = 0.1;
+      // Some writers fill the column in the first row alone.
+      return last == 0.0 || std::abs(last - first) <= kHarmlessChannels * std::abs(step_mhz);
+    };
+    if (const auto [first, last] = std::ranges::mismatch(first_mhz, last_mhz, stays);
+        first != first_mhz.end()) {
+      note(fmt::format(
+          "a channel is at {:g} MHz in its first row and {:g} MHz in its last; the first row's "
+          "frequencies are used throughout",
+          *first, *last));
+    }
+  }
+
+  const InputFile& input_;
+  const RawOverrides& overrides_;
+  FitsHeader header_;
+  RawFile file_;
+  RawFileInfo& info_ = file_.info;
+  StoredSamples& samples_ = info_.samples;
+  FitsColumn data_;
+};
+
+}  // namespace
+
+RawFile parse_psrfits_file(const InputFile& input, const RawOverrides& overrides) {
+  return PsrfitsParser(input, overrides).parse();
+}
+
+}  // namespace stretto

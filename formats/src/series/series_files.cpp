@@ -1,0 +1,417 @@
+#include "stretto/formats/series/series_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "stretto/formats/raw/sigproc.hpp"
+
+namespace stretto {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "samples are read as they are stored");
+
+/// Values are read and checked in pieces that stay in a core's own cache between the two.
+constexpr Index kPieceValues = Index{64} * 1024;
+constexpr double kMinSampleTime_s = 1e-12;
+constexpr double kMaxSampleTime_s = 1e9;
+
+enum class Encoding { f32, i16, u16, i8, u8 };
+
+Index bytes_per_value(Encoding encoding) {
+  if (encoding == Encoding::f32) {
+    return 4;
+  }
+  return encoding == Encoding::i16 || encoding == Encoding::u16 ? 2 : 1;
+}
+
+/// What is known of a file without reading its values.
+struct Description {
+  Encoding encoding = Encoding::f32;
+  Index header_bytes = 0;
+  Index file_bytes = 0;
+  SeriesShape shape;
+  std::optional<InfFile> inf;
+
+  Index stored_values() const { return (file_bytes - header_bytes) / bytes_per_value(encoding); }
+  Index used_bytes() const { return header_bytes + shape.values * bytes_per_value(encoding); }
+};
+
+Index round_down_to_even(Index count) {
+  return count - count % 2;
+}
+
+Path with_suffix(Path path, const char* suffix) {
+  return path.replace_extension(suffix);
+}
+
+// ---- Describing a file
+
+Encoding tim_encoding(const SigprocHeader& header, const InputFile& file,
+                      const WarningHandler& warn) {
+  if (header.nbits == 32) {
+    return Encoding::f32;
+  }
+  if (header.nbits != 8 && header.nbits != 16) {
+    throw InputError(file.path(),
+                     fmt::format("has nbits = {}; a .tim must have 8, 16 or 32", header.nbits));
+  }
+  if (sigproc_samples_are_signed(header, file, warn)) {
+    return header.nbits == 8 ? Encoding::i8 : Encoding::i16;
+  }
+  return header.nbits == 8 ? Encoding::u8 : Encoding::u16;
+}
+
+void describe_tim(const InputFile& file, Description& description, const WarningHandler& warn) {
+  SigprocHeader header = read_sigproc_header(file, warn);
+  // A time series may keep the nchans of its filterbank, or the data_type.
+  const bool is_series = header.data_type == SigprocHeader::kTimeSeries ||
+                         (header.data_type <= SigprocHeader::kFilterbank && header.nchans == 1);
+  if (!is_series || header.nifs != 1) {
+    throw InputError(file.path(),
+                     fmt::format("is not one time series: data_type = {}, nchans = {}, nifs = {}",
+                                 header.data_type, header.nchans, header.nifs));
+  }
+  if (!(header.tsamp_s >= kMinSampleTime_s && header.tsamp_s <= kMaxSampleTime_s)) {
+    throw InputError(file.path(), fmt::format("tsamp = {} is not a sample time", header.tsamp_s));
+  }
+  const double dm = header.refdm.value_or(0.0);
+  if (!(std::abs(dm) <= 1e9)) {
+    throw InputError(file.path(), fmt::format("refdm = {} is not a dispersion measure", dm));
+  }
+  if (!header.refdm) {
+    warn(file.path().string() + ": has no refdm, so its DM is taken as 0");
+  }
+  header.nchans = 1;
+  description.encoding = tim_encoding(header, file, warn);
+  description.header_bytes = header.header_bytes;
+
+  Inf inf;
+  inf.name = with_suffix(file.path(), "");
+  inf.observation = sigproc_observation(header, file.path(), warn);
+  inf.samples = description.stored_values();
+  inf.sample_time_s = header.tsamp_s;
+  inf.recorded = {{0, inf.samples}};
+  const double width_mhz = std::abs(header.foff_mhz);
+  inf.band = RadioBand{dm, header.fch1_mhz, width_mhz, 1, width_mhz};
+  inf.notes = "Described by the header of a SIGPROC time series.";
+  description.inf = InfFile{inf, format_inf(inf)};
+}
+
+/// Sets the number of values, which must be whole, and even unless an odd sample is kept.
+void count_values(const Path& path, bool keeps_odd_sample, Description& description,
+                  const WarningHandler& warn) {
+  const Index stored = description.stored_values();
+  const bool is_series = description.shape.domain == Domain::time;
+  if (stored < 2) {
+    throw InputError(path, description.file_bytes == 0 ? "is empty"
+                           : is_series                 ? "has fewer than 2 samples"
+                                                       : "has less than one bin");
+  }
+  description.shape.values = is_series && keeps_odd_sample ? stored : round_down_to_even(stored);
+  const Index spare_bytes = description.file_bytes - description.used_bytes();
+  if (is_series && spare_bytes == bytes_per_value(description.encoding)) {
+    warn(fmt::format("{}: has an odd number of samples, {}, so the last is left out", path.string(),
+                     stored));
+  } else if (spare_bytes > 0) {
+    warn(fmt::format("{}: ends inside a {}, so its last {} bytes are left out", path.string(),
+                     is_series ? "sample" : "bin", spare_bytes));
+  }
+}
+
+/// Big-endian machines wrote these files in their own order, and nothing marks them. Read the wrong
+/// way round, a float takes its exponent from the end of its fraction, so few have an ordinary
+/// size.
+void check_byte_order(const InputFile& file, const Description& description) {
+  constexpr Index kValuesSeen = 1024;
+  constexpr Index kMinValuesToCheck = 64;
+  const auto is_ordinary = [](std::uint32_t word) {
+    const float size = std::abs(std::bit_cast<float>(word));
+    return size > 0x1p-40F && size < 0x1p40F;
+  };
+  std::vector<std::uint32_t> words(std::min(kValuesSeen, description.shape.values));
+  file.read(description.header_bytes, std::as_writable_bytes(std::span(words)));
+  std::erase(words, 0U);
+  // A run of one value, which may be a filler, is no more evidence than the value alone.
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  const Index count = std::ssize(words);
+  if (count >= kMinValuesToCheck && 2 * std::ranges::count_if(words, is_ordinary) < count &&
+      std::ranges::all_of(words, is_ordinary,
+                          [](std::uint32_t word) { return __builtin_bswap32(word); })) {
+    throw InputError(file.path(), "holds big-endian floats; only little-endian ones can be read");
+  }
+}
+
+/// Whether a .dat beside a spectrum has just the length that gives it.
+bool matches_its_series(const Path& path, Index values) {
+  std::error_code error;
+  const auto bytes = std::filesystem::file_size(with_suffix(path, ".dat"), error);
+  return !error && round_down_to_even(static_cast<Index>(bytes) / kBytes<float>) == values;
+}
+
+/// The samples whose duration sets the spacing of the bins, given the number that the .inf states.
+Index transformed_samples(const Path& path, const Description& description, Index stated,
+                          const WarningHandler& warn) {
+  const SeriesShape& shape = description.shape;
+  const Index stated_bins = stated / 2;
+  if (shape.first_bin > 0) {
+    if (shape.first_bin > stated_bins - shape.values / 2) {
+      throw InputError(path,
+                       fmt::format("has {} bins from bin {} on, but its .inf allows {} in all",
+                                   shape.values / 2, shape.first_bin, stated_bins));
+    }
+    return 2 * stated_bins;
+  }
+  if (2 * stated_bins == shape.values || stated == shape.values) {
+    return shape.values;
+  }
+  if (shape.domain == Domain::time) {
+    warn(fmt::format("{}: has {} samples but its .inf says {}; using those that it has",
+                     path.string(), description.stored_values(), stated));
+    return shape.values;
+  }
+  const bool is_cut = shape.values < stated && !matches_its_series(path, shape.values);
+  warn(fmt::format(
+      "{}: has {} bins but its .inf implies {}; taking it as {} spectrum of {} samples",
+      path.string(), shape.values / 2, stated_bins, is_cut ? "the start of the" : "the whole",
+      is_cut ? 2 * stated_bins : shape.values));
+  return is_cut ? 2 * stated_bins : shape.values;
+}
+
+/// Changes the text too, since readers of ACCEL files take the duration from their copy of it.
+void resize(InfFile& file, Index samples) {
+  Inf& inf = file.inf;
+  if (inf.samples == samples) {
+    return;
+  }
+  if (inf.recorded == std::vector<Range>{{0, inf.samples}}) {
+    inf.recorded.front().end = samples;
+  }
+  for (Range& range : inf.recorded) {
+    range = intersect(range, {0, samples});
+  }
+  std::erase_if(inf.recorded, [](const Range& range) { return range.empty(); });
+  inf.samples = samples;
+  file.text = format_inf(inf);
+}
+
+/// For a tool that can do without the .inf: a size that disagrees still means a damaged file.
+void compare_with_any_inf(const Path& path, const Description& description,
+                          const WarningHandler& warn) {
+  Index stated = 0;
+  try {
+    stated = read_inf(with_suffix(path, ".inf"), [](const std::string&) {}).inf.samples;
+  } catch (const InputError&) {
+    return;
+  }
+  if (round_down_to_even(stated) != round_down_to_even(description.shape.values)) {
+    warn(fmt::format("{}: holds {} values but its .inf says {}; using those that it has",
+                     path.string(), description.stored_values(), stated));
+  }
+}
+
+Description describe(const Path& path, const SeriesFileOptions& options,
+                     const WarningHandler& warn) {
+  Description description;
+  description.shape.domain = domain_of(path);
+  if (description.shape.domain == Domain::frequency) {
+    description.shape.first_bin = options.first_bin;
+  }
+  const InputFile file(path);
+  description.file_bytes = file.size();
+  if (path.extension() == ".tim") {
+    describe_tim(file, description, warn);
+  } else if (path.extension() == ".sdat") {
+    description.encoding = Encoding::i16;
+  }
+  count_values(path, options.keeps_odd_sample, description, warn);
+  if (description.encoding == Encoding::f32) {
+    check_byte_order(file, description);
+  }
+
+  if (!description.inf && !options.needs_inf) {
+    compare_with_any_inf(path, description, warn);
+    return description;
+  }
+  if (!description.inf) {
+    description.inf = read_inf(with_suffix(path, ".inf"), warn);
+  }
+  resize(*description.inf,
+         transformed_samples(path, description, description.inf->inf.samples, warn));
+  description.shape.duration_s = options.needs_inf ? description.inf->inf.duration_s() : 0.0;
+  return description;
+}
+
+// ---- Reading values
+
+template <class Stored>
+void read_integers(const InputFile& file, Index offset, std::span<float> values) {
+  std::vector<Stored> stored(values.size());
+  file.read(offset, std::as_writable_bytes(std::span(stored)));
+  std::copy(stored.begin(), stored.end(), values.begin());
+}
+
+void read_piece(const InputFile& file, const Description& description, Index first,
+                std::span<float> values) {
+  const Index offset = description.header_bytes + first * bytes_per_value(description.encoding);
+  switch (description.encoding) {
+    case Encoding::f32:
+      return file.read(offset, std::as_writable_bytes(values));
+    case Encoding::i16:
+      return read_integers<std::int16_t>(file, offset, values);
+    case Encoding::u16:
+      return read_integers<std::uint16_t>(file, offset, values);
+    case Encoding::i8:
+      return read_integers<std::int8_t>(file, offset, values);
+    case Encoding::u8:
+      return read_integers<std::uint8_t>(file, offset, values);
+  }
+}
+
+/// Reads a damaged file through, to count its bad values and choose what stands in for them. The
+/// choice must not depend on which piece happened to be read first.
+float choose_replacement(const InputFile& file, const Description& description,
+                         const WarningHandler& warn) {
+  const Index total = description.shape.values;
+  Index finite = 0;
+  double sum = 0.0;
+  std::vector<float> piece;
+  for (Index first = 0; first < total; first += kPieceValues) {
+    piece.resize(std::min(kPieceValues, total - first));
+    read_piece(file, description, first, piece);
+    for (const float value : piece) {
+      if (std::isfinite(value)) {
+        ++finite;
+        sum += value;
+      }
+    }
+  }
+  if (finite == 0) {
+    throw InputError(file.path(), "holds nothing but NaN and infinity");
+  }
+  const bool is_series = description.shape.domain == Domain::time;
+  const float replacement = is_series ? static_cast<float>(sum / static_cast<double>(finite)) : 0;
+  warn(fmt::format("{}: NaN or infinity in {} of {} values, replaced by {}{:g}",
+                   file.path().string(), total - finite, total, is_series ? "the mean, " : "",
+                   replacement));
+  return replacement;
+}
+
+}  // namespace
+
+Domain domain_of(const Path& path) {
+  const Path suffix = path.extension();
+  if (suffix != ".dat" && suffix != ".sdat" && suffix != ".tim" && suffix != ".fft") {
+    throw InputError(path, "the name must end in .dat, .sdat, .tim or .fft");
+  }
+  return suffix == ".fft" ? Domain::frequency : Domain::time;
+}
+
+bool all_finite(std::span<const float> values) {
+  // Adding 1 to an exponent of all ones carries into the sign bit. Without a branch or a
+  // floating-point comparison, the loop vectorises for every x86-64 and Arm processor.
+  constexpr std::uint32_t kExponent = 0x7F800000;
+  constexpr std::uint32_t kExponentOne = 0x00800000;
+  std::uint32_t carries = 0;
+  for (const float value : values) {
+    carries |= (std::bit_cast<std::uint32_t>(value) & kExponent) + kExponentOne;
+  }
+  return carries >> 31 == 0;
+}
+
+struct SeriesFiles::State {
+  struct Item {
+    std::mutex mutex;
+    std::optional<Description> description;  // Set once, and then only read.
+    std::optional<float> replacement;        // Set once a value that is not finite has been met.
+  };
+
+  std::vector<Path> paths;
+  SeriesFileOptions options;
+  WarningHandler warn;
+  std::vector<Item> items{paths.size()};
+
+  const Description& description(Index index) {
+    Item& item = items.at(index);
+    const std::lock_guard lock(item.mutex);
+    if (!item.description) {
+      item.description = describe(paths[index], options, warn);
+    }
+    return *item.description;
+  }
+
+  float replacement(Index index, const InputFile& file) {
+    Item& item = items[index];
+    const std::lock_guard lock(item.mutex);
+    if (!item.replacement) {
+      item.replacement = choose_replacement(file, *item.description, warn);
+    }
+    return *item.replacement;
+  }
+};
+
+SeriesFiles::SeriesFiles(std::vector<Path> paths, SeriesFileOptions options, WarningHandler warn)
+    : state_(new State{std::move(paths), options, std::move(warn)}) {}
+
+SeriesFiles::~SeriesFiles() = default;
+
+Index SeriesFiles::items() const {
+  return std::ssize(state_->paths);
+}
+
+SeriesShape SeriesFiles::shape(Index item) const {
+  return state_->description(item).shape;
+}
+
+void SeriesFiles::read(Index item, Index first, std::span<float> values) const {
+  read(item, InputFile(path(item)), first, values);
+}
+
+void SeriesFiles::read(Index item, const InputFile& file, Index first,
+                       std::span<float> values) const {
+  const Description& description = state_->description(item);
+  const Index count = std::ssize(values);
+  require(first >= 0 && count <= description.shape.values - first, "a read stays inside its item");
+  if (file.size() != description.file_bytes) {
+    throw InputError(file.path(), "changed its size while it was being read");
+  }
+  for (Index done = 0; done < count; done += kPieceValues) {
+    const std::span<float> piece = values.subspan(done, std::min(kPieceValues, count - done));
+    read_piece(file, description, first + done, piece);
+    if (!all_finite(piece)) {
+      std::replace_if(
+          piece.begin(), piece.end(), [](float value) { return !std::isfinite(value); },
+          state_->replacement(item, file));
+    }
+  }
+}
+
+std::vector<Range> SeriesFiles::recorded(Index item) const {
+  const Description& description = state_->description(item);
+  return description.inf ? description.inf->inf.recorded : SeriesSource::recorded(item);
+}
+
+const Path& SeriesFiles::path(Index item) const {
+  return state_->paths.at(item);
+}
+
+const InfFile& SeriesFiles::inf(Index item) const {
+  const Description& description = state_->description(item);
+  require(description.inf.has_value(), "an .inf is asked for only if it was needed");
+  return *description.inf;
+}
+
+bool SeriesFiles::was_intact(Index item) const {
+  const Description& description = state_->description(item);
+  const std::lock_guard lock(state_->items[item].mutex);
+  return description.used_bytes() == description.file_bytes && !state_->items[item].replacement;
+}
+
+}  // namespace stretto

@@ -1,0 +1,186 @@
+#include "stretto/formats/spectrum/birdie_list.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "base/line_cursor.hpp"
+#include "stretto/formats/base/text.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr Index kMaxListBytes = 64 * kMebibyte;
+constexpr Index kMaxBirdies = 1000000;
+constexpr double kMaxFrequency_hz = 1e12;
+constexpr std::size_t kLongestQuote = 40;
+
+using Fields = std::vector<std::string_view>;
+
+Fields split_at(std::string_view text, char separator) {
+  Fields fields;
+  while (!text.empty()) {
+    const std::string_view field = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(text.size(), field.size() + 1));
+    fields.push_back(trim(field));
+  }
+  while (!fields.empty() && fields.back().empty()) {
+    fields.pop_back();
+  }
+  return fields;
+}
+
+/// A line has one kind of separator, so "60,5 0,1" is never taken for four numbers.
+Fields split_fields(std::string_view text) {
+  for (const char separator : {';', ','}) {
+    if (text.find(separator) != std::string_view::npos) {
+      Fields fields = split_at(text, separator);
+      if (std::ranges::all_of(fields, [](auto field) { return split_words(field).size() <= 1; })) {
+        return fields;
+      }
+    }
+  }
+  return split_words(text);
+}
+
+class ListParser {
+ public:
+  ListParser(std::string_view text, const Path& origin)
+      : cursor_(text, origin),
+        origin_(origin),
+        is_birds_(lower_case(origin.extension().native()) == ".birds") {}
+
+  std::vector<ZapBand> parse(const WarningHandler& warn) {
+    for (; !cursor_.at_end(); cursor_.advance()) {
+      parse_line(trim(cursor_.line().substr(0, cursor_.line().find('#'))));
+    }
+    if (!pulsars_.empty()) {
+      warn(fmt::format(
+          "{}: {} named by P lines (the first is '{}') will not be zapped, as there is no "
+          "catalogue; write each as 'FREQUENCY WIDTH HARMONICS 0 1' in a .birds file",
+          origin_.string(),
+          pulsars_.size() == 1 ? "1 pulsar" : fmt::format("{} pulsars", pulsars_.size()),
+          pulsars_.front().substr(0, kLongestQuote)));
+    } else if (birdies_.empty()) {
+      warn(origin_.string() + ": lists no birdies, so nothing is zapped");
+    }
+    if (!remark_.empty()) {
+      warn(fmt::format("{}: words after the numbers, such as '{}', are taken as comments",
+                       origin_.string(), remark_.substr(0, kLongestQuote)));
+    }
+    return std::move(birdies_);
+  }
+
+ private:
+  void parse_line(std::string_view line) {
+    fields_ = split_fields(line);
+    if (fields_.size() > 1 && fields_.front() == "P") {
+      pulsars_.push_back(fields_[1]);
+    } else if (!fields_.empty()) {
+      const bool marked = take_barycentric_mark();
+      drop_remark();
+      add_birdies(marked);
+    }
+  }
+
+  /// The B need not be followed by a separator.
+  bool take_barycentric_mark() {
+    if (fields_.front() == "B") {
+      fields_.erase(fields_.begin());
+      return true;
+    }
+    if (fields_.front().starts_with('B') && parse_real(fields_.front().substr(1))) {
+      fields_.front().remove_prefix(1);
+      return true;
+    }
+    return false;
+  }
+
+  /// PRESTO reads no further than the width of a .zaplist, so people write names after it.
+  void drop_remark() {
+    if (!is_birds_ && fields_.size() > 2 && !fields_[2].empty() &&
+        std::isalpha(static_cast<unsigned char>(fields_[2].front())) != 0) {
+      remark_ = remark_.empty() ? fields_[2] : remark_;
+      fields_.resize(2);
+    }
+  }
+
+  void add_birdies(bool marked) {
+    const double freq_hz = hertz(0, "the frequency");
+    const double width_hz = hertz(1, "the width");
+    if (fields_.size() > (is_birds_ ? 5 : 2)) {
+      cursor_.fail(is_birds_ ? "has more than 5 columns; start a comment with #"
+                             : "has more than a frequency and a width; a list with harmonics needs "
+                               "a name that ends in .birds");
+    }
+    const Index harmonics = fields_.size() > 2 ? whole(2, "the number of harmonics", 1) : 1;
+    const bool grows = fields_.size() > 3 && whole(3, "the grow flag", 0) != 0;
+    const bool flagged = fields_.size() > 4 && whole(4, "the barycentric flag", 0) != 0;
+    if (std::ssize(birdies_) + harmonics > kMaxBirdies) {
+      cursor_.fail(fmt::format("brings the list to more than {} birdies", kMaxBirdies));
+    }
+    for (Index harmonic = 1; harmonic <= harmonics; ++harmonic) {
+      const auto factor = static_cast<double>(harmonic);
+      birdies_.push_back({factor * freq_hz, (grows ? factor : 1.0) * width_hz, marked || flagged});
+    }
+  }
+
+  double number(std::size_t index, std::string_view name) const {
+    if (index >= fields_.size() || fields_[index].empty()) {
+      cursor_.fail(fmt::format("{} is missing", name));
+    }
+    const std::optional<double> value = parse_real(fields_[index]);
+    if (!value) {
+      refuse(index, name,
+             fields_[index].find(',') != std::string_view::npos
+                 ? "a number; write decimals with a point, and use one kind of separator"
+                 : "a number; start a heading or a comment with #");
+    }
+    return *value;
+  }
+
+  double hertz(std::size_t index, std::string_view name) const {
+    const double value = number(index, name);
+    if (value < 0.0 || value > kMaxFrequency_hz) {
+      refuse(index, name, fmt::format("from 0 to {:g} Hz", kMaxFrequency_hz));
+    }
+    return value;
+  }
+
+  Index whole(std::size_t index, std::string_view name, int least) const {
+    const double value = number(index, name);
+    if (value != std::floor(value) || value < least || value > kMaxBirdies) {
+      refuse(index, name, fmt::format("a whole number from {} to {}", least, kMaxBirdies));
+    }
+    return static_cast<Index>(value);
+  }
+
+  [[noreturn]] void refuse(std::size_t index, std::string_view name,
+                           std::string_view wanted) const {
+    cursor_.fail(
+        fmt::format("{} is '{}', not {}", name, fields_[index].substr(0, kLongestQuote), wanted));
+  }
+
+  LineCursor cursor_;
+  const Path& origin_;
+  bool is_birds_;
+  Fields fields_;  // Of the present line.
+  std::vector<ZapBand> birdies_;
+  std::vector<std::string_view> pulsars_;
+  std::string_view remark_;  // The first that was dropped.
+};
+
+}  // namespace
+
+std::vector<ZapBand> parse_birdies(std::string_view text, const Path& origin,
+                                   const WarningHandler& warn) {
+  return ListParser(text, origin).parse(warn);
+}
+
+std::vector<ZapBand> read_birdies(const Path& path, const WarningHandler& warn) {
+  return parse_birdies(read_text(path, kMaxListBytes), path, warn);
+}
+
+}  // namespace stretto

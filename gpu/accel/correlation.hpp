@@ -1,0 +1,109 @@
+// Overlap-save correlation of a spectrum with a bank of templates, by either CorrelationMethod.
+#pragma once
+
+#include <memory>
+
+#include "accel/power_upper_bounds.hpp"
+#include "backend/stream.hpp"
+
+namespace stretto::gpu {
+
+/// A TemplateBank as kernels see it.
+struct BankView {
+  const Complex* all_taps;
+  const Index* starts;  ///< Those of the layer without jerk, which has the others on both sides.
+  int max_z_index;
+
+  constexpr const Complex* taps(int z_index, int parity, int w_index) const {
+    return all_taps + starts[w_index * (2 * max_z_index + 1) + z_index + max_z_index] +
+           parity * 2 * template_half_width(z_index, w_index);
+  }
+};
+
+class DeviceBank {
+ public:
+  DeviceBank(const Stream& stream, const TemplateBank& bank)
+      : taps_(stream.upload(bank.all_taps())),
+        starts_(stream.upload(bank.starts())),
+        max_z_index_(bank.max_z_index()),
+        max_w_index_(bank.max_w_index()) {}
+
+  static Index bytes(const TemplateBank& bank) {
+    return static_cast<Index>(bank.all_taps().size_bytes() + bank.starts().size_bytes());
+  }
+
+  int max_z_index() const { return max_z_index_; }
+  int max_w_index() const { return max_w_index_; }
+  BankView view() const {
+    return {taps_.data(), starts_.data() + Index{max_w_index_} * (2 * max_z_index_ + 1),
+            max_z_index_};
+  }
+
+ private:
+  Array<Complex> taps_;
+  Array<Index> starts_;
+  int max_z_index_;
+  int max_w_index_;
+};
+
+/// Quads that share segments. A segment is `length` bins of the spectrum. It starts `lead` bins
+/// before the first of the step() bins whose powers it gives, and so ends `lead` after the last.
+struct Band {
+  Range quads;
+  int length = 0;
+  int lead = 0;
+
+  /// The band for templates up to some z_index in one layer. Its step is a multiple of 32.
+  static constexpr Band reaching(Range quads, int length, int max_z_index, int w_index) {
+    const int widest =
+        2 * quads.end - 1 < max_z_index ? 2 * static_cast<int>(quads.end) - 1 : max_z_index;
+    return {quads, length, static_cast<int>(round_up(template_half_width(widest, w_index), 16))};
+  }
+
+  constexpr int step() const { return length - 2 * lead; }
+  /// In Complex values: [quad][parity][member][length].
+  constexpr Index table_size() const { return quads.size() * 2 * kQuad * length; }
+};
+
+/// Fills a band's table with its templates in one layer, placed so that the unscaled inverse
+/// transform of a row multiplies a segment's forward transform. Powers come out times
+/// `power_scale`.
+void place_templates(const Stream& stream, const BankView& bank, const Band& band, int w_index,
+                     float power_scale, Complex* table);
+
+/// An FFT spreads the rounding of a bright bin over its whole segment, so an amplitude can be short
+/// by some e. A true power is then at most (1 + kErrorSlack) times the one computed, plus a floor
+/// of (1 + 1 / kErrorSlack) e^2. This queues that floor, times kBoundScale, for the segments that
+/// give the bins from `first_bin` on.
+void find_error_floors(const Stream& stream, DeviceRows<const Complex> spectrum, const Band& band,
+                       Index first_bin, Index segments, float* floors);
+
+/// Both calls only queue their work. Bins outside `spectrum`, which is one row, count as 0.
+class Correlation {
+ public:
+  virtual ~Correlation() = default;
+
+  /// For a correlation made with a power_scale of kBoundScale.
+  virtual void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
+                            const UpperBoundStrip& strip) const = 0;
+  /// As Correlator::run.
+  virtual void write_powers(DeviceRows<const Complex> spectrum, int parity,
+                            DeviceRows<float> powers) const = 0;
+};
+
+/// One way to correlate. `bins` is the most that a call will be asked for, and `workspace_bytes`
+/// lies within the footprint.
+struct CorrelationMaker {
+  Footprint (*bytes)(const Device& device, const TemplateBank& bank, Index bins);
+  std::unique_ptr<Correlation> (*make)(const Stream& stream, const DeviceBank& bank,
+                                       float power_scale, Index workspace_bytes);
+};
+
+extern const CorrelationMaker kFusedCorrelation;
+extern const CorrelationMaker kCufftCorrelation;
+
+inline const CorrelationMaker& correlation_maker(const Device& device) {
+  return device.method() == CorrelationMethod::fused ? kFusedCorrelation : kCufftCorrelation;
+}
+
+}  // namespace stretto::gpu

@@ -1,0 +1,91 @@
+#include "accel/normaliser.hpp"
+#include "spectrum/median.cuh"
+
+namespace stretto::gpu {
+namespace {
+
+constexpr int kWarps = 4;
+constexpr int kThreads = kWarps * kWarp;
+
+__device__ __forceinline__ float2 normalise(float2 value, float scale) {
+  constexpr float kLimit = AccelPlan::kLargestAmplitude;
+  return {fminf(fmaxf(scale * value.x, -kLimit), kLimit),
+          fminf(fmaxf(scale * value.y, -kLimit), kLimit)};
+}
+
+// A warp to each window; bound by the median's arithmetic.
+__global__ void median_kernel(const float2* spectrum, const NormalisationWindow* windows,
+                              Index count, float2* normalised) {
+  __shared__ MedianScratch scratch[kWarps];
+  if (const Index own = global_thread() / kWarp; own < count) {
+    const NormalisationWindow window = windows[own];
+    const float scale =
+        scale_for_level(median_level(spectrum, window.measured, scratch[warp_id()]));
+#pragma unroll 4
+    for (Index bin = window.scaled.begin + lane_id(); bin < window.scaled.end; bin += kWarp) {
+      normalised[bin] = normalise(spectrum[bin], scale);
+    }
+  }
+}
+
+// A thread to each bin; bound by the cache.
+__global__ void local_power_kernel(const float2* spectrum, Range bins, Range measurable,
+                                   double factor, float2* normalised) {
+  const Index bin = bins.begin + global_thread();
+  if (bin >= bins.end) {
+    return;
+  }
+  const float2* centre = spectrum + min(max(bin, measurable.begin), measurable.end - 1);
+  double sum = 0.0;
+  for (int offset = AccelPlan::kLocalPowerNear; offset <= AccelPlan::kLocalPowerFar; ++offset) {
+    for (const float2 value : {centre[-offset], centre[offset]}) {
+      sum += double{value.x} * value.x + double{value.y} * value.y;
+    }
+  }
+  normalised[bin] = normalise(spectrum[bin], scale_for_level(factor * sum));
+}
+
+// A thread to each bin; bound by device memory.
+__global__ void photon_kernel(const float2* spectrum, Range bins, float2* normalised) {
+  if (const Index bin = bins.begin + global_thread(); bin < bins.end) {
+    normalised[bin] = normalise(spectrum[bin], scale_for_level(spectrum[0].x));
+  }
+}
+
+}  // namespace
+
+Normaliser::Normaliser(const Stream& stream, const AccelPlan& plan)
+    : stream_(stream),
+      plan_(plan),
+      windows_(stream.upload(plan.windows)),
+      normalised_(stream.array<Complex>(plan.used_bins.end)) {
+  stream.zero(normalised_);
+  stream.finish("prepare the search");
+}
+
+Index Normaliser::bytes(const AccelPlan& plan) {
+  return std::ssize(plan.windows) * kBytes<NormalisationWindow> +
+         plan.used_bins.end * kBytes<Complex>;
+}
+
+DeviceRows<const Complex> Normaliser::run(DeviceRows<const Complex> spectrum) const {
+  const float2* from = as_float2(spectrum.data());
+  float2* to = as_float2(normalised_.data());
+  const unsigned bin_blocks = blocks_for(plan_.used_bins.size(), kThreads);
+  switch (plan_.settings.normalisation) {
+    case Normalisation::median:
+      launch(stream_, median_kernel, blocks_for(windows_.size(), kWarps), kThreads, from,
+             windows_.data(), windows_.size(), to);
+      break;
+    case Normalisation::local_power:
+      launch(stream_, local_power_kernel, bin_blocks, kThreads, from, plan_.used_bins,
+             plan_.local_power_bins, plan_.local_power_factor, to);
+      break;
+    case Normalisation::photon:
+      launch(stream_, photon_kernel, bin_blocks, kThreads, from, plan_.used_bins, to);
+      break;
+  }
+  return {normalised_.data(), 1, normalised_.size()};
+}
+
+}  // namespace stretto::gpu

@@ -1,0 +1,181 @@
+// Normalise; then, for each tile: correlate into bounds and, in each layer, screen the windows and
+// confirm the suspects.
+#include <algorithm>
+
+#include "accel/normaliser.hpp"
+#include "accel/peak_kernels.hpp"
+#include "backend/stages.hpp"
+#include "stretto/accel/best_peaks.hpp"
+#include "stretto/accel/peak_finder.hpp"
+
+namespace stretto::gpu {
+namespace {
+
+constexpr Index kMaxBatchWindows = Index{1} << 20;
+
+Index strip_bytes(const PlaneStrip& strip) {
+  return UpperBoundStrip::holding(strip, nullptr).size() * kBytes<std::uint32_t>;
+}
+
+Index window_bytes(const AccelPlan& plan) {
+  return plan.levels() * (kBytes<Suspect> + kBytes<Peak>);
+}
+
+/// The parts of the workspace.
+struct Needs {
+  Index fixed;
+  Footprint correlation;
+  Footprint lists;
+  Footprint plane;
+
+  Footprint total() const {
+    return {fixed + correlation.least + lists.least + plane.least,
+            fixed + correlation.preferred + lists.preferred + plane.preferred};
+  }
+};
+
+Needs needs_of(const Device& device, const AccelPlan& plan) {
+  // One window's bins, at any harmonic, lie across at most two lines of cache.
+  const int harmonics = plan.settings.harmonics;
+  Index one_window = 0;
+  for (int k = 1; k <= harmonics; ++k) {
+    const Index layers = 2 * subharmonic(plan.max_w_index(), k, harmonics) + 1;
+    one_window +=
+        layers * strip_bytes({{0, 2 * UpperBoundStrip::kAlignment},
+                              static_cast<int>(subharmonic(plan.max_z_index(), k, harmonics))});
+  }
+  const PlaneTile whole = make_plane_tile(plan, plan.peak_windows());
+  const Index widest = round_up(whole.strips.back().bins.end, UpperBoundStrip::kAlignment);
+  return {DeviceBank::bytes(*plan.bank) + Normaliser::bytes(plan) + kBytes<PeakCounts>,
+          correlation_maker(device).bytes(device, *plan.bank, widest),
+          {window_bytes(plan),
+           std::min(plan.peak_windows().size(), kMaxBatchWindows) * window_bytes(plan)},
+          {one_window, std::max(one_window, tile_bytes(whole, strip_bytes))}};
+}
+
+class CudaPeakFinder : public PeakFinder {
+ public:
+  CudaPeakFinder(const Stream& stream, const AccelPlan& plan, Index workspace_bytes)
+      : stream_(stream),
+        plan_(plan),
+        bank_(stream, *plan.bank),
+        normaliser_(stream, plan),
+        counts_(stream.array<PeakCounts>(1)) {
+    const Needs needs = needs_of(stream.device(), plan);
+    const Footprint total = needs.total();
+    require(workspace_bytes >= total.least, "the workspace must hold the least footprint");
+    // When memory is short, most of it goes to the plane, which saves computing powers twice.
+    const Index spare = workspace_bytes - total.least;
+    const auto share = [&](Footprint part, Index divisor) {
+      return workspace_bytes >= total.preferred
+                 ? part.preferred
+                 : std::min(part.preferred, part.least + spare / divisor);
+    };
+    const Index correlation_bytes = share(needs.correlation, 4);
+    const Index list_bytes = share(needs.lists, 8);
+    correlation_ =
+        correlation_maker(stream.device()).make(stream, bank_, kBoundScale, correlation_bytes);
+    batch_windows_ = list_bytes / window_bytes(plan);
+    suspects_ = stream.array<Suspect>(batch_windows_ * plan.levels());
+    peaks_ = stream.array<Peak>(batch_windows_ * plan.levels());
+
+    tiles_ = tile_plane(plan, workspace_bytes - needs.fixed - correlation_bytes - list_bytes,
+                        strip_bytes);
+    Index plane_bytes = 0;
+    for (const PlaneTile& tile : tiles_) {
+      plane_bytes = std::max(plane_bytes, tile_bytes(tile, strip_bytes));
+    }
+    plane_ = stream.array<std::uint32_t>(plane_bytes / kBytes<std::uint32_t>);
+  }
+
+  std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {
+    require(spectrum.rows() == 1 && spectrum.columns() == plan_.spectrum.bins.end,
+            "the spectrum must fit the plan");
+    const DeviceRows<const Complex> normalised = normaliser_.run(spectrum);
+    BestPeaks best(plan_);
+    for (const PlaneTile& tile : tiles_) {
+      const std::vector<UpperBoundStrip> strips = correlate(normalised, tile);
+      for (int w_index = -plan_.max_w_index(); w_index <= plan_.max_w_index(); ++w_index) {
+        const UpperBoundTile bounds = bounds_of_layer(tile, strips, w_index);
+        for (Index first = tile.windows.begin; first < tile.windows.end; first += batch_windows_) {
+          const Range windows = intersect({first, first + batch_windows_}, tile.windows);
+          for (const Peak& peak : collect(bounds, normalised, windows, w_index)) {
+            best.offer(peak);
+          }
+        }
+      }
+    }
+    return std::move(best).take();
+  }
+
+ private:
+  std::vector<UpperBoundStrip> correlate(DeviceRows<const Complex> normalised,
+                                         const PlaneTile& tile) const {
+    std::vector<UpperBoundStrip> strips;
+    std::uint32_t* words = plane_.data();
+    for (const PlaneStrip& strip : tile.strips) {
+      strips.push_back(UpperBoundStrip::holding(strip, words));
+      correlation_->write_bounds(normalised, strip.w_index, strips.back());
+      words += strips.back().size();
+    }
+    return strips;
+  }
+
+  UpperBoundTile bounds_of_layer(const PlaneTile& tile, std::span<const UpperBoundStrip> strips,
+                                 int w_index) const {
+    UpperBoundTile bounds{plan_.settings.harmonics, {}};
+    for (int k = 1; k <= bounds.harmonics; ++k) {
+      bounds.strips[k - 1] = strips[tile.strip_of_harmonic(k, w_index)];
+      bounds.strips[k - 1].quads =
+          quads_for(static_cast<int>(subharmonic(plan_.max_z_index(), k, bounds.harmonics)));
+    }
+    return bounds;
+  }
+
+  std::vector<Peak> collect(const UpperBoundTile& bounds, DeviceRows<const Complex> normalised,
+                            Range windows, int w_index) const {
+    PeakBatch batch{windows, {}, counts_.data(), suspects_.data(), peaks_.data()};
+    std::copy(plan_.thresholds.begin(), plan_.thresholds.end(), batch.thresholds);
+    stream_.zero(counts_);
+    screen_windows(stream_, bounds, batch);
+    confirm_suspects(stream_, bounds, batch, bank_.view(), normalised, plan_.half_bins, w_index);
+    stream_.finish("search a spectrum");
+
+    PeakCounts counts{};
+    stream_.copy(counts_.data(), &counts, kBytes<PeakCounts>);
+    stream_.finish("download peaks");
+    std::vector<Peak> peaks(counts.peaks);
+    if (counts.peaks > 0) {
+      stream_.copy(peaks_.data(), peaks.data(), counts.peaks * kBytes<Peak>);
+      stream_.finish("download peaks");
+    }
+    return peaks;
+  }
+
+  const Stream& stream_;
+  const AccelPlan& plan_;
+  DeviceBank bank_;
+  Normaliser normaliser_;
+  Array<PeakCounts> counts_;
+  std::unique_ptr<Correlation> correlation_;
+  Index batch_windows_ = 0;
+  Array<Suspect> suspects_;
+  Array<Peak> peaks_;
+  std::vector<PlaneTile> tiles_;
+  Array<std::uint32_t> plane_;
+};
+
+}  // namespace
+
+template <>
+std::unique_ptr<PeakFinder> Stages::make<PeakFinder>(const Stream& stream,
+                                                     const PeakFinder::Spec& spec) {
+  return std::make_unique<CudaPeakFinder>(stream, spec.plan, spec.workspace_bytes);
+}
+
+template <>
+Footprint Stages::footprint<PeakFinder>(const Device& device, const PeakFinder::Spec& spec) {
+  return needs_of(device, spec.plan).total();
+}
+
+}  // namespace stretto::gpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/stream.hpp"
+#include "stretto/backend/stage.hpp"
+
+namespace stretto::gpu {
+
+/// The GPU's code for each stage, for StageTable. A stage's source file specialises these
+/// functions.
+struct Stages {
+  using Context = Stream;
+  using Device = gpu::Device;
+
+  template <class S>
+  static std::unique_ptr<S> make(const Stream& stream, const typename S::Spec& spec);
+  template <class S>
+  static Footprint footprint(const Device& device, const typename S::Spec& spec);
+};
+
+}  // namespace stretto::gpu

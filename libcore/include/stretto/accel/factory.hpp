@@ -1,0 +1,11 @@
+#pragma once
+
+#include "stretto/accel/fourier_interpolator.hpp"
+#include "stretto/accel/peak_finder.hpp"
+#include "stretto/accel/resample_finder.hpp"
+
+namespace stretto {
+
+using AccelFactory = Factory<PeakFinder, ResampleFinder, FourierInterpolator, Correlator, BatchFft>;
+
+}  // namespace stretto

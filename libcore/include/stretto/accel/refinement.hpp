@@ -1,0 +1,33 @@
+// Measures each harmonic of a candidate at its best position off the grid.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "stretto/accel/fourier_interpolator.hpp"
+#include "stretto/accel/resample_finder.hpp"
+#include "stretto/accel/resample_plan.hpp"
+#include "stretto/base/rows.hpp"
+
+namespace stretto {
+
+struct RefinementSettings {
+  bool together = true;           ///< One r, z and w for all the harmonics, or one for each.
+  std::optional<double> photons;  ///< If set, this stands for every local power.
+  int threads = 1;
+  bool jerk = false;  ///< Whether w is refined too.
+};
+
+/// Sets `fits` and `coherent_power`, and nothing else. One probe at each harmonic's grid point
+/// gives a model of its amplitude nearby, which is climbed on the host; a second probe measures it
+/// at the top.
+void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectrum,
+            const RefinementSettings& settings, std::span<Candidate> candidates);
+
+/// The same for what `finder` has just found. Each is measured in the normalised spectrum of its
+/// own trial, where it hardly drifts however large its z.
+void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
+                      const ResamplePlan& plan, RefinementSettings settings,
+                      std::span<Candidate> candidates);
+
+}  // namespace stretto

@@ -1,0 +1,21 @@
+// How many workers search at once, and how much memory each gives its PeakFinder.
+#pragma once
+
+#include "stretto/accel/accel_plan.hpp"
+#include "stretto/backend/schedule.hpp"
+
+namespace stretto {
+
+struct SearchSchedule {
+  int workers = 1;
+  Index workspace_bytes = 0;  ///< For each worker's PeakFinder.
+};
+
+/// All that one worker of a search holds. `from_series` says that it also transforms and whitens.
+Footprint search_worker_bytes(const Backend& backend, const AccelPlan& plan, bool from_series,
+                              int threads);
+
+SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,
+                               Index items);
+
+}  // namespace stretto

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "stretto/backend/backend.hpp"
+#include "stretto/base/monitor.hpp"
+
+namespace stretto {
+
+/// What a pipeline may use. These decide the time that it takes, and never its result.
+struct Resources {
+  Backend& backend;
+  Monitor& monitor;
+  int threads = 1;
+  Index memory_bytes = 0;  ///< Bounds the device memory of all workers together.
+};
+
+}  // namespace stretto

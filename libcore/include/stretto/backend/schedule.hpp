@@ -1,0 +1,33 @@
+// How work is cut up to fit a budget. A schedule is a pure function of the plan, the backend's
+// footprints and the resources. It changes the time taken, and never the result.
+#pragma once
+
+#include <functional>
+
+#include "stretto/backend/resources.hpp"
+
+namespace stretto {
+
+/// Reading raw data is bound by the host's copying, so it takes many workers to keep a GPU fed.
+inline constexpr int kRawDataWorkers = 8;
+
+/// The device memory that one worker takes if it has `threads` host threads.
+using WorkerBytes = std::function<Index(int threads)>;
+
+/// The most workers worth running, up to `limit`. On the host, each gets the same number of
+/// threads.
+int max_workers(const Resources& resources, Index limit);
+
+/// The most of those that fit the memory budget together. It is at least 1.
+int fit_workers(const Resources& resources, Index limit, const WorkerBytes& worker_bytes);
+
+/// The limit on workers for a pipeline that takes `items` series or spectra one by one.
+Index series_worker_limit(const Resources& resources, Index items);
+
+/// The host threads are shared evenly among workers.
+int threads_per_worker(const Resources& resources, int workers);
+
+/// Throws the DeviceError for work that does not fit however it is cut.
+[[noreturn]] void throw_too_large(const char* work, Index needed_bytes, Index budget_bytes);
+
+}  // namespace stretto

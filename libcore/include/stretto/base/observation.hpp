@@ -1,0 +1,55 @@
+// What was observed, where and when.
+#pragma once
+
+#include <cmath>
+#include <string>
+
+#include "stretto/base/types.hpp"
+
+namespace stretto {
+
+inline constexpr double kSecondsPerDay = 86400.0;
+inline constexpr double kSpeedOfLight_m_s = 299792458.0;
+
+/// A Modified Julian Date. One double would resolve only 0.6 microseconds.
+struct Mjd {
+  Index day = 0;
+  double fraction = 0.0;  ///< In [0, 1).
+
+  static Mjd from_days(double days) { return Mjd{}.plus_days(days); }
+
+  Mjd plus_days(double days) const {
+    const double whole = std::floor(days);
+    const double sum = fraction + (days - whole);
+    const double carry = std::floor(sum);
+    return {day + static_cast<Index>(whole + carry), sum - carry};
+  }
+  Mjd plus_seconds(double seconds) const { return plus_days(seconds / kSecondsPerDay); }
+
+  double days() const { return static_cast<double>(day) + fraction; }
+  double seconds_since(const Mjd& earlier) const {
+    return (static_cast<double>(day - earlier.day) + (fraction - earlier.fraction)) *
+           kSecondsPerDay;
+  }
+};
+
+/// J2000.
+struct SkyPosition {
+  double ra_deg = 0.0;
+  double dec_deg = 0.0;
+};
+
+/// The description that raw data hand on to everything made from them. Unknown text is empty.
+struct Observation {
+  std::string telescope;
+  std::string instrument;
+  std::string source;
+  std::string observer;
+  double ra_deg = 0.0;   ///< J2000.
+  double dec_deg = 0.0;  ///< J2000.
+  Mjd start;             ///< Time of the first sample.
+  bool barycentric = false;
+  double beam_arcsec = 0.0;
+};
+
+}  // namespace stretto

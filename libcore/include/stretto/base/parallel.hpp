@@ -1,0 +1,47 @@
+// Host threads with exceptions brought back to the caller.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+
+#include "stretto/base/types.hpp"
+
+namespace stretto {
+
+/// Keeps the first exception of several threads, and tells the others to stop.
+class FirstFailure {
+ public:
+  template <class Work>
+  void guard(const Work& work) noexcept {
+    try {
+      work();
+    } catch (...) {
+      if (!happened_.exchange(true)) {
+        error_ = std::current_exception();
+      }
+    }
+  }
+
+  bool happened() const { return happened_; }
+
+  /// Call it once the threads have ended.
+  void rethrow() const {
+    if (error_) {
+      std::rethrow_exception(error_);
+    }
+  }
+
+ private:
+  std::atomic<bool> happened_ = false;
+  std::exception_ptr error_;
+};
+
+/// Calls body(i, failure) for i = 0 ... count - 1, each on a thread of its own, and throws the
+/// first failure. Unlike those of parallel_for, the bodies may have parallel loops of their own.
+void run_threads(int count, const std::function<void(int, const FirstFailure&)>& body);
+
+/// Calls body(i) for i = 0 ... count - 1, in any order.
+void parallel_for(Index count, int threads, const std::function<void(Index)>& body);
+
+}  // namespace stretto

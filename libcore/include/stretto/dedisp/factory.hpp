@@ -1,0 +1,9 @@
+#pragma once
+
+#include "stretto/dedisp/dedisperser.hpp"
+
+namespace stretto {
+
+using DedispFactory = Factory<Dedisperser>;
+
+}  // namespace stretto

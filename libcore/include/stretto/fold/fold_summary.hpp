@@ -1,0 +1,62 @@
+// What a fold shows at the best point of its search.
+#pragma once
+
+#include <vector>
+
+#include "stretto/fold/fold_search.hpp"
+
+namespace stretto {
+
+struct DmEstimate {
+  double dm = 0.0;     ///< Noise can make it negative.
+  double error = 0.0;  ///< One standard deviation; infinite if the fold cannot tell.
+};
+
+/// One standard deviation of r, z and w: see Candidate.
+struct BinErrors {
+  double r = 0.0;
+  double z = 0.0;
+  double w = 0.0;
+};
+
+/// Reduced chi-squareds are a search's chi over `independence`.
+struct FoldSummary {
+  // With the shifts of the best point, and less their means.
+  std::vector<double> profile;     ///< [bin]
+  std::vector<double> by_subint;   ///< [subint][bin]
+  std::vector<double> by_subband;  ///< [subband][bin]
+
+  // Of a sample of the sum over sub-bands, and of a bin of the whole profile.
+  double data_mean = 0.0;
+  double data_variance = 0.0;
+  double bin_mean = 0.0;
+  double bin_variance = 0.0;
+
+  double independence = 1.0;  ///< The share of the bins' degrees of freedom that is left.
+  double reduced_chi = 0.0;
+  std::vector<double> reduced_chi_so_far;  ///< [subint]: of the subints up to its end.
+  double log_chance = 0.0;                 ///< That noise gives as much in one trial.
+  double sigma = 0.0;
+
+  BinErrors bin_errors;
+  DmEstimate refined_dm;
+};
+
+FoldSummary summarise_fold(const FoldGeometry& geometry, const FoldCube& fold, const FoldGrid& grid,
+                           const FoldSearch& search);
+
+/// The errors of a period and its derivatives, measured over `duration_s`.
+SpinPeriod period_errors(const Spin& spin, const FoldSummary& summary, double duration_s);
+
+/// Scales the variances so that the profiles, shifted at random, would give a reduced chi-squared
+/// of 1. It makes up for noise that is not white.
+void calibrate_variances(FoldCube& fold, double sample_time_s);
+
+/// The DM near `start_dm` at which the harmonics of the sub-bands are best in phase. `profiles` is
+/// [subband][bin], with no dispersion removed between them, and `variances` has that of each one's
+/// bins. A delay is taken as so many turns of spec.spin, at its mean frequency.
+DmEstimate refine_dm(const FoldGeometry& geometry, const FoldSpec& spec,
+                     std::span<const double> profiles, std::span<const double> variances,
+                     double start_dm);
+
+}  // namespace stretto

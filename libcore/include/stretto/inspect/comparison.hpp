@@ -1,0 +1,136 @@
+// Whether two results are "the same". docs/candidates.md states the standards.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "stretto/accel/candidate.hpp"
+#include "stretto/series/series_source.hpp"
+
+namespace stretto {
+
+/// In every comparison A is the reference, and so PRESTO's result for against_presto.
+enum class Standard {
+  identical,        ///< Other thread counts, memory budgets or shards.
+  across_backends,  ///< CPU against GPU, one method or tuning against another.
+  against_presto,
+};
+
+/// Compares two time series or packed spectra, a piece at a time.
+class SampleComparison {
+ public:
+  explicit SampleComparison(Domain domain) : domain_(domain) {}
+
+  /// Takes the next floats of each, equally many.
+  void add(std::span<const float> a, std::span<const float> b);
+
+  bool meets(Standard standard) const;
+
+  struct Difference {
+    Index position = 0;  ///< Counted in floats.
+    float a = 0.0F;
+    float b = 0.0F;
+  };
+
+  Index values() const { return values_; }
+  /// How many floats differ in any bit.
+  Index differing() const { return differing_; }
+  /// These two mean something only if differing() > 0.
+  const Difference& first() const { return first_; }
+  const Difference& largest() const { return largest_; }
+
+  /// |B - A| / |A|; infinite if a NaN or an infinity differs. The mean in bin 0 of a spectrum would
+  /// hide all else, so it is measured apart and the greater error is returned. PRESTO's transform
+  /// spreads the rounding of that mean over the other bins, so against it |A| is enlarged to allow
+  /// that.
+  double relative_error(Standard standard) const;
+  double tolerance() const { return domain_ == Domain::time ? 1e-6 : 1e-5; }
+  /// Whether A is a sum of integer samples, or the mean of 2, 4 ... 64 such sums, and so exact, and
+  /// B has other exact values. Padding at the end is left to relative_error().
+  bool integers_differ() const;
+
+ private:
+  void note_difference(const Difference& difference);
+
+  Domain domain_;
+  Index values_ = 0;
+  Index differing_ = 0;
+  Difference first_;
+  Difference largest_;
+  double squared_norm_ = 0.0;
+  double squared_error_ = 0.0;
+  Difference mean_;  // Of a spectrum.
+  float previous_ = 0.0F;
+  Index rounded_ = 0;  // Values of A that are not exact, a run of padding counting once.
+  Index differing_exact_ = 0;
+  // Of the run of one value with which A ends so far.
+  Index run_values_ = 0;
+  Index run_differing_exact_ = 0;
+};
+
+/// A candidate of one search, or a row of a sifted list. A sigma that is not known is NaN.
+struct ListEntry {
+  Candidate candidate;
+  double dm = 0.0;
+  Index hits = 0;
+};
+
+/// A place where two lists disagree.
+struct Discrepancy {
+  enum class Kind {
+    // These break the standard.
+    unmatched,  ///< The other list has nothing there.
+    sigma,      ///< The same candidate, with another sigma.
+    inexact,    ///< For Standard::identical: some value differs, or the order.
+    // These do not.
+    at_threshold,  ///< So weak that the tolerance on sigma covers its absence.
+    tie,           ///< A neighbouring grid point, or another DM, of the same sigma.
+    displaced,     ///< The other list removes it as a harmonic of a candidate that has moved.
+  };
+
+  Kind kind = Kind::unmatched;
+  std::optional<Index> a;  ///< Places in the lists.
+  std::optional<Index> b;
+
+  bool breaks_standard() const { return kind <= Kind::inexact; }
+};
+
+/// How closely the candidates above the threshold agree. Those of many comparisons can be added.
+struct Agreement {
+  Index pairs = 0;
+  Index ties = 0;  ///< Among the pairs.
+  double largest_r_difference = 0.0;
+  double largest_z_difference = 0.0;
+  double largest_sigma_difference = 0.0;
+  // Of sigma in B / sigma in A - 1, where both are known.
+  Index gains = 0;
+  double largest_gain = 0.0;  ///< In size.
+  double gain_sum = 0.0;
+
+  Agreement& operator+=(const Agreement& other);
+
+  double mean_gain() const { return gains > 0 ? gain_sum / static_cast<double>(gains) : 0.0; }
+  /// Whether B's sigmas are lower on average, by more than two backends may differ.
+  bool is_lower_on_average() const;
+  /// Ties are rare. Many of them mean that one grid is shifted.
+  bool has_too_many_ties() const;
+  /// The tests that only a whole set of candidates can fail.
+  bool meets(Standard standard) const;
+};
+
+struct ListComparison {
+  std::vector<Discrepancy> discrepancies;  ///< Those of A in its order, then those of B alone.
+  Agreement agreement;
+
+  bool meets(Standard standard) const;
+};
+
+/// `threshold` is the sigma that the searches asked for, or any higher one below which the lists
+/// are not to be compared.
+ListComparison compare_lists(std::span<const ListEntry> a, std::span<const ListEntry> b,
+                             Standard standard, double threshold);
+ListComparison compare_lists(std::span<const Candidate> a, std::span<const Candidate> b,
+                             Standard standard, double threshold);
+
+}  // namespace stretto

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "stretto/raw/raw_source.hpp"
+
+namespace stretto {
+
+/// A spectrum of means[channel]. Integer levels carry their rounding error on to the next channel,
+/// so that their sum is right.
+std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<double>& means);
+
+/// Reads raw data as if they had no gaps and no end. A missing spectrum holds the channels' means
+/// over the kLevelSpectra spectra before the gap, so that the sum over channels shows no step.
+class FilledSource {
+ public:
+  static constexpr Index kLevelSpectra = 2400;
+
+  explicit FilledSource(const RawSource& source);
+
+  /// As RawSource::read, for any spectra from 0 on.
+  void read(Range spectra, std::span<std::byte> packed) const;
+  /// The same, with the spectra shared among threads.
+  void read(Range spectra, std::span<std::byte> packed, int threads) const;
+
+ private:
+  struct Stretch {
+    Range recorded;
+    Range missing;  ///< What follows, up to the next stretch.
+    // The spectrum that stands there is measured by the first reader to need it.
+    mutable std::mutex mutex = {};
+    mutable std::vector<std::byte> filler = {};
+  };
+
+  const std::vector<std::byte>& filler_of(const Stretch& stretch) const;
+
+  const RawSource& source_;
+  std::vector<Stretch> stretches_;
+};
+
+}  // namespace stretto

@@ -1,0 +1,56 @@
+// From the statistics of an observation's cells to a mask.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "stretto/base/observation.hpp"
+#include "stretto/raw/raw_source.hpp"
+#include "stretto/rfi/rfi_mask.hpp"
+
+namespace stretto {
+
+/// What is known of a cell. The values are those of PRESTO's .bytemask.
+enum CellFlag : std::uint8_t {
+  kPaddingCell = 0x01,
+  kInWholeChannel = 0x04,
+  kInWholeInterval = 0x08,
+  kBadPower = 0x10,
+  kBadDeviation = 0x20,  ///< Also set for a dead cell, whose samples do not vary.
+  kBadMean = 0x40,
+};
+inline constexpr int kFailedTest = kBadPower | kBadDeviation | kBadMean;
+inline constexpr int kMaskedCell = kFailedTest | kInWholeChannel | kInWholeInterval;
+
+struct FlaggingSettings {
+  double time_sigma = 10.0;        ///< For means and deviations.
+  double freq_sigma = 4.0;         ///< For Fourier powers; above 0.
+  double channel_fraction = 0.7;   ///< An interval with more of its channels bad is masked whole.
+  double interval_fraction = 0.3;  ///< A channel with more of its intervals bad is masked whole.
+  std::vector<Index> channels;     ///< To be masked whole in any case.
+  std::vector<Index> intervals;    ///< Likewise.
+};
+
+/// What one statistic is held against. Padding and dead cells have no part in it.
+struct Baseline {
+  float median = 0.0F;
+  float tolerance = 0.0F;          ///< time_sigma times the deviation of the middle 80% of cells.
+  std::vector<float> of_channel;   ///< [channel]: medians, or NaN where no cell has a part.
+  std::vector<float> of_interval;  ///< [interval]: likewise.
+};
+
+struct Flagging {
+  std::vector<std::uint8_t> flags;   ///< [interval][channel]: sums of CellFlag.
+  std::vector<Index> dead_channels;  ///< Dead in all intervals but padding, and so masked whole.
+  double power_threshold = 0.0;
+  Baseline mean;
+  Baseline deviation;
+};
+
+Flagging flag_cells(const CellStatistics& statistics, const FlaggingSettings& settings);
+
+/// The mask for the data of `shape`, whose first spectrum is at `start`.
+RfiMask make_mask(const CellGrid& grid, const Flagging& flagging, const FlaggingSettings& settings,
+                  const RawShape& shape, const Mjd& start);
+
+}  // namespace stretto

@@ -1,0 +1,64 @@
+// The backend stage that measures raw data for interference.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "stretto/backend/stage.hpp"
+#include "stretto/base/rows.hpp"
+#include "stretto/raw/raw_source.hpp"
+
+namespace stretto {
+
+/// Of one channel's P samples in one interval.
+struct IntervalStats {
+  /// The greatest |X_k|^2 / (P deviation^2) for k = kLowestBin ... P / 2; 0 if the deviation is.
+  float max_power = 0.0F;
+  float mean = 0.0F;
+  float deviation = 0.0F;  ///< With P - 1 as divisor. Exactly 0 if all samples are equal.
+};
+
+class RfiStats : public Stage {
+ public:
+  struct Spec {
+    const RawLayout& layout;
+    Index spectra;
+  };
+  static constexpr bool kHasFootprint = true;
+
+  /// Lower bins hold drifts of the baseline.
+  static constexpr int kLowestBin = 5;
+  static constexpr Index kMinInputSpectra = 16;
+  static constexpr Index kMaxInputSpectra = Index{1} << 26;
+
+  RfiStats(const RawLayout& layout, Index spectra) : layout_(layout), spectra_(spectra) {
+    require(kMinInputSpectra <= spectra && spectra <= kMaxInputSpectra,
+            "an interval must suit a meter");
+  }
+
+  /// Writes cells[channel], on the host. `interval` is [spectra][spectrum_bytes], with adjacent
+  /// rows.
+  void run(DeviceRows<const std::byte> interval, std::span<IntervalStats> cells) {
+    require(interval.rows() == spectra_ && interval.columns() == layout_.spectrum_bytes() &&
+                interval.stride() == interval.columns() && std::ssize(cells) == layout_.channels,
+            "the interval must be the one that the meter was made for");
+    measure(interval.data(), cells);
+    if (layout_.descending) {
+      std::ranges::reverse(cells);
+    }
+  }
+
+ protected:
+  const RawLayout& layout() const { return layout_; }
+  Index spectra() const { return spectra_; }
+
+ private:
+  /// Writes the cells in the order in which a spectrum holds the channels.
+  virtual void measure(const std::byte* interval, std::span<IntervalStats> cells) = 0;
+
+  RawLayout layout_;
+  Index spectra_;
+};
+
+}  // namespace stretto

@@ -1,0 +1,70 @@
+// The science of a search for single pulses: blocks, boxcars and the threshold.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "stretto/base/types.hpp"
+
+namespace stretto {
+
+/// In samples. They are PRESTO's.
+inline constexpr std::array kPulseWidths = {1,  2,  3,  4,   6,   9,   14, 20,
+                                            30, 45, 70, 100, 150, 220, 300};
+inline constexpr int kDefaultWidestPulse = 30;
+inline constexpr int kDefaultPulseBlock = 1000;
+inline constexpr int kLongestPulseBlock = 32000;
+
+struct PulseSettings {
+  double threshold = 5.0;    ///< An event's S/N exceeds it.
+  double max_width_s = 0.0;  ///< 0 stands for kDefaultWidestPulse samples.
+  int block_samples = kDefaultPulseBlock;
+  bool subtract_median = false;  ///< From each block, in place of a line.
+  bool skip_bad_blocks = true;
+  Index max_events = 100'000;  ///< Of one series. The strongest are kept.
+
+  /// Throws UsageError.
+  void validate() const;
+};
+
+/// Samples that share a baseline and a noise level.
+struct PulseBlock {
+  static constexpr int kParts = 16;
+
+  Range samples;
+  /// Where the two are measured. A block that a break or the end cuts short borrows from its
+  /// neighbour, as far as the recorded stretch allows.
+  Range window;
+
+  /// How many of the window's lowest values, and of its highest, the noise level leaves out.
+  constexpr Index trimmed() const { return window.size() / 40; }
+  /// From the middle of the window, in samples.
+  constexpr float time_of(Index sample) const {
+    return 0.5F * static_cast<float>(static_cast<int>(2 * sample + 1 - window.begin - window.end));
+  }
+  /// One of kParts nearly equal parts of the window.
+  constexpr Range part(int number) const {
+    return {window.begin + window.size() * number / kParts,
+            window.begin + window.size() * (number + 1) / kParts};
+  }
+};
+
+struct PulsePlan {
+  PulseSettings settings;
+  Index samples = 0;
+  double sample_time_s = 0.0;
+  std::vector<Range> recorded;
+  /// Ascending. They make up `recorded`, cut at each multiple of settings.block_samples.
+  std::vector<PulseBlock> blocks;
+  int widths = 0;  ///< How many of kPulseWidths are tried.
+
+  int widest() const { return kPulseWidths.at(widths - 1); }
+  /// The first block that ends after `sample`; the number of blocks if there is none.
+  Index block_from(Index sample) const;
+};
+
+/// `recorded` is as SeriesSource gives it.
+PulsePlan plan_pulse_search(const PulseSettings& settings, Index samples, double sample_time_s,
+                            std::vector<Range> recorded);
+
+}  // namespace stretto

@@ -1,0 +1,51 @@
+// The dedispersed dynamic spectrum about one pulse.
+#pragma once
+
+#include <vector>
+
+#include "stretto/raw/raw_source.hpp"
+#include "stretto/single_pulse/pulse_event.hpp"
+
+namespace stretto {
+
+class CleaningPlan;
+class DedispersionPlan;
+
+/// Where a pulse lies in the raw data.
+struct RawPulse {
+  PulseEvent event;
+  Range spectra;          ///< Its boxcar, in the highest channel.
+  double velocity = 0.0;  ///< See BarycentricTrack. It applies to the DM.
+};
+
+/// For an event in a series of this plan, which may be downsampled, barycentred or start late.
+RawPulse locate_pulse(const DedispersionPlan& plan, const RawShape& raw, const PulseEvent& event);
+
+/// Values are in deviations of the noise beside the pulse, and NaN where there are no data.
+struct Waterfall {
+  PulseEvent event;
+  int rows = 0;
+  int columns = 0;
+  std::vector<float> cells;     ///< [row from the lowest frequency][column]
+  std::vector<float> profile;   ///< [column]: of the whole band.
+  std::vector<float> spectrum;  ///< [row]: of the columns under the boxcar.
+  Range on_pulse;               ///< Those columns.
+  double channel_noise = 1.0;   ///< The deviation of the profile, if its channels shared nothing.
+  double start_s = 0.0;         ///< The first column's leading edge, from the middle of the boxcar.
+  double column_s = 0.0;
+  double low_mhz = 0.0;  ///< The edges of the band.
+  double high_mhz = 0.0;
+};
+
+/// Reads only the spectra that the picture needs. A stronger pulse gets finer cells. Each channel
+/// is scaled by its own noise, and what `cleaning` masks or ignores is left out; nothing is
+/// clipped.
+Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
+                         const CleaningPlan* cleaning = nullptr);
+
+/// Whether the profile stands a third as high above its surroundings as the event's S/N says, or is
+/// too short of data to tell. Where clipping has cut a drifting baseline, a series has steps and
+/// spikes that the raw data do not. `block_samples` is that of the search.
+bool confirms_event(const Waterfall& waterfall, int block_samples);
+
+}  // namespace stretto

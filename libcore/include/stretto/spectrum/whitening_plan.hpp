@@ -1,0 +1,59 @@
+// Red-noise removal: a spectrum is divided by a line drawn through its local median powers.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "stretto/base/types.hpp"
+
+namespace stretto {
+
+/// Windows tile the spectrum from bin 1, short where the noise falls steeply. Bins past the last
+/// whole window belong to none. A window's level is its median power over ln 2; the median of an
+/// even number is the mean of the middle two.
+struct WhiteningPlan {
+  Index bins = 0;
+  std::vector<Range> windows;
+
+  /// The most memory that a Whitener takes: a copy of the windows, and their levels.
+  Index workspace_bytes() const { return 32 * std::ssize(windows) + 1024; }
+};
+
+/// The first window has start_width bins. A later one, from bin b, has floor(start_width ln b) up
+/// to end_width; from the third on, it has end_width once b reaches end_hz. The defaults are
+/// rednoise's.
+struct WhiteningSettings {
+  Index start_width = 6;  ///< From 2 to end_width.
+  Index end_width = 100;
+  double end_hz = 6.0;
+};
+
+/// Throws InputError under 2 bins.
+WhiteningPlan plan_whitening(const WhiteningSettings& settings, Index bins, double duration_s);
+
+/// The windows that accelsearch uses on a time series. Throws InputError under 2 bins.
+WhiteningPlan plan_whitening(Index bins);
+
+/// The bin at which a window's level holds.
+constexpr Index level_anchor(Range window) {
+  return window.begin + window.size() / 2;
+}
+
+/// The level at a bin that lies in window `own`, or past it if it is the last. The level is
+/// straight between anchors, and kept from falling under half the lower of the two. It is flat
+/// outside them: carrying on the slope of two noisy medians would make false candidates of the
+/// highest bins.
+constexpr double whitening_level(const Range* windows, const double* levels, Index count, Index own,
+                                 Index bin) {
+  const Index before = bin < level_anchor(windows[own]) ? own - 1 : own;
+  if (before < 0 || before == count - 1) {
+    return levels[own];
+  }
+  const double slope = 2.0 * (levels[before + 1] - levels[before]) /
+                       static_cast<double>(windows[before].size() + windows[before + 1].size());
+  const double level =
+      levels[before] + slope * static_cast<double>(bin - level_anchor(windows[before]));
+  return std::max(level, 0.5 * std::min(levels[before], levels[before + 1]));
+}
+
+}  // namespace stretto

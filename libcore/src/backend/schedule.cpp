@@ -1,0 +1,54 @@
+#include "stretto/backend/schedule.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace stretto {
+namespace {
+
+/// On the host, work that is larger than this gains nothing from workers: it has threads enough.
+constexpr Index kHostWorkersBytes = 3 * kGibibyte / 2;
+constexpr int kDeviceSeriesWorkers = 4;
+
+/// The memory that several workers may take together.
+Index shared_budget(const Resources& resources) {
+  return resources.backend.info().is_host ? std::min(resources.memory_bytes, kHostWorkersBytes)
+                                          : resources.memory_bytes;
+}
+
+}  // namespace
+
+int max_workers(const Resources& resources, Index limit) {
+  const bool is_host = resources.backend.info().is_host;
+  auto workers = static_cast<int>(std::clamp<Index>(limit, 1, resources.threads));
+  while (is_host && resources.threads % workers != 0) {
+    --workers;
+  }
+  return workers;
+}
+
+int fit_workers(const Resources& resources, Index limit, const WorkerBytes& worker_bytes) {
+  int workers = max_workers(resources, limit);
+  while (workers > 1 && workers * worker_bytes(threads_per_worker(resources, workers)) >
+                            shared_budget(resources)) {
+    workers = max_workers(resources, workers - 1);
+  }
+  return workers;
+}
+
+Index series_worker_limit(const Resources& resources, Index items) {
+  return resources.backend.info().is_host ? items : std::min<Index>(items, kDeviceSeriesWorkers);
+}
+
+int threads_per_worker(const Resources& resources, int workers) {
+  return std::max(1, resources.threads / workers);
+}
+
+void throw_too_large(const char* work, Index needed_bytes, Index budget_bytes) {
+  const auto mebibytes = [](Index bytes) { return static_cast<double>(bytes) / kMebibyte; };
+  throw DeviceError(fmt::format("{} needs {:.1f} MiB of memory, and the budget is {:.1f} MiB", work,
+                                mebibytes(needed_bytes), mebibytes(budget_bytes)));
+}
+
+}  // namespace stretto

@@ -1,0 +1,37 @@
+// Moves data between a source or sink on the host and device memory.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "stretto/backend/resources.hpp"
+
+namespace stretto {
+
+/// Transfers go in pieces through one small buffer. Where device memory is host memory, the source
+/// or sink is handed that memory itself.
+class TransferBuffer {
+ public:
+  static constexpr Index kDefaultBytes = 8 * kMebibyte;
+
+  using Reader = std::function<void(Index first_byte, std::span<std::byte> bytes)>;
+  using Writer = std::function<void(Index row, Index first, std::span<const float> values)>;
+
+  /// `bytes` is the size of a piece.
+  TransferBuffer(const Resources& resources, Worker& worker, Index bytes);
+
+  /// Fills one row.
+  void read(DeviceRows<std::byte> row, const Reader& reader);
+  /// For data that are on the device already.
+  void copy(DeviceRows<const float> from, DeviceRows<float> to);
+  /// Hands over each row from start to end, several rows at once if there are several threads.
+  void write(DeviceRows<const float> rows, const Writer& writer, int threads = 1);
+
+ private:
+  Worker& worker_;
+  Monitor& monitor_;
+  Index bytes_;
+  Allocation memory_;  // Null on the host.
+};
+
+}  // namespace stretto

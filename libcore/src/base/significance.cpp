@@ -1,0 +1,64 @@
+#include "stretto/base/significance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace stretto {
+namespace {
+
+/// Abramowitz and Stegun's formula 26.2.23, good to 4.5e-4.
+double approximate_sigma(double log_tail) {
+  const double t = std::sqrt(-2.0 * log_tail);
+  return t - (2.515517 + t * (0.802853 + t * 0.010328)) /
+                 (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+}
+
+double sigma_of_log_tail(double log_tail) {
+  constexpr double kLowestExactLogTail = -600.0;  // erfc underflows not far below.
+  if (log_tail >= -std::numbers::ln2) {
+    return 0.0;
+  }
+  double sigma = approximate_sigma(log_tail);
+  for (int step = 0; step < 2 && log_tail >= kLowestExactLogTail; ++step) {  // Newton's method
+    const double tail = 0.5 * std::erfc(sigma / std::numbers::sqrt2);
+    const double density = std::exp(-0.5 * sigma * sigma) / std::sqrt(2.0 * std::numbers::pi);
+    sigma += (std::log(tail) - log_tail) * tail / density;
+  }
+  return std::max(sigma, 0.0);
+}
+
+}  // namespace
+
+double log_false_alarm(double power, int harmonics, double trials) {
+  // The chance is exp(-P) times the sum of P^j / j! for j < harmonics. Each term is divided by
+  // scale^(harmonics - 1), so that none overflows.
+  const double scale = std::max(power, 1.0);
+  const double shrink = 1.0 / scale;
+  double sum = 1.0;
+  double term = 1.0;
+  for (int j = 1; j < harmonics; ++j) {
+    term *= power * shrink / j;
+    sum = sum * shrink + term;
+  }
+  return std::log(trials * sum) + (harmonics - 1) * std::log(scale) - power;
+}
+
+double sigma_of_power(double power, int harmonics, double trials) {
+  return sigma_of_log_tail(log_false_alarm(power, harmonics, trials));
+}
+
+double power_of_sigma(double sigma, int harmonics, double trials) {
+  double low = 0.0;
+  double high = 1.0;
+  while (sigma_of_power(high, harmonics, trials) < sigma) {
+    high *= 2.0;
+  }
+  for (int step = 0; step < 60; ++step) {
+    const double middle = 0.5 * (low + high);
+    (sigma_of_power(middle, harmonics, trials) < sigma ? low : high) = middle;
+  }
+  return high;
+}
+
+}  // namespace stretto

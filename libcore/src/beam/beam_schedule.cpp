@@ -1,0 +1,97 @@
+#include "stretto/beam/beam_schedule.hpp"
+
+#include <algorithm>
+
+#include "stretto/accel/search.hpp"
+#include "stretto/backend/schedule.hpp"
+#include "stretto/beam/beam_cost.hpp"
+#include "stretto/dedisp/dedispersion_schedule.hpp"
+#include "stretto/single_pulse/pulse_search.hpp"
+
+namespace stretto {
+namespace {
+
+/// A run that is killed loses the passes in progress.
+constexpr double kLongestPass_s = 300.0;
+/// Fewer would spend their time reading the raw data.
+constexpr Index kMinPassTrials = 32;
+/// The host searches so slowly that more would save nothing worth their memory.
+constexpr Index kMaxHostTrials = 256;
+/// Room for several workers of the search keeps a GPU busy while the host merges and refines.
+constexpr Index kRoomyWorkers = 4;
+
+Index series_bytes(const BeamPlan& plan, Index row) {
+  return plan.rows[row].output_samples() * kBytes<float>;
+}
+
+bool can_dedisperse(Resources resources, const DedispersionPlan& plan, Index memory_bytes) {
+  resources.memory_bytes = memory_bytes;
+  const Index longest = plan.highest_trial({0, plan.trials()});
+  try {
+    schedule_dedispersion(resources, plan, {longest, longest + 1});
+    return true;
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+Index max_pass_trials(const Resources& device, const BeamPlan& plan, Index row) {
+  const Index budget = device.memory_bytes;
+  const Index series = series_bytes(plan, row);
+  const Footprint stages = beam_stage_bytes(device, plan, row);
+  if (stages.least + series > budget) {
+    throw_too_large("the search", stages.least + series, budget);
+  }
+  // The stages take up to half of the memory, and no less than a sixth for dedispersion's sake.
+  const Index roomy = std::clamp(kRoomyWorkers * stages.preferred, budget / 6, budget / 2);
+  const Index fitting = std::max<Index>(1, (budget - std::max(roomy, stages.least)) / series);
+
+  const bool is_host = device.backend.info().is_host;
+  const double trial_s = trial_time_s(plan, row, is_host ? cpu_speed(device.threads) : gpu_speed());
+  const Index brief = std::max(kMinPassTrials, static_cast<Index>(kLongestPass_s / trial_s));
+  return std::min({fitting, brief, is_host ? kMaxHostTrials : fitting});
+}
+
+}  // namespace
+
+Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Index row) {
+  Footprint bytes = search_bytes(resources, plan.search, plan.series_shape(row), plan.bank);
+  if (plan.pulses) {
+    bytes.least =
+        std::max(bytes.least, pulse_search_bytes(resources, *plan.pulses, plan.series_shape(row),
+                                                 plan.rows[row].recorded()));
+  }
+  while (!can_dedisperse(resources, plan.rows[row], bytes.least)) {
+    bytes.least += bytes.least / 4;
+  }
+  bytes.preferred = std::max(bytes.preferred, bytes.least);
+  return bytes;
+}
+
+std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const BeamPlan& plan,
+                                    std::span<const Range> trials) {
+  std::vector<BeamPass> passes;
+  for (Index row = 0; row < std::ssize(plan.rows); ++row) {
+    Index most = plan.rows[row].trials();
+    for (const Resources& device : devices) {
+      most = std::min(most, max_pass_trials(device, plan, row));
+    }
+    for (const Range& stretch : trials) {
+      const Range own = intersect(stretch, plan.trials_of(row));
+      if (own.empty()) {
+        continue;
+      }
+      // Equal passes, and as many for each device, so that all finish together.
+      const Index count =
+          std::min(own.size(), round_up(ceil_div(own.size(), most), std::ssize(devices)));
+      for (Index pass = 0; pass < count; ++pass) {
+        const Range part{own.begin + own.size() * pass / count,
+                         own.begin + own.size() * (pass + 1) / count};
+        passes.push_back({row, part, part.size() * series_bytes(plan, row)});
+      }
+    }
+  }
+  return passes;
+}
+
+}  // namespace stretto

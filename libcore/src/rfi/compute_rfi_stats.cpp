@@ -1,0 +1,152 @@
+#include "stretto/rfi/compute_rfi_stats.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "backend/workers.hpp"
+#include "rfi/block_cleaner.hpp"
+#include "stretto/backend/schedule.hpp"
+#include "stretto/rfi/rfi_stats.hpp"
+
+namespace stretto {
+namespace {
+
+struct RfiStatsSchedule {
+  int workers = 1;
+  int threads = 1;  ///< Of all workers together: fewer than there are, if each needs much memory.
+};
+
+/// For measuring intervals of `spectra`, if a worker takes `input_bytes` to load and hold one.
+RfiStatsSchedule schedule_rfi_stats(const Resources& resources, const RawLayout& layout,
+                                    Index spectra, Index input_bytes, Index intervals) {
+  const auto worker_bytes = [&](int threads) {
+    return input_bytes + resources.backend.footprint<RfiStats>({layout, spectra}, threads).least;
+  };
+  const int workers =
+      fit_workers(resources, std::min<Index>(intervals, kRawDataWorkers), worker_bytes);
+  int threads = threads_per_worker(resources, workers);
+  while (threads > 1 && workers * worker_bytes(threads) > resources.memory_bytes) {
+    --threads;
+  }
+  if (worker_bytes(threads) > resources.memory_bytes) {
+    throw_too_large("measuring an interval so long", worker_bytes(threads), resources.memory_bytes);
+  }
+  return {workers, workers * threads};
+}
+
+/// What the workers share.
+struct CellWork {
+  const Resources& resources;
+  const CleaningPlan& cleaning;
+  const FilledSource& source;
+  std::vector<Index> intervals;  // Those that are not padding.
+  RfiStatsSchedule schedule;
+  CellStatistics& statistics;
+};
+
+std::vector<Index> recorded_intervals(const CellGrid& grid, const RawShape& shape) {
+  std::vector<Index> intervals;
+  for (Index interval = 0; interval < shape.spectra / grid.interval_spectra; ++interval) {
+    const auto overlaps = [&](Range gap) {
+      return !intersect(gap, grid.spectra(interval)).empty();
+    };
+    if (std::ranges::none_of(shape.gaps, overlaps)) {
+      intervals.push_back(interval);
+    }
+  }
+  return intervals;
+}
+
+/// Room for the blocks that cover any one interval.
+Index buffer_spectra(const CellGrid& grid, const CleaningPlan& cleaning) {
+  const Index block = cleaning.block_spectra();
+  return round_up(grid.interval_spectra, block) + (grid.interval_spectra % block == 0 ? 0 : block);
+}
+
+DeviceRows<const std::byte> load(BlockCleaner& cleaner, Index block_spectra, Range spectra,
+                                 DeviceRows<std::byte> buffer) {
+  const Range blocks{spectra.begin / block_spectra, ceil_div(spectra.end, block_spectra)};
+  for (Index i = 0; i < blocks.size(); ++i) {
+    cleaner.clean(blocks.begin + i, buffer.take_rows({i * block_spectra, (i + 1) * block_spectra}));
+  }
+  const Index first = spectra.begin % block_spectra;
+  return buffer.take_rows({first, first + spectra.size()});
+}
+
+void store(const std::vector<IntervalStats>& cells, Index interval, CellStatistics& statistics) {
+  for (int channel = 0; channel < statistics.grid.channels; ++channel) {
+    const Index i = statistics.grid.cell(interval, channel);
+    statistics.max_power[i] = cells[channel].max_power;
+    statistics.mean[i] = cells[channel].mean;
+    statistics.deviation[i] = cells[channel].deviation;
+  }
+}
+
+/// A worker's intervals are consecutive, because cleaning has to look back after each jump.
+void measure_share(const CellWork& work, const WorkerContext& context) {
+  const CellGrid& grid = work.statistics.grid;
+  const Index block_spectra = work.cleaning.block_spectra();
+  const RawLayout layout = work.cleaning.cleaned_layout();
+  Monitor& monitor = work.resources.monitor;
+  TransferBuffer transfers(work.resources, context.worker,
+                           block_spectra * work.cleaning.raw_layout().spectrum_bytes());
+  BlockCleaner cleaner(work.cleaning, work.source, context.worker, transfers, monitor,
+                       context.threads);
+  const DeviceBuffer<std::byte> buffer(context.worker, buffer_spectra(grid, work.cleaning),
+                                       layout.spectrum_bytes());
+  const std::unique_ptr<RfiStats> meter = monitor.time("prepare", [&] {
+    return context.worker.make<RfiStats>({layout, grid.interval_spectra});
+  });
+
+  std::vector<IntervalStats> cells(grid.channels);
+  const Index count = std::ssize(work.intervals);
+  const int workers = work.schedule.workers;
+  for (Index i = count * context.number / workers;
+       i < count * (context.number + 1) / workers && !context.should_stop(); ++i) {
+    const auto spectra =
+        load(cleaner, block_spectra, grid.spectra(work.intervals[i]), buffer.view());
+    monitor.time("measure", [&] { meter->run(spectra, cells); });
+    store(cells, work.intervals[i], work.statistics);
+    monitor.advance(1.0 / static_cast<double>(count));
+  }
+}
+
+}  // namespace
+
+CellGrid plan_cells(const RawShape& shape, Index interval_spectra) {
+  if (interval_spectra < RfiStats::kMinInputSpectra ||
+      interval_spectra > RfiStats::kMaxInputSpectra) {
+    throw InputError(fmt::format("an interval would have {} spectra, and must have {} to {}",
+                                 interval_spectra, RfiStats::kMinInputSpectra,
+                                 RfiStats::kMaxInputSpectra));
+  }
+  return {shape.layout.channels, ceil_div(shape.spectra, interval_spectra), interval_spectra};
+}
+
+CellStatistics compute_rfi_stats(const Resources& resources, const CellGrid& grid,
+                                 const CleaningPlan& cleaning, const RawSource& source) {
+  const RawShape& shape = source.shape();
+  require(grid == plan_cells(shape, grid.interval_spectra) && cleaning.raw_layout() == shape.layout,
+          "the plans must be made for the source");
+  CellStatistics statistics{grid, std::vector(grid.cells(), 1.0F), std::vector(grid.cells(), 0.0F),
+                            std::vector(grid.cells(), 0.0F)};
+  std::vector<Index> intervals = recorded_intervals(grid, shape);
+  if (intervals.empty()) {
+    return statistics;
+  }
+  const RawLayout layout = cleaning.cleaned_layout();
+  const Index input_bytes = BlockCleaner::device_bytes(cleaning) +
+                            buffer_spectra(grid, cleaning) * layout.spectrum_bytes();
+  const RfiStatsSchedule schedule = schedule_rfi_stats(resources, layout, grid.interval_spectra,
+                                                       input_bytes, std::ssize(intervals));
+  const FilledSource filled(source);
+  const CellWork work{resources, cleaning, filled, std::move(intervals), schedule, statistics};
+  Resources granted = resources;
+  granted.threads = schedule.threads;
+  run_workers(granted, schedule.workers,
+              [&](const WorkerContext& context) { measure_share(work, context); });
+  return statistics;
+}
+
+}  // namespace stretto

@@ -1,0 +1,209 @@
+#include "stretto/rfi/rfi_flagging.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/order_statistics.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/base/significance.hpp"
+
+namespace stretto {
+namespace {
+
+using Flags = std::vector<std::uint8_t>;
+
+/// The cells of one channel or one interval.
+struct Line {
+  Index first;
+  Index step;
+  Index count;
+
+  Index operator[](Index i) const { return first + i * step; }
+};
+
+Line channel_line(const CellGrid& grid, Index channel) {
+  return {channel, grid.channels, grid.intervals};
+}
+
+Line interval_line(const CellGrid& grid, Index interval) {
+  return {grid.cell(interval, 0), 1, grid.channels};
+}
+
+Index count_flagged(const Flags& flags, Line line, int any_of) {
+  Index count = 0;
+  for (Index i = 0; i < line.count; ++i) {
+    count += (flags[line[i]] & any_of) != 0 ? 1 : 0;
+  }
+  return count;
+}
+
+void set_flag(Flags& flags, Line line, CellFlag flag) {
+  for (Index i = 0; i < line.count; ++i) {
+    flags[line[i]] |= flag;
+  }
+}
+
+/// Flags the cells that cannot be tested. A dead one varies by no more than a float's rounding.
+Flags flag_padding_and_dead(const CellStatistics& statistics) {
+  constexpr float kRounding = 4 * std::numeric_limits<float>::epsilon();
+  const CellGrid& grid = statistics.grid;
+  Flags flags(grid.cells());
+  for (Index interval = 0; interval < grid.intervals; ++interval) {
+    const bool is_padding = statistics.is_padding(interval);
+    for (Index i = grid.cell(interval, 0); i < grid.cell(interval + 1, 0); ++i) {
+      if (is_padding) {
+        flags[i] = kPaddingCell;
+      } else if (statistics.deviation[i] <= kRounding * std::abs(statistics.mean[i])) {
+        flags[i] = kBadDeviation;
+      }
+    }
+  }
+  return flags;
+}
+
+std::vector<float> unflagged(const std::vector<float>& values, const Flags& flags, Line line) {
+  std::vector<float> kept;
+  for (Index i = 0; i < line.count; ++i) {
+    if (flags[line[i]] == 0) {
+      kept.push_back(values[line[i]]);
+    }
+  }
+  return kept;
+}
+
+Baseline find_baseline(const CellGrid& grid, const std::vector<float>& values, const Flags& flags,
+                       double sigma) {
+  const auto median_of = [&](Line line) {
+    std::vector<float> kept = unflagged(values, flags, line);
+    return kept.empty() ? std::numeric_limits<float>::quiet_NaN() : upper_median(kept);
+  };
+  Baseline baseline;
+  if (std::vector<float> all = unflagged(values, flags, {0, 1, grid.cells()}); !all.empty()) {
+    baseline.median = upper_median(all);
+    baseline.tolerance = static_cast<float>(sigma * trimmed_moments(all).deviation);
+  }
+  for (int channel = 0; channel < grid.channels; ++channel) {
+    baseline.of_channel.push_back(median_of(channel_line(grid, channel)));
+  }
+  for (Index interval = 0; interval < grid.intervals; ++interval) {
+    baseline.of_interval.push_back(median_of(interval_line(grid, interval)));
+  }
+  return baseline;
+}
+
+bool is_outlier(const Baseline& baseline, float value, Index interval, int channel) {
+  const auto strays_from = [&](float own_median) {
+    // A channel or interval that is bad throughout must not vouch for its own cells.
+    const bool is_sound = std::abs(own_median - baseline.median) <= baseline.tolerance;
+    return std::abs(value - (is_sound ? own_median : baseline.median)) > baseline.tolerance;
+  };
+  return strays_from(baseline.of_interval[interval]) || strays_from(baseline.of_channel[channel]);
+}
+
+void test_cells(const CellStatistics& statistics, Flagging& flagging) {
+  const CellGrid& grid = statistics.grid;
+  for (Index interval = 0; interval < grid.intervals; ++interval) {
+    for (int channel = 0; channel < grid.channels; ++channel) {
+      const Index i = grid.cell(interval, channel);
+      std::uint8_t& flags = flagging.flags[i];
+      if (flags != 0) {
+        continue;
+      }
+      if (statistics.max_power[i] > flagging.power_threshold) {
+        flags |= kBadPower;
+      }
+      if (is_outlier(flagging.deviation, statistics.deviation[i], interval, channel)) {
+        flags |= kBadDeviation;
+      }
+      if (is_outlier(flagging.mean, statistics.mean[i], interval, channel)) {
+        flags |= kBadMean;
+      }
+    }
+  }
+}
+
+/// floor(count * fraction), where 10 * 0.7 is 7 however it rounds.
+Index max_bad(Index count, double fraction) {
+  return static_cast<Index>(static_cast<double>(count) * fraction + 1e-9);
+}
+
+void flag_whole_lines(const CellGrid& grid, const FlaggingSettings& settings, Flagging& flagging) {
+  Flags& flags = flagging.flags;
+  // Dead channels say nothing about an interval.
+  const Index dead = std::ssize(flagging.dead_channels);
+  for (Index interval = 0; interval < grid.intervals; ++interval) {
+    const Line line = interval_line(grid, interval);
+    if (count_flagged(flags, line, kFailedTest) - dead >
+        max_bad(grid.channels - dead, settings.channel_fraction)) {
+      set_flag(flags, line, kInWholeInterval);
+    }
+  }
+  for (int channel = 0; channel < grid.channels; ++channel) {
+    const Line line = channel_line(grid, channel);
+    if (count_flagged(flags, line, kFailedTest) >
+            max_bad(grid.intervals, settings.interval_fraction) ||
+        std::ranges::binary_search(flagging.dead_channels, channel)) {
+      set_flag(flags, line, kInWholeChannel);
+    }
+  }
+  for (const Index interval : settings.intervals) {
+    require(Range{0, grid.intervals}.contains(interval), "an interval to mask is in the grid");
+    set_flag(flags, interval_line(grid, interval), kInWholeInterval);
+  }
+  for (const Index channel : settings.channels) {
+    require(Range{0, grid.channels}.contains(channel), "a channel to mask is in the grid");
+    set_flag(flags, channel_line(grid, channel), kInWholeChannel);
+  }
+}
+
+}  // namespace
+
+Flagging flag_cells(const CellStatistics& statistics, const FlaggingSettings& settings) {
+  const CellGrid& grid = statistics.grid;
+  Flagging flagging;
+  flagging.flags = flag_padding_and_dead(statistics);
+  for (int channel = 0; channel < grid.channels; ++channel) {
+    const Line line = channel_line(grid, channel);
+    const Index dead = count_flagged(flagging.flags, line, kBadDeviation);
+    if (dead > 0 && dead + count_flagged(flagging.flags, line, kPaddingCell) == grid.intervals) {
+      flagging.dead_channels.push_back(channel);
+    }
+  }
+  const Index bins = std::max<Index>(grid.interval_spectra / 2, 1);
+  flagging.power_threshold = power_of_sigma(settings.freq_sigma, 1, static_cast<double>(bins));
+  flagging.mean = find_baseline(grid, statistics.mean, flagging.flags, settings.time_sigma);
+  flagging.deviation =
+      find_baseline(grid, statistics.deviation, flagging.flags, settings.time_sigma);
+  test_cells(statistics, flagging);
+  flag_whole_lines(grid, settings, flagging);
+  return flagging;
+}
+
+RfiMask make_mask(const CellGrid& grid, const Flagging& flagging, const FlaggingSettings& settings,
+                  const RawShape& shape, const Mjd& start) {
+  RfiMask mask;
+  mask.grid = grid;
+  for (const std::uint8_t flags : flagging.flags) {
+    mask.cells.push_back((flags & kMaskedCell) != 0 ? 1 : 0);
+  }
+  for (int channel = 0; channel < grid.channels; ++channel) {
+    if ((flagging.flags[channel] & kInWholeChannel) != 0) {
+      mask.whole_channels.push_back(channel);
+    }
+  }
+  for (Index interval = 0; interval < grid.intervals; ++interval) {
+    if ((flagging.flags[grid.cell(interval, 0)] & kInWholeInterval) != 0) {
+      mask.whole_intervals.push_back(interval);
+    }
+  }
+  mask.start_mjd = start.days();
+  mask.interval_s = static_cast<double>(grid.interval_spectra) * shape.sample_time_s;
+  mask.low_channel_mhz = shape.freq_mhz.front();
+  mask.channel_width_mhz = shape.channel_width_mhz;
+  mask.time_sigma = settings.time_sigma;
+  mask.freq_sigma = settings.freq_sigma;
+  return mask;
+}
+
+}  // namespace stretto

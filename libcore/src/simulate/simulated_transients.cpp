@@ -1,0 +1,176 @@
+#include "simulate/simulated_transients.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "simulate/simulation_kernels.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/dedisp/dedispersion_plan.hpp"
+
+namespace stretto {
+namespace {
+
+using std::numbers::pi;
+
+constexpr double kLargestStrength = 1e12;
+
+Range band_positions(const BadBand& band, const RawShape& raw) {
+  const Range channels{
+      std::ranges::lower_bound(raw.freq_mhz, band.low_mhz) - raw.freq_mhz.begin(),
+      std::ranges::upper_bound(raw.freq_mhz, band.high_mhz) - raw.freq_mhz.begin()};
+  const Index all = raw.layout.channels;
+  return raw.layout.descending ? Range{all - channels.end, all - channels.begin} : channels;
+}
+
+bool is_strength(double value) {
+  return value >= 0.0 && value <= kLargestStrength;
+}
+
+void check_pulse(const SimulatedPulse& pulse, double duration_s) {
+  if (!(pulse.time_s >= 0.0 && pulse.time_s <= duration_s)) {
+    throw UsageError(fmt::format("a pulse at {} s is outside the observation, which lasts {:.6g} s",
+                                 pulse.time_s, duration_s));
+  }
+  if (!(pulse.width_s >= 0.0 && pulse.width_s <= duration_s)) {
+    throw UsageError(fmt::format("a pulse's width must be 0 to {:.6g} s", duration_s));
+  }
+  if (!(pulse.dm >= 0.0 && pulse.dm <= 1e6 && is_strength(pulse.snr))) {
+    throw UsageError("a DM must be 0 to 1e6, and an S/N 0 to 1e12");
+  }
+}
+
+void check_bad_band(const BadBand& band, const RawShape& raw) {
+  if (!(band.low_mhz <= band.high_mhz) || band_positions(band, raw).empty()) {
+    throw UsageError(
+        fmt::format("no channel lies from {} to {} MHz; they run from {:.6g} to {:.6g}",
+                    band.low_mhz, band.high_mhz, raw.freq_mhz.front(), raw.freq_mhz.back()));
+  }
+  if (!is_strength(band.rms) || (band.period_s && !(*band.period_s >= 2.0 * raw.sample_time_s))) {
+    throw UsageError("a bad band's rms must be 0 to 1e12, and its period at least two samples");
+  }
+}
+
+}  // namespace
+
+std::vector<double> position_delays_s(const RawShape& raw, double dm) {
+  std::vector<double> delays_s(raw.layout.channels);
+  for (int position = 0; position < raw.layout.channels; ++position) {
+    delays_s[position] = dispersion_delay_s(dm, raw.freq_mhz[raw.layout.position(position)]) -
+                         dispersion_delay_s(dm, raw.freq_mhz.back());
+  }
+  return delays_s;
+}
+
+void check_transients(const Simulation& simulation, const RawShape& raw) {
+  for (const SimulatedPulse& pulse : simulation.pulses) {
+    check_pulse(pulse, static_cast<double>(raw.spectra) * raw.sample_time_s);
+  }
+  for (const BadBand& band : simulation.bad_bands) {
+    check_bad_band(band, raw);
+  }
+  const BaselineDrift& drift = simulation.drift;
+  if (!is_strength(drift.rms) || (drift.rms > 0.0 && !(drift.timescale_s >= raw.sample_time_s))) {
+    throw UsageError("a drift's rms must be 0 to 1e12, and its timescale at least one sample");
+  }
+}
+
+SimulatedTransients::SimulatedTransients(const Simulation& simulation, const RawShape& raw,
+                                         Index item)
+    : simulation_(simulation),
+      item_(item),
+      channels_(raw.layout.channels),
+      sample_time_s_(raw.sample_time_s),
+      delays_s_per_dm_(position_delays_s(raw, 1.0)) {
+  for (const BadBand& band : simulation.bad_bands) {
+    band_positions_.push_back(band_positions(band, raw));
+  }
+}
+
+void SimulatedTransients::add_to(Range spectra, std::span<float> values) const {
+  for (const SimulatedPulse& pulse : simulation_.pulses) {
+    add_pulse(pulse, spectra, values);
+  }
+  for (Index band = 0; band < std::ssize(band_positions_); ++band) {
+    add_bad_band(band, spectra, values);
+  }
+  if (simulation_.drift.rms > 0.0 && !spectra.empty()) {
+    add_drift(spectra, values);
+  }
+}
+
+void SimulatedTransients::add_pulse(const SimulatedPulse& pulse, Range spectra,
+                                    std::span<float> values) const {
+  const double deviation_s =
+      std::hypot(pulse.width_s, sample_time_s_) / std::sqrt(8.0 * std::numbers::ln2);
+  const double height =
+      pulse.snr / std::sqrt(channels_ * std::sqrt(pi) * deviation_s / sample_time_s_);
+  // The spectra within six deviations of a peak that comes between these times.
+  const auto reached = [&](double first_s, double last_s) {
+    const auto spectrum_at = [&](double t_s) {
+      return static_cast<Index>(
+          std::clamp(t_s / sample_time_s_, -1.0, static_cast<double>(spectra.end)));
+    };
+    return intersect(spectra, {spectrum_at(first_s - 6.0 * deviation_s),
+                               spectrum_at(last_s + 6.0 * deviation_s) + 1});
+  };
+  const double sweep_s = pulse.dm * std::max(delays_s_per_dm_.front(), delays_s_per_dm_.back());
+  if (reached(pulse.time_s, pulse.time_s + sweep_s).empty()) {
+    return;
+  }
+  for (int position = 0; position < channels_; ++position) {
+    const double peak_s = pulse.time_s + pulse.dm * delays_s_per_dm_[position];
+    const Range part = reached(peak_s, peak_s);
+    for (Index spectrum = part.begin; spectrum < part.end; ++spectrum) {
+      const double offset = (time_s(spectrum) - peak_s) / deviation_s;
+      values[(spectrum - spectra.begin) * channels_ + position] +=
+          static_cast<float>(height * std::exp(-0.5 * offset * offset));
+    }
+  }
+}
+
+void SimulatedTransients::add_bad_band(Index band, Range spectra, std::span<float> values) const {
+  const BadBand& source = simulation_.bad_bands[band];
+  std::vector<float> signal(spectra.size());
+  if (source.period_s) {
+    for (Index i = 0; i < spectra.size(); ++i) {
+      const double turns = time_s(spectra.begin + i) / *source.period_s;
+      signal[i] = static_cast<float>(std::numbers::sqrt2 * std::cos(2.0 * pi * turns));
+    }
+  } else {
+    fill_noise(simulation_.seed, kFirstBandStream + band, spectra.begin, signal);
+  }
+  const Range positions = band_positions_[band];
+  for (Index i = 0; i < spectra.size(); ++i) {
+    for (float& value : values.subspan(i * channels_ + positions.begin, positions.size())) {
+      value += static_cast<float>(source.rms) * signal[i];
+    }
+  }
+}
+
+/// A cubic B-spline, whose coefficients are Gaussian and one timescale apart.
+void SimulatedTransients::add_drift(Range spectra, std::span<float> values) const {
+  constexpr double kSplineVariance = 151.0 / 315.0;
+  const double scale = simulation_.drift.rms / std::sqrt(kSplineVariance) / 6.0;
+  const auto place = [&](Index spectrum) {
+    return time_s(spectrum) / simulation_.drift.timescale_s;
+  };
+  const auto first = static_cast<Index>(place(spectra.begin));
+  std::vector<float> knots(static_cast<Index>(place(spectra.end - 1)) - first + 4);
+  fill_noise(simulation_.seed, kFirstDriftStream + item_, first, knots);
+  for (Index i = 0; i < spectra.size(); ++i) {
+    const double whole = std::floor(place(spectra.begin + i));
+    const double u = place(spectra.begin + i) - whole;
+    const double v = 1.0 - u;
+    const float* knot = &knots[static_cast<Index>(whole) - first];
+    const double sum = knot[0] * v * v * v + knot[1] * (4.0 - 3.0 * u * u * (1.0 + v)) +
+                       knot[2] * (4.0 - 3.0 * v * v * (1.0 + u)) + knot[3] * u * u * u;
+    for (float& value : values.subspan(i * channels_, channels_)) {
+      value += static_cast<float>(scale * sum);
+    }
+  }
+}
+
+}  // namespace stretto

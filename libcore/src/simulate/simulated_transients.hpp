@@ -1,0 +1,43 @@
+// The parts of a simulation that are not pulsars: single pulses, bad bands and the baseline's
+// drift.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "stretto/simulate/simulation.hpp"
+
+namespace stretto {
+
+/// [position]: how far each channel lags the highest.
+std::vector<double> position_delays_s(const RawShape& raw, double dm);
+
+/// Throws UsageError unless data of this shape can hold them all.
+void check_transients(const Simulation& simulation, const RawShape& raw);
+
+class SimulatedTransients {
+ public:
+  /// Each `item` has a drift of its own. `simulation` must outlive this.
+  SimulatedTransients(const Simulation& simulation, const RawShape& raw, Index item);
+
+  /// `values` is [spectrum][position], in deviations of the noise.
+  void add_to(Range spectra, std::span<float> values) const;
+
+ private:
+  double time_s(Index spectrum) const {
+    return (static_cast<double>(spectrum) + 0.5) * sample_time_s_;
+  }
+
+  void add_pulse(const SimulatedPulse& pulse, Range spectra, std::span<float> values) const;
+  void add_bad_band(Index band, Range spectra, std::span<float> values) const;
+  void add_drift(Range spectra, std::span<float> values) const;
+
+  const Simulation& simulation_;
+  Index item_;
+  int channels_;
+  double sample_time_s_;
+  std::vector<double> delays_s_per_dm_;  // [position]
+  std::vector<Range> band_positions_;    // [band]
+};
+
+}  // namespace stretto

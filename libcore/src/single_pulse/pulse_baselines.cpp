@@ -1,0 +1,235 @@
+#include "single_pulse/pulse_baselines.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+
+#include "base/order_statistics.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kParts = PulseBlock::kParts;
+constexpr double kOutlierSpreads = 4.0;
+/// Fewer ordinary blocks say too little about their spread to condemn another.
+constexpr Index kMinBlocksToJudge = 8;
+constexpr Index kMinSamplesInPart = 4;
+
+/// A radix sort, for a GPU searches a series in less time than std::sort takes over its blocks.
+void sort_positive(std::vector<float>& values) {
+  constexpr int kDigitBits = 11;
+  const auto key = [](float value) { return std::bit_cast<std::int32_t>(value); };
+  std::int32_t least = key(values.front());
+  std::int32_t greatest = least;
+  for (const float value : values) {
+    least = std::min(least, key(value));
+    greatest = std::max(greatest, key(value));
+  }
+  std::vector<float> sorted(values.size());
+  // Similar values share their leading bits, which then need no pass.
+  for (int shift = 0; Index{greatest - least} >> shift != 0; shift += kDigitBits) {
+    const auto digit = [=](float value) {
+      return (key(value) - least) >> shift & ((1 << kDigitBits) - 1);
+    };
+    std::array<std::uint32_t, 1 << kDigitBits> places{};
+    for (const float value : values) {
+      ++places[digit(value)];
+    }
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const float value : values) {
+      sorted[places[digit(value)]++] = value;
+    }
+    values.swap(sorted);
+  }
+}
+
+/// The first i of `among` for which sorted[i + 1] - sorted[i] is greatest.
+Index widest_gap(const std::vector<float>& sorted, Range among) {
+  Index place = among.begin;
+  float widest = 0.0F;
+  for (Index i = among.begin; i < among.end; ++i) {
+    if (const float gap = sorted[i + 1] - sorted[i]; gap > widest) {
+      widest = gap;
+      place = i;
+    }
+  }
+  return place;
+}
+
+double population_deviation(std::span<const float> values) {
+  const auto count = static_cast<double>(values.size());
+  const double origin = values[values.size() / 2];
+  double sum = 0.0;
+  double squares = 0.0;
+  for (const float value : values) {
+    sum += value - origin;
+    squares += (value - origin) * (value - origin);
+  }
+  return std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
+}
+
+/// The deviations of a series' ordinary blocks.
+struct UsualNoise {
+  double typical = 0.0;
+  double loud = 0.0;  ///< A block above this may hold a pulse that spoils its fit.
+  // A block outside these is bad, unless a pulse explains it.
+  double lowest = 0.0;
+  double highest = HUGE_VAL;
+};
+
+/// As in PRESTO, the ordinary blocks are those between the widest gap in the lower half of the
+/// deviations and that in the upper half. Bright pulses can stretch that range, and so what counts
+/// as loud follows the quartiles too.
+UsualNoise find_usual_noise(std::vector<float> deviations, Index window) {
+  constexpr double kQuartilesApart = 1.349;
+  sort_positive(deviations);
+  const Index count = std::ssize(deviations);
+  const double middle = deviations[(count - 1) / 2];
+  // A few values may chance to be close, but no noise is steadier than white noise.
+  const auto tolerance = [&](double spread) {
+    return kOutlierSpreads *
+           std::max(spread, middle / std::sqrt(2.0 * static_cast<double>(window)));
+  };
+  const double quartile_spread =
+      (deviations[(count - 1) * 3 / 4] - deviations[(count - 1) / 4]) / kQuartilesApart;
+  UsualNoise usual{middle, middle + tolerance(quartile_spread)};
+  const Range core{widest_gap(deviations, {0, count / 2}) + 1,
+                   widest_gap(deviations, {count / 2, count - 1}) - 2};
+  if (core.size() >= kMinBlocksToJudge) {
+    const double centre = deviations[(core.begin + core.end) / 2];
+    const double reach =
+        tolerance(population_deviation(std::span(deviations).subspan(core.begin, core.size())));
+    usual.lowest = centre - reach;
+    usual.highest = centre + reach;
+    usual.loud = std::min(usual.loud, usual.highest);
+  }
+  return usual;
+}
+
+double quiet_deviation(std::span<const PartMoments> parts) {
+  std::array<double, kParts> variances{};
+  std::ranges::transform(parts, variances.begin(), &PartMoments::variance);
+  return std::sqrt(median(variances));
+}
+
+/// A line that nearly half of the parts may stray from: Siegel's repeated median of their means.
+BlockFit fit_quiet_line(const PulseBlock& block, std::span<const PartMoments> parts, bool flat) {
+  std::array<double, kParts> times{};
+  for (int i = 0; i < kParts; ++i) {
+    times[i] = 0.5 * (block.time_of(block.part(i).begin) + block.time_of(block.part(i).end - 1));
+  }
+  std::array<double, kParts> values{};
+  for (int i = 0; i < kParts && !flat; ++i) {
+    std::array<double, kParts - 1> slopes{};
+    for (int step = 1; step < kParts; ++step) {
+      const int j = (i + step) % kParts;
+      slopes[step - 1] = (parts[j].mean - parts[i].mean) / (times[j] - times[i]);
+    }
+    values[i] = median(slopes);
+  }
+  const double slope = median(values);
+  for (int i = 0; i < kParts; ++i) {
+    values[i] = parts[i].mean - slope * times[i];
+  }
+  return {median(values), static_cast<float>(slope)};
+}
+
+/// Whether most parts are too noisy in themselves, and that is most of the block's excess.
+bool is_noisy_throughout(double deviation, double quiet, const UsualNoise& usual) {
+  const auto excess = [&](double of) { return of * of - usual.typical * usual.typical; };
+  return quiet > usual.loud && excess(quiet) > 0.5 * excess(deviation);
+}
+
+class BadBlockDetector {
+ public:
+  BadBlockDetector(const PulsePlan& plan, const UsualNoise& usual, Baselines& baselines)
+      : plan_(plan), usual_(usual), baselines_(baselines) {}
+
+  /// Settles the blocks that are not too loud, and returns the others.
+  std::vector<Index> screen(Index full_window) {
+    std::vector<Index> loud;
+    for (Index block = 0; block < std::ssize(plan_.blocks); ++block) {
+      float& deviation = baselines_.fits[block].deviation;
+      const Index window = plan_.blocks[block].window.size();
+      if (deviation > usual_.loud && window >= kParts * kMinSamplesInPart) {
+        loud.push_back(block);
+      } else if (deviation > 0.0F && window < full_window) {
+        // Few samples may well understate the noise.
+        deviation = std::max(deviation, static_cast<float>(usual_.typical));
+      } else if (deviation < usual_.lowest) {
+        condemn(block);
+      }
+    }
+    return loud;
+  }
+
+  void settle_loud(Index block, std::span<const PartMoments> parts) {
+    BlockFit& fit = baselines_.fits[block];
+    const double quiet = quiet_deviation(parts);
+    if (!is_noisy_throughout(fit.deviation, quiet, usual_)) {
+      fit = fit_quiet_line(plan_.blocks[block], parts, plan_.settings.subtract_median);
+      fit.deviation = static_cast<float>(std::max(quiet, usual_.typical));
+      ++baselines_.refitted_blocks;
+    } else if (fit.deviation > usual_.highest) {
+      condemn(block);
+    }
+  }
+
+ private:
+  void condemn(Index block) {
+    if (plan_.settings.skip_bad_blocks) {
+      baselines_.fits[block].deviation = 0.0F;
+      ++baselines_.bad_blocks;
+    }
+  }
+
+  const PulsePlan& plan_;
+  UsualNoise usual_;
+  Baselines& baselines_;
+};
+
+}  // namespace
+
+Baselines choose_baselines(const PulsePlan& plan, PulseFinder& finder,
+                           DeviceRows<const float> series) {
+  Baselines baselines{std::vector<BlockFit>(plan.blocks.size())};
+  finder.fit_blocks(series, baselines.fits);
+
+  Index full_window = 0;
+  for (const PulseBlock& block : plan.blocks) {
+    full_window = std::max(full_window, block.window.size());
+  }
+  std::vector<float> deviations;
+  deviations.reserve(plan.blocks.size());
+  for (std::size_t block = 0; block < plan.blocks.size(); ++block) {
+    const float deviation = baselines.fits[block].deviation;
+    if (!std::isfinite(deviation)) {
+      throw InputError("its samples are so large that they overflow; is its byte order wrong?");
+    }
+    if (deviation > 0.0F && 2 * plan.blocks[block].window.size() > full_window) {
+      deviations.push_back(deviation);
+    }
+  }
+  if (deviations.empty()) {
+    return baselines;
+  }
+
+  BadBlockDetector judge(plan, find_usual_noise(std::move(deviations), full_window), baselines);
+  const std::vector<Index> loud = judge.screen(full_window);
+  std::vector<PartMoments> moments;
+  for (std::span<const Index> rest = loud; !rest.empty();) {
+    const auto some = rest.first(std::min(std::ssize(rest), PulseFinder::kMaxBlocksInParts));
+    moments.resize(some.size() * kParts);
+    finder.measure_parts(series, some, moments);
+    for (std::size_t i = 0; i < some.size(); ++i) {
+      judge.settle_loud(some[i], std::span(moments).subspan(i * kParts, kParts));
+    }
+    rest = rest.subspan(some.size());
+  }
+  return baselines;
+}
+
+}  // namespace stretto

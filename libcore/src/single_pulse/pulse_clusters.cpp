@@ -1,0 +1,313 @@
+// Two steps. Events that touch form hills of S/N, which are joined unless a deep valley parts them
+// (persistence-based clustering). Then each hill takes the weaker ones that are no more than what
+// its pulse would look like at their DM.
+#include "stretto/single_pulse/pulse_clusters.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace stretto {
+namespace {
+
+/// A weak pulse may fall below the threshold in a trial or two.
+constexpr Index kTrialReach = 3;
+/// Neighbours lie at most so many widths further apart for their difference in DM.
+constexpr double kMaxDriftWidths = 4.0;
+/// What noise and the sampling of a pulse can add to an S/N.
+constexpr double kNoiseSnr = 3.0;
+constexpr double kValleyRatio = 1.25;
+/// A pulse that fills only part of the band is smeared less, by up to this factor.
+constexpr double kNarrowBand = 3.0;
+/// A smeared pulse that adds less to an event's S/N is not its cause.
+constexpr double kMinEchoSnr = 1.5;
+/// An error in a baseline shows only in wide boxcars, and only far below the pulse that causes it.
+constexpr int kNarrowestGhost = 20;
+constexpr double kGhostRatio = 4.0;
+constexpr double kUndispersedRatio = 0.9;
+/// A search that starts within this fraction of its range from 0 sees DM 0 in its first trial.
+constexpr double kNearZeroFraction = 0.02;
+
+/// The events by falling S/N, in a total order, and the groups that they form so far.
+class Groups {
+ public:
+  explicit Groups(std::span<const PulseEvent> events)
+      : places_(events.size()), parents_(events.size()) {
+    std::iota(places_.begin(), places_.end(), 0);
+    std::iota(parents_.begin(), parents_.end(), 0);
+    std::ranges::sort(places_, {}, [&](Index place) {
+      const PulseEvent& event = events[place];
+      return std::tuple(-event.snr, event.dm, event.time_s, event.width_s, event.sample);
+    });
+    ranked_.reserve(events.size());
+    for (const Index place : places_) {
+      ranked_.push_back(events[place]);
+    }
+  }
+
+  Index size() const { return std::ssize(ranked_); }
+  const PulseEvent& operator[](Index rank) const { return ranked_[rank]; }
+  Index place_of(Index rank) const { return places_[rank]; }
+
+  bool is_peak(Index rank) const { return parents_[rank] == rank; }
+  /// The strongest event of an event's group.
+  Index peak_of(Index rank) {
+    while (!is_peak(rank)) {
+      rank = parents_[rank] = parents_[parents_[rank]];
+    }
+    return rank;
+  }
+  void join(Index weaker_peak, Index stronger) { parents_[weaker_peak] = stronger; }
+
+ private:
+  std::vector<Index> places_;
+  std::vector<PulseEvent> ranked_;
+  std::vector<Index> parents_;
+};
+
+struct Moment {
+  double time_s = 0.0;
+  Index rank = 0;
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in what the compiler generates.
+  friend auto operator<=>(const Moment&, const Moment&) = default;
+};
+
+std::vector<double> all_trials(std::span<const PulseEvent> events, std::span<const double> dms) {
+  std::vector<double> trials(dms.begin(), dms.end());
+  for (const PulseEvent& event : events) {
+    if (trials.empty() || trials.back() != event.dm) {
+      trials.push_back(event.dm);
+    }
+  }
+  std::ranges::sort(trials);
+  trials.erase(std::unique(trials.begin(), trials.end()), trials.end());
+  return trials;
+}
+
+bool touch(const PulseEvent& a, const PulseEvent& b, double sweep_s_per_dm) {
+  const double widest_s = std::max(a.width_s, b.width_s);
+  const double drift_s =
+      std::min(std::abs(a.dm - b.dm) * sweep_s_per_dm, kMaxDriftWidths * widest_s);
+  // One and a half widths, and not one, let rounding part no two boxcars that lie end to end.
+  return std::abs(a.time_s - b.time_s) <= 0.75 * (a.width_s + b.width_s) + drift_s;
+}
+
+/// Finds an event's neighbours: in each nearby trial, the events just before and after it.
+class Neighbourhood {
+ public:
+  Neighbourhood(const Groups& groups, const std::vector<double>& trials)
+      : trials_(trials), moments_(trials.size()) {
+    for (Index rank = 0; rank < groups.size(); ++rank) {
+      moments_[trial_of(groups[rank])].push_back({groups[rank].time_s, rank});
+    }
+    for (std::vector<Moment>& moments : moments_) {
+      std::ranges::sort(moments);
+    }
+  }
+
+  template <class Visit>
+  void visit(const PulseEvent& event, Index rank, const Visit& visit) const {
+    const Index own = trial_of(event);
+    const Range near =
+        intersect({own - kTrialReach, own + kTrialReach + 1}, {0, std::ssize(trials_)});
+    for (Index trial = near.begin; trial < near.end; ++trial) {
+      const std::vector<Moment>& moments = moments_[trial];
+      const auto next = std::ranges::lower_bound(moments, Moment{event.time_s, rank});
+      if (next != moments.begin()) {
+        visit(next[-1].rank);
+      }
+      if (const auto after = next + (trial == own ? 1 : 0); after != moments.end()) {
+        visit(after->rank);
+      }
+    }
+  }
+
+ private:
+  Index trial_of(const PulseEvent& event) const {
+    return std::ranges::lower_bound(trials_, event.dm) - trials_.begin();
+  }
+
+  const std::vector<double>& trials_;
+  std::vector<std::vector<Moment>> moments_;  // [trial], by time.
+};
+
+/// From the top down, each event joins the highest hill that it touches. So does any other hill
+/// that it touches, if that barely rises above it.
+void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_s_per_dm) {
+  const Neighbourhood neighbourhood(groups, trials);
+  std::vector<Index> peaks;
+  for (Index rank = 0; rank < groups.size(); ++rank) {
+    const PulseEvent& event = groups[rank];
+    peaks.assign(1, rank);
+    neighbourhood.visit(event, rank, [&](Index other) {
+      if (other < rank && touch(event, groups[other], sweep_s_per_dm)) {
+        peaks.push_back(groups.peak_of(other));
+      }
+    });
+    const Index highest = std::ranges::min(peaks);
+    for (const Index peak : peaks) {
+      if (peak == rank || groups[peak].snr < kValleyRatio * event.snr + kNoiseSnr) {
+        groups.join(peak, highest);
+      }
+    }
+  }
+}
+
+/// The S/N in a boxcar of `width_s` of a pulse that is spread over `spread_s`.
+double spread_snr(const PulseEvent& pulse, double width_s, double spread_s) {
+  return pulse.snr * std::sqrt(pulse.width_s * width_s) /
+         std::max({spread_s, pulse.width_s, width_s});
+}
+
+double block_s(const PulseEvent& event, const ClusterSettings& settings) {
+  return event.width_s / event.width * settings.block_samples;
+}
+
+/// Whether an event is a pulse seen at the wrong DM, or the ghost that such a pulse leaves
+/// elsewhere in its block by tilting the baseline. Series keep the time of the top of the band, so
+/// too high a DM smears a pulse towards earlier times, and too low a DM towards later ones.
+bool is_echo(const PulseEvent& event, const PulseEvent& pulse, const ClusterSettings& settings) {
+  const double shift_s = (pulse.dm - event.dm) * settings.sweep_s_per_dm;
+  const double after_s = event.time_s - pulse.time_s;
+  const double outside_s =
+      std::max(std::min(shift_s, 0.0) - after_s, after_s - std::max(shift_s, 0.0)) -
+      (pulse.width_s + event.width_s);
+  double spread_s = std::abs(shift_s) / kNarrowBand;
+  if (outside_s > 0.0) {
+    if (event.width < kNarrowestGhost || kGhostRatio * event.snr > pulse.snr ||
+        outside_s > block_s(event, settings)) {
+      return false;
+    }
+    spread_s = std::max(spread_s, block_s(event, settings));
+  }
+  const double echo_snr = spread_snr(pulse, event.width_s, spread_s);
+  return echo_snr >= kMinEchoSnr && event.snr <= 2.0 * echo_snr + kNoiseSnr;
+}
+
+/// The peaks whose widths lie within an octave.
+struct Octave {
+  std::vector<Moment> peaks;  // By time.
+  double widest_s = 0.0;
+  double longest_block_s = 0.0;
+  double least_snr = HUGE_VAL;
+
+  /// Those for which is_echo() can hold, if no DM smears the pulse by more than `smear_s`.
+  std::span<const Moment> near(const PulseEvent& pulse, double smear_s) const {
+    const double fades_s =
+        kNarrowBand * pulse.snr * std::sqrt(pulse.width_s * widest_s) / kMinEchoSnr;
+    const double reach_s = std::min(fades_s, smear_s) + pulse.width_s + widest_s +
+                           (kGhostRatio * least_snr > pulse.snr ? 0.0 : longest_block_s);
+    return {std::ranges::lower_bound(peaks, pulse.time_s - reach_s, {}, &Moment::time_s),
+            std::ranges::upper_bound(peaks, pulse.time_s + reach_s, {}, &Moment::time_s)};
+  }
+};
+
+std::map<int, Octave> sort_peaks(const Groups& groups, const ClusterSettings& settings) {
+  std::map<int, Octave> octaves;
+  for (Index rank = 0; rank < groups.size(); ++rank) {
+    if (const PulseEvent& peak = groups[rank]; groups.is_peak(rank)) {
+      Octave& octave = octaves[std::ilogb(peak.width_s)];
+      octave.peaks.push_back({peak.time_s, rank});
+      octave.widest_s = std::max(octave.widest_s, peak.width_s);
+      octave.longest_block_s = std::max(octave.longest_block_s, block_s(peak, settings));
+      octave.least_snr = peak.snr;
+    }
+  }
+  for (auto& [exponent, octave] : octaves) {
+    std::ranges::sort(octave.peaks);
+  }
+  return octaves;
+}
+
+void absorb_echoes(Groups& groups, double dm_span, const ClusterSettings& settings) {
+  const std::map<int, Octave> octaves = sort_peaks(groups, settings);
+  for (Index rank = 0; rank < groups.size(); ++rank) {
+    if (!groups.is_peak(rank)) {
+      continue;
+    }
+    for (const auto& [exponent, octave] : octaves) {
+      for (const Moment& other : octave.near(groups[rank], dm_span * settings.sweep_s_per_dm)) {
+        if (other.rank > rank && groups.is_peak(other.rank) &&
+            is_echo(groups[other.rank], groups[rank], settings)) {
+          groups.join(other.rank, rank);
+        }
+      }
+    }
+  }
+}
+
+void include(const PulseEvent& event, double undispersed_dm, PulseCandidate& candidate) {
+  ++candidate.events;
+  candidate.low_dm = std::min(candidate.low_dm, event.dm);
+  candidate.high_dm = std::max(candidate.high_dm, event.dm);
+  candidate.start_s = std::min(candidate.start_s, event.time_s);
+  candidate.end_s = std::max(candidate.end_s, event.time_s);
+  if (event.dm <= undispersed_dm) {
+    candidate.undispersed_snr = std::max(candidate.undispersed_snr, event.snr);
+    candidate.is_interference = candidate.undispersed_snr >= kUndispersedRatio * candidate.peak.snr;
+  }
+}
+
+void list_interference_last(PulseClusters& clusters) {
+  const std::vector<PulseCandidate> found = std::exchange(clusters.candidates, {});
+  std::vector<Index> order(found.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index place) {
+    return std::pair(found[place].is_interference, -found[place].peak.snr);
+  });
+  std::vector<Index> numbers(found.size());
+  for (const Index place : order) {
+    numbers[place] = std::ssize(clusters.candidates);
+    clusters.candidates.push_back(found[place]);
+  }
+  for (Index& number : clusters.candidate_of) {
+    number = numbers[number];
+  }
+}
+
+PulseClusters list_candidates(Groups& groups, double undispersed_dm) {
+  PulseClusters clusters{{}, std::vector<Index>(groups.size())};
+  for (Index rank = 0; rank < groups.size(); ++rank) {
+    const PulseEvent& event = groups[rank];
+    Index& number = clusters.candidate_of[groups.place_of(rank)];
+    if (groups.is_peak(rank)) {
+      number = std::ssize(clusters.candidates);
+      clusters.candidates.push_back({event, 0, event.dm, event.dm, event.time_s, event.time_s});
+    }
+    number = clusters.candidate_of[groups.place_of(groups.peak_of(rank))];
+    include(event, undispersed_dm, clusters.candidates[number]);
+  }
+  list_interference_last(clusters);
+  return clusters;
+}
+
+}  // namespace
+
+PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const double> trial_dms,
+                             const ClusterSettings& settings) {
+  if (events.empty()) {
+    return {};
+  }
+  const std::vector<double> trials = all_trials(events, trial_dms);
+  Groups groups(events);
+  form_hills(groups, trials, settings.sweep_s_per_dm);
+  absorb_echoes(groups, trials.back() - trials.front(), settings);
+  const bool starts_near_zero =
+      settings.low_dm >= 0.0 && trials.front() < kNearZeroFraction * trials.back();
+  return list_candidates(
+      groups, starts_near_zero ? std::max(settings.low_dm, trials.front()) : settings.low_dm);
+}
+
+void mark_unconfirmed(std::span<const Index> places, PulseClusters& clusters) {
+  for (const Index place : places) {
+    PulseCandidate& candidate = clusters.candidates.at(place);
+    candidate.is_unconfirmed = candidate.is_interference = true;
+  }
+  list_interference_last(clusters);
+}
+
+}  // namespace stretto

@@ -1,0 +1,171 @@
+#include "stretto/single_pulse/pulse_search.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "backend/workers.hpp"
+#include "series/series_groups.hpp"
+#include "single_pulse/pulse_baselines.hpp"
+#include "single_pulse/pulse_pruning.hpp"
+#include "stretto/backend/buffer.hpp"
+#include "stretto/backend/schedule.hpp"
+#include "stretto/single_pulse/pulse_finder.hpp"
+
+namespace stretto {
+namespace {
+
+/// A GPU spends less time on a series than the host does, so several workers are needed to feed it.
+constexpr int kDeviceWorkers = 4;
+
+/// Items that can share a plan.
+struct PulseGroup {
+  SeriesGroup series;
+  std::vector<Range> recorded;
+};
+
+/// In order of first appearance. Items that cannot be searched are reported and left out.
+std::vector<PulseGroup> group_items(const SeriesSource& source, FailureSink& sink) {
+  std::vector<PulseGroup> groups;
+  for (Index item = 0; item < source.items(); ++item) {
+    attempt(item, sink, [&] {
+      const SeriesShape shape = source.shape(item);
+      if (shape.domain != Domain::time) {
+        throw InputError("is a spectrum, and single pulses are found in a time series");
+      }
+      std::vector<Range> recorded = source.recorded(item);
+      const auto group = std::find_if(groups.rbegin(), groups.rend(), [&](const PulseGroup& known) {
+        return known.series.shape == shape && known.recorded == recorded;
+      });
+      if (group == groups.rend()) {
+        groups.push_back({{shape, {item}}, std::move(recorded)});
+      } else {
+        group->series.items.push_back(item);
+      }
+    });
+  }
+  return groups;
+}
+
+PulsePlan plan_for(const PulseSettings& settings, const SeriesShape& shape,
+                   const std::vector<Range>& recorded) {
+  return plan_pulse_search(settings, shape.values,
+                           shape.duration_s / static_cast<double>(shape.values), recorded);
+}
+
+/// The most workers that are of use and fit the budget, if each also holds `series_bytes`.
+int count_workers(const Resources& resources, const PulsePlan& plan, Index series_bytes,
+                  Index items) {
+  const Backend& backend = resources.backend;
+  const auto worker_bytes = [&](int workers) {
+    return series_bytes +
+           backend.footprint<PulseFinder>(plan, threads_per_worker(resources, workers)).least;
+  };
+  const Index useful = backend.info().is_host ? items : std::min<Index>(items, kDeviceWorkers);
+  auto workers = static_cast<int>(std::min<Index>(useful, resources.threads));
+  while (workers > 1 && workers * worker_bytes(workers) > resources.memory_bytes) {
+    --workers;
+  }
+  if (worker_bytes(workers) > resources.memory_bytes) {
+    throw_too_large("the search for pulses", worker_bytes(workers), resources.memory_bytes);
+  }
+  return workers;
+}
+
+/// One worker's way from an item to its events.
+class WorkerPulses {
+ public:
+  WorkerPulses(const Resources& resources, Worker& worker, const SeriesShape& shape,
+               const PulsePlan& plan, bool all_resident)
+      : monitor_(resources.monitor), plan_(plan) {
+    if (!all_resident) {
+      transfers_.emplace(resources, worker, transfer_bytes(shape));
+      series_ = DeviceBuffer<float>(worker, 1, plan.samples);
+    }
+    finder_ = monitor_.time("prepare", [&] { return worker.make<PulseFinder>(plan); });
+  }
+
+  PulseResult run(const SeriesSource& source, Index item, double dm) {
+    const DeviceRows<const float> series = load(source, item);
+    const Baselines baselines =
+        monitor_.time("detrend", [&] { return choose_baselines(plan_, *finder_, series); });
+    std::vector<Crossing> found = monitor_.time("boxcars", [&] {
+      PulsePruner pruner(plan_, baselines.fits);
+      finder_->find(series, baselines.fits, [&](auto crossings) { pruner.add(crossings); });
+      return std::move(pruner).finish();
+    });
+    PulseResult result{{}, std::ssize(found), baselines.bad_blocks, baselines.refitted_blocks};
+    keep_strongest(found, plan_.settings.max_events);
+    result.dropped_events -= std::ssize(found);
+    result.events.reserve(found.size());
+    for (const auto& [sample, width, snr] : found) {
+      result.events.push_back({dm, static_cast<double>(sample) * plan_.sample_time_s,
+                               width * plan_.sample_time_s, sample, width, snr});
+    }
+    return result;
+  }
+
+ private:
+  DeviceRows<const float> load(const SeriesSource& source, Index item) {
+    if (const auto resident = source.resident(item)) {
+      return *resident;
+    }
+    read_item(source, item, transfers_.value(), series_.view());
+    return series_.view();
+  }
+
+  Monitor& monitor_;
+  const PulsePlan& plan_;
+  std::optional<TransferBuffer> transfers_;
+  DeviceBuffer<float> series_;
+  std::unique_ptr<PulseFinder> finder_;
+};
+
+void search_group(const Resources& resources, const PulseSettings& settings,
+                  const SeriesSource& source, const PulseGroup& group, PulseSink& sink) {
+  const auto& [shape, items] = group.series;
+  const bool all_resident =
+      std::ranges::all_of(items, [&](Index item) { return source.resident(item).has_value(); });
+  const PulsePlan plan = plan_for(settings, shape, group.recorded);
+  const Index series_bytes = all_resident ? 0 : plan.samples * kBytes<float>;
+  int workers = 1;
+  if (!attempt_plan(group.series, sink, [&] {
+        if (plan.blocks.empty()) {
+          throw InputError("has no recorded samples");
+        }
+        workers = count_workers(resources, plan, series_bytes, std::ssize(group.series.items));
+      })) {
+    return;
+  }
+  Monitor& monitor = resources.monitor;
+  ItemQueue queue(group.series);
+  run_workers(resources, workers, [&](const WorkerContext& context) {
+    WorkerPulses worker(resources, context.worker, group.series.shape, plan, all_resident);
+    for (auto item = queue.take(); item && !context.should_stop(); item = queue.take()) {
+      attempt(*item, sink, [&] {
+        PulseResult result = worker.run(source, *item, sink.dm(*item));
+        monitor.time("write", [&] { sink.write(*item, plan, std::move(result)); });
+      });
+      monitor.advance(1.0 / static_cast<double>(source.items()));
+    }
+  });
+}
+
+}  // namespace
+
+void find_pulses(const Resources& resources, const PulseSettings& settings,
+                 const SeriesSource& source, PulseSink& sink) {
+  settings.validate();
+  for (const PulseGroup& group : group_items(source, sink)) {
+    search_group(resources, settings, source, group, sink);
+  }
+}
+
+Index pulse_search_bytes(const Resources& resources, const PulseSettings& settings,
+                         const SeriesShape& shape, const std::vector<Range>& recorded) {
+  return resources.backend
+      .footprint<PulseFinder>(plan_for(settings, shape, recorded), resources.threads)
+      .least;
+}
+
+}  // namespace stretto

@@ -1,0 +1,256 @@
+#include "stretto/candidates/sifting.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "stretto/base/error.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
+#include "support/candidates.hpp"
+
+namespace stretto::test {
+namespace {
+
+constexpr double kDuration_s = 100.0;
+constexpr double kSweep_s = 2e-4;  // For each unit of DM: 70 MHz of band at 1.5 GHz.
+
+/// Searches of DM 0, 10, 20 and so on, with no candidates yet.
+std::vector<SearchedSeries> trials(int count) {
+  std::vector<SearchedSeries> searches;
+  searches.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    searches.push_back({10.0 * i, kDuration_s, kSweep_s, {}});
+  }
+  return searches;
+}
+
+/// Adds a signal of one harmonic with these powers in the trials; 0 means that it is not seen.
+void add_signal(std::vector<SearchedSeries>& searches, double r,
+                const std::vector<double>& powers) {
+  for (std::size_t i = 0; i < powers.size(); ++i) {
+    if (powers[i] > 0.0) {
+      searches[i].candidates.push_back(make_candidate(r, {powers[i]}));
+    }
+  }
+}
+
+Verdict verdict_alone(const Candidate& candidate, const SiftSettings& settings = {}) {
+  return sift({{{50.0, kDuration_s, kSweep_s, {candidate}}}}, settings).all.at(0).verdict;
+}
+
+/// The strongest hit of a signal seen across the DMs.
+SiftedCandidate best_of(double r, const std::vector<double>& powers,
+                        const SiftSettings& settings = {}) {
+  std::vector<SearchedSeries> searches = trials(static_cast<int>(powers.size()));
+  add_signal(searches, r, powers);
+  const SiftResult result = sift(searches, settings);
+  return *std::ranges::max_element(result.all, {}, &SiftedCandidate::power);
+}
+
+std::vector<double> kept_bins(const std::vector<SearchedSeries>& searches,
+                              const SiftSettings& settings = {}) {
+  const SiftResult result = sift(searches, settings);
+  std::vector<double> bins;
+  bins.reserve(result.kept.size());
+  for (const Index place : result.kept) {
+    bins.push_back(searches[result.all[place].series].candidates[result.all[place].rank].r);
+  }
+  return bins;
+}
+
+}  // namespace
+
+TEST_CASE("sifting tests each candidate alone") {
+  CHECK(verdict_alone(make_candidate(1000, {40, 20})) == Verdict::kept);
+  CHECK(verdict_alone(make_candidate(6.5, {40})) == Verdict::long_period);
+  CHECK(verdict_alone(make_candidate(200001, {40})) == Verdict::short_period);
+  CHECK(verdict_alone(make_candidate(1000, {9, 1})) == Verdict::low_sigma);
+  CHECK(verdict_alone(make_candidate(1000, {7.9, 7, 7, 7})) == Verdict::weak_harmonics);
+  CHECK(verdict_alone(make_candidate(1000, {10, 1, 1, 31})) == Verdict::rogue_harmonic);
+  CHECK(verdict_alone(make_candidate(1000, {10, 1, 1, 29})) == Verdict::kept);
+  CHECK(verdict_alone(make_candidate(1000, {10, 1, 99, 1})) == Verdict::kept);
+  CHECK(verdict_alone(make_candidate(1000, {15, 1, 1, 1, 1, 31, 1, 1})) == Verdict::rogue_harmonic);
+  CHECK(verdict_alone(make_candidate(1000, {15, 1, 1, 1, 31, 1, 1, 1})) == Verdict::kept);
+
+  Candidate coherent = make_candidate(1000, {9});
+  CHECK(verdict_alone(coherent) == Verdict::low_sigma);
+  coherent.coherent_power = 100.0;
+  CHECK(verdict_alone(coherent) == Verdict::kept);
+
+  SiftSettings birdies;
+  birdies.birdies_hz = {{50.0, 0.1}};
+  birdies.birdies_ms = {{100.0, 0.5}};
+  CHECK(verdict_alone(make_candidate(5009, {40}), birdies) == Verdict::known_birdie);
+  CHECK(verdict_alone(make_candidate(5011, {40}), birdies) == Verdict::kept);
+  CHECK(verdict_alone(make_candidate(1004, {40}), birdies) == Verdict::known_birdie);
+}
+
+TEST_CASE("a group of duplicates follows its strongest member upwards") {
+  std::vector<SearchedSeries> searches = trials(5);
+  add_signal(searches, 1000.0, {0, 30});
+  add_signal(searches, 1001.0, {0, 0, 50});
+  add_signal(searches, 1002.0, {0, 0, 0, 40});
+  add_signal(searches, 1003.0, {0, 0, 0, 0, 45});
+  const SiftResult result = sift(searches, {});
+  REQUIRE(result.kept == std::vector<Index>{1});
+  CHECK(std::ranges::equal(result.hits_of(result.all[1]), std::vector<Index>{0, 1, 2}));
+  CHECK(result.all[2].verdict == Verdict::duplicate);
+  CHECK(result.all[2].stronger == 1);
+  CHECK(result.all[3].verdict == Verdict::few_dms);
+}
+
+TEST_CASE("series of different lengths are matched by frequency") {
+  std::vector<SearchedSeries> searches = trials(3);
+  searches[2].duration_s = 0.9 * kDuration_s;
+  add_signal(searches, 10000.0, {0, 50});
+  add_signal(searches, 9000.5, {0, 0, 40});
+  CHECK(kept_bins(searches) == std::vector{10000.0});
+}
+
+TEST_CASE("the DM tests count trials that found nothing") {
+  CHECK(best_of(6000, {0, 50, 40, 0}).verdict == Verdict::kept);
+  CHECK(best_of(6000, {0, 50, 0, 0}).verdict == Verdict::few_dms);
+  CHECK(best_of(6000, {0, 50, 0, 40}).verdict == Verdict::dm_gaps);
+}
+
+TEST_CASE("the low-DM test rejects only what the search can resolve") {
+  const std::vector<double> flat = {100, 99, 98, 99, 97, 98, 96};
+  CHECK(best_of(6000, {100, 96, 83, 65, 44}).verdict == Verdict::low_dm);  // Mains hum
+  CHECK(best_of(6000, flat).verdict == Verdict::low_dm);
+  CHECK(best_of(400, flat).verdict == Verdict::kept);
+  CHECK(best_of(400, flat).dm_unresolved);
+  // A slow signal that dispersion cannot have removed, and yet is gone at higher DMs.
+  CHECK(best_of(400, {100, 99, 0, 0, 0}).verdict == Verdict::low_dm);
+  // With DM 0 alone, as for X-rays, there is nothing to tell.
+  CHECK(best_of(6000, {100}).verdict == Verdict::kept);
+
+  SiftSettings strict;
+  strict.keep_unresolved_dm = false;
+  CHECK(best_of(400, flat, strict).verdict == Verdict::low_dm);
+}
+
+TEST_CASE("a harmonic goes only if a survivor is stronger") {
+  std::vector<SearchedSeries> searches = trials(1);
+  for (const auto& [r, power] : {std::pair{1200.0, 90.0},
+                                 {19201.0, 80.0},     // 16 times
+                                 {20400.0, 70.0},     // 17 times
+                                 {800.5, 60.0},       // 2 / 3
+                                 {2401.5, 50.0},      // Twice, but too far off
+                                 {38402.0, 40.0}}) {  // Twice one that has gone
+    add_signal(searches, r, {power});
+  }
+  CHECK(kept_bins(searches) == std::vector{1200.0, 20400.0, 2401.5, 38402.0});
+  CHECK(sift(searches, {}).all[3].stronger == 0);
+  SiftSettings keep;
+  keep.remove_harmonics = false;
+  CHECK(kept_bins(searches, keep).size() == 6);
+}
+
+TEST_CASE("sifting many candidates accounts for each, in any order of the input") {
+  std::mt19937_64 engine(2);
+  std::vector<SearchedSeries> searches = trials(100);
+  for (SearchedSeries& search : searches) {
+    for (int i = 0; i < 1000; ++i) {
+      search.candidates.push_back(make_candidate(0.5 * static_cast<double>(20 + engine() % 300000),
+                                                 {static_cast<double>(5 + engine() % 50)}));
+    }
+  }
+  const SiftResult result = sift(searches, {});
+  Index duplicates = 0;
+  Index other_hits = 0;
+  for (const SiftedCandidate& sifted : result.all) {
+    duplicates += sifted.verdict == Verdict::duplicate ? 1 : 0;
+    other_hits += std::max<Index>(sifted.hits.size() - 1, 0);
+  }
+  CHECK(duplicates == other_hits);
+  CHECK(std::ranges::count(result.all, Verdict::kept, &SiftedCandidate::verdict) ==
+        std::ssize(result.kept));
+  const std::vector<double> kept = kept_bins(searches);
+  CHECK(kept.size() > 100);
+  std::ranges::shuffle(searches, engine);
+  CHECK(kept_bins(searches) == kept);
+}
+
+TEST_CASE("sifting nothing is normal, and contradictory settings are not") {
+  CHECK(sift({}, {}).kept.empty());
+  SiftSettings settings;
+  settings.min_period_s = 20.0;
+  CHECK_THROWS_AS(sift({}, settings), UsageError);
+}
+
+TEST_CASE("the sifted list has PRESTO's layout, and reads back as the JSON does") {
+  std::vector<SearchedSeries> searches = {{10.0, 32.768, 0.0, {make_candidate(1966, {96.0, 1.0})}},
+                                          {20.0, 32.768, 0.0, {make_candidate(1966, {145, 15.2})}}};
+  const std::vector<Path> files = {"a/s_DM10.00_ACCEL_0", "a/s DM20.00_ACCEL_0"};
+  const SiftSettings settings;
+  const SiftResult result = sift(searches, settings);
+  const SiftRecord record = {files, searches, settings, result};
+  const std::string text = format_sifted_list(record);
+  CHECK(text.substr(text.find('\n') + 1) ==
+        "s DM20.00_ACCEL_0:1                                                   20.00   15.77   "
+        "17.40     2       160.2    160.2     16.667345     1966.00      0.00  (2)\n"
+        "  DM= 10.00 SNR= 9.75 Sigma=13.33   ****\n"
+        "  DM= 20.00 SNR=15.77 Sigma=17.40   *****\n");
+  for (const std::vector<SiftedRow>& rows :
+       {parse_sifted_list("Reading...\n" + text, "list"),
+        parse_sift_json(format_sift_json(record, {}), "json")}) {
+    REQUIRE(rows.size() == 1);
+    CHECK(rows[0].dm == 20.0);
+    CHECK(rows[0].hits == 2);
+    CHECK(rows[0].candidate.r == 1966.0);
+  }
+}
+
+TEST_CASE("what is as strong at DM 0 is listed last, unless the search cannot tell") {
+  std::vector<SearchedSeries> searches = trials(5);
+  add_signal(searches, 6000, {495, 500, 400, 300, 200});  // Hum, with noise.
+  add_signal(searches, 7310, {30, 80, 100, 80, 30});
+  add_signal(searches, 410, {199, 198, 200, 199, 197});  // Too slow to show its DM.
+  CHECK(kept_bins(searches) == std::vector<double>{410, 7310, 6000});
+  SiftSettings strict;
+  strict.keep_unresolved_dm = false;
+  CHECK(kept_bins(searches, strict) == std::vector<double>{6000, 410, 7310});
+}
+
+TEST_CASE("a measured DM overrules the low-DM tests of the search") {
+  std::vector<SearchedSeries> searches = trials(4);
+  add_signal(searches, 6000, {90, 60, 30, 0});
+  add_signal(searches, 7310, {0, 40, 50, 40});
+  const auto judged = [&](Index place, double dm, double error, const SiftSettings& settings = {}) {
+    return sift(searches, settings, {{{place, dm, error}}}).all.at(place);
+  };
+  constexpr Index kLow = 0;
+  constexpr Index kHigh = 4;
+  CHECK(judged(kLow, 2.7, 0.5).verdict == Verdict::kept);
+  CHECK_FALSE(judged(kLow, 2.7, 0.5).near_dm_zero);
+  CHECK(judged(kLow, 2.7, 0.6).verdict == Verdict::low_dm);
+  CHECK(judged(kLow, 1.5, 0.01).verdict == Verdict::low_dm);
+  SiftSettings strict;
+  strict.keep_unresolved_dm = false;
+  CHECK(judged(kLow, 2.7, 0.5, strict).verdict == Verdict::low_dm);
+
+  CHECK(judged(kHigh, 2.7, 1.0).verdict == Verdict::kept);
+  CHECK(judged(kHigh, 2.7, 1.0).near_dm_zero);
+  CHECK_FALSE(judged(kHigh, 6.0, 1.0).near_dm_zero);
+  CHECK_FALSE(judged(kHigh, 3.0, 10.0).near_dm_zero);
+  CHECK_FALSE(judged(kHigh, 3.0, INFINITY).near_dm_zero);
+}
+
+TEST_CASE("what is near DM 0 removes its own harmonics, and no dispersed signal") {
+  std::vector<SearchedSeries> searches = trials(4);
+  add_signal(searches, 6000, {899, 900, 800, 600});
+  add_signal(searches, 12000, {99, 100, 60, 0});
+  add_signal(searches, 18000, {0, 40, 50, 40});
+  CHECK(kept_bins(searches) == std::vector<double>{18000, 6000});
+}
+
+TEST_CASE("a candidate none of whose hits reaches the search's least sigma is noise") {
+  SiftSettings settings;
+  settings.min_search_sigma = make_candidate(7310, {30}).sigma;
+  CHECK(best_of(7310, {0, 25, 30, 25}, settings).verdict == Verdict::kept);
+  CHECK(best_of(7310, {0, 25, 29, 25}, settings).verdict == Verdict::noise);
+}
+
+}  // namespace stretto::test
