@@ -75,7 +75,9 @@ std::vector<Path> usable_inputs(Tool& tool, const AccelSettings& settings, Index
     const Path accel = accel_path(input, settings);
     const auto [writer, is_first] = writers.emplace(entry_name(accel), input);
     if (is_first) {
-      usable.push_back(input);
+      if (tool.attempt([&] { check_accel_files_replaceable(accel); })) {
+        usable.push_back(input);
+      }
     } else if (writer->second.filename() == input.filename()) {
       tool.console().note(input.string() + ": given twice, and searched once");
     } else {

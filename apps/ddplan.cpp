@@ -1,7 +1,6 @@
 // ddplan, also called DDplan.py: chooses the trial DMs and their downsampling.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -91,31 +90,21 @@ std::string plot_name(const std::string& typed) {
   return suffix == ".png" || suffix == ".ps" || suffix == ".eps" ? typed : typed + ".eps";
 }
 
-/// An output must not take the place of an input or of the other output.
-void check_outputs(const Options& options) {
-  std::vector<Path> taken;
-  for (const std::string& input : options.raw_files) {
-    std::error_code unreadable;  // Opening the file reports that.
-    taken.insert(taken.end(), {entry_name(input), std::filesystem::canonical(input, unreadable)});
-  }
-  for (const std::string& output : {options.plan_file, options.plot}) {
-    if (output.empty()) {
-      continue;
-    }
-    if (std::ranges::find(taken, entry_name(output)) != taken.end()) {
-      throw UsageError(output, "is also an input, or the other output");
-    }
-    taken.push_back(entry_name(output));
-  }
-}
-
 void run(Tool& tool) {
   Options options;
   declare(tool.command_line(), options);
   const RawOptions raw_options(tool.command_line());
   tool.parse();
   options.plot = plot_name(options.plot);
-  check_outputs(options);
+  if (!options.plot.empty()) {
+    if (entry_name(options.plot) == entry_name(options.plan_file)) {
+      throw UsageError(options.plot, "is also the other output");
+    }
+    check_replaceable(options.plot, FileKind::plot);
+  }
+  if (!options.plan_file.empty()) {
+    check_replaceable(options.plan_file, FileKind::dm_plan);
+  }
   DmPlanSettings& settings = options.settings;
   settings.resolution_s = options.resolution_ms / 1000.0;
 
@@ -132,7 +121,7 @@ void run(Tool& tool) {
 
   tool.console().print(source + format_dm_table(plan));
   if (!options.plan_file.empty()) {
-    write_bytes(options.plan_file, format_dm_plan(plan, tool.provenance()));
+    write_bytes(options.plan_file, FileKind::dm_plan, format_dm_plan(plan, tool.provenance()));
   }
   if (!options.plot.empty()) {
     save_figure(dm_plan_figure(plan), options.plot, tool.console().warning_handler());

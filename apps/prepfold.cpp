@@ -154,7 +154,7 @@ class Prepfold {
     }
     if (!targets.empty()) {
       // A folder that cannot be written shows before the data are read.
-      const OutputFile trial(targets.front().pfd_name());
+      const OutputFile trial(targets.front().pfd_name(), FileKind::other_output);
     }
     const FoldReport report =
         fold_targets(compute_.resources(), input, targets, settings_, console_.warning_handler());

@@ -88,7 +88,7 @@ void tune_and_save(Tool& tool, const Bench& bench) {
   }
   std::error_code reported_below;
   std::filesystem::create_directories(path->parent_path(), reported_below);
-  OutputFile file(*path);
+  OutputFile file(*path, FileKind::other_output);
   file.write(
       format_tuning({tool.provenance().version, info.name, info.device, find_tuning(bench)}));
   file.commit();
@@ -109,7 +109,7 @@ void run(Tool& tool) {
   const std::vector<Workload> workloads = select_workloads(options.names);
   std::optional<OutputFile> json;
   if (!options.json.empty()) {
-    json.emplace(options.json);
+    json.emplace(options.json, FileKind::benchmark_json);
   }
 
   Monitor stages;  // Not the tool's, which would draw a progress bar for every run.

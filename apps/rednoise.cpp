@@ -20,7 +20,7 @@ class WhitenedWriter : public SeriesWriter {
     OutputFile& spectrum = output(item);
     Inf inf = files().inf(item).inf;
     inf.name = Path(spectrum.path()).replace_extension();
-    write_bytes(inf.name + ".inf", format_inf(inf));
+    write_bytes(inf.name + ".inf", FileKind::inf, format_inf(inf));
     spectrum.commit();
   }
 };

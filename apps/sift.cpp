@@ -2,26 +2,14 @@
 #include <fmt/format.h>
 
 #include <optional>
-#include <system_error>
 
 #include "common/cli/compute.hpp"
 #include "common/options/sift_options.hpp"
 #include "sift/searches.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
-#include "stretto/formats/inspect/file_kind.hpp"
 
 namespace stretto {
 namespace {
-
-/// `sift --json *_ACCEL_0`, with the name forgotten, must not replace the first input.
-OutputFile open_json(const Path& path) {
-  std::error_code absent;
-  if (std::filesystem::file_size(path, absent) > 0 && !absent &&
-      kind_of(path) != FileKind::sift_json) {
-    throw OutputError(path, "exists and is not sift's JSON, so --json will not replace it");
-  }
-  return OutputFile(path);
-}
 
 void run(Tool& tool) {
   std::string json_path;
@@ -40,7 +28,7 @@ void run(Tool& tool) {
   const KnownPulsars known = options.known_pulsars();
   std::optional<OutputFile> json;
   if (!json_path.empty()) {
-    json.emplace(open_json(json_path));
+    json.emplace(json_path, FileKind::sift_json);
   }
   Monitor& monitor = tool.monitor();
   const Searches searches =

@@ -102,12 +102,9 @@ std::string default_root(const Path& input) {
 
 void write_candidates(const PulseRecord& record, const Provenance& provenance,
                       const std::string& stem) {
-  OutputFile text(stem + ".txt");
-  OutputFile json(stem + ".json");
-  text.write(format_pulse_candidates(record.clusters.candidates));
-  json.write(format_pulse_json(record, provenance));
-  text.commit();
-  json.commit();
+  write_bytes(stem + ".txt", FileKind::other_output,
+              format_pulse_candidates(record.clusters.candidates));
+  write_bytes(stem + ".json", FileKind::other_output, format_pulse_json(record, provenance));
 }
 
 void plot(const Figure& figure, const std::string& stem, const WarningHandler& warn) {

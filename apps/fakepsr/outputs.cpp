@@ -42,15 +42,25 @@ void write_records(const OutputFile& file, Index offset, const Records& records,
   }
 }
 
+/// The mark lets a rerun replace this file, and no filterbank of real data. Readers take the last
+/// value of a repeated key, so a rawdatafile that the header already has still counts.
+std::string mark_as_simulated(std::string header) {
+  constexpr std::size_t kHeaderStartBytes = 16;
+  return header.starts_with(kSimulatedFilterbankStart)
+             ? header
+             : header.replace(0, kHeaderStartBytes, kSimulatedFilterbankStart);
+}
+
 }  // namespace
 
 void write_filterbank(const SimulationOutput& output, const std::string& header,
                       const RawSource& data, Monitor& monitor) {
   const RawShape& raw = data.shape();
-  OutputFile file(output.path, OutputFile::KeepOpen{});
-  file.write(header);
+  OutputFile file(output.path, FileKind::simulated_filterbank, OutputFile::KeepOpen{});
+  const std::string marked = mark_as_simulated(header);
+  file.write(marked);
   const auto fill = [&](Range spectra, std::span<std::byte> bytes) { data.read(spectra, bytes); };
-  write_records(file, std::ssize(header), {raw.spectra, raw.layout.spectrum_bytes(), fill},
+  write_records(file, std::ssize(marked), {raw.spectra, raw.layout.spectrum_bytes(), fill},
                 output.threads, monitor);
   file.commit();
 }
@@ -66,17 +76,16 @@ void write_series(const SimulationOutput& output, const SimulatedSeries& data, c
   inf.band = RadioBand{dm, raw.freq_mhz.front(), raw.channel_width_mhz * raw.layout.channels,
                        raw.layout.channels, raw.channel_width_mhz};
   inf.notes = "Simulated by fakepsr.";
-  OutputFile description(Path(output.path).replace_extension(".inf"));
+  OutputFile description(Path(output.path).replace_extension(".inf"), FileKind::inf);
   description.write(format_inf(inf));
 
-  OutputFile file(output.path, OutputFile::KeepOpen{});
+  OutputFile file(output.path, FileKind::time_series, OutputFile::KeepOpen{});
   const auto fill = [&](Range samples, std::span<std::byte> bytes) {
     data.read(0, samples.begin,
               {reinterpret_cast<float*>(bytes.data()), bytes.size() / sizeof(float)});
   };
   write_records(file, 0, {raw.spectra, kBytes<float>, fill}, output.threads, monitor);
-  description.commit();
-  file.commit();
+  OutputFile::commit_together({&description, &file});
 }
 
 }  // namespace stretto

@@ -56,11 +56,9 @@ Family family_of(FileKind kind) {
     case FileKind::sifted_list:
     case FileKind::sift_json:
       return Family::sifted;
-    case FileKind::inf:
-    case FileKind::unknown:
-      break;
+    default:
+      return Family::none;
   }
-  return Family::none;
 }
 
 /// Throws InputError unless the two can be compared.

@@ -108,8 +108,8 @@ PulseReport report_pulses(const Beam& beam, std::span<const TrialResult> trials,
   const PulseRecord record{beam.name(), observation, plan.series_shape(0).duration_s, dms,
                            events,      clusters,    plan.pulses->threshold,          &*plan.pulses,
                            clustering};
-  folder.write("pulses.txt", format_pulse_candidates(clusters.candidates));
-  folder.write("pulses.json", format_pulse_json(record, provenance));
+  folder.write("pulses.txt", FileKind::other_output, format_pulse_candidates(clusters.candidates));
+  folder.write("pulses.json", FileKind::other_output, format_pulse_json(record, provenance));
 
   const std::vector<Figure> figures = make_figures(beam, record, waterfalls, threads);
   const Path plot_folder = folder.subfolder(kPlotFolder);

@@ -32,9 +32,9 @@ std::vector<TrialResult> take_trials(std::vector<PassResult>& passes) {
 
 void write_lists(const SiftRecord& record, const SearchFolder& folder,
                  const Provenance& provenance) {
-  folder.write("candidates.json", format_sift_json(record, provenance));
-  folder.write("candidates.csv", format_sifted_csv(record));
-  folder.write("candidates.txt", format_sifted_list(record));
+  folder.write("candidates.json", FileKind::sift_json, format_sift_json(record, provenance));
+  folder.write("candidates.csv", FileKind::other_output, format_sifted_csv(record));
+  folder.write("candidates.txt", FileKind::sifted_list, format_sifted_list(record));
 }
 
 std::string reproducing_command(const std::vector<std::string>& words) {
@@ -135,7 +135,7 @@ void write_results(const Beam& beam, std::vector<PassResult> passes, const ListS
   std::vector<TrialResult> trials = take_trials(passes);
   CandidateList list = clock.time("sift", [&] { return CandidateList(beam, trials, settings); });
   // If this run ends early, an earlier one's report must not pass for that of the new lists.
-  remove_file(folder.path() / kReportName);
+  remove_file(folder.path() / kReportName, FileKind::other_output);
   // The list must outlast any failure in what follows.
   clock.time("write", [&] { write_lists(list.record(), folder, provenance); });
   bool all_folded = true;
@@ -161,7 +161,8 @@ void write_results(const Beam& beam, std::vector<PassResult> passes, const ListS
   add_times(times, clock.times());
   report.times = std::move(times);
   report.command = reproducing_command(provenance.command);
-  folder.write(kReportName, format_beam_report(report, console.warning_handler()));
+  folder.write(kReportName, FileKind::other_output,
+               format_beam_report(report, console.warning_handler()));
   print_outcome(report, best_noise, console);
 }
 

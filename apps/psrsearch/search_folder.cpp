@@ -26,7 +26,7 @@ void make_folder(const Path& path) {
 
 /// What a node's crash could otherwise leave is a file with a name and no content.
 void write_durably(const Path& path, std::string_view bytes) {
-  OutputFile file(path, OutputFile::KeepOpen{});
+  OutputFile file(path, FileKind::other_output, OutputFile::KeepOpen{});
   file.write(bytes);
   file.commit_durably();
 }
@@ -121,8 +121,8 @@ std::vector<PassResult> SearchFolder::load(Range wanted, Index trials,
   return passes;
 }
 
-void SearchFolder::write(const Path& name, std::string_view text) const {
-  write_bytes(path_ / name, text);
+void SearchFolder::write(const Path& name, FileKind kind, std::string_view text) const {
+  write_bytes(path_ / name, kind, text);
 }
 
 void sort_passes(std::vector<PassResult>& passes) {

@@ -33,7 +33,7 @@ class SearchFolder {
   std::vector<PassResult> load(Range wanted, Index trials, const WarningHandler& warn) const;
 
   /// Writes a file in it, whole or not at all. Throws OutputError.
-  void write(const Path& name, std::string_view text) const;
+  void write(const Path& name, FileKind kind, std::string_view text) const;
 
  private:
   Path path_;

@@ -10,13 +10,14 @@ void transform_on_disk(const SeriesFiles& files, Index item, const DiskSettings&
                        OutputWriter& writer) try {
   const SeriesShape shape = files.shape(item);
   const cpu::DiskFft fft(shape.values, settings.memory_bytes, settings.threads);
-  const InputFile input(files.path(item));
+  const InputFile input = files.open(item);
   const OutputFile& output = writer.output(item);
   output.reserve(shape.values * kBytes<float>);
 
   std::optional<OutputFile> own_scratch;  // Never committed, so it never gets its name.
   if (!settings.scratch_folder.empty()) {
-    own_scratch.emplace(settings.scratch_folder / "(scratch file)", OutputFile::KeepOpen{});
+    own_scratch.emplace(settings.scratch_folder / "(scratch file)", FileKind::other_output,
+                        OutputFile::KeepOpen{});
     own_scratch->reserve(shape.values * kBytes<float>);
   }
   const OutputFile& scratch = own_scratch ? *own_scratch : output;

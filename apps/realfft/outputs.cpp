@@ -5,6 +5,8 @@
 #include <cmath>
 #include <system_error>
 
+#include "stretto/formats/inspect/file_kind.hpp"
+
 namespace stretto {
 namespace {
 
@@ -77,7 +79,7 @@ void OutputWriter::finish(Index item) {
   if (const std::optional<InfFile> inf = inf_to_carry(files(), item, data.path())) {
     const Path path = inf_path(data.path());
     if (!is_present(path)) {
-      new_inf.emplace(path).write(inf->text);
+      new_inf.emplace(path, FileKind::inf).write(inf->text);
     } else if (const auto present = try_read_inf(path);
                !present || !agree(present->inf, inf->inf)) {
       tool().console().warn(fmt::format("{}: is left as it is, but does not describe {}",
@@ -95,7 +97,7 @@ void OutputWriter::finish(Index item) {
     commit(*new_inf);
   }
   if (remove) {
-    remove_file(input);
+    remove_file(input, input.extension() == ".tim" ? FileKind::sigproc : kind_of(input));
   } else if (options_.remove_inputs) {
     tool().console().warn(input.string() +
                           ": is kept, since it could not be restored from the output");

@@ -35,9 +35,8 @@ class ListWriter : public PulseSink {
       // The plan's sample time comes from the duration, and may differ in its last bit.
       event.time_s = static_cast<double>(event.sample) * inf.sample_time_s;
     }
-    OutputFile list(with_suffix(input, kListSuffix));
-    list.write(format_singlepulse(result.events));
-    list.commit();
+    write_bytes(with_suffix(input, kListSuffix), FileKind::other_output,
+                format_singlepulse(result.events));
     if (result.dropped_events > 0) {
       tool_.console().warn(fmt::format("{}: the weakest {} events are left out; see --max-events",
                                        input.string(), result.dropped_events));
@@ -112,6 +111,10 @@ PulseInputs sort_inputs(Tool& tool, const std::vector<Path>& paths) {
 
 std::vector<PulseTrial> search_series(Tool& tool, const Resources& resources,
                                       const PulseSettings& settings, std::vector<Path> paths) {
+  std::erase_if(paths, [&](const Path& path) {
+    return !tool.attempt(
+        [&] { check_replaceable(with_suffix(path, kListSuffix), FileKind::other_output); });
+  });
   const SeriesFiles files(std::move(paths), {.keeps_odd_sample = true},
                           tool.console().warning_handler());
   ListWriter writer(tool, files);

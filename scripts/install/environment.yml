@@ -17,4 +17,4 @@ dependencies:
   - fmt
   - giza
   - libhwy
-  - nlohmann_json
+  - rapidjson

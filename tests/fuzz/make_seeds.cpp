@@ -150,7 +150,7 @@ void write_seeds(const Path& folder, const Seeds& seeds) {
   std::filesystem::create_directories(folder);
   int number = 0;
   for (const std::string& seed : seeds) {
-    OutputFile file(folder / ("seed-" + std::to_string(++number)));
+    OutputFile file(folder / ("seed-" + std::to_string(++number)), FileKind::other_output);
     file.write(seed);
     file.commit();
   }

@@ -124,6 +124,16 @@ void Tool::report(const std::exception_ptr& error, const Path& file) {
   exit_code_.compare_exchange_strong(none_yet, failure.code);
 }
 
+bool Tool::attempt(const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const Error&) {
+    report(std::current_exception());
+    return false;
+  }
+}
+
 Provenance Tool::provenance() const {
   return {kVersion, command_, {}, {}};
 }

@@ -52,6 +52,8 @@ class Tool {
   /// Prints a failure and counts it for the exit code, so that other inputs can still run. `file`
   /// is named unless the error names its own. Any thread may call it.
   void report(const std::exception_ptr& error, const Path& file = {});
+  /// Runs `step`. If it throws an Error, reports that and returns false.
+  bool attempt(const std::function<void()>& step);
 
   /// Its backend and device are left empty.
   Provenance provenance() const;

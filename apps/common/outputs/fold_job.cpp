@@ -59,14 +59,13 @@ FoldGeometry choose_cuts(const RawShape& shape, const FoldSettings& settings, do
 }
 
 void write_fold_files(const FoldRecord& record) {
-  OutputFile pfd(record.pfd_name);
-  OutputFile bestprof(record.pfd_name + ".bestprof");
+  OutputFile pfd(record.pfd_name, FileKind::other_output);
+  OutputFile bestprof(record.pfd_name + ".bestprof", FileKind::other_output);
   pfd.write(format_pfd(record));
   bestprof.write(format_bestprof(record));
   discard_plot(record.pfd_name + ".png");
   discard_plot(record.pfd_name + ".ps");
-  pfd.commit();
-  bestprof.commit();
+  OutputFile::commit_together({&pfd, &bestprof});
 }
 
 /// A target that can be folded.

@@ -32,11 +32,11 @@ Path rfifind_path(const std::string& root, const char* suffix) {
 RfifindOutputs::RfifindOutputs(std::string root, const RawData& raw)
     : root_(std::move(root)),
       raw_(raw),
-      inf_(rfifind_path(root_, ".inf")),
-      statistics_(rfifind_path(root_, ".stats")),
-      flags_(rfifind_path(root_, ".bytemask")),
-      periodicities_(rfifind_path(root_, ".rfi")),
-      mask_(rfifind_path(root_, ".mask")) {
+      inf_(rfifind_path(root_, ".inf"), FileKind::inf),
+      statistics_(rfifind_path(root_, ".stats"), FileKind::other_output),
+      flags_(rfifind_path(root_, ".bytemask"), FileKind::other_output),
+      periodicities_(rfifind_path(root_, ".rfi"), FileKind::other_output),
+      mask_(rfifind_path(root_, ".mask"), FileKind::other_output) {
   inf_.write(format_inf(describe_with_gaps(raw, rfifind_path(root_, ""))));
 }
 
@@ -45,9 +45,7 @@ void RfifindOutputs::commit(const Findings& findings) {
   flags_.write(0, std::as_bytes(std::span(findings.flagging.flags)));
   periodicities_.write(format_no_periodicities(findings.mask));
   mask_.write(format_mask(findings.mask));
-  for (OutputFile* file : {&inf_, &statistics_, &flags_, &periodicities_, &mask_}) {
-    file->commit();
-  }
+  OutputFile::commit_together({&inf_, &statistics_, &flags_, &periodicities_, &mask_});
 }
 
 void RfifindOutputs::plot(const Findings& findings, const WarningHandler& warn) const {
@@ -55,7 +53,7 @@ void RfifindOutputs::plot(const Findings& findings, const WarningHandler& warn) 
   const Path postscript = rfifind_path(root_, ".ps");
   discard_plot(png);
   try {
-    write_bytes(postscript, kPageWithoutPlot);
+    write_bytes(postscript, FileKind::plot, kPageWithoutPlot);
   } catch (const OutputError& error) {
     warn(error.what());
   }

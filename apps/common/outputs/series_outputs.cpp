@@ -8,6 +8,13 @@
 #include <utility>
 
 namespace stretto {
+namespace {
+
+FileKind kind_of_floats(const Path& output) {
+  return output.extension() == ".dat" ? FileKind::time_series : FileKind::spectrum;
+}
+
+}  // namespace
 
 std::vector<Path> inputs_with_own_outputs(Tool& tool, const OutputNamer& output_of) {
   std::set<Path> input_names;
@@ -29,8 +36,9 @@ std::vector<Path> inputs_with_own_outputs(Tool& tool, const OutputNamer& output_
         throw InputError(input, fmt::format("its output, {}, is already that of {}",
                                             output.string(), maker->second.string()));
       }
+      check_replaceable(output, kind_of_floats(output));
       usable.push_back(input);
-    } catch (const InputError&) {
+    } catch (const Error&) {
       tool.report(std::current_exception());
     }
   }
@@ -49,7 +57,8 @@ SeriesWriter::SeriesWriter(Tool& tool, const SeriesFiles& files, OutputNamer out
 OutputFile& SeriesWriter::output(Index item) {
   std::optional<OutputFile>& output = outputs_.at(item);
   if (!output) {
-    output.emplace(output_of_(files_.path(item)), OutputFile::KeepOpen{});
+    const Path path = output_of_(files_.path(item));
+    output.emplace(path, kind_of_floats(path), OutputFile::KeepOpen{});
   }
   return *output;
 }

@@ -15,7 +15,7 @@ namespace stretto {
 using OutputNamer = std::function<Path(const Path& input)>;
 
 /// The tool's inputs, less those that it reports: one that `output_of` refuses, and one whose
-/// output is another's output, or is itself an input.
+/// output is another's output, is itself an input, or would replace a file of another kind.
 std::vector<Path> inputs_with_own_outputs(Tool& tool, const OutputNamer& output_of);
 
 /// Throws InputError unless the name is that of a spectrum.

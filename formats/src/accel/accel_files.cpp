@@ -15,6 +15,13 @@
 namespace stretto {
 namespace {
 
+/// The suffixes of a search's files, in the order in which they appear.
+constexpr std::array<std::pair<std::string_view, FileKind>, 4> kAccelFiles = {
+    {{".json", FileKind::accel_json},
+     {".txtcand", FileKind::txtcand},
+     {".cand", FileKind::cand},
+     {"", FileKind::accel_text}}};
+
 Path appended(Path path, std::string_view suffix) {
   return path += suffix;
 }
@@ -72,14 +79,21 @@ std::string AccelName::fold_name(Index number) const {
 void write_accel_files(const Path& accel, const SearchRecord& record) {
   const std::string text =
       format_accel_text(record.result.candidates, record.inf, record.plan.settings.wmax > 0);
-  std::array files = {OutputFile(appended(accel, ".json")), OutputFile(appended(accel, ".txtcand")),
-                      OutputFile(appended(accel, ".cand")), OutputFile(accel)};
+  std::vector<OutputFile> files;
+  files.reserve(kAccelFiles.size());
+  for (const auto& [suffix, kind] : kAccelFiles) {
+    files.emplace_back(appended(accel, suffix), kind);
+  }
   files[0].write(format_accel_json(record, accel_text_digest(text)));
   files[1].write(format_txtcand(record.result.merged, record.inf.inf.duration_s()));
   files[2].write(format_cand(record.result.candidates));
   files[3].write(text);
-  for (OutputFile& file : files) {
-    file.commit();
+  OutputFile::commit_together({&files.at(0), &files.at(1), &files.at(2), &files.at(3)});
+}
+
+void check_accel_files_replaceable(const Path& accel) {
+  for (const auto& [suffix, kind] : kAccelFiles) {
+    check_replaceable(appended(accel, suffix), kind);
   }
 }
 

@@ -131,11 +131,7 @@ std::vector<Candidate> parse_cand(std::string_view bytes, const Path& origin) {
 }
 
 std::vector<Candidate> read_cand(const Path& path) {
-  const InputFile file(path);
-  if (file.size() > kGibibyte) {
-    throw InputError(path, fmt::format("has {} bytes, too many for a .cand", file.size()));
-  }
-  return parse_cand(file.first_bytes(file.size()), path);
+  return parse_cand(read_bytes(path, 128 * kMebibyte), path);
 }
 
 }  // namespace stretto

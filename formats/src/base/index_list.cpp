@@ -22,6 +22,22 @@ std::vector<std::string_view> split_at(std::string_view text, char separator) {
   return parts;
 }
 
+/// Commas and spaces both separate items, but spaces may also pad the colons of a range.
+std::vector<std::string> split_items(std::string_view list) {
+  std::vector<std::string> items;
+  for (const std::string_view between_commas : split_at(list, ',')) {
+    const std::size_t first = items.size();
+    for (const std::string_view word : split_words(between_commas)) {
+      if (items.size() > first && (word.starts_with(':') || items.back().ends_with(':'))) {
+        items.back().append(" ").append(word);
+      } else {
+        items.emplace_back(word);
+      }
+    }
+  }
+  return items;
+}
+
 /// Marks what one item selects. `origin` is the option or the file that a Failure names.
 template <class Failure>
 void select_item(std::string_view item, const std::string& origin, std::vector<bool>& selected) {
@@ -33,7 +49,7 @@ void select_item(std::string_view item, const std::string& origin, std::vector<b
   const Index low = field(0, 0);
   const Index high = fields.size() == 1 ? low : field(1, std::max(low, count - 1));
   const Index step = field(2, 1);
-  if (item.empty() || fields.size() > 3 || low < 0 || high < low || step < 1) {
+  if (fields.size() > 3 || low < 0 || high < low || step < 1) {
     throw Failure(origin, fmt::format("'{}' is not n, lo:hi or lo:hi:step, with 0 <= lo <= hi",
                                       printable(item)));
   }
@@ -51,7 +67,7 @@ std::vector<Index> select(const std::vector<std::string_view>& lists, Index coun
                           const std::string& origin) {
   std::vector<bool> selected(count);
   for (const std::string_view list : lists) {
-    for (const std::string_view item : split_at(list, ',')) {
+    for (const std::string& item : split_items(list)) {
       select_item<Failure>(item, origin, selected);
     }
   }
@@ -67,18 +83,22 @@ std::vector<Index> select(const std::vector<std::string_view>& lists, Index coun
 }  // namespace
 
 std::vector<Index> parse_index_list(std::string_view list, Index count, const std::string& option) {
+  if (split_items(list).empty()) {
+    throw UsageError(option, "the list is empty");
+  }
   return select<UsageError>({list}, count, option);
 }
 
 std::vector<Index> read_index_list(const std::string& argument, Index count,
                                    const std::string& option) {
-  if (argument.find_first_not_of("0123456789:,- ") == std::string::npos) {
+  if (argument != "-" && argument.find_first_not_of("0123456789:,- \t\n") == std::string::npos) {
     return parse_index_list(argument, count, option);
   }
   const std::string text = read_text(argument, kMaxListBytes);
   std::vector<std::string_view> lists = split_lines(text);
-  std::erase_if(
-      lists, [](std::string_view line) { return trim(line).empty() || trim(line).front() == '#'; });
+  for (std::string_view& line : lists) {
+    line = line.substr(0, line.find('#'));
+  }
   return select<InputError>(lists, count, argument);
 }
 

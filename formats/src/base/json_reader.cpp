@@ -1,24 +1,68 @@
 #include "base/json_reader.hpp"
 
 #include <fmt/format.h>
+#include <rapidjson/document.h>
 
+#include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
-#include <nlohmann/json.hpp>
+#include <new>
 #include <utility>
 
 #include "stretto/base/error.hpp"
 
 namespace stretto {
 
-using Json = nlohmann::json;
+// RapidJSON chooses the names of the members in these two classes.
+// NOLINTBEGIN(readability-identifier-naming)
 
-const Json& JsonObject::member(const char* key) const {
-  const auto found = value_->find(key);
-  if (found == value_->end()) {
+/// RapidJSON's own allocator returns null when memory runs out, and the parser then crashes.
+struct JsonHeap : rapidjson::CrtAllocator {
+  static void* Malloc(std::size_t bytes) { return Realloc(nullptr, 0, bytes); }
+  static void* Realloc(void* old, std::size_t old_bytes, std::size_t bytes) {
+    void* const memory = CrtAllocator().Realloc(old, old_bytes, bytes);
+    if (memory == nullptr && bytes > 0) {
+      throw std::bad_alloc();
+    }
+    return memory;
+  }
+};
+
+/// A document that limits its depth, and reads numbers with from_chars(), which is exact and faster
+/// than RapidJSON's exact mode. Returning false stops the parser.
+struct JsonDocument::Tree
+    : rapidjson::GenericDocument<rapidjson::UTF8<>, JsonValue::AllocatorType, JsonHeap> {
+  static constexpr int kMaxDepth = 32;
+  int depth = 0;
+
+  bool StartObject() { return ++depth <= kMaxDepth && GenericDocument::StartObject(); }
+  bool StartArray() { return ++depth <= kMaxDepth && GenericDocument::StartArray(); }
+  bool EndObject(rapidjson::SizeType members) {
+    --depth;
+    return GenericDocument::EndObject(members);
+  }
+  bool EndArray(rapidjson::SizeType elements) {
+    --depth;
+    return GenericDocument::EndArray(elements);
+  }
+  bool RawNumber(const char* digits, rapidjson::SizeType length, bool /*copy*/) {
+    double value = 0.0;
+    return std::from_chars(digits, digits + length, value).ec == std::errc() && Double(value);
+  }
+
+  /// Strings stay in the text, which the parser alters.
+  std::string text;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+const JsonValue& JsonObject::member(const char* key) const {
+  const auto found = value_->FindMember(key);
+  if (found == value_->MemberEnd()) {
     throw InputError(*origin_, fmt::format("the key \"{}\" is missing", key));
   }
-  return *found;
+  return found->value;
 }
 
 void JsonObject::reject(const char* key, std::string_view expected) const {
@@ -26,15 +70,15 @@ void JsonObject::reject(const char* key, std::string_view expected) const {
 }
 
 double JsonObject::number(const char* key) const {
-  return member(key).is_null() ? std::numeric_limits<double>::quiet_NaN() : finite(key);
+  return member(key).IsNull() ? std::numeric_limits<double>::quiet_NaN() : finite(key);
 }
 
 double JsonObject::finite(const char* key) const {
-  const Json& value = member(key);
-  if (!value.is_number()) {
+  const JsonValue& value = member(key);
+  if (!value.IsNumber()) {
     reject(key, "a number");
   }
-  return value.get<double>();
+  return value.GetDouble();
 }
 
 double JsonObject::positive(const char* key) const {
@@ -55,40 +99,40 @@ Index JsonObject::integer(const char* key, Range allowed) const {
 }
 
 std::optional<bool> JsonObject::boolean(const char* key) const {
-  if (!value_->contains(key)) {
+  if (!value_->HasMember(key)) {
     return std::nullopt;
   }
-  if (!member(key).is_boolean()) {
+  if (!member(key).IsBool()) {
     reject(key, "true or false");
   }
-  return member(key).get<bool>();
+  return member(key).GetBool();
 }
 
 std::string JsonObject::string(const char* key) const {
-  const Json& value = member(key);
-  if (!value.is_string()) {
+  const JsonValue& value = member(key);
+  if (!value.IsString()) {
     reject(key, "a string");
   }
-  return value.get<std::string>();
+  return {value.GetString(), value.GetStringLength()};
 }
 
 JsonObject JsonObject::object(const char* key) const {
-  const Json& value = member(key);
-  if (!value.is_object()) {
+  const JsonValue& value = member(key);
+  if (!value.IsObject()) {
     reject(key, "an object");
   }
   return {value, *origin_};
 }
 
 std::vector<JsonObject> JsonObject::objects(const char* key) const {
-  const Json& array = member(key);
-  if (!array.is_array()) {
+  const JsonValue& array = member(key);
+  if (!array.IsArray()) {
     reject(key, "an array");
   }
   std::vector<JsonObject> objects;
-  objects.reserve(array.size());
-  for (const Json& element : array) {
-    if (!element.is_object()) {
+  objects.reserve(array.Size());
+  for (const JsonValue& element : array.GetArray()) {
+    if (!element.IsObject()) {
       reject(key, "an array of objects");
     }
     objects.emplace_back(element, *origin_);
@@ -97,15 +141,28 @@ std::vector<JsonObject> JsonObject::objects(const char* key) const {
 }
 
 JsonDocument::JsonDocument(std::string_view text, Path origin, std::string_view format, int version)
-    : origin_(std::move(origin)) {
-  try {
-    value_ = std::make_unique<Json>(Json::parse(text));
-  } catch (const Json::parse_error& error) {
-    throw InputError(origin_, fmt::format("is not valid JSON at byte {}", error.byte));
-  } catch (const Json::out_of_range&) {
-    throw InputError(origin_, "holds a number that is too large");
+    : tree_(std::make_unique<Tree>()), origin_(std::move(origin)) {
+  tree_->text = text;
+  rapidjson::InsituStringStream stream(tree_->text.data());
+  rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, JsonHeap> reader;
+  const auto parse = [&](const auto& /*document*/) {
+    constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+    return !reader.Parse<kFlags>(stream, *tree_).IsError();
+  };
+  tree_->Populate(parse);
+  if (tree_->depth > Tree::kMaxDepth) {
+    throw InputError(origin_,
+                     fmt::format("is nested deeper than the limit, {} levels", Tree::kMaxDepth));
   }
-  if (!value_->contains("format") || root().string("format") != format) {
+  if (const auto error = reader.GetParseErrorCode();
+      error == rapidjson::kParseErrorNumberTooBig || error == rapidjson::kParseErrorTermination) {
+    throw InputError(origin_, "holds a number that is too large or too small");
+  }
+  if (reader.HasParseError()) {
+    throw InputError(origin_,
+                     fmt::format("is not valid JSON at byte {}", reader.GetErrorOffset() + 1));
+  }
+  if (!tree_->IsObject() || !tree_->HasMember("format") || root().string("format") != format) {
     throw InputError(origin_, fmt::format("is JSON, but not of the format \"{}\"", format));
   }
   const Index found = root().integer("version", {1, std::numeric_limits<int>::max()});
@@ -117,8 +174,8 @@ JsonDocument::JsonDocument(std::string_view text, Path origin, std::string_view 
 
 JsonDocument::~JsonDocument() = default;
 
-std::string quote_json(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+JsonObject JsonDocument::root() const {
+  return {*tree_, origin_};
 }
 
 }  // namespace stretto

@@ -1,9 +1,10 @@
-// Checked access to our JSON formats. This wraps nlohmann-json, which is slow to compile and whose
-// errors name neither the file nor the key.
+// Checked access to our JSON formats. This wraps RapidJSON, whose errors
+// name neither the file nor the key.
 #pragma once
 
+#include <rapidjson/fwd.h>
+
 #include <memory>
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,11 +14,15 @@
 
 namespace stretto {
 
+struct JsonHeap;
+using JsonValue =
+    rapidjson::GenericValue<rapidjson::UTF8<char>, rapidjson::MemoryPoolAllocator<JsonHeap>>;
+
 /// An object within a JsonDocument, which it borrows. A member that is missing or of another type
 /// is an InputError.
 class JsonObject {
  public:
-  JsonObject(const nlohmann::json& value, const Path& origin) : value_(&value), origin_(&origin) {}
+  JsonObject(const JsonValue& value, const Path& origin) : value_(&value), origin_(&origin) {}
 
   /// NaN for null.
   double number(const char* key) const;
@@ -31,10 +36,10 @@ class JsonObject {
   std::vector<JsonObject> objects(const char* key) const;
 
  private:
-  const nlohmann::json& member(const char* key) const;
+  const JsonValue& member(const char* key) const;
   [[noreturn]] void reject(const char* key, std::string_view expected) const;
 
-  const nlohmann::json* value_;
+  const JsonValue* value_;
   const Path* origin_;
 };
 
@@ -44,14 +49,12 @@ class JsonDocument {
   JsonDocument(std::string_view text, Path origin, std::string_view format, int version);
   ~JsonDocument();
 
-  JsonObject root() const { return {*value_, origin_}; }
+  JsonObject root() const;
 
  private:
-  std::unique_ptr<nlohmann::json> value_;
+  struct Tree;
+  std::unique_ptr<Tree> tree_;
   Path origin_;
 };
-
-/// `text` as a JSON string, with U+FFFD for each byte that is not UTF-8.
-std::string quote_json(std::string_view text);
 
 }  // namespace stretto

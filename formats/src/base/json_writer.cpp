@@ -1,12 +1,13 @@
 #include "base/json_writer.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <utility>
-
-#include "base/json_reader.hpp"
 
 namespace stretto {
 namespace {
@@ -18,8 +19,24 @@ void append_number(std::string& text, Number value) {
   text.append(digits.data(), end - digits.data());
 }
 
-bool needs_no_escape(unsigned char c) {
-  return c >= 0x20 && c < 0x7F && c != '"' && c != '\\';
+/// Appends the first character of `value`, and returns how many bytes it had.
+std::size_t append_character(std::string& text, std::string_view value) {
+  constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
+  constexpr std::string_view kEscapes = "\"\\bfnrt";
+  rapidjson::MemoryStream stream(value.data(), value.size());
+  unsigned code_point = 0;
+  if (!rapidjson::UTF8<>::Decode(stream, &code_point)) {
+    text += "\uFFFD";
+    return 1;
+  }
+  if (const std::size_t special = kSpecial.find(value.front()); special != std::string_view::npos) {
+    text += {'\\', kEscapes[special]};
+  } else if (code_point < ' ') {
+    text += fmt::format("\\u{:04x}", code_point);
+  } else {
+    text += value.substr(0, stream.Tell());
+  }
+  return stream.Tell();
 }
 
 }  // namespace
@@ -102,13 +119,11 @@ void JsonWriter::boolean(bool value) {
 
 void JsonWriter::string(std::string_view value) {
   begin_item();
-  if (std::all_of(value.begin(), value.end(), needs_no_escape)) {
-    text_ += '"';
-    text_ += value;
-    text_ += '"';
-  } else {
-    text_ += quote_json(value);
+  text_ += '"';
+  while (!value.empty()) {
+    value.remove_prefix(append_character(text_, value));
   }
+  text_ += '"';
 }
 
 void JsonWriter::provenance(const Provenance& value) {

@@ -12,6 +12,7 @@ namespace stretto {
 namespace {
 
 constexpr std::size_t kLongestQuote = 40;
+constexpr Index kMaxLineBytes = kMebibyte;
 
 }  // namespace
 
@@ -25,6 +26,10 @@ void LineCursor::advance() {
       rest_.remove_prefix(std::min(rest_.size(), line_.size() + 1));
     }
     line_ = rest_.substr(0, rest_.find('\n'));
+    if (std::ssize(line_) > kMaxLineBytes) {
+      throw InputError(origin_, fmt::format("line {} is longer than the limit, {} bytes",
+                                            line_number_, kMaxLineBytes));
+    }
     words_ = split_words(line_);
   } while (words_.empty() && !rest_.empty());
 }

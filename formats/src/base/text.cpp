@@ -3,11 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <ctime>
+#include <memory>
+#include <mutex>
+#include <set>
 
+#include "base/system_calls.hpp"
 #include "stretto/base/error.hpp"
 
 namespace stretto {
@@ -41,33 +47,96 @@ std::string format_sexagesimal(double value, Index period) {
                      ticks % kTicksPerSecond);
 }
 
-}  // namespace
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-std::string read_text(const Path& path, Index max_bytes) {
-  const InputFile file(path);
-  if (file.size() > max_bytes) {
-    throw InputError(path, fmt::format("has {} bytes; the limit for this kind of file is {}",
-                                       file.size(), max_bytes));
+Stream open_text(const Path& path) {
+  if (path == "-") {
+    return {stdin, [](std::FILE*) { return 0; }};
   }
-  const std::string raw = file.first_bytes(file.size());
-  if (raw.find('\0') != std::string::npos) {
-    throw InputError(path, "is binary or UTF-16, not ASCII or UTF-8 text");
+  Stream stream(std::fopen(path.c_str(), "re"), &std::fclose);
+  if (!stream) {
+    throw InputError(path, "cannot open: " + describe_errno());
   }
+  return stream;
+}
+
+struct stat status_of(const Stream& stream, const Path& path) {
+  struct stat status {};
+  if (::fstat(::fileno(stream.get()), &status) != 0) {
+    throw InputError(path, "cannot read: " + describe_errno());
+  }
+  return status;
+}
+
+/// A second reading of a pipe would find it empty, and pass for an empty list.
+void check_first_reading(const Path& path, const struct stat& status) {
+  static std::mutex mutex;
+  static std::set<std::pair<dev_t, ino_t>> drained;
+  const std::lock_guard lock(mutex);
+  if (!drained.emplace(status.st_dev, status.st_ino).second) {
+    throw InputError(path, "has been read already, and a pipe can be read only once");
+  }
+}
+
+/// Stops at the first piece that shows the input to be binary or too long.
+std::string read_to_end(const Stream& stream, const Path& path, Index max_bytes) {
   std::string text;
-  text.reserve(raw.size());
-  for (std::size_t i = raw.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; i < raw.size();
-       ++i) {
-    if (raw[i] != '\r') {
-      text += raw[i];
-    } else if (raw[i + 1] != '\n') {
-      text += '\n';
+  std::array<char, 1 << 16> piece;
+  while (std::feof(stream.get()) == 0) {
+    const std::string_view read(piece.data(),
+                                std::fread(piece.data(), 1, piece.size(), stream.get()));
+    if (std::ferror(stream.get()) != 0) {
+      throw InputError(path, errno == EISDIR ? "is a folder" : "cannot read: " + describe_errno());
     }
+    if (read.find('\0') != std::string_view::npos) {
+      throw InputError(path, "is binary or UTF-16, not ASCII or UTF-8 text");
+    }
+    if (std::ssize(text) + std::ssize(read) > max_bytes) {
+      refuse_size(path, max_bytes);
+    }
+    text += read;
   }
   return text;
 }
 
+void unify_line_ends(std::string& text) {
+  std::size_t kept = std::min(text.find('\r'), text.size());
+  for (std::size_t i = kept; i < text.size(); ++i) {
+    if (text[i] != '\r' || text[i + 1] != '\n') {
+      text[kept++] = text[i] == '\r' ? '\n' : text[i];
+    }
+  }
+  text.resize(kept);
+}
+
+}  // namespace
+
+std::string read_text(const Path& path, Index max_bytes) {
+  const Stream stream = open_text(path);
+  const struct stat before = status_of(stream, path);
+  if (before.st_size > max_bytes) {
+    refuse_size(path, max_bytes);
+  }
+  if (S_ISFIFO(before.st_mode) || path == "-") {
+    check_first_reading(path, before);
+  }
+  std::string text = read_to_end(stream, path, max_bytes);
+  if (S_ISREG(before.st_mode) && version_of(status_of(stream, path)) != version_of(before)) {
+    throw InputError(path, "was changed while it was being read");
+  }
+  if (text.starts_with(kByteOrderMark)) {
+    text.erase(0, kByteOrderMark.size());
+  }
+  unify_line_ends(text);
+  return text;
+}
+
 std::vector<Path> read_path_list(const Path& list) {
+  constexpr Index kMaxLines = Index{1} << 22;
   const std::string text = read_text(list, 256 * kMebibyte);
+  if (std::ranges::count(text, '\n') > kMaxLines) {
+    throw InputError(list, fmt::format("has more lines than the limit, {}", kMaxLines));
+  }
   std::vector<Path> paths;
   for (const std::string_view line : split_lines(text)) {
     if (!trim(line).empty()) {

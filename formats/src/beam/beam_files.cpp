@@ -228,7 +228,9 @@ SavedPass parse_pass(std::string_view bytes, const Path& origin) {
 }
 
 SavedPass read_pass(const Path& path) {
-  return parse_pass(read_bytes(path), path);
+  const InputFile file(path);
+  const bool is_pass = file.first_bytes(std::ssize(kPassMagic)) == kPassMagic;
+  return parse_pass(is_pass ? file.first_bytes(file.size()) : "", path);
 }
 
 }  // namespace stretto

@@ -32,7 +32,7 @@ OutputFile create_inf(const std::string& root, const DedispersionPlan& plan, Ind
     band->dm = plan.dms()[trial];
   }
   inf.observation.start = plan.barycentric_start(trial).value_or(inf.observation.start);
-  OutputFile file(root + ".inf");
+  OutputFile file(root + ".inf", FileKind::inf);
   file.write(format_inf(inf));
   return file;
 }
@@ -64,7 +64,7 @@ class FloatSeries final : public DedispersedFiles {
  public:
   FloatSeries(const std::vector<std::string>& roots, const DedispersionPlan& plan, const Inf& inf) {
     for (Index trial = 0; trial < plan.trials(); ++trial) {
-      dats_.emplace_back(roots[trial] + ".dat");
+      dats_.emplace_back(roots[trial] + ".dat", FileKind::time_series);
       infs_.push_back(create_inf(roots[trial], plan, trial, inf));
     }
   }
@@ -74,11 +74,12 @@ class FloatSeries final : public DedispersedFiles {
   }
 
   void commit(const WarningHandler& /*warn*/) override {
+    std::vector<OutputFile*> files;
     for (std::size_t trial = 0; trial < dats_.size(); ++trial) {
       // Whoever sees a .dat can count on its .inf.
-      infs_[trial].commit();
-      dats_[trial].commit();
+      files.insert(files.end(), {&infs_[trial], &dats_[trial]});
     }
+    OutputFile::commit_together(files);
   }
 
  private:
@@ -91,8 +92,8 @@ class ShortSeries final : public DedispersedFiles {
  public:
   ShortSeries(const std::string& root, const DedispersionPlan& plan, const Inf& inf)
       : samples_(plan.output_samples()),
-        shorts_(root + ".sdat"),
-        floats_(root + ".dat", OutputFile::KeepOpen{}),
+        shorts_(root + ".sdat", FileKind::other_output),
+        floats_(root + ".sdat", FileKind::other_output, OutputFile::KeepOpen{}),
         inf_(create_inf(root, plan, 0, inf)) {}
 
   void write(Index /*trial*/, Index first_sample, std::span<const float> samples) override {
@@ -105,8 +106,7 @@ class ShortSeries final : public DedispersedFiles {
     for_each_piece([&](Index first, std::span<const float> piece) {
       saturated += write_shorts(shorts_, first, piece, -zero);
     });
-    inf_.commit();
-    shorts_.commit();
+    OutputFile::commit_together({&inf_, &shorts_});
     warn_of_saturation(shorts_.path(), saturated, warn);
   }
 
@@ -175,7 +175,7 @@ class Subbands final : public DedispersedFiles {
         samples_(plan.trials() * plan.output_samples()),
         inf_(create_inf(root + ".sub", plan, 0, inf)) {
     for (Index subband = 0; subband < plan.trials(); ++subband) {
-      files_.emplace_back(subband_name(root, subband, plan.trials()));
+      files_.emplace_back(subband_name(root, subband, plan.trials()), FileKind::other_output);
     }
   }
 
@@ -190,10 +190,11 @@ class Subbands final : public DedispersedFiles {
 
   void commit(const WarningHandler& warn) override {
     check_survival(warn);
-    inf_.commit();
+    std::vector<OutputFile*> all = {&inf_};
     for (OutputFile& file : files_) {
-      file.commit();
+      all.push_back(&file);
     }
+    OutputFile::commit_together(all);
     const std::string next = subband_name(root_, std::ssize(files_), std::ssize(files_));
     if (is_present(next)) {
       warn(next + ": is from an earlier set of more sub-bands; remove it and those after it");

@@ -122,7 +122,7 @@ class SubbandData final : public PreparedData {
     const Index stride = shape_.layout.spectrum_bytes();
     std::vector<std::byte> samples(spectra.size() * kSampleBytes);
     for (Index subband = 0; subband < std::ssize(paths_); ++subband) {
-      InputFile(paths_[subband]).read(spectra.begin * kSampleBytes, samples);
+      InputFile(paths_[subband], versions_[subband]).read(spectra.begin * kSampleBytes, samples);
       for (Index t = 0; t < spectra.size(); ++t) {
         std::memcpy(&packed[t * stride + subband * kSampleBytes], &samples[t * kSampleBytes],
                     kSampleBytes);
@@ -133,10 +133,10 @@ class SubbandData final : public PreparedData {
  private:
   static constexpr Index kSampleBytes = kBytes<std::int16_t>;
 
-  Index count_samples(const WarningHandler& warn) const {
+  Index count_samples(const WarningHandler& warn) {
     const Index bytes = InputFile(paths_.front()).size();
     for (const Path& path : paths_) {
-      if (const Index own = InputFile(path).size(); own != bytes) {
+      if (const Index own = versions_.emplace_back(InputFile(path).version()).bytes; own != bytes) {
         throw InputError(
             path, fmt::format("has {} bytes, but {} has {}", own, paths_.front().string(), bytes));
       }
@@ -153,6 +153,7 @@ class SubbandData final : public PreparedData {
   }
 
   std::vector<Path> paths_;
+  std::vector<FileVersion> versions_;
   Inf inf_;
   RawShape shape_;
 };

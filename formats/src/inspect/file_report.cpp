@@ -161,11 +161,9 @@ std::pair<const char*, const char*> names_of(FileKind kind) {
       return {"accel_json", "ACCEL JSON"};
     case FileKind::sifted_list:
       return {"sifted", "sifted list"};
-    case FileKind::sift_json:
-    case FileKind::unknown:
-      break;
+    default:
+      return {"sift_json", "sifted JSON"};
   }
-  return {"sift_json", "sifted JSON"};
 }
 
 /// Raw data sometimes come named .dat, so their header counts for more than the suffix. A file of

@@ -135,7 +135,7 @@ std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads
         const Index children = std::min<Index>(threads, std::ssize(files));
         drafts.emplace(files).draw_in_children(can_plot() ? children : 0);
       }
-      write_bytes(files[page].path, drafts->take(page));
+      write_bytes(files[page].path, FileKind::plot, drafts->take(page));
       saved[page] = true;
     } catch (const std::runtime_error& error) {
       warn_of(files[page].path, error, warn);
@@ -149,8 +149,10 @@ bool save_figure(const Figure& figure, const Path& path, const WarningHandler& w
 }
 
 void discard_plot(const Path& path) {
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-    std::filesystem::remove(path, ignored);
+  try {
+    remove_file(path, FileKind::plot);
+  } catch (const OutputError&) {
+    return;  // Whatever has the name is no plot, or cannot be removed; saving the plot says so.
   }
 }
 

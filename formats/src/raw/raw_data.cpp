@@ -108,6 +108,7 @@ RawFile parse_file(const Path& path, const RawOverrides& overrides) {
   }
   RawFile file = format == RawFormat::sigproc ? parse_sigproc_file(input, overrides)
                                               : parse_psrfits_file(input, overrides);
+  file.version = input.version();
   note_idle_overrides(overrides, file.info);
   if (!overrides.is_signed) {
     doubt_signedness(input, file);

@@ -36,6 +36,7 @@ struct Run {
 
 struct RawFile {
   RawFileInfo info;  ///< All but the extent and the beam of a SIGPROC file.
+  FileVersion version;
 
   /// The channels' centres in the order stored: a table, or else the first and the step.
   std::vector<double> freq_table_mhz;

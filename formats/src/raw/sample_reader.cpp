@@ -164,7 +164,10 @@ template void decode_array(const RowArray&, std::span<const std::byte>, Index, s
 template void decode_array(const RowArray&, std::span<const std::byte>, Index, std::span<double>);
 
 SampleReader::SampleReader(const RawFile& file, const RawLayout& layout)
-    : file_(file), samples_(file.info.samples), layout_(layout), input_(file.info.path) {
+    : file_(file),
+      samples_(file.info.samples),
+      layout_(layout),
+      input_(file.info.path, file.version) {
   const Calibration& calibration = file.info.calibration;
   const bool to_floats = layout.type == SampleType::f32;
   const bool calibrated = !calibration.keeps_integers() || calibration.weights;

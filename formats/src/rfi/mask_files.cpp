@@ -29,6 +29,21 @@ CellGrid take_grid(RecordReader& reader, const char* kind) {
   return grid;
 }
 
+/// Reads a file only if its header gives a grid that accounts for its size.
+std::string read_gridded(const Path& path, const char* kind, Index grid_offset,
+                         Index max_cell_bytes) {
+  const InputFile file(path);
+  const std::string header = file.first_bytes(grid_offset + 3 * kBytes<int32_t>);
+  RecordReader reader(header, path);
+  reader.take<char>(grid_offset, "its header");
+  const CellGrid grid = take_grid(reader, kind);
+  if (file.size() > kMebibyte + grid.cells() * max_cell_bytes) {
+    reader.fail(fmt::format("is not a {} file: it is too large for {} channels and {} intervals",
+                            kind, grid.channels, grid.intervals));
+  }
+  return file.first_bytes(file.size());
+}
+
 /// Sorted, and each once.
 std::vector<Index> take_indices(RecordReader& reader, Index count, Index limit, const char* noun) {
   const auto stored = reader.take<int32_t>(count, "its lists of what is masked");
@@ -122,7 +137,8 @@ std::string format_mask(const RfiMask& mask) {
 }
 
 RfiMask read_mask(const Path& path) {
-  return parse_mask(read_bytes(path), path);
+  // A mask has four lists, and none has more entries than there are cells.
+  return parse_mask(read_gridded(path, ".mask", 6 * kBytes<double>, 4 * kBytes<int32_t>), path);
 }
 
 CellStatistics parse_statistics(std::string_view bytes, const Path& origin) {
@@ -154,7 +170,7 @@ std::string format_statistics(const CellStatistics& statistics) {
 }
 
 CellStatistics read_statistics(const Path& path) {
-  return parse_statistics(read_bytes(path), path);
+  return parse_statistics(read_gridded(path, ".stats", 0, 3 * kBytes<float>), path);
 }
 
 std::string format_no_periodicities(const RfiMask& mask) {

@@ -36,11 +36,11 @@ Index bytes_per_value(Encoding encoding) {
 struct Description {
   Encoding encoding = Encoding::f32;
   Index header_bytes = 0;
-  Index file_bytes = 0;
+  FileVersion version;
   SeriesShape shape;
   std::optional<InfFile> inf;
 
-  Index stored_values() const { return (file_bytes - header_bytes) / bytes_per_value(encoding); }
+  Index stored_values() const { return (version.bytes - header_bytes) / bytes_per_value(encoding); }
   Index used_bytes() const { return header_bytes + shape.values * bytes_per_value(encoding); }
 };
 
@@ -111,12 +111,12 @@ void count_values(const Path& path, bool keeps_odd_sample, Description& descript
   const Index stored = description.stored_values();
   const bool is_series = description.shape.domain == Domain::time;
   if (stored < 2) {
-    throw InputError(path, description.file_bytes == 0 ? "is empty"
-                           : is_series                 ? "has fewer than 2 samples"
-                                                       : "has less than one bin");
+    throw InputError(path, description.version.bytes == 0 ? "is empty"
+                           : is_series                    ? "has fewer than 2 samples"
+                                                          : "has less than one bin");
   }
   description.shape.values = is_series && keeps_odd_sample ? stored : round_down_to_even(stored);
-  const Index spare_bytes = description.file_bytes - description.used_bytes();
+  const Index spare_bytes = description.version.bytes - description.used_bytes();
   if (is_series && spare_bytes == bytes_per_value(description.encoding)) {
     warn(fmt::format("{}: has an odd number of samples, {}, so the last is left out", path.string(),
                      stored));
@@ -225,7 +225,7 @@ Description describe(const Path& path, const SeriesFileOptions& options,
     description.shape.first_bin = options.first_bin;
   }
   const InputFile file(path);
-  description.file_bytes = file.size();
+  description.version = file.version();
   if (path.extension() == ".tim") {
     describe_tim(file, description, warn);
   } else if (path.extension() == ".sdat") {
@@ -371,7 +371,11 @@ SeriesShape SeriesFiles::shape(Index item) const {
 }
 
 void SeriesFiles::read(Index item, Index first, std::span<float> values) const {
-  read(item, InputFile(path(item)), first, values);
+  read(item, open(item), first, values);
+}
+
+InputFile SeriesFiles::open(Index item) const {
+  return {path(item), state_->description(item).version};
 }
 
 void SeriesFiles::read(Index item, const InputFile& file, Index first,
@@ -379,9 +383,6 @@ void SeriesFiles::read(Index item, const InputFile& file, Index first,
   const Description& description = state_->description(item);
   const Index count = std::ssize(values);
   require(first >= 0 && count <= description.shape.values - first, "a read stays inside its item");
-  if (file.size() != description.file_bytes) {
-    throw InputError(file.path(), "changed its size while it was being read");
-  }
   for (Index done = 0; done < count; done += kPieceValues) {
     const std::span<float> piece = values.subspan(done, std::min(kPieceValues, count - done));
     read_piece(file, description, first + done, piece);
@@ -409,9 +410,10 @@ const InfFile& SeriesFiles::inf(Index item) const {
 }
 
 bool SeriesFiles::was_intact(Index item) const {
+  open(item);  // The caller may go on to replace or remove the file, which must be the one read.
   const Description& description = state_->description(item);
   const std::lock_guard lock(state_->items[item].mutex);
-  return description.used_bytes() == description.file_bytes && !state_->items[item].replacement;
+  return description.used_bytes() == description.version.bytes && !state_->items[item].replacement;
 }
 
 }  // namespace stretto

@@ -200,7 +200,7 @@ TEST_CASE("series files: positions beyond 2^31 samples") {
   const ScratchFolder folder;
   const Index samples = (Index{1} << 32) + 2;
   write_file(folder / "x.inf", format_inf(plain_inf(samples)));
-  OutputFile sparse(folder / "x.dat");
+  OutputFile sparse(folder / "x.dat", FileKind::time_series);
   const Floats last = {5, 7};
   sparse.write((samples - 2) * kBytes<float>, std::as_bytes(std::span(last)));
   sparse.commit();

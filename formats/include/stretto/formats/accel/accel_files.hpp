@@ -9,7 +9,7 @@
 
 namespace stretto {
 
-inline constexpr Index kMaxCandidateFileBytes = 4 * kGibibyte;
+inline constexpr Index kMaxCandidateFileBytes = kGibibyte;
 
 /// The name of the ACCEL text for an input, beside it.
 Path accel_path(const Path& input, const AccelSettings& settings);
@@ -32,6 +32,9 @@ struct AccelName {
 /// Writes all four, even with no candidates. None appears unless all could be written, and the text
 /// appears last. Throws OutputError.
 void write_accel_files(const Path& accel, const SearchRecord& record);
+
+/// Throws OutputError if one of those files would replace a file of another kind.
+void check_accel_files_replaceable(const Path& accel);
 
 struct AccelResult {
   SearchedSeries series;

@@ -11,8 +11,9 @@
 
 namespace stretto {
 
-/// The whole file, without a byte-order mark, and with "\n" for each CRLF or CR. Throws InputError
-/// if it is longer than `max_bytes` or is not 8-bit text.
+/// The whole file, without a byte-order mark, and with "\n" for each CRLF or CR. It may be a pipe,
+/// which can be read once, and "-" is standard input. Throws InputError if it is longer than
+/// `max_bytes` or is not 8-bit text.
 std::string read_text(const Path& path, Index max_bytes);
 
 /// The paths in a file that has one to a line. Throws InputError.

@@ -4,22 +4,9 @@
 
 namespace stretto {
 
-/// The files that the steps of a search hand on to each other.
-enum class FileKind {
-  unknown,
-  time_series,
-  spectrum,
-  inf,
-  accel_text,
-  cand,
-  txtcand,
-  accel_json,
-  sifted_list,
-  sift_json,
-};
-
-/// By suffix for the formats that have one, and otherwise by how the file begins. Throws InputError
-/// if that cannot be read.
+/// Tells apart the files that the steps of a search hand on to each other: by suffix for the
+/// formats that have one, and otherwise by how the file begins. Any other is unknown. Throws
+/// InputError.
 FileKind kind_of(const Path& path);
 
 }  // namespace stretto

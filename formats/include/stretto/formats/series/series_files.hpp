@@ -33,7 +33,9 @@ class SeriesFiles : public SeriesSource {
   SeriesShape shape(Index item) const override;
   /// The pieces may come in any order, and the values do not depend on their sizes.
   void read(Index item, Index first, std::span<float> values) const override;
-  /// The same from path(item) held open, for many small pieces.
+  /// Throws InputError if the file has changed since the item was first asked about.
+  InputFile open(Index item) const;
+  /// The same as read(), from the result of open(), for many small pieces.
   void read(Index item, const InputFile& file, Index first, std::span<float> values) const;
   /// Those that the .inf lists, if it was needed.
   std::vector<Range> recorded(Index item) const override;
@@ -41,7 +43,8 @@ class SeriesFiles : public SeriesSource {
   const Path& path(Index item) const;
   /// Its `samples` agree with the duration of shape().
   const InfFile& inf(Index item) const;
-  /// After the item has been read: whether read() gave every sample of the file, unchanged.
+  /// After the item has been read: whether read() gave every sample of the file, unchanged. Throws
+  /// as open() does.
   bool was_intact(Index item) const;
 
  private:
