@@ -117,7 +117,7 @@ TEST_CASE_FIXTURE(DdplanFixture, "ddplan refuses what it cannot do, by name") {
   CHECK_HAS(refusal("ddplan -l 20 -d 10 --plan p.json", 2), "is not above the low DM");
   CHECK_HAS(refusal("ddplan -psrfits", 2), "need a file");
   CHECK_HAS(refusal("ddplan missing.fil", 1), "missing.fil");
-  CHECK_HAS(refusal("ddplan --plan ./in.fil in.fil", 2), "is also an input");
+  CHECK_HAS(refusal("ddplan --plan ./in.fil in.fil", 4), "exists and is SIGPROC data");
   CHECK_HAS(refusal("ddplan --plan p.eps -o p", 2), "the other output");
 }
 

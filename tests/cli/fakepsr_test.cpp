@@ -129,8 +129,12 @@ TEST_CASE("fakepsr --into keeps a filterbank's header, and never replaces its in
   Filterbank original(16, 2, two_bit_noise(Index{16} * 8192));
   original.keys.set("az_start", 12.5);
   write_file(folder / "in.fil", original.bytes());
-  run_ok(folder, fakepsr("--into in.fil -o same.fil"));
-  CHECK((read_file(folder / "same.fil") == original.bytes()));
+  const std::string marked = original.bytes().replace(0, 16, kSimulatedFilterbankStart);
+  for (int rerun = 0; rerun < 2; ++rerun) {
+    run_ok(folder, fakepsr("--into in.fil -o same.fil"));
+    CHECK((read_file(folder / "same.fil") == marked));
+  }
+  CHECK(run(folder, fakepsr("--into same.fil -o in.fil")).status == 4);
 
   std::filesystem::create_symlink("in.fil", folder / "link.fil");
   for (const std::string arguments : {"--into in.fil -o ./in.fil", "--into link.fil -o in.fil"}) {

@@ -36,6 +36,10 @@ const std::vector<std::string> kWriters = {
     "sift --json new.json x_ACCEL_0",
 };
 
+/// It would run for seconds.
+const std::string kSlowDedisp =
+    "dedisp -ncpus 1 -nobary -noclip -numdms 9000 -dmstep 0.01 -o new raw.fil";
+
 /// A folder with an input for every tool, and an older x.fft for realfft to replace.
 class Workplace {
  public:
@@ -173,13 +177,71 @@ Outcome interrupt(const ScratchFolder& folder, const std::string& command, int s
 TEST_CASE("faults: a signal while outputs are being written") {
   const Workplace place;
   // Each of these would run for seconds.
-  for (const std::string command :
-       {"fakepsr -ncpus 1 -nsamp 40000000 -o raw.fil",
-        "dedisp -ncpus 1 -nobary -noclip -numdms 9000 -dmstep 0.01 -o new raw.fil"}) {
+  for (const std::string& command :
+       {std::string("fakepsr -ncpus 1 -nsamp 40000000 -o raw.fil"), kSlowDedisp}) {
     for (const int signal : {SIGINT, SIGTERM}) {
       place.check_failure(command, interrupt(place.folder(), command, signal), 128 + signal,
                           "stopped by a signal");
     }
+  }
+}
+
+TEST_CASE("faults: a rerun removes the hidden files of a killed run, and not of a live one") {
+  const Workplace place;
+  const ScratchFolder& folder = place.folder();
+  const auto count_hidden = [&] {
+    return std::ranges::count_if(folder.names(),
+                                 [](auto& name) { return name.ends_with(".part"); });
+  };
+  Process slow(folder.path(), Workplace::words_of(kSlowDedisp));
+  REQUIRE(await_output(slow.id(), folder));
+  ::kill(slow.id(), SIGSTOP);
+  const auto hidden = count_hidden();
+  CHECK(place.run_after("", "prepdata -nobary -o other raw.fil").status == 0);
+  CHECK(count_hidden() >= hidden);
+  ::kill(slow.id(), SIGKILL);
+  slow.wait();
+  CHECK(count_hidden() > 0);
+  CHECK(place.run_after("", "prepdata -nobary -o other raw.fil").status == 0);
+  CHECK(count_hidden() == 0);
+}
+
+TEST_CASE("faults: an output's name belongs to raw data") {
+  const ScratchFolder real;
+  const Workplace place;
+  std::string bytes = read_file(place.folder() / "raw.fil");
+  bytes.replace(bytes.find("fakepsr"), 7, "beam.sf");
+  write_file(real / "beam", bytes);
+  const std::vector<std::pair<std::string, std::string>> commands = {
+      {"ddplan -d 10 --plan new.json", "new.json"},
+      {"sift --json new.json x_ACCEL_0", "new.json"},
+      {"fakepsr -nsamp 4096 -o new.fil", "new.fil"},
+      {"prepdata -nobary -o new raw.fil", "new.dat"},
+      {"rfifind -blocks 1 -o new raw.fil", "new_rfifind.stats"},
+      {"rednoise y.fft", "y_red.fft"},
+      {"accelsearch -zmax 2 x.dat", "x_ACCEL_2.cand"},
+      {"single_pulse_search x.dat", "x.singlepulse"}};
+  for (const auto& [command, name] : commands) {
+    fs::create_symlink(real / "beam", place.folder() / name);
+    const Outcome outcome = place.run_after("", command);
+    CHECK(fs::is_symlink(place.folder() / name));
+    fs::remove(place.folder() / name);
+    place.check_failure(command, outcome, 4, name + ": exists and is SIGPROC data");
+  }
+}
+
+TEST_CASE("faults: a huge stray file is refused without being read") {
+  const Workplace place;
+  const ScratchFolder elsewhere;
+  const std::string stray = elsewhere / "stray";
+  write_file(stray, "");
+  fs::resize_file(stray, 2 * kGibibyte);
+  const std::vector<std::pair<std::string, std::string>> commands = {
+      {"sift ", "larger than the limit"},
+      {"realfft --list ", "larger than the limit"},
+      {"prepdata -nobary -o new raw.fil -mask ", "is not a .mask file"}};
+  for (const auto& [command, cause] : commands) {
+    place.check_failure(command, place.run_after("", command + stray), 1, cause);
   }
 }
 

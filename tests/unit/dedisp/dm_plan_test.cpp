@@ -178,6 +178,8 @@ TEST_CASE("DM plan file: one that cannot be run is neither read nor written") {
   CHECK_HAS(refusal_of(plan_text(row_text("0", "1", 5, 0))), "\"downsample\"");
   CHECK_HAS(refusal_of(R"({"format": "stretto-dm-plan", "version": 2})"), "is version 2");
   CHECK_HAS(refusal_of("  Low DM    High DM"), "not valid JSON");
+  CHECK_HAS(refusal_of(std::string(100000, '[')), "nested deeper than the limit");
+  CHECK_HAS(refusal_of("[1e999]"), "too large");
 
   DmPlanSettings settings;
   settings.block_spectra = 1;

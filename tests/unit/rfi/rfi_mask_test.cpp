@@ -103,9 +103,11 @@ TEST_CASE("a mask and its statistics survive their files, and damaged ones are r
 TEST_CASE("lists of channels are decimal and inclusive, and malformed ones are refused") {
   CHECK(parse_index_list("010,:1,4:8:2,18:", 20, "-z") == Indices{0, 1, 4, 6, 8, 10, 18, 19});
   CHECK(parse_index_list("19:99,19", 20, "-z") == Indices{19});
-  for (const char* list : {"", "0-3", "3:1", "1,", "1:2:0", "1:2:3:4", "-1", "20", "a"}) {
+  for (const char* list : {"0-3", "3:1", "1:2:0", "1:2:3:4", "-1", "20", "a"}) {
     CHECK_HAS(message_of<UsageError>([&] { parse_index_list(list, 20, "-z"); }), "-z: '");
   }
+  CHECK(parse_index_list("1 3, 5,", 20, "-z") == Indices{1, 3, 5});
+  CHECK_HAS(message_of<UsageError>([&] { parse_index_list(" ,", 20, "-z"); }), "is empty");
   const ScratchFolder folder;
   write_file(folder / "list", "# bad channels\n\n0:3");
   CHECK(read_index_list(folder / "list", 20, "-z") == Indices{0, 1, 2, 3});
