@@ -16,13 +16,13 @@
 namespace stretto {
 namespace {
 
-std::string summarise(const Path& accel, const std::vector<Candidate>& candidates,
+std::string summarise(const Path& accel, const std::vector<FourierCandidate>& candidates,
                       const AccelPlan& plan) {
   const std::string name = printable(accel.native());
   if (candidates.empty()) {
     return name + ": no candidates\n";
   }
-  const Candidate& best = candidates.front();
+  const FourierCandidate& best = candidates.front();
   return fmt::format(
       "{}: {} candidate{}; best: sigma {:.2f}, period {:.6f} ms, z {:.2f}{}, numharm {}\n", name,
       candidates.size(), candidates.size() == 1 ? "" : "s", best.sigma,

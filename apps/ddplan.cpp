@@ -79,6 +79,10 @@ void adopt(const RawData& raw, Tool& tool, DmPlanSettings& settings) {
     warn(fmt::format("DM {0} was removed within its channels; give -c {0} to plan for that",
                      file.coherent_dm));
   }
+  if (file.reference_dm > 0.0 && !tool.command_line().given("cohdm")) {
+    warn(fmt::format("has refdm = {0}; if it is coherently dedispersed, give -c {0}",
+                     file.reference_dm));
+  }
 }
 
 /// As in PRESTO, a name with no known suffix gets .eps. Empty for no plot.

@@ -42,8 +42,7 @@ class Prepfold {
       throw UsageError("-timing FILE.par is not supported: there is no folding from an ephemeris");
     }
     settings_ = fold_options_.settings(target_options_.is_list());
-    target_options_.load(console_);
-    settings_.spins_are_at_start = !target_options_.are_from_search();
+    target_options_.load(paths.front().parent_path(), console_);
     if (names_subband(paths.front())) {
       throw InputError(paths.front(), "sub-band files are not folded; fold the raw data");
     }
@@ -68,25 +67,74 @@ class Prepfold {
     bool is_set = false;
   };
 
+  /// The frame is that of the candidates' own searches. Only where they do not say do the options.
+  std::optional<BarycentricTrack> track_of(const RawData& raw, const RawOverrides& overrides) {
+    BarycentreConfig config = barycentre_options_.config();
+    config.is_off |= topocentric_.is_set;
+    const std::vector<NamedFoldTarget>& targets = target_options_.targets();
+    const auto is_in = [](bool barycentric) {
+      return [=](const FoldTarget& one) {
+        return one.found_in && one.found_in->barycentric == barycentric;
+      };
+    };
+    if (std::ranges::any_of(targets, is_in(true))) {
+      if (std::exchange(config.is_off, false) && !raw.observation().barycentric) {
+        console_.note(
+            "the search was barycentric, so the fold is too, in spite of -topo or -nobary");
+      }
+    } else if (std::ranges::all_of(targets, is_in(false))) {
+      config.is_off = true;
+    }
+    const double duration_s = static_cast<double>(raw.shape().spectra) * raw.shape().sample_time_s;
+    return plan_barycentring(config, raw.path(), raw.observation(), duration_s, overrides,
+                             tool_.messages());
+  }
+
+  std::string origin_of(const NamedFoldTarget& target, const Path& path) const {
+    return target_options_.is_list() ? path.string() + ": " + target.name : path.string();
+  }
+
+  /// Says where in the data a candidate's search lay, unless it covered them. Throws InputError if
+  /// that is not known and decides the period.
+  void check_epoch(const FoldData& data, const NamedFoldTarget& target, const Path& path) {
+    constexpr double kNearlyAll = 0.9;
+    if (!target.found_in) {
+      return;
+    }
+    const RawShape& shape = data.source.raw.shape();
+    const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+    const double share = target.found_in->duration_s() / data_s;
+    const std::optional<double> offset_s = search_offset_s(data, target);
+    if (target.found_in->epoch && !offset_s) {
+      console_.warn(origin_of(target, path) +
+                    ": the search was of another day, so its period is taken to hold at the start "
+                    "of these data");
+    } else if (!offset_s && share < kNearlyAll && target.spin.fdot_hz_s != 0.0) {
+      throw InputError(fmt::format(
+          "its search covered {:.0f}% of these data, and the list does not say which part; put its "
+          "ACCEL file beside the list, or fold from the JSON of sift --json",
+          100.0 * share));
+    } else if (offset_s && share < kNearlyAll * (settings_.end - settings_.start)) {
+      console_.note(
+          fmt::format("{}: its search covered only -start {:.3f} -end {:.3f} of these data",
+                      origin_of(target, path), std::clamp(*offset_s / data_s, 0.0, 1.0),
+                      std::clamp(*offset_s / data_s + share, 0.0, 1.0)));
+    }
+  }
+
   void fold_raw(const std::vector<Path>& paths) {
     const RawOverrides overrides = raw_options_.overrides();
     const RawData raw(paths, overrides, console_.warning_handler());
     const Path& path = raw.path();
-    const RawShape& shape = raw.shape();
-    const double duration_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
-    const std::shared_ptr<const CleaningPlan> cleaning = cleaning_options_.plan(raw, console_);
-    const FoldInput input(
-        raw, cleaning.get(),
-        topocentric_.is_set
-            ? std::nullopt
-            : barycentre_options_.track(path, raw.observation(), duration_s, overrides, console_));
+    const auto cleaning = plan_cleaning(raw, cleaning_options_.settings(raw, console_));
+    const FoldInput input(raw, cleaning.get(), track_of(raw, overrides));
     if (!settings_.subbands && !target_options_.is_list()) {
-      settings_.subbands = presto_subbands(shape.layout.channels);
+      settings_.subbands = presto_subbands(raw.shape().layout.channels);
     }
     try {
       const RemovedSamples removed = fold_all(input, path, target_options_.targets());
       raw.report_replacements(console_.warning_handler());
-      report_removed(removed, console_);
+      report_removed(removed, tool_.messages());
     } catch (const InputError&) {
       tool_.report(std::current_exception(), path);
     }
@@ -125,7 +173,7 @@ class Prepfold {
       console_.warn(
           fmt::format("{}: -dm has no effect on a series; its DM stays {}", path.string(), dm));
     }
-    std::vector<FoldTarget> targets = target_options_.targets();
+    std::vector<NamedFoldTarget> targets = target_options_.targets();
     for (FoldTarget& target : targets) {
       target.dm = dm;
     }
@@ -142,22 +190,22 @@ class Prepfold {
   }
 
   RemovedSamples fold_all(const FoldInput& input, const Path& path,
-                          std::vector<FoldTarget> targets) {
-    const bool is_barycentric = input.track || input.inf.observation.barycentric;
-    if (target_options_.are_barycentric().value_or(is_barycentric) != is_barycentric) {
-      console_.warn(is_barycentric
-                        ? "the candidate is topocentric, and is taken as barycentric; see -topo"
-                        : "the candidate is barycentric, and is taken as topocentric");
-    }
-    for (FoldTarget& target : targets) {
+                          std::vector<NamedFoldTarget> targets) {
+    for (NamedFoldTarget& target : targets) {
       target.root = root_for(path);
     }
+    std::erase_if(targets, [&](const NamedFoldTarget& target) {
+      return !tool_.attempt([&] {
+        with_file_context(origin_of(target, path), [&] { check_epoch(input.data, target, path); });
+      });
+    });
     if (!targets.empty()) {
       // A folder that cannot be written shows before the data are read.
       const OutputFile trial(targets.front().pfd_name(), FileKind::other_output);
     }
-    const FoldReport report =
-        fold_targets(compute_.resources(), input, targets, settings_, console_.warning_handler());
+    const FoldedFiles report =
+        fold_to_files(compute_.resources(), input, targets, settings_,
+                      fold_options_.plots(target_options_.is_list()), console_.warning_handler());
     if (report.readings > 1) {
       console_.note(
           fmt::format("the memory budget made it read the data {} times", report.readings));
@@ -166,22 +214,20 @@ class Prepfold {
       console_.print(kTitles);
     }
     for (std::size_t i = 0; i < targets.size(); ++i) {
-      print(report.outcomes[i],
-            target_options_.is_list() ? path.string() + ": " + targets[i].name : path.string());
+      if (const auto* result = std::get_if<FoldResult>(&report.results[i])) {
+        print(*result);
+      } else {
+        tool_.report(std::get<std::exception_ptr>(report.results[i]), origin_of(targets[i], path));
+      }
     }
     return report.removed;
   }
 
-  void print(const FoldOutcome& outcome, const std::string& origin) {
-    if (outcome.failure) {
-      tool_.report(outcome.failure, origin);
-      return;
-    }
-    console_.print(
-        fmt::format("{:17.10f} {:12.4e} {:9.3f} {:11.3f} {:>9.3f} {:10.3f} {:8.1f}  {}\n",
-                    1e3 * outcome.period.period_s, outcome.period.pdot, outcome.dm,
-                    outcome.refined_dm.dm, outcome.refined_dm.error, outcome.reduced_chi,
-                    outcome.sigma, printable(outcome.pfd.native())));
+  void print(const FoldResult& result) {
+    console_.print(fmt::format(
+        "{:17.10f} {:12.4e} {:9.3f} {:11.3f} {:>9.3f} {:10.3f} {:8.1f}  {}\n",
+        1e3 * result.period.period_s, result.period.pdot, result.grid_dm, result.dm,
+        result.dm_error, result.reduced_chi_squared, result.sigma, printable(result.pfd)));
   }
 
   Tool& tool_;

@@ -1,6 +1,7 @@
 // rfifind: finds the channels and intervals of an observation that hold interference.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 
 #include "common/cli/compute.hpp"
@@ -8,7 +9,7 @@
 #include "common/options/cleaning_options.hpp"
 #include "common/options/flagging_options.hpp"
 #include "common/options/raw_options.hpp"
-#include "common/outputs/rfifind_outputs.hpp"
+#include "library/preparation/rfifind_outputs.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
 
 namespace stretto {
@@ -42,7 +43,7 @@ CellStatistics saved_statistics(Tool& tool, const Options& options,
       grid.intervals != ceil_div(raw.shape().spectra, grid.interval_spectra)) {
     throw InputError(path, "has other channels or another length than the raw data");
   }
-  if (flagging_options.has_interval() && grid != flagging_options.grid(raw)) {
+  if (flagging_options.has_interval() && grid != flagging_options.config().grid(raw)) {
     throw InputError(path,
                      fmt::format("has intervals of {} spectra, which -nocompute cannot change",
                                  grid.interval_spectra));
@@ -50,6 +51,35 @@ CellStatistics saved_statistics(Tool& tool, const Options& options,
   tool.warn_if_given({"clip", "noclip", "zerodm", "mask"},
                      "cannot change the statistics that are saved");
   return statistics;
+}
+
+/// PRESTO's counts of cells, which it calls intervals, and then those of whole channels and
+/// intervals.
+void print_summary(const Findings& findings, Console& console) {
+  const auto& flags = findings.flagging.flags;
+  const RfiMask& mask = findings.mask;
+  const Index all = std::ssize(flags);
+  const Index good = std::ranges::count(flags, 0);
+  const Index padded =
+      std::ranges::count_if(flags, [](int cell) { return (cell & kPaddingCell) != 0; });
+  const auto line = [all](const char* kind, Index count) {
+    return fmt::format("  Number of {} intervals:  {:7}  ({:6.3f}%)\n", kind, count,
+                       100.0 * static_cast<double>(count) / static_cast<double>(all));
+  };
+  console.print(fmt::format(
+      "Total number of intervals in the data:  {}\n\n{}{}{}\n"
+      "Channels masked whole:   {} of {} ({} dead)\nIntervals masked whole:  {} of {}\n",
+      all, line("padded", padded), line(" good ", good), line(" bad  ", all - good - padded),
+      mask.whole_channels.size(), mask.grid.channels, findings.flagging.dead_channels.size(),
+      mask.whole_intervals.size(), mask.grid.intervals));
+  if (padded == all) {
+    console.warn(
+        fmt::format("nothing was tested: the data hold no whole interval of {:g} s; "
+                    "shorten it with -time or -blocks",
+                    mask.interval_s));
+  } else if (good == 0) {
+    console.warn("every cell that was tested is masked");
+  }
 }
 
 void run(Tool& tool) {
@@ -74,8 +104,10 @@ void run(Tool& tool) {
   if (options.no_compute) {
     statistics = saved_statistics(tool, options, flagging_options, raw);
   }
-  const CellGrid grid = options.no_compute ? statistics.grid : flagging_options.grid(raw);
-  const FlaggingSettings settings = flagging_options.settings(grid, cleaning.ignored_channels);
+  MaskConfig config = flagging_options.config();
+  config.min_intervals = 0;
+  const CellGrid grid = options.no_compute ? statistics.grid : config.grid(raw);
+  const FlaggingSettings settings = config.settings(grid, cleaning.ignored_channels);
   RfifindOutputs outputs(options.root, raw);
 
   if (!options.no_compute) {
@@ -88,7 +120,7 @@ void run(Tool& tool) {
   const Findings findings{statistics, flagging, mask};
   tool.monitor().time("write", [&] { outputs.commit(findings); });
   print_summary(findings, tool.console());
-  tool.monitor().time("plot", [&] { outputs.plot(findings, warn); });
+  tool.monitor().time("plot", [&] { plot_mask(options.root, raw, findings, warn); });
 }
 
 }  // namespace

@@ -31,25 +31,25 @@ void run(Tool& tool) {
     json.emplace(json_path, FileKind::sift_json);
   }
   Monitor& monitor = tool.monitor();
-  const Searches searches =
+  CandidateList list =
       monitor.time("read", [&] { return read_searches(tool, !listed_dms_only, threads); });
-  if (searches.series.empty()) {
+  if (list.searches.empty()) {
     return;  // Every input has been reported, and an empty list would pass for a result.
   }
-  const SiftResult result = monitor.time("sift", [&] { return sift(searches.series, settings); });
+  monitor.time("sift", [&] { sift(list, settings); });
 
-  const std::vector<CandidateNotes> notes = label_known(known, searches.series, result);
-  const SiftRecord record = {searches.files, searches.series, settings, result, notes};
+  label_known(known, list);
   if (json) {
-    json->write(format_sift_json(record, tool.provenance()));
+    json->write(format_sift_json(list, tool.provenance()));
     json->commit();
   }
-  tool.console().print(format_sifted_list(record));
-  if (line.given("min-num-dms") && settings.min_hits > std::ssize(result.trial_dms)) {
-    tool.console().warn(fmt::format("--min-num-dms is lowered to {}, the number of DMs searched",
-                                    result.trial_dms.size()));
+  tool.console().print(format_sifted_list(list));
+  if (const Index dms = std::ssize(list.trial_dms());
+      line.given("min-num-dms") && settings.min_hits > dms) {
+    tool.console().warn(
+        fmt::format("--min-num-dms is lowered to {}, the number of DMs searched", dms));
   }
-  tool.console().note(summarise(result));
+  tool.console().note(summarise(list));
 }
 
 }  // namespace

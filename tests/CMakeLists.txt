@@ -24,6 +24,7 @@ foreach(suite unit conformance cli)
   add_test(NAME ${suite} COMMAND test_${suite})
   set_tests_properties(${suite} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+add_dependencies(test_unit fakepsr)
 add_dependencies(test_cli tools)
 
 # The conformance suite steers the CPU backend through each instruction set.
@@ -49,6 +50,9 @@ endif()
 add_executable(library_consumer install/consumer/consumer.cpp)
 target_link_libraries(library_consumer PRIVATE stretto)
 add_test(NAME library COMMAND library_consumer)
+add_executable(search_raw install/consumer/search_raw.cpp)
+target_link_libraries(search_raw PRIVATE stretto)
+add_dependencies(test_cli search_raw)
 
 add_subdirectory(fuzz)
 add_subdirectory(emulator EXCLUDE_FROM_ALL)

@@ -1,6 +1,6 @@
 # What the tools and the installed library share: finding a backend, and searching a beam into a
 # directory. It knows nothing of the command line.
-find_files(sources host/*.cpp)
+find_files(sources beam/*.cpp host/*.cpp preparation/*.cpp)
 add_library(stretto_library STATIC ${sources})
 target_include_directories(stretto_library PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 precompile_usual_headers(stretto_library)
@@ -9,7 +9,7 @@ target_link_libraries(stretto_library
   PRIVATE stretto_cpu OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 # The installed library. It holds the static ones, and shows nothing of them.
-add_library(stretto SHARED series_search.cpp)
+add_library(stretto SHARED embedding.cpp raw_search.cpp series_search.cpp)
 target_include_directories(stretto PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(stretto INTERFACE cxx_std_17)

@@ -93,6 +93,10 @@ FoldGridSettings FoldOptions::grid(FoldGridSettings usual) const {
           .search_dm = !no_search_ && !no_dm_search_};
 }
 
+FoldPlots FoldOptions::plots(bool is_list) const {
+  return {.png = plots_ != "none", .postscript = plots_ == "both" || (plots_.empty() && !is_list)};
+}
+
 FoldSettings FoldOptions::settings(bool is_list) const {
   if (settings_.start >= settings_.end) {
     throw UsageError("-start must be less than -end");
@@ -102,8 +106,6 @@ FoldSettings FoldOptions::settings(bool is_list) const {
   if (slow_ && !settings.bins) {
     settings.bins = kSlowBins;
   }
-  settings.png = plots_ != "none";
-  settings.postscript = plots_ == "both" || (plots_.empty() && !is_list);
   return settings;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "common/cli/command_line.hpp"
-#include "common/outputs/fold_job.hpp"
+#include "stretto/formats/fold/fold_outputs.hpp"
 
 namespace stretto {
 
@@ -19,6 +19,7 @@ class FoldOptions {
   /// After parsing. A list has FoldSettings' defaults, and one candidate has PRESTO's. Throws
   /// UsageError if the options contradict each other.
   FoldSettings settings(bool is_list) const;
+  FoldPlots plots(bool is_list) const;
 
  private:
   void declare_search(CommandLine& command_line);

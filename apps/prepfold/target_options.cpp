@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "common/options/dm_options.hpp"
 #include "stretto/formats/accel/accel_files.hpp"
-#include "stretto/formats/accel/cand.hpp"
-#include "stretto/formats/base/text.hpp"
-#include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/candidates/saved_candidates.hpp"
 
 namespace stretto {
 
@@ -39,7 +38,8 @@ void TargetOptions::check() const {
   if (std::ranges::count_if(std::array{"p", "f", "accelcand", "candidates"}, given) != 1) {
     throw UsageError("give one of -p, -f, -accelcand and --candidates");
   }
-  if (are_from_search() && std::ranges::any_of(std::array{"pd", "pdd", "fd", "fdd"}, given)) {
+  if ((is_list() || accel_number_) &&
+      std::ranges::any_of(std::array{"pd", "pdd", "fd", "fdd"}, given)) {
     throw UsageError("a search's candidates have their own derivatives; these go with -p or -f");
   }
   if ((given("pd") && given("fd")) || (given("pdd") && given("fdd"))) {
@@ -53,63 +53,35 @@ void TargetOptions::check() const {
   }
 }
 
-void TargetOptions::load(Console& console) {
+void TargetOptions::load(const Path& data_folder, Console& console) {
   check();
   if (is_list()) {
-    targets_ = listed_targets();
+    const Index count = top_.value_or(std::numeric_limits<Index>::max());
+    for (const Candidate& candidate : read_listed_candidates(list_file_, count, data_folder)) {
+      targets_.push_back({FoldTarget::of(candidate), fmt::format("Cand_{}", targets_.size() + 1)});
+    }
+  } else if (accel_number_) {
+    const Candidate candidate =
+        read_cand_entry(accel_file_, *accel_number_, console.warning_handler());
+    targets_ = {{FoldTarget::of(candidate), AccelName(accel_file_).fold_name(*accel_number_)}};
+    targets_.front().dm = dm_.value_or(0.0);
   } else {
-    targets_ = {accel_number_ ? accel_target(console) : given_target()};
+    targets_ = {given_target()};
   }
   for (FoldTarget& target : targets_) {
     target.spin = target.spin.scaled(frequency_factor_ / period_factor_);
   }
 }
 
-FoldTarget TargetOptions::given_target() const {
+NamedFoldTarget TargetOptions::given_target() const {
   const double period_s = period_[0] ? *period_[0] : 1.0 / *frequency_[0];
   const double pdot = period_[1].value_or(-frequency_[1].value_or(0.0) * period_s * period_s);
   const Spin spin = Spin::from_period({period_s, pdot, period_[2].value_or(0.0)});
-  return {.root = {},
-          .name = period_[0] ? fmt::format("{:.2f}ms_Cand", 1e3 * period_s)
-                             : fmt::format("{:.2f}Hz_Cand", *frequency_[0]),
-          .dm = dm_.value_or(0.0),
-          .spin = {frequency_[0].value_or(spin.freq_hz), frequency_[1].value_or(spin.fdot_hz_s),
-                   frequency_[2].value_or(spin.fddot_hz_s2)}};
-}
-
-FoldTarget TargetOptions::accel_target(Console& console) {
-  const Path path = accel_file_;
-  const AccelName name(path);
-  if (name.search.empty() || path.extension() != ".cand") {
-    throw InputError(path, "is not named ROOT_ACCEL_ZMAX.cand, as accelsearch names its .cand");
-  }
-  const std::vector<Candidate> candidates = read_cand(path);
-  if (*accel_number_ > std::ssize(candidates)) {
-    throw InputError(path, fmt::format("has {} candidate(s), so there is no number {}",
-                                       candidates.size(), *accel_number_));
-  }
-  const Inf inf =
-      read_inf(path.parent_path() / (name.root + ".inf"), console.warning_handler()).inf;
-  are_barycentric_ = inf.observation.barycentric;
-  const Candidate& found = candidates[*accel_number_ - 1];
-  return FoldTarget::from_search({}, name.fold_name(*accel_number_), dm_.value_or(0.0), found.r,
-                                 found.z, found.w, inf.duration_s());
-}
-
-std::vector<FoldTarget> TargetOptions::listed_targets() {
-  std::vector<FoldTarget> targets;
-  const std::string text = read_text(list_file_, kMaxCandidateFileBytes);
-  for (const SiftedRow& row : trim(text).starts_with('{') ? parse_sift_json(text, list_file_)
-                                                          : parse_sifted_list(text, list_file_)) {
-    if (std::ssize(targets) == top_) {
-      break;
-    }
-    are_barycentric_ = row.barycentric;
-    targets.push_back(FoldTarget::from_search({}, fmt::format("Cand_{}", targets.size() + 1),
-                                              row.dm, row.candidate.r, row.candidate.z,
-                                              row.candidate.w, row.period_s * row.candidate.r));
-  }
-  return targets;
+  const Spin given = {frequency_[0].value_or(spin.freq_hz), frequency_[1].value_or(spin.fdot_hz_s),
+                      frequency_[2].value_or(spin.fddot_hz_s2)};
+  return {{given, dm_.value_or(0.0)},
+          period_[0] ? fmt::format("{:.2f}ms_Cand", 1e3 * period_s)
+                     : fmt::format("{:.2f}Hz_Cand", *frequency_[0])};
 }
 
 }  // namespace stretto

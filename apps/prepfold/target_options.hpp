@@ -8,7 +8,7 @@
 
 #include "common/cli/command_line.hpp"
 #include "common/cli/console.hpp"
-#include "common/outputs/fold_job.hpp"
+#include "stretto/formats/fold/fold_outputs.hpp"
 
 namespace stretto {
 
@@ -19,24 +19,19 @@ class TargetOptions {
   TargetOptions(const TargetOptions&) = delete;
   TargetOptions& operator=(const TargetOptions&) = delete;
 
-  /// After parsing: reads the files that the options name. Throws UsageError and InputError.
-  void load(Console& console);
+  /// After parsing: reads the files that the options name. The files of a search are also looked
+  /// for in `data_folder`. Throws UsageError and InputError.
+  void load(const Path& data_folder, Console& console);
 
   // After load().
   /// Their roots are empty.
-  const std::vector<FoldTarget>& targets() const { return targets_; }
+  const std::vector<NamedFoldTarget>& targets() const { return targets_; }
   bool is_list() const { return !list_file_.empty(); }
-  /// Whether a search found them, so that they hold at the start of the data.
-  bool are_from_search() const { return is_list() || accel_number_; }
-  /// Whether that search was of a barycentred series, where the files say.
-  std::optional<bool> are_barycentric() const { return are_barycentric_; }
   std::optional<double> dm() const { return dm_; }
 
  private:
   void check() const;
-  FoldTarget given_target() const;
-  FoldTarget accel_target(Console& console);
-  std::vector<FoldTarget> listed_targets();
+  NamedFoldTarget given_target() const;
 
   const CommandLine& command_line_;
   std::array<std::optional<double>, 3> period_;  // And its derivatives.
@@ -49,8 +44,7 @@ class TargetOptions {
   std::string list_file_;
   std::optional<Index> top_;
 
-  std::vector<FoldTarget> targets_;
-  std::optional<bool> are_barycentric_;
+  std::vector<NamedFoldTarget> targets_;
 };
 
 }  // namespace stretto

@@ -8,7 +8,7 @@
 #include "psrbench/search_cases.hpp"
 #include "psrbench/tool_cases.hpp"
 #include "stretto/formats/base/text.hpp"
-#include "stretto/formats/beam/beam_files.hpp"
+#include "stretto/formats/beam/pass_file.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
@@ -84,12 +84,12 @@ class BeamFile {
 
   void check() const {
     const Path path = directory_ / kResults / "candidates.txt";
-    const std::vector<SiftedRow> rows = parse_sifted_list(read_text(path, kGibibyte), path);
+    const std::vector<Candidate> rows = parse_sifted_list(read_text(path, kGibibyte), path);
     for (const SimulatedPulsar& binary : binaries_) {
       const MeanMotion truth = mean_motion(binary, duration_s());
-      if (std::ranges::none_of(rows, [&](const SiftedRow& row) {
-            return std::abs(row.candidate.r - truth.r) <= 0.5 + kEarthSpeed * truth.r &&
-                   std::abs(row.candidate.z - truth.z) <= 2.0 &&
+      if (std::ranges::none_of(rows, [&](const Candidate& row) {
+            return std::abs(row.fourier().r - truth.r) <= 0.5 + kEarthSpeed * truth.r &&
+                   std::abs(row.fourier().z - truth.z) <= 2.0 &&
                    std::abs(row.dm - binary.dm) <= kDmTolerance;
           })) {
         throw WrongResult(
@@ -102,7 +102,7 @@ class BeamFile {
     std::vector<StepTime> totals;
     for (const auto& entry :
          std::filesystem::directory_iterator(directory_ / kResults / "passes")) {
-      add_times(totals, read_pass(entry.path()).pass.times);
+      add_times(totals, read_pass(entry.path(), {}).pass.times);
     }
     for (const StepTime& time : totals) {
       wall_s -= time.seconds;

@@ -159,10 +159,10 @@ SimulatedSeries SearchInput::series(Index items) const {
   return {samples, kSurveySampleTime_s, simulation, items};
 }
 
-void SearchInput::check(std::span<const Candidate> candidates) const {
+void SearchInput::check(std::span<const FourierCandidate> candidates) const {
   for (const SimulatedPulsar& pulsar : std::span(simulation.pulsars).first(sought)) {
     const MeanMotion truth = mean_motion(pulsar, duration_s());
-    if (std::none_of(candidates.begin(), candidates.end(), [&](const Candidate& candidate) {
+    if (std::none_of(candidates.begin(), candidates.end(), [&](const FourierCandidate& candidate) {
           return std::abs(candidate.r - truth.r) <= 1.0 && std::abs(candidate.z - truth.z) <= 4.0 &&
                  std::abs(candidate.w - truth.w) <= 40.0 && candidate.sigma > 6.0;
         })) {

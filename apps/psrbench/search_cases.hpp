@@ -3,7 +3,7 @@
 
 #include "psrbench/bench.hpp"
 #include "stretto/accel/accel_plan.hpp"
-#include "stretto/accel/candidate.hpp"
+#include "stretto/search/fourier_candidate.hpp"
 #include "stretto/simulate/simulation.hpp"
 
 namespace stretto {
@@ -28,7 +28,7 @@ struct SearchInput {
   double duration_s() const { return static_cast<double>(samples) * kSurveySampleTime_s; }
   SimulatedSeries series(Index items = 1) const;
   /// Throws WrongResult unless each pulsar sought is among the candidates.
-  void check(std::span<const Candidate> candidates) const;
+  void check(std::span<const FourierCandidate> candidates) const;
 
   Index samples;
   AccelSettings settings;

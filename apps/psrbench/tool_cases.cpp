@@ -18,7 +18,7 @@ Words search_options(const SearchInput& input) {
 void check_search(const ScratchDirectory& directory, const SearchInput& input,
                   const std::string& file) {
   const Path accel = accel_path(directory / file, input.settings);
-  input.check(read_accel_files(accel, [](const std::string&) {}).series.candidates);
+  input.check(read_accel_files(accel, [](const std::string&) {}).candidates);
   std::filesystem::remove(accel);
   std::filesystem::remove(accel.string() + ".json");
 }

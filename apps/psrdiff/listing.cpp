@@ -13,18 +13,18 @@
 namespace stretto {
 namespace {
 
-Listing listing_of(std::vector<Candidate> candidates) {
+Listing listing_of(std::vector<FourierCandidate> candidates) {
   Listing listing;
-  for (Candidate& candidate : candidates) {
+  for (FourierCandidate& candidate : candidates) {
     listing.entries.push_back({std::move(candidate)});
   }
   return listing;
 }
 
-Listing listing_of(std::vector<SiftedRow> rows) {
+Listing listing_of(const std::vector<Candidate>& rows) {
   Listing listing;
-  for (SiftedRow& row : rows) {
-    listing.entries.push_back({std::move(row.candidate), row.dm, row.hits});
+  for (const Candidate& row : rows) {
+    listing.entries.push_back({as_listed(row), row.dm, row.scores.hits});
   }
   return listing;
 }
@@ -43,9 +43,9 @@ Listing read_alone(const Path& path, FileKind kind, const WarningHandler& warn) 
   }
   if (kind == FileKind::accel_json) {
     AccelJson accel = parse_accel_json(text, path);
-    Listing listing = listing_of(std::move(accel.series.candidates));
+    Listing listing = listing_of(std::move(accel.candidates));
     listing.dm = accel.series.dm;
-    listing.duration_s = accel.series.duration_s;
+    listing.duration_s = accel.series.stretch.duration_s();
     listing.threshold = accel.sigma_threshold;
     return listing;
   }
@@ -64,8 +64,9 @@ std::optional<AccelResult> read_companions(const Path& path) {
   }
 }
 
-void borrow_sigmas(const std::vector<Candidate>& candidates, std::vector<ListEntry>& entries) {
-  const auto is_same = [](const Candidate& candidate, const ListEntry& entry) {
+void borrow_sigmas(const std::vector<FourierCandidate>& candidates,
+                   std::vector<ListEntry>& entries) {
+  const auto is_same = [](const FourierCandidate& candidate, const ListEntry& entry) {
     constexpr double kPrinting = 0.01;  // The text has two decimals where the grid needs them.
     return std::abs(candidate.r - entry.candidate.r) < kPrinting &&
            std::abs(candidate.z - entry.candidate.z) < kPrinting;
@@ -90,7 +91,7 @@ Listing read_listing(const Path& path, FileKind kind, Standard standard,
   if (const std::optional<AccelResult> search = read_companions(path)) {
     listing.threshold = search->sigma_threshold;
     if (kind == FileKind::cand) {
-      borrow_sigmas(search->series.candidates, listing.entries);
+      borrow_sigmas(search->candidates, listing.entries);
     }
   }
   return listing;

@@ -22,7 +22,7 @@ std::string describe(const SampleComparison::Difference& difference, Domain doma
 
 std::string describe(char side, std::span<const ListEntry> entries, Index place) {
   const ListEntry& entry = entries[place];
-  const Candidate& candidate = entry.candidate;
+  const FourierCandidate& candidate = entry.candidate;
   std::string text =
       fmt::format("{}:{} (r {:.3f}, z {:.2f}", side, place + 1, candidate.r, candidate.z);
   if (candidate.w != 0.0) {

@@ -7,11 +7,11 @@
 #include <cmath>
 #include <utility>
 
-#include "common/outputs/fold_job.hpp"
-#include "psrsearch/description.hpp"
-#include "stretto/beam/beam_cost.hpp"
+#include "library/beam/description.hpp"
+#include "stretto/backend/processor_speed.hpp"
 #include "stretto/beam/beam_schedule.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/formats/fold/fold_outputs.hpp"
 
 namespace stretto {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 constexpr Index kTrialBytes = 200'000;
 constexpr Index kMaskCellDiskBytes = 16;
 constexpr Index kMaskCellMemoryBytes = 64;
-/// The CUDA libraries, pinned staging and the folds.
+/// The CUDA libraries, pinned memory and the folds.
 constexpr Index kProcessBytes = 3 * kGibibyte;
 /// Passes on a GPU are counted for this much memory, which is less than most have.
 constexpr Index kModestGpuBytes = 16 * kGibibyte;
@@ -35,13 +35,13 @@ struct Needs {
 
 Needs needs_of(const BeamPlan& plan, Range trials, std::span<const Resources> devices) {
   Needs needs;
-  Index last_row = -1;
+  Index last_range = -1;
   for (const BeamPass& pass : schedule_beam(devices, plan, std::array{trials})) {
     ++needs.passes;
     needs.block_bytes = std::max(needs.block_bytes, pass.block_bytes);
     needs.series_bytes += pass.block_bytes;
-    if (std::exchange(last_row, pass.row) != pass.row) {
-      const Footprint own = beam_stage_bytes(devices.front(), plan, pass.row);
+    if (std::exchange(last_range, pass.range) != pass.range) {
+      const Footprint own = beam_stage_bytes(devices.front(), plan, pass.range);
       const Index one_series = pass.block_bytes / pass.trials.size();
       needs.stages = {std::max(needs.stages.least, own.least + one_series),
                       std::max(needs.stages.preferred, own.preferred)};
@@ -57,9 +57,9 @@ double time_s(const Beam& beam, Range trials, Index readings, const ProcessorSpe
       kStart_s + static_cast<double>(readings) *
                      static_cast<double>(shape.spectra * shape.layout.spectrum_bytes()) /
                      speed.raw_bytes_s;
-  for (Index row = 0; row < std::ssize(plan.rows); ++row) {
-    if (const Range own = intersect(trials, plan.trials_of(row)); !own.empty()) {
-      seconds += static_cast<double>(own.size()) * trial_time_s(plan, row, speed);
+  for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
+    if (const Range own = intersect(trials, plan.trials_of(range)); !own.empty()) {
+      seconds += static_cast<double>(own.size()) * plan.trial_time_s(range, speed);
     }
   }
   return seconds;
@@ -83,14 +83,15 @@ std::string whole(double value) {
 
 }  // namespace
 
-std::string describe_run(const Beam& beam, Range trials, std::span<const Resources> devices,
-                         const RunOptions& options) {
+std::string describe_run(const BeamConfig& config, const Beam& beam,
+                         std::span<const Resources> devices) {
+  const Range trials = beam.own_trials();
   const Resources& first = devices.front();
   const Needs needs = needs_of(beam.plan(), trials, devices);
   const RawShape& shape = beam.raw().shape();
   const Index cells = beam.mask_recipe() ? beam.mask_recipe()->grid.cells() : 0;
-  const Index folds = options.shard ? 0 : options.folds;
-  const Index listed = options.shard ? trials.size() : beam.plan().trials();
+  const Index folds = config.shard ? 0 : config.list.folds;
+  const Index listed = config.shard ? trials.size() : beam.plan().trials();
   const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes + 2 * listed * kTrialBytes;
   // Measuring the mask and folding each cost about as much as reading the data four times.
   const Index other_readings = 4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0));
@@ -115,7 +116,7 @@ std::string describe_run(const Beam& beam, Range trials, std::span<const Resourc
   const std::vector<Detail> estimates = {
       {"Other host memory (MiB)", mebibytes(host_bytes)},
       {"Disk (MiB)", mebibytes(cells * kMaskCellDiskBytes + listed * kTrialBytes +
-                               folds * fold_output_bytes(shape, {}))},
+                               folds * fold_output_bytes(shape))},
       {"CPU threads", std::to_string(threads)},
       {"Time on the CPU (s)", whole(cpu_s)},
       {"Time on one H100 (s)", whole(gpu_s)},

@@ -7,8 +7,6 @@
 namespace stretto {
 namespace {
 
-constexpr double kDefaultInterval_s = 2.0;
-
 Shard parse_shard(const std::string& text) {
   const std::size_t slash = text.find('/');
   const Index number = parse_integer(text.substr(0, slash)).value_or(0);
@@ -40,36 +38,36 @@ RunOptions::RunOptions(CommandLine& command_line) {
   command_line.flag("merge", merge, "Sift and fold what the shards found");
 }
 
-SearchOptions::SearchOptions(Tool& own_tool)
-    : tool(own_tool),
-      run(tool.command_line()),
-      trials(in_section(tool, "Trial DMs")),
-      cleaning(tool.command_line()),
-      flagging(in_section(tool, "Making a mask").command_line(), kDefaultInterval_s),
-      barycentre(tool.command_line()),
-      accel(tool),
-      zapping(tool, "zaplist"),
-      sifting(tool.command_line()),
-      pulses(tool.command_line()),
-      raw(tool.command_line()),
-      compute(tool) {
-  in_section(tool, "Making a mask").command_line().flag("nomask", no_mask, "Make none");
-  in_section(tool, "Single pulses")
+SearchOptions::SearchOptions(Tool& tool)
+    : tool_(tool),
+      run_(tool_.command_line()),
+      trials_(in_section(tool_, "Trial DMs")),
+      cleaning_(tool_.command_line()),
+      flagging_(in_section(tool_, "Making a mask").command_line(), MaskConfig().interval_s),
+      barycentre_(tool_.command_line()),
+      accel_(tool_),
+      zapping_(tool_, "zaplist"),
+      sifting_(tool_.command_line()),
+      pulses_(tool_.command_line()),
+      raw_(tool_.command_line()),
+      compute_(tool_) {
+  in_section(tool_, "Making a mask").command_line().flag("nomask", no_mask_, "Make none");
+  in_section(tool_, "Single pulses")
       .command_line()
-      .flag("pulses", finds_pulses, "Search for single pulses too");
-  compute.declare_method();
-  compute.declare_devices();
+      .flag("pulses", finds_pulses_, "Search for single pulses too");
+  compute_.declare_method();
+  compute_.declare_devices();
 }
 
 void SearchOptions::validate() const {
-  const CommandLine& line = tool.command_line();
-  if (run.folder.empty() && !run.dry_run) {
+  const CommandLine& line = tool_.command_line();
+  if (run_.folder.empty() && !run_.dry_run) {
     throw UsageError("-o is required; see --help");
   }
-  if (run.shard && run.merge) {
+  if (run_.shard && run_.merge) {
     throw UsageError("--shard and --merge exclude each other");
   }
-  if (no_mask && line.given("mask")) {
+  if (no_mask_ && line.given("mask")) {
     throw UsageError("-mask and -nomask exclude each other");
   }
   if (line.given("noise-limit") && line.given("min-search-sigma")) {
@@ -77,16 +75,41 @@ void SearchOptions::validate() const {
   }
   for (const char* name :
        {"threshold", "maxwidth", "detrendlen", "fast", "nobadblocks", "max-events", "low-dm"}) {
-    if (line.given(fmt::format("pulse-{}", name)) && !finds_pulses) {
+    if (line.given(fmt::format("pulse-{}", name)) && !finds_pulses_) {
       throw UsageError(fmt::format("--pulse-{} needs --pulses", name));
     }
   }
-  flagging.validate();
+  flagging_.validate();
   for (const char* name : FlaggingOptions::kNames) {
     if (line.given(name) && !makes_mask()) {
       throw UsageError(fmt::format("-{} is for making a mask, and none is made", name));
     }
   }
+}
+
+BeamConfig SearchOptions::config() const {
+  validate();
+  const CommandLine& line = tool_.command_line();
+  BeamConfig config{
+      .inputs = tool_.inputs(),
+      .overrides = raw_.overrides(),
+      .directory = run_.folder,
+      .cleaning = cleaning_.config(tool_.console()),
+      .mask = makes_mask() ? std::optional(flagging_.config()) : std::nullopt,
+      .barycentre = barycentre_.config(),
+      .dms = trials_.settings(),
+      .dm_plan = trials_.saved_plan(),
+      .accel = {accel_.settings(compute_.method()), zapping_.settings(), line.given("baryv")},
+      .list = {sifting_.settings(), sifting_.known_pulsars(), run_.noise_limit, run_.folds},
+      .shard = run_.shard,
+      .merges = run_.merge};
+  if (finds_pulses_) {
+    config.pulses = {pulses_.settings(), pulses_.low_dm()};
+  }
+  if (!line.given("noise-limit") && (line.given("sigma") || line.given("min-search-sigma"))) {
+    config.list.noise_limit.reset();
+  }
+  return config;
 }
 
 }  // namespace stretto

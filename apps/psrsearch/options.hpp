@@ -12,14 +12,10 @@
 #include "common/options/raw_options.hpp"
 #include "common/options/sift_options.hpp"
 #include "common/options/zap_options.hpp"
+#include "library/beam/beam_config.hpp"
 #include "psrsearch/trial_options.hpp"
 
 namespace stretto {
-
-struct Shard {
-  Index number = 0;  ///< From 0.
-  Index count = 1;
-};
 
 /// The options that are psrsearch's own.
 struct RunOptions {
@@ -29,33 +25,41 @@ struct RunOptions {
   bool dry_run = false;
   std::optional<Shard> shard;
   bool merge = false;
-  int folds = 50;
-  double noise_limit = 0.01;
+  int folds = ListSettings().folds;
+  double noise_limit = *ListSettings().noise_limit;
 };
 
 /// All of psrsearch's options, in the order of --help.
-struct SearchOptions {
+class SearchOptions {
+ public:
   /// Declares them, and they stay bound to this object.
   explicit SearchOptions(Tool& tool);
 
-  /// After Tool::parse(). Throws UsageError if they contradict each other.
-  void validate() const;
-  bool makes_mask() const { return !no_mask && !tool.command_line().given("mask"); }
+  // After Tool::parse().
+  /// Reads the lists that the options name. Throws UsageError if the options contradict each other,
+  /// and InputError.
+  BeamConfig config() const;
+  bool is_dry_run() const { return run_.dry_run; }
+  Compute& compute() { return compute_; }
 
-  Tool& tool;
-  RunOptions run;
-  TrialOptions trials;
-  CleaningOptions cleaning;
-  FlaggingOptions flagging;
-  BarycentreOptions barycentre;
-  AccelOptions accel;
-  ZapOptions zapping;
-  SiftOptions sifting;
-  PulseOptions pulses;
-  RawOptions raw;
-  Compute compute;
-  bool no_mask = false;
-  bool finds_pulses = false;
+ private:
+  void validate() const;
+  bool makes_mask() const { return !no_mask_ && !tool_.command_line().given("mask"); }
+
+  Tool& tool_;
+  RunOptions run_;
+  TrialOptions trials_;
+  CleaningOptions cleaning_;
+  FlaggingOptions flagging_;
+  BarycentreOptions barycentre_;
+  AccelOptions accel_;
+  ZapOptions zapping_;
+  SiftOptions sifting_;
+  PulseOptions pulses_;
+  RawOptions raw_;
+  Compute compute_;
+  bool no_mask_ = false;
+  bool finds_pulses_ = false;
 };
 
 }  // namespace stretto

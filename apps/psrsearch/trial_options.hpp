@@ -1,12 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "common/cli/tool.hpp"
 #include "common/options/plan_option.hpp"
-#include "stretto/dedisp/dedispersion_plan.hpp"
-#include "stretto/formats/raw/raw_data.hpp"
+#include "stretto/beam/trial_dms.hpp"
 
 namespace stretto {
 
@@ -18,21 +16,13 @@ class TrialOptions {
   TrialOptions(const TrialOptions&) = delete;
   TrialOptions& operator=(const TrialOptions&) = delete;
 
-  /// After parsing: the DMs, downsampling and length of each row. Throws UsageError and InputError.
-  std::vector<DedispersionSettings> rows(const RawData& raw) const;
+  // After parsing. Both throw UsageError, and saved_plan() also InputError.
+  TrialDmSettings settings() const;
+  std::optional<SavedDmPlan> saved_plan() const;
 
  private:
-  double high_dm(const RawShape& shape) const;
-  DedispersionSettings stepped_row(const RawShape& shape) const;
-  std::vector<DmRange> planned_rows(const RawData& raw) const;
-
-  Tool& tool_;
-  double low_dm_ = 0.0;
-  std::optional<double> high_dm_;
-  std::optional<double> dm_step_;
-  std::optional<Index> dm_count_;
-  int downsample_ = 1;
-  std::optional<Index> output_samples_;
+  const CommandLine& command_line_;
+  TrialDmSettings settings_;
   PlanOption plan_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <set>
 #include <system_error>
@@ -79,25 +80,30 @@ void add_infs_without_results(const std::vector<Path>& accel_files, PathSet& inf
 }
 
 /// Returns the files that came without JSON, and so may be PRESTO's.
-std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, Searches& searches) {
+std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, CandidateList& list) {
   std::vector<Path> files;
   for (const auto& [resolved, path] : paths) {
     files.push_back(path);
   }
   std::vector<std::optional<AccelResult>> results(files.size());
+  std::vector<std::vector<Candidate>> candidates(files.size());
   parallel_for(std::ssize(files), threads, [&](Index i) {
     try {
-      results[i] = read_accel_files(files[i], tool.console().warning_handler());
+      AccelResult& result =
+          results[i].emplace(read_accel_files(files[i], tool.console().warning_handler()));
+      candidates[i] =
+          to_candidates(std::move(result.candidates), result.series.stretch.duration_s());
     } catch (const InputError&) {
       tool.report(std::current_exception(), files[i]);
     }
   });
 
   std::vector<Path> without_json;
+  list.all.reserve(std::transform_reduce(candidates.begin(), candidates.end(), std::size_t{0},
+                                         std::plus(), std::ranges::size));
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (std::optional<AccelResult>& result = results[i]) {
-      searches.files.push_back(files[i]);
-      searches.series.push_back(std::move(result->series));
+      list.add(result->series, std::move(candidates[i]));
       if (!result->sigma_threshold) {
         without_json.push_back(files[i]);
       }
@@ -107,9 +113,9 @@ std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, Sear
 }
 
 /// Returns how many DMs that adds.
-Index read_infs(Tool& tool, const PathSet& paths, Searches& searches) {
+Index read_infs(Tool& tool, const PathSet& paths, CandidateList& list) {
   std::set<double> dms;
-  for (const SearchedSeries& series : searches.series) {
+  for (const SearchedSeries& series : list.searches) {
     dms.insert(series.dm);
   }
   const std::size_t dms_before = dms.size();
@@ -117,8 +123,7 @@ Index read_infs(Tool& tool, const PathSet& paths, Searches& searches) {
     try {
       const Inf inf = read_inf(path, tool.console().warning_handler()).inf;
       if (dms.insert(inf.dm()).second) {
-        searches.files.push_back(path);
-        searches.series.push_back({inf.dm(), inf.duration_s(), inf.sweep_s_per_dm(), {}});
+        list.add(searched_series(inf, path));
       }
     } catch (const InputError&) {
       tool.report(std::current_exception(), path);
@@ -129,7 +134,7 @@ Index read_infs(Tool& tool, const PathSet& paths, Searches& searches) {
 
 }  // namespace
 
-Searches read_searches(Tool& tool, bool add_unlisted_dms, int threads) {
+CandidateList read_searches(Tool& tool, bool add_unlisted_dms, int threads) {
   Inputs inputs;
   for (const Path& input : tool.inputs()) {
     try {
@@ -141,16 +146,17 @@ Searches read_searches(Tool& tool, bool add_unlisted_dms, int threads) {
   if (inputs.already_sifted == tool.inputs().size()) {
     throw InputError("nothing to sift: give ACCEL files, not sift's own JSON");
   }
-  Searches searches;
-  const std::vector<Path> without_json = read_accel(tool, inputs.accel_files, threads, searches);
+  CandidateList list;
+  const std::vector<Path> without_json = read_accel(tool, inputs.accel_files, threads, list);
   if (add_unlisted_dms) {
     add_infs_without_results(without_json, inputs.infs);
   }
-  if (const Index added = read_infs(tool, inputs.infs, searches); added > 0) {
+  if (const Index added = read_infs(tool, inputs.infs, list); added > 0) {
     tool.console().note(fmt::format(
         "DMs with an .inf and no ACCEL file, taken as searched without result: {}", added));
   }
-  return searches;
+  check_one_observation(list.searches);
+  return list;
 }
 
 }  // namespace stretto

@@ -3,7 +3,7 @@
 
 #include "accel/correlation.hpp"
 #include "stretto/accel/accel_plan.hpp"
-#include "stretto/accel/candidate.hpp"
+#include "stretto/accel/peak.hpp"
 
 namespace stretto::gpu {
 

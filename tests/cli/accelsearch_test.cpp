@@ -20,19 +20,19 @@ using Words = std::vector<std::string>;
 constexpr Tone kBinary = {.r = 2345.25, .z = 3.0, .harmonics = 4, .power = 60.0};
 const WarningHandler kNoWarnings = [](const std::string& message) { FAIL_CHECK(message); };
 
-std::vector<Candidate> candidates_in(const ScratchFolder& folder, const std::string& accel) {
-  return read_accel_files(folder / accel, kNoWarnings).series.candidates;
+std::vector<FourierCandidate> candidates_in(const ScratchFolder& folder, const std::string& accel) {
+  return read_accel_files(folder / accel, kNoWarnings).candidates;
 }
 
 /// Searches out to zmax 20.
-std::vector<Candidate> search(const ScratchFolder& folder, Words options,
-                              const std::string& input = "x.dat") {
+std::vector<FourierCandidate> search(const ScratchFolder& folder, Words options,
+                                     const std::string& input = "x.dat") {
   options.insert(options.begin(), {"accelsearch", "-zmax", "20", input});
   run_ok(folder, options);
   return candidates_in(folder, "x_ACCEL_20");
 }
 
-bool has_near(const std::vector<Candidate>& candidates, double r) {
+bool has_near(const std::vector<FourierCandidate>& candidates, double r) {
   return std::ranges::any_of(candidates, [r](const auto& c) { return std::abs(c.r - r) <= 0.5; });
 }
 
@@ -54,7 +54,7 @@ TEST_CASE("accelsearch finds a drifting signal, and its four files agree") {
   const AccelResult result = read_accel_files(folder / "x_ACCEL_20", kNoWarnings);
   CHECK(result.series.dm == 12.3456);
   CHECK(result.sigma_threshold == 2.0);
-  const Candidate& best = result.series.candidates.at(0);
+  const FourierCandidate& best = result.candidates.at(0);
   CHECK(best.r == kBinary.r);
   CHECK(std::abs(best.z - kBinary.z) <= 0.5);
   CHECK(best.harmonics == 4);
@@ -62,10 +62,10 @@ TEST_CASE("accelsearch finds a drifting signal, and its four files agree") {
 
   const std::string text = read_file(folder / "x_ACCEL_20");
   CHECK(text.ends_with(read_file(folder / "x.inf")));
-  for (const std::vector<Candidate>& other :
+  for (const std::vector<FourierCandidate>& other :
        {parse_accel_text(text, "text", kNoWarnings).candidates,
         read_cand(folder / "x_ACCEL_20.cand")}) {
-    CHECK(compare_lists(result.series.candidates, other, Standard::across_backends, 0.0)
+    CHECK(compare_lists(result.candidates, other, Standard::across_backends, 0.0)
               .discrepancies.empty());
   }
   CHECK(parse_txtcand(read_file(folder / "x_ACCEL_20.txtcand"), "txtcand").at(0).r == best.r);
@@ -87,7 +87,7 @@ TEST_CASE("a constant added to a series changes no candidate of its spectrum") {
   const ScratchFolder folder;
   write_tones(folder, "x", 3, {kBinary});
   std::vector<float> samples = read_floats(folder / "x.dat");
-  std::vector<std::vector<Candidate>> lists;
+  std::vector<std::vector<FourierCandidate>> lists;
   for (const float constant : {0.0F, 100000.0F}) {
     for (float& sample : samples) {
       sample = std::round(16.0F * sample) / 16.0F + constant;  // Exact, for both constants.
@@ -105,7 +105,7 @@ TEST_CASE("accelsearch honours the range, to its very end") {
   write_tones(folder, "x", 4, {{1003, 0, 1, 80}, {20011, 0, 1, 80}, {32760, 0, 1, 80}});
   const auto found = [&](Words range) {
     range.insert(range.end(), {"-numharm", "1"});
-    const std::vector<Candidate> list = search(folder, range);
+    const std::vector<FourierCandidate> list = search(folder, range);
     return std::vector{has_near(list, 1003), has_near(list, 20011), has_near(list, 32760)};
   };
   CHECK(found({}) == std::vector{true, true, true});
@@ -127,7 +127,7 @@ TEST_CASE("-lobin places a spectrum that was cut") {
 TEST_CASE("each option of the search has its effect, and the others have none") {
   const ScratchFolder folder;
   write_tones(folder, "x", 6, {kBinary});
-  const std::vector<Candidate> plain = search(folder, {});
+  const std::vector<FourierCandidate> plain = search(folder, {});
   const auto is_plain = [&](const Words& options) {
     return compare_lists(plain, search(folder, options), Standard::identical, 0.0)
         .meets(Standard::identical);
@@ -164,7 +164,7 @@ TEST_CASE("accelsearch names its files after the method, and sift and the JSON f
     Words command = {"accelsearch", "-numharm", "4", "x.dat"};
     command.insert(command.end(), options.begin(), options.end());
     run_ok(folder, command);
-    for (const Candidate& best :
+    for (const FourierCandidate& best :
          {candidates_in(folder, name).at(0), read_cand(folder / (name + ".cand")).at(0),
           parse_accel_text(read_file(folder / name), name, kNoWarnings).candidates.at(0)}) {
       CHECK(std::abs(best.r - kBinary.r) <= 0.125);
@@ -214,7 +214,7 @@ TEST_CASE("PSR J1807-0847 is first in the GBT's series, despite its red noise") 
   for (const std::string zmax : {"0", "20", "200"}) {
     CAPTURE(zmax);
     run_ok(folder, {"accelsearch", "-zmax", zmax, "x.dat"});
-    const Candidate best = candidates_in(folder, "x_ACCEL_" + zmax).at(0);
+    const FourierCandidate best = candidates_in(folder, "x_ACCEL_" + zmax).at(0);
     CHECK(std::abs(best.r - 131.17) < 0.07);
     CHECK(best.sigma > 50.0);
   }
@@ -229,7 +229,7 @@ TEST_CASE("the magnetar SGR 1830-0645 is first in NICER's counts") {
   copy_series(*data, "sgr1830", folder);
   run_ok(folder, {"realfft", "x.dat"});
   run_ok(folder, {"accelsearch", "-zmax", "0", "-flo", "0.05", "-numharm", "4", "x.fft"});
-  const Candidate best = candidates_in(folder, "x_ACCEL_0").at(0);
+  const FourierCandidate best = candidates_in(folder, "x_ACCEL_0").at(0);
   CHECK(std::abs(best.r - 94.4) < 0.25);
   CHECK(std::abs(best.sigma / 31.7 - 1.0) < 0.06);  // PRESTO's sigma
 }

@@ -14,6 +14,7 @@
 #include "stretto/simulate/simulation.hpp"
 #include "stretto/spectrum/spectrum_stages.hpp"
 #include "stretto/spectrum/whitening_plan.hpp"
+#include "support/candidates.hpp"
 #include "support/memory_series.hpp"
 #include "support/process.hpp"
 
@@ -34,9 +35,8 @@ std::unique_ptr<Backend> open_tools_backend() {
   }
 }
 
-std::vector<SearchedSeries> search_in_memory(const RawSource& source,
-                                             const std::vector<double>& dms,
-                                             const AccelSettings& settings) {
+std::vector<FourierSearch> search_in_memory(const RawSource& source, const std::vector<double>& dms,
+                                            const AccelSettings& settings) {
   const std::unique_ptr<Backend> backend = open_tools_backend();
   const std::unique_ptr<Worker> worker = backend->make_worker(2);
   Monitor monitor;
@@ -60,7 +60,7 @@ std::vector<SearchedSeries> search_in_memory(const RawSource& source,
   const std::vector<double>& freq_mhz = source.shape().freq_mhz;
   const double sweep_s_per_dm =
       dispersion_delay_s(1.0, freq_mhz.front()) - dispersion_delay_s(1.0, freq_mhz.back());
-  std::vector<SearchedSeries> searches;
+  std::vector<FourierSearch> searches;
   searches.reserve(plan.trials());
   for (Index trial = 0; trial < plan.trials(); ++trial) {
     searches.push_back(
@@ -79,8 +79,9 @@ TEST_CASE("the stages chained in memory give exactly the tools' candidates") {
   const std::vector<double> dms = {25, 30, 35, 40, 45, 50};
   AccelSettings settings;
   settings.zmax = 10;
-  const std::vector<SearchedSeries> searches = search_in_memory(source, dms, settings);
-  const SiftResult sifted = sift(searches, {});
+  const std::vector<FourierSearch> searches = search_in_memory(source, dms, settings);
+  const CandidateList list = sifted(searches);
+  const auto kept = list.kept();
 
   const ScratchFolder folder;
   run_ok(folder, {"fakepsr", "-nchan", "64", "-dt", "128e-6", "-nsamp", "60001", "-o", "raw.fil",
@@ -97,35 +98,34 @@ TEST_CASE("the stages chained in memory give exactly the tools' candidates") {
   run_ok(folder, search_command);
   run_ok(folder, sift_command);
 
-  for (const SearchedSeries& search : searches) {
+  for (const FourierSearch& search : searches) {
     CAPTURE(search.dm);
-    const SearchedSeries tools =
+    const AccelResult tools =
         read_accel_files(folder / fmt::format("s_DM{:.2f}_ACCEL_10", search.dm),
-                         [](const std::string& warning) { FAIL_CHECK(warning); })
-            .series;
+                         [](const std::string& warning) { FAIL_CHECK(warning); });
     CHECK(!search.candidates.empty());
-    CHECK(tools.duration_s == search.duration_s);
+    CHECK(tools.series.stretch.duration_s() == search.duration_s);
     CHECK(numbers_of(tools.candidates) == numbers_of(search.candidates));
   }
 
-  const std::vector<SiftedRow> rows =
+  const std::vector<Candidate> rows =
       parse_sift_json(read_file(folder / "sifted.json"), "sifted.json");
-  REQUIRE(rows.size() == sifted.kept.size());
+  REQUIRE(rows.size() == kept.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const SiftedCandidate& own = sifted.all[sifted.kept[i]];
+    const Candidate& own = kept[i];
     CHECK(rows[i].dm == own.dm);
-    CHECK(rows[i].snr == own.snr);
-    CHECK(rows[i].hits == own.hits.size());
-    CHECK(rows[i].candidate.sigma == own.sigma);
-    CHECK(rows[i].candidate.r == searches[own.series].candidates[own.rank].r);
+    CHECK(rows[i].scores.snr == own.scores.snr);
+    CHECK(rows[i].scores.hits == std::ssize(own.hits));
+    CHECK(rows[i].scores.single_trial_sigma == own.scores.single_trial_sigma);
+    CHECK(rows[i].fourier().r == own.fourier().r);
   }
 
-  REQUIRE(sifted.kept.size() >= 2);
-  const SiftedCandidate& first = sifted.all[sifted.kept[0]];
-  const SiftedCandidate& second = sifted.all[sifted.kept[1]];
+  REQUIRE(kept.size() >= 2);
+  const Candidate& first = kept[0];
+  const Candidate& second = kept[1];
   CHECK(first.dm == binary.dm);
-  CHECK(std::abs(first.frequency_hz - 1.0 / binary.period_s) < 0.02);
-  CHECK(std::abs(second.frequency_hz - 1.0 / slow.period_s) < 0.02);
+  CHECK(std::abs(first.phase.mean.freq_hz - 1.0 / binary.period_s) < 0.02);
+  CHECK(std::abs(second.phase.mean.freq_hz - 1.0 / slow.period_s) < 0.02);
 }
 
 }  // namespace

@@ -146,10 +146,10 @@ TEST_CASE("a pulsar hidden by hum is first once the hum is zapped") {
   const auto rank_of_pulsar = [&](const std::string& root, const std::string& suffix, Words words) {
     words.insert(words.begin(), {"accelsearch", "-zmax", "0", root + suffix});
     run_ok(folder, words);
-    const auto found =
-        read_accel_files(folder / (root + "_ACCEL_0"), kNoWarnings).series.candidates;
-    const auto pulsar = std::ranges::find_if(
-        found, [&](const Candidate& candidate) { return std::abs(candidate.r - kPulsar.r) < 0.6; });
+    const auto found = read_accel_files(folder / (root + "_ACCEL_0"), kNoWarnings).candidates;
+    const auto pulsar = std::ranges::find_if(found, [&](const FourierCandidate& candidate) {
+      return std::abs(candidate.r - kPulsar.r) < 0.6;
+    });
     return pulsar == found.end() ? 0 : pulsar - found.begin() + 1;
   };
   const Words zap = {"-zaplist", "site.birds", "-baryv", "1e-3"};

@@ -201,8 +201,8 @@ TEST_CASE_FIXTURE(Fixture,
     options.insert(options.end(), {"-lodm", "100", "-numout", std::to_string(kSpectra)});
     REQUIRE(dedisp(options).status == 0);
     run_ok(folder, {"accelsearch", "-zmax", "0", "out_DM100.00.dat"});
-    const auto found = read_accel_files(folder / "out_DM100.00_ACCEL_0", {}).series.candidates;
-    const auto pulsar = std::ranges::find_if(found, [&](const Candidate& candidate) {
+    const auto found = read_accel_files(folder / "out_DM100.00_ACCEL_0", {}).candidates;
+    const auto pulsar = std::ranges::find_if(found, [&](const FourierCandidate& candidate) {
       return std::abs(candidate.r - kSpectra * kTestSampleTime_s / kPeriod_s) < 0.5;
     });
     return pulsar == found.end() ? -1 : pulsar - found.begin();

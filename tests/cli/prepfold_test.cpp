@@ -171,9 +171,11 @@ TEST_CASE("prepfold folds raw data at the barycentric values that a search gives
   }
   CHECK(fold(folder, "--candidates list -start 0.5 -nosearch" + placed).sigma > 30.0);
   const std::string from_json = "prepfold --candidates list.json --top 1 -nosearch --plots none";
-  CHECK_FALSE(contains(run_ok(folder, split(from_json + placed)).err, "is taken as"));
-  CHECK_HAS(run_ok(folder, split(from_json + " -topo a.fil")).err,
-            "the candidate is barycentric, and is taken as topocentric");
+  const Outcome plain = run_ok(folder, split(from_json + placed));
+  const Outcome overruled = run_ok(folder, split(from_json + " -topo" + placed));
+  CHECK_FALSE(contains(plain.err, "the search was barycentric"));
+  CHECK_HAS(overruled.err, "the search was barycentric, so the fold is too");
+  CHECK(overruled.out == plain.out);
   CHECK(fold(folder, "-topo -p 0.011 -dm 1.234 -nosearch a.fil").dm == 1.234);
 }
 
@@ -258,6 +260,46 @@ TEST_CASE("prepfold finds the DM of tutorial.fil from any start") {
       CHECK(row.dm_error < 2.5);
     }
   }
+}
+
+TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
+  const ScratchFolder folder;
+  run_ok(folder, split("fakepsr -o r.fil -nchan 16 -nsamp 131072 -dt 256e-6 -period 0.00576 -dm 20 "
+                       "-snr 50 -duty 0.15 -accel 200000"));
+  const std::string place = " --telescope GBT --ra 12:00:00 --dec 10:00:00 ";
+  for (const std::string frame : {"-nobary", ""}) {
+    CAPTURE(frame);
+    run_ok(folder, split("prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil" + place + frame));
+    run_ok(folder, split("accelsearch -zmax 100 -numharm 4 s.dat"));
+    write_file(folder / "list.txt", run_ok(folder, split("sift --json all.json s_ACCEL_100")).out);
+    const std::string candidate = "-accelcand 1 -accelfile s_ACCEL_100.cand";
+    const Row own = fold(folder, candidate + " s.dat");
+    REQUIRE(own.sigma > 20.0);
+    for (const std::string& target :
+         Words{candidate + " -dm 20", "--candidates all.json", "--candidates list.txt"}) {
+      CAPTURE(target);
+      const Row raw = fold(folder, target + place + "-start 0.494385 -end 0.876 r.fil");
+      CHECK(raw.sigma > 0.9 * own.sigma);
+      CHECK(raw.period_ms == doctest::Approx(own.period_ms).epsilon(2e-5));
+    }
+  }
+  const std::string whole = "prepfold --plots none --top 1 --candidates list.txt r.fil" + place;
+  CHECK_HAS(run_ok(folder, split(whole)).err, "its search covered only -start 0.494 -end 0.876");
+  std::filesystem::remove(folder / "s_ACCEL_100");
+  std::filesystem::remove(folder / "s_ACCEL_100.json");
+  const Outcome lost = run(folder, split(whole));
+  CHECK(lost.status == 1);
+  CHECK_HAS(lost.err, "the list does not say which part");
+}
+
+TEST_CASE("prepfold takes a candidate's duration from its search, and not from a wrong .inf") {
+  const ScratchFolder folder;
+  run_ok(folder, split("fakepsr -o s.dat -nsamp 65536 -dt 256e-6 -period 0.0123 -snr 40"));
+  std::filesystem::resize_file(folder / "s.dat", 240000);
+  run_ok(folder, split("accelsearch -zmax 0 s.dat"));
+  const Row row = fold(folder, "-accelcand 1 -accelfile s_ACCEL_0.cand s.dat");
+  CHECK(row.period_ms == doctest::Approx(12.3).epsilon(1e-4));
+  CHECK(row.sigma > 25.0);
 }
 
 }  // namespace stretto::test

@@ -1,5 +1,6 @@
 // psrsearch as a user runs it: what it finds, and that every way of running it finds the same.
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -146,15 +147,15 @@ TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes
   run_ok(folder, search("-o out"));
   const std::string list = read_file(folder / "out/candidates.txt");
   write_file(folder / "mains.zaplist", "50 0.2\n");
-  for (const auto& [change, cause] : {std::pair{"-zmax 20", "-zmax was '10', and is now '20'"},
-                                      {"-wmax 20", "-wmax"},
-                                      {"-hidm 48", "the trial DMs"},
-                                      {"-nobary", "the barycentring"},
-                                      {"-noclip", "the cleaning"},
-                                      {"-timesig 9", "the mask"},
-                                      {"-invert", "the way of reading"},
-                                      {"--pulses", "--pulses was 'unset'"},
-                                      {"-zaplist mains.zaplist", "-zaplist"}}) {
+  for (const auto& [change, cause] : {std::pair{"-zmax 20", "accel zmax was '10', and is now '20'"},
+                                      {"-wmax 20", "accel wmax"},
+                                      {"-hidm 48", "dedisperse hidm"},
+                                      {"-nobary", "barycentre velocity"},
+                                      {"-noclip", "cleaning clip"},
+                                      {"-timesig 9", "mask timesig"},
+                                      {"-invert", "input invert"},
+                                      {"--pulses", "the step single_pulse is new"},
+                                      {"-zaplist mains.zaplist", "accel baryv"}}) {
     const Outcome outcome = run(folder, search(std::string("-o out ") + change));
     CHECK(outcome.status == 1);
     CHECK_HAS(outcome.err, std::string("out: holds another search: ") + cause);
@@ -168,10 +169,73 @@ TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes
   std::string data = read_file(folder / "s.fil");
   data[data.size() - 1000] ^= 1;
   write_file(folder / "s.fil", data);
-  CHECK_HAS(run(folder, search("-o out")).err, "holds another search: input 1");
+  CHECK_HAS(run(folder, search("-o out")).err, "holds another search: input file_1_modified");
 
   fs::remove(folder / "out/search.json");
   CHECK_HAS(run(folder, search("-o out")).err, "out: has 'mask' but no search.json");
+}
+
+TEST_CASE("of two beams that start together with one -o, one is refused") {
+  const ScratchFolder folder;
+  run_ok(folder, words("fakepsr -o a.fil -nsamp 4096 -nchan 8 -seed 1"));
+  run_ok(folder, words("fakepsr -o b.fil -nsamp 4096 -nchan 8 -seed 2"));
+  for (int race = 0; race < 10; ++race) {
+    const std::string command =
+        fmt::format("psrsearch -nobary -nomask -hidm 0 -zmax 0 --fold 0 -ncpus 1 -o o{} ", race);
+    Process first(folder.path(), words(command + "a.fil"));
+    Process second(folder.path(), words(command + "b.fil"));
+    const Outcome a = first.wait();
+    const Outcome b = second.wait();
+    REQUIRE(a.status + b.status == 1);
+    CHECK_HAS(a.err + b.err, "holds another search");
+    CHECK_HAS(read_file(folder / fmt::format("o{}/search.json", race)),
+              a.status == 0 ? "a.fil" : "b.fil");
+  }
+}
+
+TEST_CASE("psrsearch makes a damaged mask and missing mask files again, and keeps its passes") {
+  const ScratchFolder folder;
+  simulate(folder, std::string(kTwoPulsars) + " --badband low=1300,high=1320");
+  run_ok(folder, search("-o out"));
+  const auto file = [&](const std::string& suffix) {
+    return folder / ("out/mask/beam_rfifind" + suffix);
+  };
+  const std::string mask = read_file(file(".mask"));
+  const std::string statistics = read_file(file(".stats"));
+  const std::string list = read_file(folder / "out/candidates.txt");
+  const std::string zeroed = statistics.substr(0, 100).append(statistics.size() - 100, '\0');
+  for (const auto& [suffix, bytes] :
+       {std::pair{".mask", mask.substr(0, 70)}, {".stats", ""}, {".stats", zeroed}}) {
+    write_file(file(suffix), bytes);
+    const Outcome outcome = run_ok(folder, search("-o out"));
+    CHECK_HAS(outcome.err, "the mask is made again");
+    CHECK_HAS(outcome.err, "24 of 24");
+    CHECK(read_file(file(".mask")) + read_file(file(".stats")) == mask + statistics);
+    CHECK(read_file(folder / "out/candidates.txt") == list);
+  }
+  fs::remove(file(".png"));
+  fs::remove(file(".bytemask"));
+  CHECK_FALSE(contains(run_ok(folder, search("-o out")).err, "made again"));
+  CHECK(fs::exists(file(".bytemask")));
+  CHECK(fs::exists(file(".png")) == can_plot());
+}
+
+TEST_CASE("psrsearch -cohdm keeps the time resolution, and refdm leads to it") {
+  const ScratchFolder folder;
+  simulate(folder, "");
+  std::string data = read_file(folder / "s.fil");
+  const double dm = 238.0;
+  data.insert(
+      data.find("HEADER_END") - 4,
+      std::string("\5\0\0\0refdm", 9).append(reinterpret_cast<const char*>(&dm), sizeof dm));
+  write_file(folder / "s.fil", data);
+  const Words command = words("psrsearch s.fil --dry-run -lodm 236 -hidm 240");
+  const Outcome plain = run_ok(folder, command);
+  CHECK_HAS(plain.err, "give -cohdm 238");
+  CHECK_FALSE(contains(plain.out, "65536 samples of 250 us"));
+  const Outcome coherent = run_ok(folder, command + words("-cohdm 238"));
+  CHECK_FALSE(contains(coherent.err, "refdm"));
+  CHECK_HAS(coherent.out, "65536 samples of 250 us");
 }
 
 TEST_CASE("psrsearch reports without folds that fail, and leaves no report of another list") {
@@ -289,6 +353,20 @@ TEST_CASE("psrsearch searches for jerk, or by resampling, as accelsearch does") 
   }
 }
 
+TEST_CASE("the installed library searches a raw file as psrsearch does") {
+  const ScratchFolder folder;
+  simulate(folder, "-period 0.00731 -dm 21 -snr 30 --pulse time=5,dm=30,width=0.002,snr=15");
+  const std::string example = tool_path("../tests/search_raw");
+  const Outcome outcome = run_ok(folder, {example, "s.fil", "library", "40"});
+  CHECK(outcome.out.starts_with("pulsar of 7.31 ms at DM 21\n"));
+  CHECK_HAS(outcome.out, "pulse at 5.0 s");
+  run_ok(folder, words("psrsearch s.fil -o tool -hidm 40 -zmax 20 --pulses"));
+  for (const std::string file : {"/candidates.csv", "/pulses.txt"}) {
+    CHECK(read_file(folder / ("library" + file)) == read_file(folder / ("tool" + file)));
+  }
+  CHECK_HAS(run(folder, {example, "absent.fil", "library"}).err, "absent.fil: cannot open");
+}
+
 TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   const ScratchFolder folder;
   simulate(folder, "");
@@ -360,6 +438,8 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
                                         {"-o out --known absent.txt", 1},
                                         {"-o out --merge", 1},
                                         {"-o out --dry-run --max-memory 100K", 3},
+                                        {"-o out --max-memory 100K", 3},
+                                        {"-o out -cohdm 20", 2},
                                         {"-o s.fil/out", 4}}) {
     const Outcome outcome = run(folder, search(options));
     CHECK_MESSAGE(outcome.status == status, outcome.err);

@@ -23,7 +23,7 @@ Outcome run_on_all(const ScratchFolder& folder, Words command, const std::string
 }
 
 /// Searches `count` DMs from 0, and leaves the JSON of the list in list.json.
-std::vector<SiftedRow> run_chain(const ScratchFolder& folder, const std::string& filterbank,
+std::vector<Candidate> run_chain(const ScratchFolder& folder, const std::string& filterbank,
                                  const std::string& dm_step, const std::string& count,
                                  const std::string& zmax) {
   run_ok(folder, {"dedisp", "-nobary", "-noclip", "-lodm", "0", "-dmstep", dm_step, "-numdms",
@@ -52,11 +52,11 @@ TEST_CASE("the four tools put a binary first, at its own DM, ahead of stronger m
   const ScratchFolder folder;
   simulate(folder, {"-period", "0.00731", "-dm", "9", "-snr", "30", "-duty", "0.15", "-accel",
                     "40000", "--pulsar", "period=0.02,dm=0,snr=50,duty=0.1"});
-  const SiftedRow best = run_chain(folder, "s.fil", "1.5", "10", "30").at(0);
+  const Candidate best = run_chain(folder, "s.fil", "1.5", "10", "30").at(0);
   const double length_s = duration_s(folder);
   CHECK(best.dm == 9.0);
-  CHECK(std::abs(best.candidate.r - length_s / kPeriod_s) <= 0.5);
-  CHECK(std::abs(best.candidate.z - kAcceleration_m_s2 * length_s * length_s /
+  CHECK(std::abs(best.fourier().r - length_s / kPeriod_s) <= 0.5);
+  CHECK(std::abs(best.fourier().z - kAcceleration_m_s2 * length_s * length_s /
                                         (kSpeedOfLight_m_s * kPeriod_s)) <= 1.0);
   CHECK(contains(read_file(folder / "list.json"), R"("number":1,"reason":"low_dm")"));
 }
@@ -64,9 +64,10 @@ TEST_CASE("the four tools put a binary first, at its own DM, ahead of stronger m
 TEST_CASE("the four tools find nothing of note in pure noise") {
   const ScratchFolder folder;
   simulate(folder, {});
-  const std::vector<SiftedRow> rows = run_chain(folder, "s.fil", "1.5", "10", "10");
+  const std::vector<Candidate> rows = run_chain(folder, "s.fil", "1.5", "10", "10");
   CHECK(rows.size() <= 3);
-  CHECK(std::ranges::all_of(rows, [](const SiftedRow& row) { return row.candidate.sigma < 7.0; }));
+  CHECK(std::ranges::all_of(
+      rows, [](const Candidate& row) { return row.scores.single_trial_sigma < 7.0; }));
 }
 
 TEST_CASE("the tutorial's 250 ms pulsar is first at DM 30, and after sifting DM 0 to 60") {
@@ -75,17 +76,17 @@ TEST_CASE("the tutorial's 250 ms pulsar is first at DM 30, and after sifting DM 
     return;
   }
   const ScratchFolder folder;
-  const SiftedRow best = run_chain(folder, *data / "data/tutorial.fil", "10", "7", "0").at(0);
+  const Candidate best = run_chain(folder, *data / "data/tutorial.fil", "10", "7", "0").at(0);
   const double r = duration_s(folder) / 0.25;
-  CHECK(std::abs(best.candidate.r - r) < 0.1);
+  CHECK(std::abs(best.fourier().r - r) < 0.1);
 
   run_ok(folder, {"accelsearch", "-zmax", "20", "s_DM30.00.dat"});
   const AccelResult at_30 = read_accel_files(folder / "s_DM30.00_ACCEL_20", {});
-  CHECK(std::abs(at_30.series.candidates.at(0).r - r) < 0.1);
+  CHECK(std::abs(at_30.candidates.at(0).r - r) < 0.1);
 
   // Even where it is strongest among the DMs that count as low.
   const Outcome low = run_on_all(folder, {"sift", "--low-dm-cutoff", "60"}, "_ACCEL_0");
-  CHECK(std::abs(parse_sifted_list(low.out, "stdout").at(0).candidate.r - r) < 0.1);
+  CHECK(std::abs(parse_sifted_list(low.out, "stdout").at(0).fourier().r - r) < 0.1);
 }
 
 }  // namespace stretto::test

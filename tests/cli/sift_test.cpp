@@ -23,7 +23,7 @@ Outcome sift_all(const ScratchFolder& folder, Words options = {},
   return run(folder, options);
 }
 
-std::vector<SiftedRow> rows_of(const Outcome& outcome) {
+std::vector<Candidate> rows_of(const Outcome& outcome) {
   CHECK_MESSAGE(outcome.status == 0, outcome.err);
   return parse_sifted_list(outcome.out, "stdout");
 }
@@ -36,9 +36,9 @@ TEST_CASE("sift reads each search once, and takes its DM from the content") {
   write_tones(folder, "b", 2, {{2345.25, 0, 4, 90}}, 20.125);
   run_ok(folder, {"accelsearch", "-zmax", "0", "-numharm", "4", "a_DM99.00.dat", "b.dat"});
   const Outcome outcome = sift_all(folder, {"--json", "all_ACCEL.json"});
-  const SiftedRow best = rows_of(outcome).at(0);
-  CHECK(best.candidate.r == 2345.25);
-  CHECK(best.hits == 2);
+  const Candidate best = rows_of(outcome).at(0);
+  CHECK(best.fourier().r == 2345.25);
+  CHECK(best.scores.hits == 2);
   CHECK(parse_sift_json(read_file(folder / "all_ACCEL.json"), "json").at(0).dm == 20.125);
   CHECK(contains(read_file(folder / "all_ACCEL.json"),
                  R"("reason":"duplicate","of":{"file":"b_ACCEL_0","number":1})"));
@@ -51,7 +51,7 @@ TEST_CASE("sift reads each search once, and takes its DM from the content") {
 
   write_accel_text(folder, "b", 20.125, {make_candidate(2345.0, {500})});
   const Outcome stale = sift_all(folder);
-  CHECK(rows_of(stale).at(0).candidate.r == 2345.0);
+  CHECK(rows_of(stale).at(0).fourier().r == 2345.0);
   CHECK(contains(stale.err, "b_ACCEL_0.json: the ACCEL file has changed"));
 }
 
@@ -134,6 +134,32 @@ TEST_CASE("sift reports a bad input, sifts the rest, and never writes over an in
   CHECK(run(folder, {"sift", "cut_ACCEL_0"}).out.empty());
   CHECK(run(folder, {"sift", "--json", "s_ACCEL_0", "cut_ACCEL_0"}).status != 0);
   CHECK(read_file(folder / "s_ACCEL_0") == text);
+}
+
+TEST_CASE("sift refuses searches of different sources, and takes segments of one") {
+  const ScratchFolder folder;
+  for (const Words& data : {Words{"-o", "a.fil"}, {"-o", "b.fil", "-source", "Other"}}) {
+    Words command = {"fakepsr", "-nchan", "16",   "-nsamp", "32768",
+                     "-period", "0.0123", "-snr", "40"};
+    command.insert(command.end(), data.begin(), data.end());
+    run_ok(folder, command);
+  }
+  run_ok(folder, {"prepdata", "-nobary", "-o", "a_whole", "a.fil"});
+  run_ok(folder, {"prepdata", "-nobary", "-start", "0.5", "-o", "a_half", "a.fil"});
+  run_ok(folder, {"prepdata", "-nobary", "-o", "b", "b.fil"});
+  run_ok(folder, {"accelsearch", "-zmax", "0", "a_whole.dat", "a_half.dat", "b.dat"});
+  CHECK(rows_of(run(folder, {"sift", "a_whole_ACCEL_0", "a_half_ACCEL_0"})).at(0).scores.hits == 2);
+  for (const bool has_json : {true, false}) {
+    if (!has_json) {
+      std::filesystem::remove(folder / "b_ACCEL_0.json");
+    }
+    const Outcome mixed =
+        run(folder, {"sift", "--json", "all.json", "a_whole_ACCEL_0", "b_ACCEL_0"});
+    CHECK(mixed.status == 1);
+    CHECK(contains(mixed.err, "a_whole_ACCEL_0 and b_ACCEL_0 are not of one observation"));
+    CHECK(mixed.out.empty());
+    CHECK_FALSE(std::filesystem::exists(folder / "all.json"));
+  }
 }
 
 }  // namespace stretto::test

@@ -1,20 +1,25 @@
 #include "fuzzing.hpp"
-#include "stretto/formats/base/digest.hpp"
-#include "stretto/formats/beam/beam_files.hpp"
+#include "stretto/base/digest.hpp"
+#include "stretto/formats/beam/pass_file.hpp"
+#include "stretto/formats/beam/search_record.hpp"
 
 namespace stretto::fuzz {
 namespace {
 
 void parse(std::string_view text) {
   if (text.starts_with('{')) {
-    parse_beam_record(text, "search.json");
+    const SearchIdentity identity = parse_search_record(text, "search.json");
+    describe_change(identity, {});
     return;
   }
   // The checksum is added here, or nothing would get past it.
   const std::uint64_t checksum = Digest().add(text).value();
   const SavedPass saved = parse_pass(
-      std::string(text).append(reinterpret_cast<const char*>(&checksum), sizeof checksum),
-      "x.pass");
+      std::string(text).append(reinterpret_cast<const char*>(&checksum), sizeof checksum), "x.pass",
+      {"accel", std::vector(8, 32.0)});
+  if (text[std::string_view("stretto-pass").size()] == 1) {
+    return;  // Version 1 is written again as a later one, of another length.
+  }
   require(format_pass(saved.pass, saved.search_id).size() == text.size() + sizeof checksum,
           "all of a pass is read");
 }

@@ -9,7 +9,7 @@ void parse(std::string_view text) {
   for (const KnownPulsar& pulsar : known.pulsars) {
     require(pulsar.period_s > 0.0 && pulsar.dm.value_or(0.0) >= 0.0, "a pulsar is possible");
   }
-  Candidate candidate;
+  FourierCandidate candidate;
   candidate.r = 1000.0;
   candidate.harmonics = 2;
   identify(known, {30.0, 100.0, 1e-3, {}, SkyPosition{10.0, 20.0}}, candidate);

@@ -20,8 +20,8 @@ void parse(std::string_view text) {
   const ClusterSettings settings{0.001};
   const PulseClusters clusters = cluster_pulses(events, {}, settings);
   Index members = 0;
-  for (const PulseCandidate& candidate : clusters.candidates) {
-    members += candidate.events;
+  for (const Candidate& candidate : clusters.candidates) {
+    members += candidate.scores.hits;
   }
   require(members == std::ssize(events), "each event belongs to one candidate");
   const Figure figure =

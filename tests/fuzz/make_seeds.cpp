@@ -5,7 +5,8 @@
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/backend/tuning_file.hpp"
-#include "stretto/formats/beam/beam_files.hpp"
+#include "stretto/formats/beam/pass_file.hpp"
+#include "stretto/formats/beam/search_record.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/formats/dedisp/dm_plan_files.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
@@ -88,10 +89,11 @@ Seeds psrfits_seeds() {
   return seeds;
 }
 
-std::vector<Candidate> candidates() {
-  std::vector<Candidate> all;
+std::vector<FourierCandidate> candidates() {
+  std::vector<FourierCandidate> all;
   for (const int harmonics : {4, 2, 1}) {
-    Candidate candidate{1000.5 / harmonics, 2.0, 0.0, harmonics, 90.0 * harmonics, 9.0, 200.0, {}};
+    FourierCandidate candidate{1000.5 / harmonics, 2.0, 0.0,   harmonics,
+                               90.0 * harmonics,   9.0, 200.0, {}};
     for (int k = 1; k <= harmonics; ++k) {
       candidate.fits.push_back({candidate.r * k, 2.0 * k, 0.0, 900.0, 10.0, 90.0, 1.0, 0.5, 1.0});
     }
@@ -109,13 +111,12 @@ Seeds accel_seeds() {
 }
 
 Seeds sifted_seeds() {
-  const std::vector<Path> files = {"a_ACCEL_0", "b_ACCEL_0"};
-  const std::vector<SearchedSeries> searches = {{30.0, 32.0, 0.001, candidates()},
-                                                {31.0, 32.0, 0.001, candidates()}};
-  const SiftSettings settings;
-  const SiftResult result = sift(searches, settings);
-  const SiftRecord record{files, searches, settings, result};
-  return {format_sifted_list(record), format_sift_json(record, {})};
+  CandidateList list;
+  list.add({30.0, {0.0, 32.0, Mjd{59000, 0.5}, true}, 0.001, "a_ACCEL_0"},
+           to_candidates(candidates(), 32.0));
+  list.add({31.0, {0.0, 32.0}, 0.001, "b_ACCEL_0"}, to_candidates(candidates(), 32.0));
+  sift(list, {});
+  return {format_sifted_list(list), format_sift_json(list, {})};
 }
 
 Seeds birdies_seeds() {
@@ -140,10 +141,17 @@ Seeds singlepulse_seeds() {
 }
 
 Seeds beam_seeds() {
-  const TrialResult trial{candidates(), {{30.0, 1.5, 0.004, 1500, 4, 20.0F}}, 0};
-  std::string pass = format_pass({{3, 5}, {trial, {}}, {9, 2, 1}, "CPU", {{"search", 1.5}}}, 7);
+  const TrialResult trial{
+      to_candidates(candidates(), 32.0), {{30.0, 1.5, 0.004, 1500, 4, 20.0F}}, 0};
+  std::string pass =
+      format_pass({{3, 5}, {{"accel", {1, {trial, {}}}}}, {9, 2, 1}, "CPU", {{"search", 1.5}}}, 7);
   pass.resize(pass.size() - sizeof(std::uint64_t));  // The target adds the checksum.
-  return {pass, format_beam_record({{"-zmax", "200"}}, {"1.0", {"psrsearch", "a b"}, "", ""})};
+  return {
+      pass,
+      format_search_record({{"accel", 1, {{"zmax", 200.0}, {"photon", false}}}},
+                           {"1.0", {"psrsearch", "a b"}, "", ""}),
+      R"({"format":"stretto-search","version":1,"shell_command":"x","details":[)"
+      R"({"name":"input 1","value":"5 bytes, modified at 1.0"},{"name":"-zmax","value":"2"}]})"};
 }
 
 void write_seeds(const Path& folder, const Seeds& seeds) {

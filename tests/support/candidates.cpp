@@ -9,8 +9,8 @@
 
 namespace stretto::test {
 
-Candidate make_candidate(double r, const std::vector<double>& powers, double z) {
-  Candidate candidate;
+FourierCandidate make_candidate(double r, const std::vector<double>& powers, double z) {
+  FourierCandidate candidate;
   candidate.r = r;
   candidate.z = z;
   for (const double power : powers) {
@@ -21,6 +21,19 @@ Candidate make_candidate(double r, const std::vector<double>& powers, double z) 
   candidate.sigma = sigma_of_power(candidate.power, candidate.harmonics, 1e6);
   candidate.coherent_power = candidate.power;
   return candidate;
+}
+
+CandidateList sifted(const std::vector<FourierSearch>& searches, const SiftSettings& settings) {
+  CandidateList list;
+  for (const FourierSearch& search : searches) {
+    list.add({search.dm,
+              {0.0, search.duration_s},
+              search.sweep_s_per_dm,
+              search.file.empty() ? std::to_string(list.searches.size()) : search.file},
+             to_candidates(search.candidates, search.duration_s));
+  }
+  sift(list, settings);
+  return list;
 }
 
 InfFile make_search_inf(double dm) {
@@ -36,7 +49,7 @@ InfFile make_search_inf(double dm) {
 }
 
 void write_accel_text(const ScratchFolder& folder, const std::string& root, double dm,
-                      const std::vector<Candidate>& candidates) {
+                      const std::vector<FourierCandidate>& candidates) {
   const InfFile inf = make_search_inf(dm);
   write_file(folder / (root + ".inf"), inf.text);
   if (!candidates.empty()) {

@@ -5,14 +5,27 @@
 #include <string>
 #include <vector>
 
-#include "stretto/accel/candidate.hpp"
+#include "stretto/candidates/candidate_list.hpp"
 #include "stretto/formats/series/inf.hpp"
+#include "stretto/search/fourier_candidate.hpp"
 #include "support/files.hpp"
 
 namespace stretto::test {
 
 /// A refined candidate with a harmonic for each power. Its sigma is that of a million trials.
-Candidate make_candidate(double r, const std::vector<double>& powers, double z = 0.0);
+FourierCandidate make_candidate(double r, const std::vector<double>& powers, double z = 0.0);
+
+/// One series, and what a Fourier search found in it.
+struct FourierSearch {
+  double dm = 0.0;
+  double duration_s = 0.0;
+  double sweep_s_per_dm = 0.0;
+  std::vector<FourierCandidate> candidates;
+  std::string file = {};
+};
+
+/// The candidates of the searches as one list, sifted.
+CandidateList sifted(const std::vector<FourierSearch>& searches, const SiftSettings& settings = {});
 
 /// The .inf of 65.536 s, in 65536 samples, of a band from 1200 to 1500 MHz.
 InfFile make_search_inf(double dm);
@@ -20,7 +33,7 @@ InfFile make_search_inf(double dm);
 /// Writes an ACCEL text alone, as PRESTO would, and the .inf of its series. With no candidates it
 /// writes only the .inf.
 void write_accel_text(const ScratchFolder& folder, const std::string& root, double dm,
-                      const std::vector<Candidate>& candidates);
+                      const std::vector<FourierCandidate>& candidates);
 
 /// A signal of equal harmonics. Each has the expected normalised power `power`.
 struct Tone {

@@ -63,9 +63,9 @@ void Collector::fail(Index item, const std::exception_ptr& error) {
   }
 }
 
-std::vector<double> numbers_of(const std::vector<Candidate>& candidates) {
+std::vector<double> numbers_of(const std::vector<FourierCandidate>& candidates) {
   std::vector<double> numbers;
-  for (const Candidate& candidate : candidates) {
+  for (const FourierCandidate& candidate : candidates) {
     numbers.insert(numbers.end(),
                    {candidate.r, candidate.z, static_cast<double>(candidate.harmonics),
                     candidate.power, candidate.sigma, candidate.coherent_power});

@@ -37,7 +37,7 @@ class Collector : public TransformSink, public CandidateSink {
 
   /// Of the items that were finished.
   const std::map<Index, std::vector<float>>& values() const { return values_; }
-  const std::map<Index, std::vector<Candidate>>& candidates() const { return candidates_; }
+  const std::map<Index, std::vector<FourierCandidate>>& candidates() const { return candidates_; }
   /// "input", "output" or "device".
   const std::map<Index, std::string>& failures() const { return failures_; }
 
@@ -47,11 +47,11 @@ class Collector : public TransformSink, public CandidateSink {
   std::mutex mutex_;
   std::map<Index, std::vector<float>> unfinished_;
   std::map<Index, std::vector<float>> values_;
-  std::map<Index, std::vector<Candidate>> candidates_;
+  std::map<Index, std::vector<FourierCandidate>> candidates_;
   std::map<Index, std::string> failures_;
 };
 
 /// Every number of some candidates, in order, so that two lists can be compared exactly.
-std::vector<double> numbers_of(const std::vector<Candidate>& candidates);
+std::vector<double> numbers_of(const std::vector<FourierCandidate>& candidates);
 
 }  // namespace stretto::test

@@ -10,7 +10,7 @@
 #include "library/host/backends.hpp"
 #include "library/host/host_limits.hpp"
 #include "library/host/saved_tuning.hpp"
-#include "stretto/beam/beam_cost.hpp"
+#include "stretto/accel/accel_search.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {

@@ -134,6 +134,13 @@ bool Tool::attempt(const std::function<void()>& step) {
   }
 }
 
+Messages Tool::messages() {
+  return {[this](const std::string& text) { console_.note(text); }, console_.warning_handler(),
+          [this](const std::exception_ptr& error, const std::string& origin) {
+            report(error, origin);
+          }};
+}
+
 Provenance Tool::provenance() const {
   return {kVersion, command_, {}, {}};
 }

@@ -55,6 +55,9 @@ class Tool {
   /// Runs `step`. If it throws an Error, reports that and returns false.
   bool attempt(const std::function<void()>& step);
 
+  /// For a library call: notes and warnings go to the console, and failures to report().
+  Messages messages();
+
   /// Its backend and device are left empty.
   Provenance provenance() const;
 

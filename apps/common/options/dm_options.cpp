@@ -1,19 +1,8 @@
 #include "common/options/dm_options.hpp"
 
-#include <fmt/format.h>
-
-#include "stretto/formats/base/text.hpp"
+#include "stretto/dedisp/dm_plan.hpp"
 
 namespace stretto {
-
-std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count) {
-  std::vector<double> dms;
-  for (Index trial = 0; trial < count; ++trial) {
-    const double dm = low_dm + static_cast<double>(trial) * dm_step;
-    dms.push_back(parse_real(fmt::format("{:.14g}", dm)).value_or(dm));
-  }
-  return dms;
-}
 
 DmRangeOptions::DmRangeOptions(CommandLine& command_line, int default_subbands)
     : subbands_(default_subbands) {

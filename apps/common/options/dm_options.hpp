@@ -10,9 +10,6 @@ namespace stretto {
 
 inline constexpr double kMaxDm = 1e7;
 
-/// `count` DMs from `low_dm` on, each as a person would write it: 0.3, and not 3 * 0.1.
-std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count);
-
 /// -lodm, -dmstep, -numdms, -downsamp and -nsub.
 class DmRangeOptions {
  public:

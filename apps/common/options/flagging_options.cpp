@@ -1,15 +1,5 @@
 #include "common/options/flagging_options.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
-
-#include "common/options/cleaning_options.hpp"
-#include "stretto/formats/base/index_list.hpp"
-#include "stretto/formats/rfi/mask_files.hpp"
-#include "stretto/rfi/compute_rfi_stats.hpp"
-
 namespace stretto {
 
 FlaggingOptions::FlaggingOptions(CommandLine& command_line, double default_interval_s)
@@ -36,47 +26,21 @@ void FlaggingOptions::validate() const {
   }
 }
 
-CellGrid FlaggingOptions::grid(const RawData& raw, Index min_intervals) const {
-  const RawShape& shape = raw.shape();
-  const Index block = raw.block_spectra();
-  double blocks =
-      blocks_ ? static_cast<double>(*blocks_)
-              : std::floor(interval_s_ / (static_cast<double>(block) * shape.sample_time_s) + 0.5);
-  if (!has_interval() && min_intervals > 0) {
-    const Index max_blocks = shape.spectra / block / min_intervals;
-    blocks = std::min(blocks, static_cast<double>(max_blocks));
+MaskConfig FlaggingOptions::config() const {
+  MaskConfig config{.interval_s = interval_s_,
+                    .blocks = blocks_,
+                    .flagging = settings_,
+                    .freq_sigma_may_rise = !command_line_.given("freqsig")};
+  if (has_interval()) {
+    config.min_intervals = 0;
   }
-  const double spectra = static_cast<double>(block) * std::max(1.0, blocks);
-  try {
-    const CellGrid grid = plan_cells(shape, static_cast<Index>(std::min(spectra, 1e18)));
-    if (grid.cells() > kMaxMaskCells) {
-      throw InputError(fmt::format("a mask cannot have {} cells", grid.cells()));
-    }
-    return grid;
-  } catch (const InputError& error) {
-    throw InputError(raw.path(), fmt::format("{}; change -time or -blocks", error.what()));
-  }
-}
-
-FlaggingSettings FlaggingOptions::settings(const CellGrid& grid,
-                                           std::span<const Index> ignored_channels) const {
-  FlaggingSettings settings = settings_;
   if (command_line_.given("zapchan")) {
-    settings.channels = parse_index_list(channels_, grid.channels, "-zapchan");
+    config.channels = channels_;
   }
   if (command_line_.given("zapints")) {
-    settings.intervals = parse_index_list(intervals_, grid.intervals, "-zapints");
+    config.intervals = intervals_;
   }
-  settings.channels.insert(settings.channels.end(), ignored_channels.begin(),
-                           ignored_channels.end());
-  return settings;
-}
-
-CellStatistics compute_raw_rfi_stats(const Resources& resources, const CellGrid& grid,
-                                     const CleaningSettings& cleaning, const RawData& raw) {
-  const auto plan = plan_cleaning(raw, cleaning);
-  return plan ? compute_rfi_stats(resources, grid, *plan, raw)
-              : compute_rfi_stats(resources, grid, CleaningPlan(raw.shape(), {}), raw);
+  return config;
 }
 
 }  // namespace stretto

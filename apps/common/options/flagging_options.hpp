@@ -2,14 +2,10 @@
 
 #include <array>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "common/cli/command_line.hpp"
-#include "stretto/backend/resources.hpp"
-#include "stretto/formats/raw/raw_data.hpp"
-#include "stretto/rfi/cleaning_plan.hpp"
-#include "stretto/rfi/rfi_flagging.hpp"
+#include "library/preparation/masking.hpp"
 
 namespace stretto {
 
@@ -29,10 +25,7 @@ class FlaggingOptions {
   bool has_interval() const { return blocks_ || command_line_.given("time"); }
   /// Throws UsageError if the options contradict each other.
   void validate() const;
-  /// Unless an interval was given, it is shortened to make this many. Throws InputError.
-  CellGrid grid(const RawData& raw, Index min_intervals = 0) const;
-  /// Ignored channels are masked too. Throws UsageError.
-  FlaggingSettings settings(const CellGrid& grid, std::span<const Index> ignored_channels) const;
+  MaskConfig config() const;
 
  private:
   const CommandLine& command_line_;
@@ -42,9 +35,5 @@ class FlaggingOptions {
   std::string channels_;
   std::string intervals_;
 };
-
-/// compute_rfi_stats(), after whatever cleaning the settings ask for. Throws InputError.
-CellStatistics compute_raw_rfi_stats(const Resources& resources, const CellGrid& grid,
-                                     const CleaningSettings& cleaning, const RawData& raw);
 
 }  // namespace stretto

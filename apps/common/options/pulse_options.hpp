@@ -20,6 +20,7 @@ class PulseOptions {
 
   // After CommandLine::parse(). They throw UsageError.
   PulseSettings settings() const;
+  double low_dm() const { return low_dm_; }
   ClusterSettings clustering(double sweep_s_per_dm) const;
 
  private:

@@ -80,16 +80,4 @@ KnownPulsars SiftOptions::known_pulsars() const {
   return known;
 }
 
-std::vector<CandidateNotes> label_known(const KnownPulsars& known,
-                                        std::span<const SearchedSeries> searches,
-                                        const SiftResult& result) {
-  std::vector<CandidateNotes> notes;
-  for (const Index place : result.kept) {
-    const SiftedCandidate& sifted = result.all[place];
-    const SearchedSeries& series = searches[sifted.series];
-    notes.emplace_back().known = identify(known, series, series.candidates[sifted.rank]);
-  }
-  return notes;
-}
-
 }  // namespace stretto

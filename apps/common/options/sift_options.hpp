@@ -1,11 +1,10 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "common/cli/command_line.hpp"
+#include "stretto/candidates/known_pulsars.hpp"
 #include "stretto/candidates/sifting.hpp"
-#include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
 
@@ -27,10 +26,5 @@ class SiftOptions {
   std::string known_file_;
   KnownPulsars known_;
 };
-
-/// Notes for each kept candidate, which so far say only whether it is known.
-std::vector<CandidateNotes> label_known(const KnownPulsars& known,
-                                        std::span<const SearchedSeries> searches,
-                                        const SiftResult& result);
 
 }  // namespace stretto

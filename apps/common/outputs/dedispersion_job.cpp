@@ -88,16 +88,15 @@ std::optional<BarycentricTrack> DedispersionJob::track_from(Index first_spectrum
   Observation observation = input_->inf().observation;
   observation.start =
       observation.start.plus_seconds(static_cast<double>(skipped) * shape.sample_time_s);
-  return barycentre_options_.track(
-      input_->path(), observation,
-      static_cast<double>(shape.spectra - skipped) * shape.sample_time_s, raw_options_.overrides(),
-      tool_.console());
+  return plan_barycentring(barycentre_options_.config(), input_->path(), observation,
+                           static_cast<double>(shape.spectra - skipped) * shape.sample_time_s,
+                           raw_options_.overrides(), tool_.messages());
 }
 
 /// As in PRESTO, sub-bands are clipped or filtered again, and a series is left alone.
 std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() const {
   if (const RawData* raw = input_->raw()) {
-    return cleaning_options_.plan(*raw, tool_.console());
+    return plan_cleaning(*raw, cleaning_options_.settings(*raw, tool_.console()));
   }
   constexpr const char* kNotRaw = "has no effect, since the input is not raw data";
   tool_.warn_if_given({"ignorechan"}, kNotRaw);
@@ -105,8 +104,10 @@ std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() const {
     tool_.warn_if_given({"clip", "zerodm"}, kNotRaw);
     return nullptr;
   }
-  CleaningSettings settings = cleaning_options_.broadband_settings(tool_.console());
-  settings.block_spectra = input_->presto_block_spectra();
+  const CleaningConfig config = cleaning_options_.config(tool_.console());
+  const CleaningSettings settings{.clip_sigma = config.clip_sigma,
+                                  .zero_dm = config.zero_dm,
+                                  .block_spectra = input_->presto_block_spectra()};
   return settings.any() ? std::make_shared<const CleaningPlan>(input_->source().shape(), settings)
                         : nullptr;
 }
@@ -198,7 +199,7 @@ void DedispersionJob::run(std::vector<DedispersionSettings> ranges, OutputKind k
   if (const RawData* raw = input_->raw()) {
     raw->report_replacements(console.warning_handler());
   }
-  report_removed(removed, console);
+  report_removed(removed, tool_.messages());
 }
 
 }  // namespace stretto

@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "stretto/accel/accel_search.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -44,18 +45,22 @@ std::optional<AccelJson> read_json_of(std::string_view text, const Path& path,
   return std::nullopt;
 }
 
+AccelResult result_of(AccelJson json, const Path& accel) {
+  json.series.file = accel;
+  return {std::move(json.series), std::move(json.candidates), json.sigma_threshold};
+}
+
 }  // namespace
 
+SearchedSeries searched_series(const Inf& inf, const Path& file) {
+  SearchedSeries series =
+      searched_series(inf.observation, inf.dm(), inf.duration_s(), inf.sweep_s_per_dm());
+  series.file = file;
+  return series;
+}
+
 Path accel_path(const Path& input, const AccelSettings& settings) {
-  std::string suffix = fmt::format("_ACCEL_{}", 2 * settings.max_z_index());
-  if (settings.wmax > 0) {
-    suffix += fmt::format("_JERK_{}", kWStep * settings.max_w_index());
-  }
-  if (const std::optional<AccelerationRange>& range = settings.resample) {
-    const double largest = std::max(std::abs(range->low_m_s2), std::abs(range->high_m_s2));
-    suffix += fmt::format("_RESAMPLE_{:.0f}", 10.0 * std::ceil(largest / 10.0));
-  }
-  return appended(Path(input).replace_extension(), suffix);
+  return appended(Path(input).replace_extension(), accel_file_suffix(settings));
 }
 
 Path accel_path_of_companion(const Path& path) {
@@ -101,19 +106,14 @@ AccelResult read_accel_files(const Path& accel, const WarningHandler& warn) {
   const Path json_path = appended(accel, ".json");
   const bool has_json = is_present(json_path);
   if (has_json && !is_present(accel)) {
-    AccelJson json = read_json(json_path);
-    return {std::move(json.series), json.sigma_threshold};
+    return result_of(read_json(json_path), accel);
   }
   const std::string text = read_text(accel, kMaxCandidateFileBytes);
   if (auto json = has_json ? read_json_of(text, json_path, warn) : std::nullopt) {
-    return {std::move(json->series), json->sigma_threshold};
+    return result_of(std::move(*json), accel);
   }
   AccelText parsed = parse_accel_text(text, accel, warn);
-  const Observation& observation = parsed.inf.observation;
-  return {{parsed.inf.dm(), parsed.inf.duration_s(), parsed.inf.sweep_s_per_dm(),
-           std::move(parsed.candidates), SkyPosition{observation.ra_deg, observation.dec_deg},
-           observation.barycentric},
-          std::nullopt};
+  return {searched_series(parsed.inf, accel), std::move(parsed.candidates), std::nullopt};
 }
 
 }  // namespace stretto

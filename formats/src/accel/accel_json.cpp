@@ -7,10 +7,10 @@
 
 #include "base/json_reader.hpp"
 #include "base/json_writer.hpp"
-#include "stretto/accel/false_alarms.hpp"
 #include "stretto/accel/resample_plan.hpp"
+#include "stretto/base/digest.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
-#include "stretto/formats/base/digest.hpp"
+#include "stretto/search/false_alarms.hpp"
 
 namespace stretto {
 namespace {
@@ -39,8 +39,7 @@ void write_series(JsonWriter& json, const SearchRecord& record) {
   json.key("source").string(inf.observation.source);
   json.key("ra_deg").number(inf.observation.ra_deg);
   json.key("dec_deg").number(inf.observation.dec_deg);
-  json.key("start_mjd_day").integer(inf.observation.start.day);
-  json.key("start_mjd_fraction").number(inf.observation.start.fraction);
+  json.start_mjd(inf.observation.start);
   json.key("barycentric").boolean(inf.observation.barycentric);
   json.key("dm").number(inf.dm());
   json.key("sweep_s_per_dm").number(inf.sweep_s_per_dm());
@@ -106,7 +105,7 @@ void write_fit(JsonWriter& json, const HarmonicFit& fit) {
   json.close();
 }
 
-void write_candidate(JsonWriter& json, const Candidate& candidate, Index number,
+void write_candidate(JsonWriter& json, const FourierCandidate& candidate, Index number,
                      const SearchRecord& record) {
   const double duration_s = record.inf.inf.duration_s();
   json.open_object(Layout::line);
@@ -146,8 +145,8 @@ HarmonicFit read_fit(const JsonObject& json) {
           .purity = json.number("purity")};
 }
 
-Candidate read_candidate(const JsonObject& json, const Path& origin) {
-  Candidate candidate;
+FourierCandidate read_candidate(const JsonObject& json, const Path& origin) {
+  FourierCandidate candidate;
   candidate.r = json.positive("r");
   candidate.z = json.finite("z");
   candidate.w = json.finite("w");
@@ -177,7 +176,7 @@ std::string accel_text_digest(std::string_view text) {
 
 std::string format_accel_json(const SearchRecord& record, std::string_view text_digest) {
   Index rows = 16;
-  for (const Candidate& candidate : record.result.candidates) {
+  for (const FourierCandidate& candidate : record.result.candidates) {
     rows += 1 + candidate.harmonics;
   }
   JsonWriter json(kAccelJsonFormat, kFormatVersion, rows * kBytesPerFit);
@@ -188,7 +187,7 @@ std::string format_accel_json(const SearchRecord& record, std::string_view text_
   write_plan(json.key("plan"), record.plan);
   json.key("candidates").open_array(Layout::block);
   Index number = 0;
-  for (const Candidate& candidate : record.result.candidates) {
+  for (const FourierCandidate& candidate : record.result.candidates) {
     write_candidate(json, candidate, ++number, record);
   }
   json.close();
@@ -200,15 +199,16 @@ AccelJson parse_accel_json(std::string_view text, const Path& origin) {
   const JsonObject root = document.root();
   const JsonObject series = root.object("series");
   AccelJson result;
-  result.series.dm = series.finite("dm");
-  result.series.duration_s = series.positive("duration_s");
-  result.series.sweep_s_per_dm = series.finite("sweep_s_per_dm");
-  result.series.position = {series.finite("ra_deg"), series.finite("dec_deg")};
-  result.series.barycentric = series.boolean("barycentric");
+  result.series = {.dm = series.finite("dm"),
+                   .stretch = {0.0, series.positive("duration_s"), series.start_mjd(),
+                               series.boolean("barycentric")},
+                   .sweep_s_per_dm = series.finite("sweep_s_per_dm"),
+                   .source = series.string("source"),
+                   .position = SkyPosition{series.finite("ra_deg"), series.finite("dec_deg")}};
   result.sigma_threshold = root.object("settings").finite("sigma");
   result.text_digest = root.string("text_fnv1a");
   for (const JsonObject& candidate : root.objects("candidates")) {
-    result.series.candidates.push_back(read_candidate(candidate, origin));
+    result.candidates.push_back(read_candidate(candidate, origin));
   }
   return result;
 }

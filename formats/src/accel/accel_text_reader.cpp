@@ -44,8 +44,8 @@ void check_number(const LineCursor& cursor, std::size_t number) {
 }
 
 /// Its w is left to the second table: here PRESTO's cell is too narrow for most values.
-Candidate read_candidate(const LineCursor& cursor) {
-  Candidate candidate;
+FourierCandidate read_candidate(const LineCursor& cursor) {
+  FourierCandidate candidate;
   candidate.sigma = cursor.number(1, "sigma");
   candidate.power = cursor.number(2, "the summed power");
   candidate.coherent_power = cursor.number(3, "the coherent power");
@@ -83,7 +83,7 @@ double read_lenient(const LineCursor& cursor, std::size_t index) {
   return field ? field->value() : std::numeric_limits<double>::quiet_NaN();
 }
 
-void read_harmonics(LineCursor& cursor, bool has_w, Candidate& candidate) {
+void read_harmonics(LineCursor& cursor, bool has_w, FourierCandidate& candidate) {
   for (int k = 1; k <= candidate.harmonics; ++k, cursor.advance()) {
     const std::size_t first = k == 1 ? 1 : 0;
     const std::size_t phase = first + (has_w ? 10 : 8);
@@ -136,10 +136,10 @@ AccelText parse_accel_text(std::string_view text, const Path& origin, const Warn
   return result;
 }
 
-std::vector<Candidate> parse_txtcand(std::string_view text, const Path& origin) {
-  std::vector<Candidate> candidates;
+std::vector<FourierCandidate> parse_txtcand(std::string_view text, const Path& origin) {
+  std::vector<FourierCandidate> candidates;
   for (LineCursor cursor(text, origin); !cursor.at_end(); cursor.advance()) {
-    Candidate& candidate = candidates.emplace_back();
+    FourierCandidate& candidate = candidates.emplace_back();
     candidate.power = cursor.number(0, "the power");
     candidate.sigma = cursor.number(1, "sigma");
     candidate.harmonics =

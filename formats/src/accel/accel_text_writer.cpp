@@ -102,7 +102,7 @@ double w_error(const HarmonicFit& fit) {
          (std::numbers::pi * fit.purity * fit.purity * fit.purity);
 }
 
-void append_candidate(std::string& text, const Candidate& candidate, Index number,
+void append_candidate(std::string& text, const FourierCandidate& candidate, Index number,
                       double duration_s, bool jerk) {
   const double r = candidate.r;
   const double period_ms = 1000.0 * duration_s / r;
@@ -124,7 +124,8 @@ void append_candidate(std::string& text, const Candidate& candidate, Index numbe
   row.end();
 }
 
-void append_harmonics(std::string& text, const Candidate& candidate, Index number, bool jerk) {
+void append_harmonics(std::string& text, const FourierCandidate& candidate, Index number,
+                      bool jerk) {
   require(std::ssize(candidate.fits) == candidate.harmonics,
           "an ACCEL file holds refined candidates");
   for (int k = 1; k <= candidate.harmonics; ++k) {
@@ -169,10 +170,10 @@ void append_left(std::string& text, const Field& field, std::size_t width, std::
 
 }  // namespace
 
-std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf,
+std::string format_accel_text(std::span<const FourierCandidate> candidates, const InfFile& inf,
                               bool jerk) {
   std::size_t rows = 8;
-  for (const Candidate& candidate : candidates) {
+  for (const FourierCandidate& candidate : candidates) {
     rows += 1 + candidate.fits.size();
   }
   std::string text;
@@ -191,9 +192,9 @@ std::string format_accel_text(std::span<const Candidate> candidates, const InfFi
   return text;
 }
 
-std::string format_txtcand(std::span<const Candidate> candidates, double duration_s) {
+std::string format_txtcand(std::span<const FourierCandidate> candidates, double duration_s) {
   std::string text;
-  for (const Candidate& candidate : candidates) {
+  for (const FourierCandidate& candidate : candidates) {
     append_left(text, Field::fixed(candidate.power, 2), 7, "  ");
     append_left(text, Field::fixed(candidate.sigma, 4), 7, "  ");
     append_left(text, Field::fixed(candidate.harmonics, 0), 2, "  ");

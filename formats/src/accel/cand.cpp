@@ -50,7 +50,7 @@ double significance(double power) {
   return power > 0.0 ? std::sqrt(2.0 * power - std::log(std::numbers::pi * power)) : 0.0;
 }
 
-Record to_record(const Candidate& candidate) {
+Record to_record(const FourierCandidate& candidate) {
   require(!candidate.fits.empty(), "a .cand holds refined candidates");
   const HarmonicFit& fit = candidate.fits.front();
   return {.r = candidate.r,
@@ -80,7 +80,7 @@ bool is_plausible(const Record& record) {
          record.r_error <= 0.5F;
 }
 
-Candidate from_record(const Record& record) {
+FourierCandidate from_record(const Record& record) {
   constexpr double kNotStored = std::numeric_limits<double>::quiet_NaN();
   return {.r = record.r,
           .z = record.z,
@@ -102,7 +102,7 @@ Candidate from_record(const Record& record) {
 
 }  // namespace
 
-std::string format_cand(std::span<const Candidate> candidates) {
+std::string format_cand(std::span<const FourierCandidate> candidates) {
   std::string bytes(candidates.size() * sizeof(Record), '\0');
   for (std::size_t i = 0; i < candidates.size(); ++i) {
     const Record record = to_record(candidates[i]);
@@ -111,13 +111,13 @@ std::string format_cand(std::span<const Candidate> candidates) {
   return bytes;
 }
 
-std::vector<Candidate> parse_cand(std::string_view bytes, const Path& origin) {
+std::vector<FourierCandidate> parse_cand(std::string_view bytes, const Path& origin) {
   if (bytes.size() % sizeof(Record) != 0) {
     throw InputError(origin, fmt::format("has {} bytes, which is not a whole number of {}-byte "
                                          "candidates",
                                          bytes.size(), sizeof(Record)));
   }
-  std::vector<Candidate> candidates;
+  std::vector<FourierCandidate> candidates;
   for (; !bytes.empty(); bytes.remove_prefix(sizeof(Record))) {
     Record record{};
     std::memcpy(&record, bytes.data(), sizeof(Record));
@@ -130,7 +130,7 @@ std::vector<Candidate> parse_cand(std::string_view bytes, const Path& origin) {
   return candidates;
 }
 
-std::vector<Candidate> read_cand(const Path& path) {
+std::vector<FourierCandidate> read_cand(const Path& path) {
   return parse_cand(read_bytes(path, 128 * kMebibyte), path);
 }
 

@@ -116,6 +116,29 @@ std::string JsonObject::string(const char* key) const {
   return {value.GetString(), value.GetStringLength()};
 }
 
+std::optional<Mjd> JsonObject::start_mjd() const {
+  constexpr Index kMaxDay = Index{1} << 40;
+  if (!value_->HasMember("start_mjd_day")) {
+    return std::nullopt;
+  }
+  const Mjd start{integer("start_mjd_day", {-kMaxDay, kMaxDay}), finite("start_mjd_fraction")};
+  if (start.fraction < 0.0 || start.fraction > 1.0) {
+    reject("start_mjd_fraction", "between 0 and 1");
+  }
+  return start;
+}
+
+std::map<std::string, Setting> JsonObject::settings() const {
+  std::map<std::string, Setting> settings;
+  for (const auto& [name, value] : value_->GetObject()) {
+    const char* key = name.GetString();
+    settings[key] = value.IsBool()     ? Setting(value.GetBool())
+                    : value.IsString() ? Setting(string(key))
+                                       : Setting(finite(key));
+  }
+  return settings;
+}
+
 JsonObject JsonObject::object(const char* key) const {
   const JsonValue& value = member(key);
   if (!value.IsObject()) {

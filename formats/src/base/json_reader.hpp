@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "stretto/base/method.hpp"
+#include "stretto/base/observation.hpp"
 #include "stretto/formats/base/file.hpp"
 
 namespace stretto {
@@ -32,6 +34,10 @@ class JsonObject {
   /// None if the member is missing.
   std::optional<bool> boolean(const char* key) const;
   std::string string(const char* key) const;
+  /// What JsonWriter::start_mjd() wrote; none if it is missing.
+  std::optional<Mjd> start_mjd() const;
+  /// All the members, each of which is true, false, a number or a string.
+  std::map<std::string, Setting> settings() const;
   JsonObject object(const char* key) const;
   std::vector<JsonObject> objects(const char* key) const;
 

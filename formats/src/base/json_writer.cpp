@@ -126,6 +126,21 @@ void JsonWriter::string(std::string_view value) {
   text_ += '"';
 }
 
+void JsonWriter::setting(const Setting& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) {
+    boolean(*flag);
+  } else if (const auto* text = std::get_if<std::string>(&value)) {
+    string(*text);
+  } else {
+    number(std::get<double>(value));
+  }
+}
+
+void JsonWriter::start_mjd(const Mjd& start) {
+  key("start_mjd_day").integer(start.day);
+  key("start_mjd_fraction").number(start.fraction);
+}
+
 void JsonWriter::provenance(const Provenance& value) {
   open_object(Layout::block);
   key("stretto_version").string(value.version);

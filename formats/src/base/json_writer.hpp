@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "stretto/base/method.hpp"
+#include "stretto/base/observation.hpp"
 #include "stretto/base/types.hpp"
 #include "stretto/formats/base/provenance.hpp"
 
@@ -31,7 +33,11 @@ class JsonWriter {
   void boolean(bool value);
   /// Each byte that is not UTF-8 becomes U+FFFD.
   void string(std::string_view value);
+  void setting(const Setting& value);
   void provenance(const Provenance& value);
+
+  /// Adds two members, start_mjd_day and start_mjd_fraction, since one number would lose digits.
+  void start_mjd(const Mjd& start);
 
   /// Closes the document.
   std::string finish() &&;

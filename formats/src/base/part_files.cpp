@@ -12,7 +12,7 @@
 #include <map>
 #include <random>
 
-#include "stretto/formats/base/digest.hpp"
+#include "stretto/base/digest.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {

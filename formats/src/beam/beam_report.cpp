@@ -47,23 +47,23 @@ constexpr std::array<html::Column, 7> kPulseColumns = {{
     {"Notes", "Interference sorts last"},
 }};
 
-std::string pulse_summary(const PulseCandidate& candidate) {
-  return fmt::format("S/N {:.1f} at DM {:.2f} and {:.3f} s", candidate.peak.snr, candidate.peak.dm,
-                     candidate.peak.time_s);
+std::string pulse_summary(const Candidate& candidate) {
+  return fmt::format("S/N {:.1f} at DM {:.2f} and {:.3f} s", candidate.pulse().peak.snr,
+                     candidate.pulse().peak.dm, candidate.pulse().peak.time_s);
 }
 
-std::string pulse_row(std::size_t position, const PulseCandidate& candidate, bool has_plot) {
+std::string pulse_row(std::size_t position, const Candidate& candidate, bool has_plot) {
   using html::number_cell;
   const auto rank = static_cast<double>(position + 1);
   std::string text = "<tr>";
   text += has_plot ? html::cell(fmt::format("<a href=\"#pulse-{0}\">{0}</a>", rank), rank)
                    : number_cell(rank, "{}");
-  text += number_cell(candidate.peak.time_s, "{:.4f}");
-  text += number_cell(candidate.peak.dm, "{:.2f}");
-  text += number_cell(candidate.peak.snr, "{:.1f}");
-  text += number_cell(1000.0 * candidate.peak.width_s, "{:.3f}");
-  text += number_cell(static_cast<double>(candidate.events), "{}");
-  text += candidate.is_interference ? html::cell(kInterference, 1.0) : html::cell("", 0.0);
+  text += number_cell(candidate.pulse().peak.time_s, "{:.4f}");
+  text += number_cell(candidate.pulse().peak.dm, "{:.2f}");
+  text += number_cell(candidate.pulse().peak.snr, "{:.1f}");
+  text += number_cell(1000.0 * candidate.pulse().peak.width_s, "{:.3f}");
+  text += number_cell(static_cast<double>(candidate.scores.hits), "{}");
+  text += is_interference(candidate) ? html::cell(kInterference, 1.0) : html::cell("", 0.0);
   return text + "</tr>\n";
 }
 
@@ -71,10 +71,11 @@ class ReportWriter {
  public:
   ReportWriter(const BeamReport& report, const WarningHandler& warn)
       : report_(report),
-        record_(report.sifting),
-        listed_(std::min(record_.result.kept.size(), kMaxRows)),
+        list_(report.list),
+        kept_(list_.kept()),
+        listed_(std::min(kept_.size(), kMaxRows)),
         has_folds_(std::ranges::any_of(
-            record_.notes, [](const CandidateNotes& notes) { return notes.fold.has_value(); })),
+            kept_, [](const Candidate& candidate) { return candidate.fold != nullptr; })),
         warn_(warn) {}
 
   std::string body() const {
@@ -87,27 +88,25 @@ class ReportWriter {
         "<h2 id=\"time\">Time by stage</h2>\n{}"
         "<h2 id=\"command\">To reproduce</h2>\n<pre>{}</pre>\n",
         html::escape(report_.title), html::escape(headline() + pulse_headline()), cautions(),
-        navigation(), candidate_scatter_html(record_, listed_), table(),
+        navigation(), candidate_scatter_html(list_, listed_), table(),
         html::definition_list(report_.observation), html::definition_list(report_.search),
         html::definition_list(report_.cleaning), picture(report_.mask_plot, "The mask"), folds(),
         pulses(), times(), html::escape(report_.command));
   }
 
  private:
-  const SiftedCandidate& kept(std::size_t position) const {
-    return record_.result.all[record_.result.kept[position]];
-  }
   std::string summary_of(std::size_t position) const {
-    const SiftedCandidate& sifted = kept(position);
-    const std::string remark = remarks(sifted, record_.notes_at(position));
-    const auto folded = describe_folded_dm(record_.notes_at(position), "\u00b1");
-    return fmt::format("{:.6f} ms at DM {:.2f}{}, sigma {:.1f}{}{}", 1000.0 / sifted.frequency_hz,
-                       sifted.dm, folded ? fmt::format(" (folded: {})", *folded) : "", sifted.sigma,
-                       remark.empty() ? "" : "; ", remark);
+    const Candidate& candidate = kept_[position];
+    const std::string remark = remarks(candidate);
+    const auto folded = describe_folded_dm(candidate, "\u00b1");
+    return fmt::format("{:.6f} ms at DM {:.2f}{}, sigma {:.1f}{}{}",
+                       1000.0 * candidate.phase.period_s(), candidate.dm,
+                       folded ? fmt::format(" (folded: {})", *folded) : "",
+                       candidate.scores.single_trial_sigma, remark.empty() ? "" : "; ", remark);
   }
 
   std::string headline() const {
-    const std::size_t count = record_.result.kept.size();
+    const std::size_t count = kept_.size();
     if (count == 0) {
       return "No periodic candidates.";
     }
@@ -119,8 +118,8 @@ class ReportWriter {
     if (!report_.pulses) {
       return {};
     }
-    const std::vector<PulseCandidate>& candidates = report_.pulses->candidates;
-    return candidates.empty() || candidates.front().is_interference
+    const std::vector<Candidate>& candidates = report_.pulses->candidates;
+    return candidates.empty() || is_interference(candidates.front())
                ? " No dispersed single pulses."
                : fmt::format(" The strongest single pulse: {}.", pulse_summary(candidates.front()));
   }
@@ -150,7 +149,8 @@ class ReportWriter {
   std::string picture(const Path& plot, std::string_view description) const;
 
   const BeamReport& report_;
-  const SiftRecord& record_;
+  const CandidateList& list_;
+  std::vector<std::reference_wrapper<const Candidate>> kept_;
   std::size_t listed_;
   bool has_folds_;
   const WarningHandler& warn_;
@@ -161,9 +161,9 @@ std::string noise_cell(double count) {
                                 : html::number_cell(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
 }
 
-std::string fold_cells(const CandidateNotes& notes) {
-  const std::optional<FoldNote>& fold = notes.fold;
-  const std::optional<std::string> dm = describe_folded_dm(notes, "&plusmn;");
+std::string fold_cells(const Candidate& candidate) {
+  const auto& fold = candidate.fold;
+  const std::optional<std::string> dm = describe_folded_dm(candidate, "&plusmn;");
   return html::cell(dm.value_or(""), fold && dm ? fold->dm : kNone) +
          html::number_cell(fold ? fold->reduced_chi_squared : kNone, "{:.1f}") +
          html::number_cell(fold ? fold->sigma : kNone, "{:.1f}");
@@ -171,28 +171,26 @@ std::string fold_cells(const CandidateNotes& notes) {
 
 std::string ReportWriter::row(std::size_t position) const {
   using html::number_cell;
-  const SiftedCandidate& sifted = kept(position);
-  const Candidate& candidate = record_.original(sifted);
-  const CandidateNotes& notes = record_.notes_at(position);
-  const std::optional<FoldNote>& fold = notes.fold;
+  const Candidate& candidate = kept_[position];
+
+  const auto& fold = candidate.fold;
   const std::string anchor = candidate_anchor(position);
   const auto rank = static_cast<double>(position + 1);
 
   std::string text = fold ? "<tr>" : fmt::format("<tr id=\"{}\">", anchor);
   text += fold ? html::cell(fmt::format("<a href=\"#{}\">{}</a>", anchor, rank), rank)
                : number_cell(rank, "{}");
-  text += number_cell(1000.0 / sifted.frequency_hz, "{:.6f}");
-  text += number_cell(sifted.dm, "{:.2f}");
-  text += number_cell(sifted.sigma, "{:.1f}");
-  text += number_cell(acceleration_m_s2(candidate, record_.searches[sifted.series].duration_s),
-                      "{:.1f}");
-  text += number_cell(candidate.z, "{:.2f}");
-  text += number_cell(candidate.harmonics, "{}");
-  text += noise_cell(notes.expected_noise.value_or(kNone));
-  text += number_cell(static_cast<double>(sifted.hits.size()), "{}");
-  text += has_folds_ ? fold_cells(notes) : "";
-  text += html::cell(html::escape(remarks(sifted, notes)),
-                     notes.known ? 0.0 : (sifted.near_dm_zero ? 2.0 : 1.0));
+  text += number_cell(1000.0 * candidate.phase.period_s(), "{:.6f}");
+  text += number_cell(candidate.dm, "{:.2f}");
+  text += number_cell(candidate.scores.single_trial_sigma, "{:.1f}");
+  text += number_cell(candidate.phase.acceleration_m_s2(), "{:.1f}");
+  text += number_cell(candidate.fourier().z, "{:.2f}");
+  text += number_cell(candidate.fourier().harmonics, "{}");
+  text += noise_cell(candidate.scores.expected_noise.value_or(kNone));
+  text += number_cell(static_cast<double>(candidate.scores.hits), "{}");
+  text += has_folds_ ? fold_cells(candidate) : "";
+  text += html::cell(html::escape(remarks(candidate)),
+                     candidate.known ? 0.0 : (candidate.near_dm_zero ? 2.0 : 1.0));
   return text + "</tr>\n";
 }
 
@@ -206,25 +204,25 @@ std::string ReportWriter::table() const {
     std::ranges::copy(kFoldColumns, std::back_inserter(columns));
   }
   columns.push_back(kNotesColumn);
-  const bool is_cut = listed_ < record_.result.kept.size();
+  const bool is_cut = listed_ < kept_.size();
   return fmt::format(
       "{}<p class=\"note\">Sifting {}.{} The list is in "
       "<a href=\"candidates.txt\">candidates.txt</a>, "
       "<a href=\"candidates.csv\">.csv</a> and <a href=\"candidates.json\">.json</a>, which also "
       "has those rejected.</p>\n",
-      listed_ > 0 ? html::sortable_table(columns, rows) : "", summarise(record_.result),
+      listed_ > 0 ? html::sortable_table(columns, rows) : "", summarise(list_),
       is_cut ? fmt::format(" The first {} are shown.", listed_) : "");
 }
 
 std::string ReportWriter::folds() const {
   std::string text;
   for (std::size_t position = 0; position < listed_; ++position) {
-    if (const std::optional<FoldNote>& fold = record_.notes_at(position).fold) {
+    if (const auto& fold = kept_[position].get().fold) {
       text += fmt::format(
           "<h3 id=\"{}\">{}. {}</h3>\n<p class=\"note\"><a href=\"{}\">{}</a> &nbsp; "
           "<a href=\"#candidates\">Back to the table</a></p>\n{}",
           candidate_anchor(position), position + 1, html::escape(summary_of(position)),
-          html::link_target(fold->pfd.native()), html::escape(fold->pfd.native()),
+          html::link_target(fold->pfd), html::escape(fold->pfd),
           picture(fold->plot, fmt::format("The fold of candidate {}", position + 1)));
     }
   }
@@ -286,19 +284,19 @@ std::string ReportWriter::picture(const Path& plot, std::string_view description
 
 }  // namespace
 
-std::string remarks(const SiftedCandidate& sifted, const CandidateNotes& notes) {
-  if (notes.known) {
-    return describe(*notes.known);
+std::string remarks(const Candidate& candidate) {
+  if (candidate.known) {
+    return describe(*candidate.known);
   }
-  if (sifted.near_dm_zero) {
+  if (candidate.near_dm_zero) {
     return kInterference;
   }
-  return sifted.dm_unresolved ? "DM not resolved" : "";
+  return candidate.dm_unresolved ? "DM not resolved" : "";
 }
 
-std::optional<std::string> describe_folded_dm(const CandidateNotes& notes,
+std::optional<std::string> describe_folded_dm(const Candidate& candidate,
                                               std::string_view plus_minus) {
-  const std::optional<FoldNote>& fold = notes.fold;
+  const auto& fold = candidate.fold;
   if (!fold || !std::isfinite(fold->dm_error)) {
     return std::nullopt;
   }

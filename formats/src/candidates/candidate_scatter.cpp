@@ -13,58 +13,66 @@ namespace {
 
 constexpr Colour kFaint{200, 205, 211};
 constexpr double kMinSigma = 3.0;
-/// Small points are thinned to one in each cell of a grid so fine, which bounds the page's size.
-constexpr double kThinningCells = 160.0;
+/// Small points are thinned to one in each square of a grid this many across, which bounds the
+/// page's size.
+constexpr double kThinningSquares = 160.0;
 
-using Coordinate = double (*)(const SiftedCandidate&);
+/// What the plots show of a candidate or a hit.
+struct Detection {
+  double period_ms;
+  double dm;
+  double sigma;
+};
 
-double period_ms(const SiftedCandidate& sifted) {
-  return 1000.0 / sifted.frequency_hz;
+using Coordinate = double Detection::*;
+
+Detection detection_of(const Candidate& candidate) {
+  return {1000.0 * candidate.phase.period_s(), candidate.dm, candidate.scores.single_trial_sigma};
 }
 
-double dm_of(const SiftedCandidate& sifted) {
-  return sifted.dm;
-}
-
-Colour colour_of(const SiftedCandidate& sifted, const CandidateNotes& notes) {
-  if (notes.known) {
+Colour colour_of(const Candidate& candidate) {
+  if (candidate.known) {
     return colours::kGreen;
   }
-  return sifted.near_dm_zero ? colours::kOrange : colours::kBlue;
+  return candidate.near_dm_zero ? colours::kOrange : colours::kBlue;
 }
 
-/// The hits of kept candidates, and all else, as small points.
-void add_background(const SiftResult& result, const PlotAxis& x, const PlotAxis& y,
-                    Coordinate coordinate, std::vector<ScatterPoint>& points) {
+/// The hits of kept candidates, and beneath them all else, as small points.
+std::vector<ScatterPoint> background(const CandidateList& list, const PlotAxis& x,
+                                     const PlotAxis& y, Coordinate coordinate) {
+  std::vector<ScatterPoint> points;
   std::unordered_set<Index> taken;
-  for (const bool of_kept : {true, false}) {
-    for (const SiftedCandidate& sifted : result.all) {
-      const bool is_hit = sifted.verdict == Verdict::duplicate &&
-                          result.all[*sifted.stronger].verdict == Verdict::kept;
-      if (is_hit != of_kept || sifted.sigma < y.low) {
-        continue;
-      }
-      const double column = std::floor(kThinningCells * fraction_along(x, coordinate(sifted)));
-      const double row = std::floor(0.5 * kThinningCells * fraction_along(y, sifted.sigma));
-      if (taken.insert(static_cast<Index>(column * kThinningCells + row)).second) {
-        points.push_back({coordinate(sifted), sifted.sigma, is_hit ? colours::kSky : kFaint});
-      }
+  const auto add = [&](const Detection& one, Colour colour) {
+    if (one.sigma < y.low) {
+      return;
+    }
+    const double column = std::floor(kThinningSquares * fraction_along(x, one.*coordinate));
+    const double row = std::floor(0.5 * kThinningSquares * fraction_along(y, one.sigma));
+    if (taken.insert(static_cast<Index>(column * kThinningSquares + row)).second) {
+      points.push_back({one.*coordinate, one.sigma, colour});
+    }
+  };
+  for (const Candidate& candidate : list.kept()) {
+    for (const Hit& hit : candidate.hits) {
+      add({1000.0 / hit.frequency_hz, hit.dm, hit.single_trial_sigma}, colours::kSky);
     }
   }
+  for (const Candidate& candidate : list.all) {
+    add(detection_of(candidate), kFaint);
+  }
   std::ranges::reverse(points);
+  return points;
 }
 
-std::string plot(const SiftRecord& record, std::size_t listed, const PlotAxis& x, const PlotAxis& y,
-                 Coordinate coordinate) {
-  const SiftResult& result = record.result;
-  std::vector<ScatterPoint> points;
-  add_background(result, x, y, coordinate, points);
+std::string plot(const CandidateList& list, std::size_t listed, const PlotAxis& x,
+                 const PlotAxis& y, Coordinate coordinate) {
+  std::vector<ScatterPoint> points = background(list, x, y, coordinate);
+  const auto kept = list.kept();
   for (std::size_t i = listed; i-- > 0;) {
-    const SiftedCandidate& sifted = result.all[result.kept[i]];
-    points.push_back({coordinate(sifted), std::max(sifted.sigma, y.low),
-                      colour_of(sifted, record.notes_at(i)), 5.0,
+    const Detection one = detection_of(kept[i]);
+    points.push_back({one.*coordinate, std::max(one.sigma, y.low), colour_of(kept[i]), 5.0,
                       fmt::format("Candidate {}: {:.4f} ms, DM {:.2f}, sigma {:.1f}", i + 1,
-                                  period_ms(sifted), sifted.dm, sifted.sigma),
+                                  one.period_ms, one.dm, one.sigma),
                       candidate_anchor(i)});
   }
   return svg_scatter(x, y, points);
@@ -82,24 +90,24 @@ std::string candidate_anchor(std::size_t position) {
   return fmt::format("candidate-{}", position + 1);
 }
 
-std::string candidate_scatter_html(const SiftRecord& record, std::size_t listed) {
-  const SiftResult& result = record.result;
+std::string candidate_scatter_html(const CandidateList& list, std::size_t listed) {
   PlotAxis sigma{"Sigma", kMinSigma, 20.0, true};
   PlotAxis period{"Period (ms)", 0.5, 20000.0, true};
-  for (const SiftedCandidate& sifted : result.all) {
-    sigma.high = std::max(sigma.high, 1.2 * sifted.sigma);
-    period.low = std::min(period.low, 0.8 * period_ms(sifted));
-    period.high = std::max(period.high, 1.2 * period_ms(sifted));
+  for (const Candidate& candidate : list.all) {
+    const Detection one = detection_of(candidate);
+    sigma.high = std::max(sigma.high, 1.2 * one.sigma);
+    period.low = std::min(period.low, 0.8 * one.period_ms);
+    period.high = std::max(period.high, 1.2 * one.period_ms);
   }
-  const std::vector<double>& dms = result.trial_dms;
+  const std::vector<double> dms = list.trial_dms();
   const double margin = std::max(0.02 * (dms.back() - dms.front()), 0.1);
   const PlotAxis dm{"DM (pc/cm\u00b3)", dms.front() - margin, dms.back() + margin};
   return fmt::format(
       "<div class=\"columns\">\n{}{}</div>\n<p class=\"note\">{}{}{}{}{}</p>\n",
-      plot(record, listed, period, sigma, period_ms), plot(record, listed, dm, sigma, dm_of),
-      key_entry(colours::kBlue, "candidate"), key_entry(colours::kGreen, "known pulsar"),
-      key_entry(colours::kOrange, "near DM 0"), key_entry(colours::kSky, "the same at other DMs"),
-      key_entry(kFaint, "rejected"));
+      plot(list, listed, period, sigma, &Detection::period_ms),
+      plot(list, listed, dm, sigma, &Detection::dm), key_entry(colours::kBlue, "candidate"),
+      key_entry(colours::kGreen, "known pulsar"), key_entry(colours::kOrange, "near DM 0"),
+      key_entry(colours::kSky, "the same at other DMs"), key_entry(kFaint, "rejected"));
 }
 
 }  // namespace stretto

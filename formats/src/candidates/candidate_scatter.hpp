@@ -11,6 +11,6 @@ namespace stretto {
 std::string candidate_anchor(std::size_t position);
 
 /// Both plots, and their key. They show the first `listed` of the kept candidates.
-std::string candidate_scatter_html(const SiftRecord& record, std::size_t listed);
+std::string candidate_scatter_html(const CandidateList& list, std::size_t listed);
 
 }  // namespace stretto

@@ -14,49 +14,50 @@ constexpr std::string_view kHeading =
 constexpr std::size_t kFoldColumns = 7;
 
 /// A spreadsheet would run text that begins like a formula, so an apostrophe goes before it.
-std::string text_cell(std::string_view text) {
-  std::string cell = text.find_first_of("=+-@") == 0 ? "'" : "";
+std::string text_field(std::string_view text) {
+  std::string field = text.find_first_of("=+-@") == 0 ? "'" : "";
   for (const char c : text) {
-    cell.append(c == '"' ? 2 : 1, c);
+    field.append(c == '"' ? 2 : 1, c);
   }
-  return text.find_first_of(",;\"\n\r") == std::string_view::npos ? cell : '"' + cell + '"';
+  return text.find_first_of(",;\"\n\r") == std::string_view::npos ? field : '"' + field + '"';
 }
 
-std::string number_cell(std::optional<double> value) {
+std::string number_field(std::optional<double> value) {
   return value && std::isfinite(*value) ? fmt::format("{}", *value + 0.0) : "";
 }
 
-std::string fold_cells(const std::optional<FoldNote>& fold) {
-  if (!fold) {
+std::string fold_fields(const FoldResult* fold) {
+  if (fold == nullptr) {
     return {std::string(kFoldColumns - 1, ',')};
   }
-  std::string cells;
-  for (const double value : {fold->period_s, fold->period_derivative, fold->dm, fold->dm_error,
+  std::string fields;
+  for (const double value : {fold->period.period_s, fold->period.pdot, fold->dm, fold->dm_error,
                              fold->reduced_chi_squared, fold->sigma}) {
-    cells += number_cell(value) + ',';
+    fields += number_field(value) + ',';
   }
-  return cells + text_cell(fold->plot.native());
+  return fields + text_field(fold->plot);
 }
 
 }  // namespace
 
-std::string format_sifted_csv(const SiftRecord& record) {
+std::string format_sifted_csv(const CandidateList& list) {
   std::string text(kHeading);
-  for (std::size_t i = 0; i < record.result.kept.size(); ++i) {
-    const SiftedCandidate& sifted = record.result.all[record.result.kept[i]];
-    const Candidate& candidate = record.original(sifted);
-    const CandidateNotes& notes = record.notes_at(i);
-    const double duration_s = record.searches[sifted.series].duration_s;
-    text += fmt::format("{},{},", i + 1, text_cell(record.name_of(sifted)));
+  Index rank = 0;
+  for (const Candidate& candidate : list.kept()) {
+    const FourierCandidate& fourier = candidate.fourier();
+    const PhaseModel& phase = candidate.phase;
+    const Scores& scores = candidate.scores;
+    text += fmt::format("{},{},", ++rank, text_field(name_of(candidate.id)));
     for (const double value :
-         {duration_s / candidate.r, sifted.frequency_hz, fdot_hz_s(candidate, duration_s),
-          acceleration_m_s2(candidate, duration_s), sifted.dm, sifted.sigma, candidate.sigma,
-          sifted.snr, 1.0 * candidate.harmonics, candidate.r, candidate.z, candidate.w}) {
-      text += number_cell(value) + ',';
+         {phase.period_s(), phase.mean.freq_hz, phase.mean.fdot_hz_s, phase.acceleration_m_s2(),
+          candidate.dm, scores.single_trial_sigma, scores.search_sigma, scores.snr,
+          1.0 * fourier.harmonics, fourier.r, fourier.z, fourier.w}) {
+      text += number_field(value) + ',';
     }
-    text += fmt::format("{},{},{},{},{}\n", sifted.hits.size(), number_cell(notes.expected_noise),
-                        sifted.near_dm_zero, notes.known ? text_cell(describe(*notes.known)) : "",
-                        fold_cells(notes.fold));
+    text += fmt::format("{},{},{},{},{}\n", scores.hits, number_field(scores.expected_noise),
+                        candidate.near_dm_zero,
+                        candidate.known ? text_field(describe(*candidate.known)) : "",
+                        fold_fields(candidate.fold.get()));
   }
   return text;
 }

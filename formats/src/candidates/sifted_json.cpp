@@ -3,6 +3,8 @@
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
+#include <limits>
+
 namespace stretto {
 namespace {
 
@@ -41,151 +43,162 @@ void write_settings(JsonWriter& json, const SiftSettings& settings) {
   json.close();
 }
 
-void write_searches(JsonWriter& json, const SiftRecord& record) {
+void write_searches(JsonWriter& json, const CandidateList& list) {
   json.open_array(Layout::block);
-  for (std::size_t i = 0; i < record.searches.size(); ++i) {
+  for (const SearchedSeries& series : list.searches) {
     json.open_object(Layout::line);
-    json.key("file").string(record.files[i].native());
-    json.key("dm").number(record.searches[i].dm);
-    json.key("duration_s").number(record.searches[i].duration_s);
-    json.key("candidates").integer(std::ssize(record.searches[i].candidates));
+    json.key("file").string(series.file);
+    json.key("dm").number(series.dm);
+    json.key("duration_s").number(series.stretch.duration_s());
+    json.key("candidates").integer(series.candidates);
     json.close();
   }
   json.close();
 }
 
-void write_name(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted) {
-  json.key("file").string(record.files[sifted.series].native());
-  json.key("number").integer(sifted.rank + 1);
+void write_id(JsonWriter& json, const CandidateId& id) {
+  json.key("file").string(id.file);
+  json.key("number").integer(id.number);
 }
 
-void write_strength(JsonWriter& json, const SiftedCandidate& sifted) {
-  json.key("dm").number(sifted.dm);
-  json.key("sigma").number(sifted.sigma);
-  json.key("snr").number(sifted.snr);
+void write_strength(JsonWriter& json, double dm, double single_trial_sigma, double snr) {
+  json.key("dm").number(dm);
+  json.key("sigma").number(single_trial_sigma);
+  json.key("snr").number(snr);
 }
 
-void write_signal(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted) {
-  const Candidate& candidate = record.original(sifted);
-  const double duration_s = record.searches[sifted.series].duration_s;
-  json.key("search_sigma").number(candidate.sigma);
-  json.key("period_s").number(duration_s / candidate.r);
-  json.key("frequency_hz").number(sifted.frequency_hz);
-  json.key("fdot_hz_s").number(fdot_hz_s(candidate, duration_s));
-  json.key("acceleration_m_s2").number(acceleration_m_s2(candidate, duration_s));
-  json.key("r").number(candidate.r);
-  json.key("z").number(candidate.z);
-  json.key("w").number(candidate.w);
-  json.key("harmonics").integer(candidate.harmonics);
-  json.key("power").number(sifted.power);
-  json.key("coherent_power").number(candidate.coherent_power);
+void write_signal(JsonWriter& json, const Candidate& candidate) {
+  const FourierCandidate& fourier = candidate.fourier();
+  json.key("search_sigma").number(candidate.scores.search_sigma);
+  json.key("period_s").number(candidate.phase.period_s());
+  json.key("frequency_hz").number(candidate.phase.mean.freq_hz);
+  json.key("fdot_hz_s").number(candidate.phase.mean.fdot_hz_s);
+  json.key("acceleration_m_s2").number(candidate.phase.acceleration_m_s2());
+  json.key("r").number(fourier.r);
+  json.key("z").number(fourier.z);
+  json.key("w").number(fourier.w);
+  json.key("harmonics").integer(fourier.harmonics);
+  json.key("power").number(candidate.scores.power);
+  json.key("coherent_power").number(fourier.coherent_power);
 }
 
-void write_hits(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted) {
+void write_hits(JsonWriter& json, std::span<const Hit> hits) {
   json.open_array(Layout::line);
-  for (const Index place : record.result.hits_of(sifted)) {
+  for (const Hit& hit : hits) {
     json.open_object(Layout::line);
-    write_name(json, record, record.result.all[place]);
-    write_strength(json, record.result.all[place]);
+    write_id(json, hit.id);
+    write_strength(json, hit.dm, hit.single_trial_sigma, hit.snr);
     json.close();
   }
   json.close();
 }
 
-void write_notes(JsonWriter& json, const CandidateNotes& notes) {
-  if (notes.expected_noise) {
-    json.key("expected_noise").number(*notes.expected_noise);
+/// The members that only a kept candidate has.
+void write_findings(JsonWriter& json, const Candidate& candidate) {
+  if (const auto& expected_noise = candidate.scores.expected_noise) {
+    json.key("expected_noise").number(*expected_noise);
   }
-  if (const auto& known = notes.known) {
+  if (const auto& known = candidate.known) {
     json.key("known").open_object(Layout::line);
     json.key("name").string(known->name);
     json.key("numerator").integer(known->numerator);
     json.key("denominator").integer(known->denominator);
     json.close();
   }
-  if (const auto& fold = notes.fold) {
+  if (const auto& fold = candidate.fold) {
     json.key("fold").open_object(Layout::line);
-    json.key("period_s").number(fold->period_s);
-    json.key("period_derivative").number(fold->period_derivative);
+    json.key("period_s").number(fold->period.period_s);
+    json.key("period_derivative").number(fold->period.pdot);
     json.key("dm").number(fold->dm);
     json.key("dm_error").number(fold->dm_error);
     json.key("reduced_chi_squared").number(fold->reduced_chi_squared);
     json.key("sigma").number(fold->sigma);
-    json.key("pfd").string(fold->pfd.native());
-    json.key("plot").string(fold->plot.native());
+    json.key("pfd").string(fold->pfd);
+    json.key("plot").string(fold->plot);
     json.close();
+  }
+  if (const auto& barycentric = candidate.stretch.barycentric) {
+    json.key("barycentric").boolean(*barycentric);
+  }
+  if (const auto& epoch = candidate.stretch.epoch) {
+    json.start_mjd(epoch->plus_seconds(candidate.stretch.start_s));
   }
 }
 
-void write_candidate(JsonWriter& json, const SiftRecord& record, const SiftedCandidate& sifted,
-                     const CandidateNotes& notes = {}) {
+void write_candidate(JsonWriter& json, const Candidate& candidate) {
   json.open_object(Layout::line);
-  write_name(json, record, sifted);
-  if (sifted.verdict != Verdict::kept) {
-    json.key("reason").string(name_of(sifted.verdict));
+  write_id(json, candidate.id);
+  if (candidate.verdict != Verdict::kept) {
+    json.key("reason").string(name_of(candidate.verdict));
   }
-  if (sifted.stronger) {
+  if (candidate.stronger) {
     json.key("of").open_object(Layout::line);
-    write_name(json, record, record.result.all[*sifted.stronger]);
+    write_id(json, *candidate.stronger);
     json.close();
   }
-  write_strength(json, sifted);
-  write_signal(json, record, sifted);
-  write_notes(json, notes);
-  if (const std::optional<bool> barycentric = record.searches[sifted.series].barycentric;
-      barycentric && sifted.verdict == Verdict::kept) {
-    json.key("barycentric").boolean(*barycentric);
+  write_strength(json, candidate.dm, candidate.scores.single_trial_sigma, candidate.scores.snr);
+  write_signal(json, candidate);
+  if (candidate.verdict == Verdict::kept) {
+    write_findings(json, candidate);
   }
-  if (!sifted.hits.empty()) {
-    json.key("dm_unresolved").boolean(sifted.dm_unresolved);
-    json.key("near_dm_zero").boolean(sifted.near_dm_zero);
-    write_hits(json.key("hits"), record, sifted);
+  if (!candidate.hits.empty()) {
+    json.key("dm_unresolved").boolean(candidate.dm_unresolved);
+    json.key("near_dm_zero").boolean(candidate.near_dm_zero);
+    write_hits(json.key("hits"), candidate.hits);
   }
   json.close();
+}
+
+Candidate read_candidate(const JsonObject& json) {
+  FourierCandidate fourier;
+  fourier.r = json.positive("r");
+  fourier.z = json.finite("z");
+  fourier.w = json.finite("w");
+  fourier.harmonics = static_cast<int>(json.integer("harmonics", {1, kMaxHarmonics + 1}));
+  fourier.sigma = json.finite("search_sigma");
+  fourier.coherent_power = json.finite("coherent_power");
+  Candidate candidate = to_candidate(fourier, json.positive("period_s") * fourier.r);
+  candidate.id = {json.string("file"),
+                  json.integer("number", {1, std::numeric_limits<Index>::max()})};
+  candidate.dm = json.finite("dm");
+  candidate.stretch.epoch = json.start_mjd();
+  candidate.stretch.barycentric = json.boolean("barycentric");
+  candidate.scores.single_trial_sigma = json.finite("sigma");
+  candidate.scores.power = json.finite("power");
+  candidate.scores.snr = json.finite("snr");
+  candidate.scores.hits = std::ssize(json.objects("hits"));
+  return candidate;
 }
 
 }  // namespace
 
-std::string format_sift_json(const SiftRecord& record, const Provenance& provenance) {
-  JsonWriter json(kSiftJsonFormat, kFormatVersion,
-                  std::ssize(record.result.all) * kBytesPerCandidate);
+std::string format_sift_json(const CandidateList& list, const Provenance& provenance) {
+  JsonWriter json(kSiftJsonFormat, kFormatVersion, std::ssize(list.all) * kBytesPerCandidate);
   json.key("provenance").provenance(provenance);
-  write_settings(json.key("settings"), record.settings);
-  write_searches(json.key("searches"), record);
+  write_settings(json.key("settings"), list.settings);
+  write_searches(json.key("searches"), list);
   json.key("candidates").open_array(Layout::block);
-  for (std::size_t i = 0; i < record.result.kept.size(); ++i) {
-    write_candidate(json, record, record.result.all[record.result.kept[i]], record.notes_at(i));
+  for (const Candidate& candidate : list.kept()) {
+    write_candidate(json, candidate);
   }
   json.close();
   json.key("rejected").open_array(Layout::block);
-  for (const SiftedCandidate& sifted : record.result.all) {
-    if (sifted.verdict != Verdict::kept) {
-      write_candidate(json, record, sifted);
+  for (const Candidate& candidate : list.all) {
+    if (candidate.verdict != Verdict::kept) {
+      write_candidate(json, candidate);
     }
   }
   json.close();
   return std::move(json).finish();
 }
 
-std::vector<SiftedRow> parse_sift_json(std::string_view text, const Path& origin) {
+std::vector<Candidate> parse_sift_json(std::string_view text, const Path& origin) {
   const JsonDocument document(text, origin, kSiftJsonFormat, kFormatVersion);
-  std::vector<SiftedRow> rows;
+  std::vector<Candidate> candidates;
   for (const JsonObject& json : document.root().objects("candidates")) {
-    SiftedRow& row = rows.emplace_back();
-    row.dm = json.finite("dm");
-    row.snr = json.finite("snr");
-    row.hits = std::ssize(json.objects("hits"));
-    row.period_s = json.positive("period_s");
-    row.barycentric = json.boolean("barycentric");
-    row.candidate.r = json.positive("r");
-    row.candidate.z = json.finite("z");
-    row.candidate.w = json.finite("w");
-    row.candidate.harmonics = static_cast<int>(json.integer("harmonics", {1, kMaxHarmonics + 1}));
-    row.candidate.power = json.finite("power");
-    row.candidate.sigma = json.finite("sigma");
-    row.candidate.coherent_power = json.finite("coherent_power");
+    candidates.push_back(read_candidate(json));
   }
-  return rows;
+  return candidates;
 }
 
 }  // namespace stretto

@@ -24,47 +24,57 @@ constexpr std::size_t kNumbersPerRow = 10;
 constexpr double kMaxStars = 1000.0;
 constexpr Range kHarmonicCounts = {1, kMaxHarmonics + 1};
 
-void append_row(std::string& text, const SiftRecord& record, const SiftedCandidate& sifted) {
-  const Candidate& candidate = record.original(sifted);
+void append_row(std::string& text, const Candidate& candidate) {
+  const FourierCandidate& fourier = candidate.fourier();
+  const Scores& scores = candidate.scores;
   const auto out = std::back_inserter(text);
   fmt::format_to(out,
                  "{:<65}   {:7.2f}  {:6.2f}  {:6.2f}    {:2}     {:7.1f}  {:7.1f}  {:12.6f}  "
                  "{:10.2f}  {:8.2f}  ({})\n",
-                 record.name_of(sifted), sifted.dm, sifted.snr, sifted.sigma, candidate.harmonics,
-                 sifted.power, candidate.coherent_power, 1000.0 / sifted.frequency_hz, candidate.r,
-                 candidate.z, sifted.hits.size());
-  if (sifted.hits.size() == 1) {
+                 name_of(candidate.id), candidate.dm, scores.snr, scores.single_trial_sigma,
+                 fourier.harmonics, scores.power, fourier.coherent_power,
+                 1000.0 / candidate.phase.mean.freq_hz, fourier.r, fourier.z, scores.hits);
+  if (scores.hits == 1) {
     return;
   }
-  for (const Index place : record.result.hits_of(sifted)) {
-    const SiftedCandidate& hit = record.result.all[place];
-    fmt::format_to(out, "  DM={:6.2f} SNR={:5.2f} Sigma={:5.2f}   ", hit.dm, hit.snr, hit.sigma);
-    text.append(static_cast<std::size_t>(std::min(hit.sigma / 3.0, kMaxStars)), '*');
+  for (const Hit& hit : candidate.hits) {
+    fmt::format_to(out, "  DM={:6.2f} SNR={:5.2f} Sigma={:5.2f}   ", hit.dm, hit.snr,
+                   hit.single_trial_sigma);
+    text.append(static_cast<std::size_t>(std::min(hit.single_trial_sigma / 3.0, kMaxStars)), '*');
     text += '\n';
   }
 }
 
+/// The name is all that stands before `numbers`, which points into `line`.
+CandidateId read_id(std::string_view line, std::string_view numbers) {
+  const std::string_view name = trim(line.substr(0, numbers.data() - line.data()));
+  const std::size_t colon = name.rfind(':');
+  return {std::string(name.substr(0, colon)), parse_integer(name.substr(colon + 1)).value_or(0)};
+}
+
 /// The name may hold spaces, so the numbers are counted from the right.
-SiftedRow read_row(const LineCursor& cursor) {
+Candidate read_row(const LineCursor& cursor) {
   if (cursor.words().size() <= kNumbersPerRow) {
     cursor.fail("the row has too few columns");
   }
   const std::size_t first = cursor.words().size() - kNumbersPerRow;
-  SiftedRow row;
-  row.dm = cursor.number(first, "the DM");
-  row.snr = cursor.number(first + 1, "the SNR");
-  row.candidate.sigma = cursor.number(first + 2, "sigma");
-  row.candidate.harmonics =
+  FourierCandidate fourier;
+  fourier.harmonics =
       static_cast<int>(cursor.integer(first + 3, "the number of harmonics", kHarmonicCounts));
-  row.candidate.power = cursor.number(first + 4, "the summed power");
-  row.candidate.coherent_power = cursor.number(first + 5, "the coherent power");
-  row.period_s = 1e-3 * cursor.number(first + 6, "the period");
-  row.candidate.r = cursor.number(first + 7, "r");
-  row.candidate.z = cursor.number(first + 8, "z");
+  fourier.coherent_power = cursor.number(first + 5, "the coherent power");
+  fourier.r = cursor.number(first + 7, "r");
+  fourier.z = cursor.number(first + 8, "z");
+  const double period_s = 1e-3 * cursor.number(first + 6, "the period");
+  Candidate row = to_candidate(fourier, period_s * fourier.r);
+  row.id = read_id(cursor.line(), cursor.words()[first]);
+  row.dm = cursor.number(first, "the DM");
+  row.scores.snr = cursor.number(first + 1, "the SNR");
+  row.scores.single_trial_sigma = cursor.number(first + 2, "sigma");
+  row.scores.power = cursor.number(first + 4, "the summed power");
   const std::string_view hits = cursor.words().back();
   const bool in_brackets = hits.size() > 2 && hits.front() == '(' && hits.back() == ')';
-  row.hits = in_brackets ? parse_integer(hits.substr(1, hits.size() - 2)).value_or(0) : 0;
-  if (row.hits < 1) {
+  row.scores.hits = in_brackets ? parse_integer(hits.substr(1, hits.size() - 2)).value_or(0) : 0;
+  if (row.scores.hits < 1) {
     cursor.fail("the row does not end in its number of hits");
   }
   return row;
@@ -80,13 +90,8 @@ std::string describe(const KnownMatch& match) {
                              : match.name;
 }
 
-const CandidateNotes& SiftRecord::notes_at(std::size_t position) const {
-  static const CandidateNotes none;
-  return notes.empty() ? none : notes[position];
-}
-
-std::string SiftRecord::name_of(const SiftedCandidate& sifted) const {
-  return fmt::format("{}:{}", printable(files[sifted.series].filename().native()), sifted.rank + 1);
+std::string name_of(const CandidateId& id) {
+  return fmt::format("{}:{}", printable(Path(id.file).filename().native()), id.number);
 }
 
 std::string_view name_of(Verdict verdict) {
@@ -115,32 +120,34 @@ std::string_view name_of(Verdict verdict) {
       return "dm_gaps";
     case Verdict::harmonic:
       return "harmonic";
+    case Verdict::unconfirmed:
+      return "unconfirmed";
     case Verdict::kept:
       break;
   }
   return "kept";
 }
 
-std::string format_sifted_list(const SiftRecord& record) {
+std::string format_sifted_list(const CandidateList& list) {
   std::string text(kTitles);
-  for (std::size_t i = 0; i < record.result.kept.size(); ++i) {
-    append_row(text, record, record.result.all[record.result.kept[i]]);
-    if (const auto& known = record.notes_at(i).known) {
-      text += fmt::format("{}{}\n", kKnownPrefix, describe(*known));
+  for (const Candidate& candidate : list.kept()) {
+    append_row(text, candidate);
+    if (candidate.known) {
+      text += fmt::format("{}{}\n", kKnownPrefix, describe(*candidate.known));
     }
   }
   return text;
 }
 
-std::string summarise(const SiftResult& result) {
+std::string summarise(const CandidateList& list) {
   std::map<Verdict, Index> counts;
-  for (const SiftedCandidate& sifted : result.all) {
-    ++counts[sifted.verdict];
+  for (const Candidate& candidate : list.all) {
+    ++counts[candidate.verdict];
   }
   counts.erase(Verdict::kept);
-  std::string text =
-      fmt::format("kept {} of {} from {} DM{}", result.kept.size(), result.all.size(),
-                  result.trial_dms.size(), result.trial_dms.size() == 1 ? "" : "s");
+  const std::size_t dms = list.trial_dms().size();
+  std::string text = fmt::format("kept {} of {} from {} DM{}", list.ranking.size(), list.all.size(),
+                                 dms, dms == 1 ? "" : "s");
   const char* separator = "; rejected:";
   for (const auto& [verdict, count] : counts) {
     text += fmt::format("{} {} {}", std::exchange(separator, ","), name_of(verdict), count);
@@ -152,20 +159,27 @@ bool is_sifted_list(std::string_view text) {
   return text.find(kFirstTitle) != std::string_view::npos;
 }
 
-std::vector<SiftedRow> parse_sifted_list(std::string_view text, const Path& origin) {
+std::vector<Candidate> parse_sifted_list(std::string_view text, const Path& origin) {
   LineCursor cursor(text, origin);
   for (; !is_sifted_list(cursor.line()); cursor.advance()) {
     if (cursor.at_end()) {
       throw InputError(origin, "is not a sifted list: it lacks the line of titles");
     }
   }
-  std::vector<SiftedRow> rows;
+  std::vector<Candidate> rows;
   for (cursor.advance(); !cursor.at_end(); cursor.advance()) {
     if (!cursor.line().starts_with("  DM=") && !cursor.line().starts_with(kKnownPrefix)) {
       rows.push_back(read_row(cursor));
     }
   }
   return rows;
+}
+
+FourierCandidate as_listed(const Candidate& candidate) {
+  FourierCandidate listed = candidate.fourier();
+  listed.sigma = candidate.scores.single_trial_sigma;
+  listed.power = candidate.scores.power;
+  return listed;
 }
 
 }  // namespace stretto

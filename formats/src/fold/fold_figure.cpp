@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "stretto/formats/base/detail.hpp"
+#include "stretto/base/detail.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/fold/fold_files.hpp"
 

@@ -92,12 +92,13 @@ void add_series(const Path& path, const ReportOptions& options, const WarningHan
 // ---- Candidates
 
 /// The list's first is its best. Not every format gives the duration, or sigma.
-void add_candidates(const std::vector<Candidate>& candidates, double duration_s, Facts& facts) {
+void add_candidates(const std::vector<FourierCandidate>& candidates, double duration_s,
+                    Facts& facts) {
   facts.add("Number of candidates", "candidates", std::ssize(candidates));
   if (candidates.empty()) {
     return;
   }
-  const Candidate& first = candidates.front();
+  const FourierCandidate& first = candidates.front();
   if (std::isfinite(first.sigma)) {
     facts.add("First: sigma", "first_sigma", first.sigma);
   }
@@ -110,9 +111,9 @@ void add_candidates(const std::vector<Candidate>& candidates, double duration_s,
   facts.add("First: harmonics", "first_harmonics", Index{first.harmonics});
 }
 
-void add_sifted(const std::vector<SiftedRow>& rows, Facts& facts) {
-  std::vector<Candidate> candidates(rows.size());
-  std::ranges::transform(rows, candidates.begin(), &SiftedRow::candidate);
+void add_sifted(const std::vector<Candidate>& rows, Facts& facts) {
+  std::vector<FourierCandidate> candidates(rows.size());
+  std::ranges::transform(rows, candidates.begin(), as_listed);
   add_candidates(candidates, 0.0, facts);
   if (!rows.empty()) {
     facts.add("First: DM", "first_dm", rows.front().dm);
@@ -131,8 +132,8 @@ void add_search_result(const Path& path, FileKind kind, const WarningHandler& no
   } else if (kind == FileKind::accel_json) {
     const SearchedSeries series = parse_accel_json(text, path).series;
     facts.add("Dispersion measure", "dm", series.dm);
-    facts.add("Time per file (sec)", "duration_s", series.duration_s);
-    add_candidates(series.candidates, series.duration_s, facts);
+    facts.add("Time per file (sec)", "duration_s", series.stretch.duration_s());
+    add_candidates(series.candidates, series.stretch.duration_s(), facts);
   } else if (kind == FileKind::txtcand) {
     add_candidates(parse_txtcand(text, path), 0.0, facts);
   } else {

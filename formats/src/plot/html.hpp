@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "stretto/formats/base/detail.hpp"
+#include "stretto/base/detail.hpp"
 
 namespace stretto::html {
 

@@ -114,6 +114,7 @@ RawFile parse_sigproc_file(const InputFile& input, const RawOverrides& overrides
   check_data_type(header, info);
   info.header_bytes = header.header_bytes;
   info.beam_number = header.ibeam;
+  info.reference_dm = header.refdm.value_or(0.0);
   info.sample_time_s = header.tsamp_s;
   info.samples = {.channels = header.nchans,
                   .polarisations = header.nifs,

@@ -46,11 +46,11 @@ PulseEvent parse_event(const LineCursor& line, double sample_time_s) {
   return event;
 }
 
-const char* kind_of(const PulseCandidate& candidate) {
-  if (candidate.is_unconfirmed) {
+const char* kind_of(const Candidate& candidate) {
+  if (candidate.verdict == Verdict::unconfirmed) {
     return "unconfirmed";
   }
-  return candidate.is_interference ? "interference" : "pulse";
+  return is_interference(candidate) ? "interference" : "pulse";
 }
 
 void write_settings(JsonWriter& json, const PulseRecord& record) {
@@ -80,8 +80,8 @@ void write_observation(JsonWriter& json, const PulseRecord& record) {
   json.close();
 }
 
-void write_candidate(JsonWriter& json, const PulseCandidate& candidate) {
-  const PulseEvent& peak = candidate.peak;
+void write_candidate(JsonWriter& json, const Candidate& candidate) {
+  const PulseEvent& peak = candidate.pulse().peak;
   json.open_object(Layout::line);
   json.key("dm").number(peak.dm);
   json.key("snr").number(peak.snr);
@@ -89,14 +89,14 @@ void write_candidate(JsonWriter& json, const PulseCandidate& candidate) {
   json.key("width_s").number(peak.width_s);
   json.key("sample").integer(peak.sample);
   json.key("width").integer(peak.width);
-  json.key("events").integer(candidate.events);
-  json.key("low_dm").number(candidate.low_dm);
-  json.key("high_dm").number(candidate.high_dm);
-  json.key("start_s").number(candidate.start_s);
-  json.key("end_s").number(candidate.end_s);
-  json.key("undispersed_snr").number(candidate.undispersed_snr);
-  json.key("interference").boolean(candidate.is_interference);
-  json.key("unconfirmed").boolean(candidate.is_unconfirmed);
+  json.key("events").integer(candidate.scores.hits);
+  json.key("low_dm").number(candidate.pulse().low_dm);
+  json.key("high_dm").number(candidate.pulse().high_dm);
+  json.key("start_s").number(candidate.stretch.start_s);
+  json.key("end_s").number(candidate.stretch.end_s);
+  json.key("undispersed_snr").number(candidate.pulse().undispersed_snr);
+  json.key("interference").boolean(is_interference(candidate));
+  json.key("unconfirmed").boolean(candidate.verdict == Verdict::unconfirmed);
   json.close();
 }
 
@@ -122,22 +122,22 @@ std::vector<PulseEvent> parse_singlepulse(std::string_view text, const Path& ori
   return events;
 }
 
-std::string format_pulse_candidates(std::span<const PulseCandidate> candidates) {
+std::string format_pulse_candidates(std::span<const Candidate> candidates) {
   std::string text =
       "# Cand       DM      S/N      Time (s)  Width (ms)   Events   Low DM  High DM  Kind\n";
   Index number = 0;
-  for (const PulseCandidate& candidate : candidates) {
-    const PulseEvent& peak = candidate.peak;
+  for (const Candidate& candidate : candidates) {
+    const PulseEvent& peak = candidate.pulse().peak;
     fmt::format_to(std::back_inserter(text),
                    "{:6} {:8.2f} {:8.2f} {:13.6f} {:11.3f} {:8} {:8.2f} {:8.2f}  {}\n", ++number,
-                   peak.dm, peak.snr, peak.time_s, 1000.0 * peak.width_s, candidate.events,
-                   candidate.low_dm, candidate.high_dm, kind_of(candidate));
+                   peak.dm, peak.snr, peak.time_s, 1000.0 * peak.width_s, candidate.scores.hits,
+                   candidate.pulse().low_dm, candidate.pulse().high_dm, kind_of(candidate));
   }
   return text;
 }
 
 std::string format_pulse_json(const PulseRecord& record, const Provenance& provenance) {
-  const std::vector<PulseCandidate>& candidates = record.clusters.candidates;
+  const std::vector<Candidate>& candidates = record.clusters.candidates;
   JsonWriter json("stretto-pulses", kVersion, kBytesPerCandidate * (std::ssize(candidates) + 4));
   json.key("provenance").provenance(provenance);
   write_settings(json.key("settings"), record);
@@ -145,7 +145,7 @@ std::string format_pulse_json(const PulseRecord& record, const Provenance& prove
   json.key("trials").integer(std::ssize(record.trial_dms));
   json.key("events").integer(std::ssize(record.events));
   json.key("candidates").open_array(Layout::block);
-  for (const PulseCandidate& candidate : candidates) {
+  for (const Candidate& candidate : candidates) {
     write_candidate(json, candidate);
   }
   json.close();

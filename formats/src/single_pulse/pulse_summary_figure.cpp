@@ -73,8 +73,8 @@ Page lay_out(const PulseRecord& record, double start_s, double end_s) {
   std::ranges::for_each(record.trial_dms, include_dm);
   for (std::size_t i = 0; i < record.events.size(); ++i) {
     if (const PulseEvent& event = record.events[i]; page.shows(event)) {
-      const PulseCandidate& owner = record.clusters.candidates[record.clusters.candidate_of[i]];
-      page.events.push_back({event.dm, event.time_s, event.snr, owner.is_interference});
+      const Candidate& owner = record.clusters.candidates[record.clusters.candidate_of[i]];
+      page.events.push_back({event.dm, event.time_s, event.snr, is_interference(owner)});
       page.snr.high = std::max<double>(page.snr.high, event.snr);
       include_dm(event.dm);
     }
@@ -182,8 +182,8 @@ void number_candidates(const PulseRecord& record, const Page& page, Figure& figu
   const Panel& panel = figure.panels.back();
   const auto& candidates = record.clusters.candidates;
   for (Index i = 0; i < std::min(kNumbered, std::ssize(candidates)); ++i) {
-    const PulseEvent& peak = candidates[i].peak;
-    if (candidates[i].is_interference || !page.shows(peak)) {
+    const PulseEvent& peak = candidates[i].pulse().peak;
+    if (is_interference(candidates[i]) || !page.shows(peak)) {
       continue;
     }
     const double along = fraction_along(panel.x, peak.time_s);
@@ -212,7 +212,7 @@ std::string describe(const Observation& observation) {
 
 void add_heading(const PulseRecord& record, Figure& figure) {
   const auto& candidates = record.clusters.candidates;
-  const Index interference = std::ranges::count_if(candidates, &PulseCandidate::is_interference);
+  const Index interference = std::ranges::count_if(candidates, is_interference);
   const double left = kTimeArea.left;
   figure.captions.push_back({left, 0.955, "Single pulses in " + record.name, 1.5});
   figure.captions.push_back({left, 0.918, describe(record.observation)});
@@ -227,7 +227,7 @@ void add_heading(const PulseRecord& record, Figure& figure) {
                                colours::kOrange});
   }
   if (interference < std::ssize(candidates)) {
-    const PulseEvent& best = candidates.front().peak;
+    const PulseEvent& best = candidates.front().pulse().peak;
     figure.captions.push_back(
         {left, kTimeArea.top + 0.012,
          fmt::format("1: S/N {:.1f} at DM {:.2f} and {:.4f} s, {:.3g} ms wide", best.snr, best.dm,

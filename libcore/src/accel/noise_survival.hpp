@@ -1,7 +1,7 @@
 // The chance that a peak of noise passes the tests of sifting.hpp.
 #pragma once
 
-#include "stretto/accel/false_alarms.hpp"
+#include "stretto/accel/noise_model.hpp"
 
 namespace stretto {
 

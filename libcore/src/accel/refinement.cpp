@@ -68,10 +68,10 @@ void climb(std::span<const InterpolatedPoint> probes, bool jerk, std::span<RzwPo
 }
 
 void refine_batch(FourierInterpolator& interpolator, DeviceRows<const Complex> spectrum,
-                  const RefinementSettings& settings, std::span<Candidate> candidates) {
+                  const RefinementSettings& settings, std::span<FourierCandidate> candidates) {
   std::vector<RzwPoint> points;
   std::vector<Index> first_point;
-  for (const Candidate& candidate : candidates) {
+  for (const FourierCandidate& candidate : candidates) {
     first_point.push_back(std::ssize(points));
     for (int k = 1; k <= candidate.harmonics; ++k) {
       points.push_back({k * candidate.r, k * candidate.z, k * candidate.w});
@@ -93,7 +93,7 @@ void refine_batch(FourierInterpolator& interpolator, DeviceRows<const Complex> s
 
   interpolator.run(spectrum, points, probes);
   parallel_for(count, threads, [&](Index i) {
-    Candidate& candidate = candidates[i];
+    FourierCandidate& candidate = candidates[i];
     candidate.fits.resize(candidate.harmonics);
     for (int k = 0; k < candidate.harmonics; ++k) {
       const InterpolatedPoint& probe = probes[first_point[i] + k];
@@ -107,7 +107,7 @@ void refine_batch(FourierInterpolator& interpolator, DeviceRows<const Complex> s
 }  // namespace
 
 void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectrum,
-            const RefinementSettings& settings, std::span<Candidate> candidates) {
+            const RefinementSettings& settings, std::span<FourierCandidate> candidates) {
   while (!candidates.empty()) {
     const Index count = std::min(std::ssize(candidates), kBatchCandidates);
     refine_batch(interpolator, spectrum, settings, candidates.first(count));
@@ -117,18 +117,18 @@ void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectru
 
 void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
                       const ResamplePlan& plan, RefinementSettings settings,
-                      std::span<Candidate> candidates) {
+                      std::span<FourierCandidate> candidates) {
   if (settings.photons) {
     settings.photons = 1.0;
   }
-  std::map<Index, std::vector<Candidate*>> by_trial;
-  for (Candidate& candidate : candidates) {
+  std::map<Index, std::vector<FourierCandidate*>> by_trial;
+  for (FourierCandidate& candidate : candidates) {
     by_trial[std::llround(candidate.z / candidate.r / plan.drift_per_trial())].push_back(
         &candidate);
   }
   for (const auto& [trial, own] : by_trial) {
-    std::vector<Candidate> steady;
-    for (const Candidate* candidate : own) {
+    std::vector<FourierCandidate> steady;
+    for (const FourierCandidate* candidate : own) {
       steady.emplace_back(*candidate).z = 0.0;
     }
     refine(interpolator, finder.spectrum_of(trial), settings, steady);

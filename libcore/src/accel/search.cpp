@@ -7,7 +7,7 @@
 
 #include "backend/workers.hpp"
 #include "series/series_groups.hpp"
-#include "stretto/accel/false_alarms.hpp"
+#include "stretto/accel/noise_model.hpp"
 #include "stretto/accel/refinement.hpp"
 #include "stretto/accel/search_schedule.hpp"
 #include "stretto/accel/selection.hpp"
@@ -50,8 +50,8 @@ GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
     require(shape.first_bin == 0, "only a spectrum can be cut");
     plan.whitening = plan_whitening(bins.end);
   }
-  plan.search.false_alarms =
-      std::make_shared<const FalseAlarms>(search_extent(plan.search, plan.whitening.has_value()));
+  plan.search.false_alarms = std::make_shared<const FalseAlarms>(
+      count_false_alarms(search_extent(plan.search, plan.whitening.has_value())));
   plan.schedule =
       schedule_search(resources, plan.search, plan.whitening.has_value(), std::ssize(group.items));
   return plan;
@@ -167,13 +167,6 @@ SearchResult SpectrumSearch::run(DeviceRows<const Complex> spectrum) {
 std::shared_ptr<const TemplateBank> make_template_bank(const AccelSettings& settings, int threads) {
   return std::make_shared<const TemplateBank>(settings.max_z_index(), settings.max_w_index(),
                                               threads);
-}
-
-Footprint search_bytes(const Resources& resources, const AccelSettings& settings,
-                       const SeriesShape& shape, std::shared_ptr<const TemplateBank> bank) {
-  const AccelPlan plan =
-      plan_accel_search(settings, {{0, shape.values / 2}, shape.duration_s}, std::move(bank));
-  return search_worker_bytes(resources.backend, plan, true, resources.threads);
 }
 
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,

@@ -117,7 +117,7 @@ class Stretches {
 };
 
 /// Each pair of a candidate and a later one that is its harmonic, in order.
-std::vector<std::pair<Index, Index>> find_harmonics(std::span<const Candidate> candidates) {
+std::vector<std::pair<Index, Index>> find_harmonics(std::span<const FourierCandidate> candidates) {
   std::vector<std::pair<double, Index>> by_r;
   by_r.reserve(candidates.size());
   for (Index i = 0; i < std::ssize(candidates); ++i) {
@@ -146,11 +146,11 @@ std::vector<std::pair<Index, Index>> find_harmonics(std::span<const Candidate> c
 
 }  // namespace
 
-std::vector<Candidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks) {
+std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks) {
   Stretches stretches(plan, peaks);
-  std::vector<Candidate> kept;
+  std::vector<FourierCandidate> kept;
   while (const Peak* peak = stretches.keep_next()) {
-    Candidate& candidate = kept.emplace_back();
+    FourierCandidate& candidate = kept.emplace_back();
     candidate.r = fundamental_r(*peak);
     candidate.z = plan.settings.resample
                       ? peak->z_index * ResamplePlan{plan}.drift_per_trial() * candidate.r
@@ -163,12 +163,12 @@ std::vector<Candidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> 
   return kept;
 }
 
-std::vector<Candidate> remove_harmonics(std::span<const Candidate> candidates) {
+std::vector<FourierCandidate> remove_harmonics(std::span<const FourierCandidate> candidates) {
   std::vector<bool> removed(candidates.size());
   for (const auto& [stronger, weaker] : find_harmonics(candidates)) {
     removed[weaker] = removed[weaker] || !removed[stronger];
   }
-  std::vector<Candidate> survivors;
+  std::vector<FourierCandidate> survivors;
   for (Index i = 0; i < std::ssize(candidates); ++i) {
     if (!removed[i]) {
       survivors.push_back(candidates[i]);

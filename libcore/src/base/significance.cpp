@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace stretto {
@@ -59,6 +60,12 @@ double power_of_sigma(double sigma, int harmonics, double trials) {
     (sigma_of_power(middle, harmonics, trials) < sigma ? low : high) = middle;
   }
   return high;
+}
+
+double log_of_sum(double log_a, double log_b) {
+  const auto [low, high] = std::minmax(log_a, log_b);
+  return low == -std::numeric_limits<double>::infinity() ? high
+                                                         : high + std::log1p(std::exp(low - high));
 }
 
 }  // namespace stretto

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "stretto/accel/search.hpp"
 #include "stretto/backend/schedule.hpp"
-#include "stretto/beam/beam_cost.hpp"
 #include "stretto/dedisp/dedispersion_schedule.hpp"
-#include "stretto/single_pulse/pulse_search.hpp"
 
 namespace stretto {
 namespace {
@@ -20,8 +17,8 @@ constexpr Index kMaxHostTrials = 256;
 /// Room for several workers of the search keeps a GPU busy while the host merges and refines.
 constexpr Index kRoomyWorkers = 4;
 
-Index series_bytes(const BeamPlan& plan, Index row) {
-  return plan.rows[row].output_samples() * kBytes<float>;
+Index series_bytes(const BeamPlan& plan, Index range) {
+  return plan.ranges[range].output_samples() * kBytes<float>;
 }
 
 bool can_dedisperse(Resources resources, const DedispersionPlan& plan, Index memory_bytes) {
@@ -35,10 +32,10 @@ bool can_dedisperse(Resources resources, const DedispersionPlan& plan, Index mem
   }
 }
 
-Index max_pass_trials(const Resources& device, const BeamPlan& plan, Index row) {
+Index max_pass_trials(const Resources& device, const BeamPlan& plan, Index range) {
   const Index budget = device.memory_bytes;
-  const Index series = series_bytes(plan, row);
-  const Footprint stages = beam_stage_bytes(device, plan, row);
+  const Index series = series_bytes(plan, range);
+  const Footprint stages = beam_stage_bytes(device, plan, range);
   if (stages.least + series > budget) {
     throw_too_large("the search", stages.least + series, budget);
   }
@@ -47,21 +44,22 @@ Index max_pass_trials(const Resources& device, const BeamPlan& plan, Index row) 
   const Index fitting = std::max<Index>(1, (budget - std::max(roomy, stages.least)) / series);
 
   const bool is_host = device.backend.info().is_host;
-  const double trial_s = trial_time_s(plan, row, is_host ? cpu_speed(device.threads) : gpu_speed());
+  const double trial_s =
+      plan.trial_time_s(range, is_host ? cpu_speed(device.threads) : gpu_speed());
   const Index brief = std::max(kMinPassTrials, static_cast<Index>(kLongestPass_s / trial_s));
   return std::min({fitting, brief, is_host ? kMaxHostTrials : fitting});
 }
 
 }  // namespace
 
-Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Index row) {
-  Footprint bytes = search_bytes(resources, plan.search, plan.series_shape(row), plan.bank);
-  if (plan.pulses) {
-    bytes.least =
-        std::max(bytes.least, pulse_search_bytes(resources, *plan.pulses, plan.series_shape(row),
-                                                 plan.rows[row].recorded()));
+Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Index range) {
+  Footprint bytes;
+  for (const auto& search : plan.searches) {
+    const Footprint own = search->footprint(resources, plan.ranges[range]);
+    bytes = {std::max(bytes.least, own.least), std::max(bytes.preferred, own.preferred)};
   }
-  while (!can_dedisperse(resources, plan.rows[row], bytes.least)) {
+  require(bytes.least > 0, "a beam has a search, which takes some memory");
+  while (!can_dedisperse(resources, plan.ranges[range], bytes.least)) {
     bytes.least += bytes.least / 4;
   }
   bytes.preferred = std::max(bytes.preferred, bytes.least);
@@ -71,13 +69,13 @@ Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Ind
 std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const BeamPlan& plan,
                                     std::span<const Range> trials) {
   std::vector<BeamPass> passes;
-  for (Index row = 0; row < std::ssize(plan.rows); ++row) {
-    Index most = plan.rows[row].trials();
+  for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
+    Index most = plan.ranges[range].trials();
     for (const Resources& device : devices) {
-      most = std::min(most, max_pass_trials(device, plan, row));
+      most = std::min(most, max_pass_trials(device, plan, range));
     }
     for (const Range& stretch : trials) {
-      const Range own = intersect(stretch, plan.trials_of(row));
+      const Range own = intersect(stretch, plan.trials_of(range));
       if (own.empty()) {
         continue;
       }
@@ -87,7 +85,7 @@ std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const Be
       for (Index pass = 0; pass < count; ++pass) {
         const Range part{own.begin + own.size() * pass / count,
                          own.begin + own.size() * (pass + 1) / count};
-        passes.push_back({row, part, part.size() * series_bytes(plan, row)});
+        passes.push_back({range, part, part.size() * series_bytes(plan, range)});
       }
     }
   }

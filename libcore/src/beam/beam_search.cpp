@@ -1,87 +1,49 @@
 #include "stretto/beam/beam_search.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <atomic>
+#include <set>
 #include <utility>
 
-#include "stretto/accel/search.hpp"
 #include "stretto/backend/buffer.hpp"
 #include "stretto/base/parallel.hpp"
 #include "stretto/beam/beam_schedule.hpp"
 #include "stretto/dedisp/dedisperse.hpp"
-#include "stretto/single_pulse/pulse_search.hpp"
 
 namespace stretto {
 namespace {
 
-/// The rows of a dedispersed block, as a source for the searches.
-class BlockSeries : public SeriesSource {
- public:
-  BlockSeries(const BeamPlan& plan, Index row, DeviceRows<const float> block)
-      : plan_(plan), row_(row), block_(block) {}
-
-  Index items() const override { return block_.rows(); }
-  SeriesShape shape(Index /*item*/) const override { return plan_.series_shape(row_); }
-  void read(Index /*item*/, Index /*first*/, std::span<float> /*values*/) const override {
-    require(false, "a resident series is not read");
-  }
-  std::optional<DeviceRows<const float>> resident(Index item) const override {
-    return block_.take_row(item);
-  }
-  std::vector<Range> recorded(Index /*item*/) const override { return plan_.rows[row_].recorded(); }
-
- private:
-  const BeamPlan& plan_;
-  Index row_;
-  DeviceRows<const float> block_;
-};
-
-/// A list with one DM missing would pass for a whole one, so any failure ends the run.
-class Collector : public CandidateSink, public PulseSink {
- public:
-  Collector(const BeamPlan& plan, PassResult& pass) : plan_(plan), pass_(pass) {}
-
-  double dm(Index item) const override { return plan_.dm(pass_.trials.begin + item); }
-  void write(Index item, const AccelPlan& /*plan*/, const SearchResult& result) override {
-    pass_.results[item].candidates = result.candidates;
-  }
-  void write(Index item, const PulsePlan& /*plan*/, PulseResult result) override {
-    pass_.results[item].pulses = std::move(result.events);
-    pass_.results[item].dropped_pulses = result.dropped_events;
-  }
-  void fail(Index /*item*/, const std::exception_ptr& error) override {
-    std::rethrow_exception(error);
-  }
-
- private:
-  const BeamPlan& plan_;
-  PassResult& pass_;
-};
-
 PassResult run_pass(Resources resources, const BeamPlan& plan, const BeamPass& pass,
                     const RawSource& source) {
-  const DedispersionPlan& row = plan.rows[pass.row];
-  const Index first = pass.trials.begin - plan.trials_of(pass.row).begin;
+  const DedispersionPlan& range = plan.ranges[pass.range];
+  const Index first = pass.trials.begin - plan.trials_of(pass.range).begin;
   const std::unique_ptr<Worker> owner = resources.backend.make_worker(1);
-  const DeviceBuffer<float> block(*owner, pass.trials.size(), row.output_samples());
+  const DeviceBuffer<float> rows(*owner, pass.trials.size(), range.output_samples());
   resources.memory_bytes -= pass.block_bytes;
 
   PassResult result;
   result.trials = pass.trials;
-  result.results.resize(pass.trials.size());
   result.device = resources.backend.info().device;
-  const BlockSeries series(plan, pass.row, block.view());
-  Collector collector(plan, result);
-  Monitor clock;
-  result.removed = clock.time("dedisperse", [&] {
-    return dedisperse(resources, row, {first, first + pass.trials.size()}, source, block.view());
+  Monitor timer;
+  result.removed = timer.time("dedisperse", [&] {
+    return dedisperse(resources, range, {first, first + pass.trials.size()}, source, rows.view());
   });
-  clock.time("search",
-             [&] { search(resources, plan.search, series, collector, plan.zapping, plan.bank); });
-  if (plan.pulses) {
-    clock.time("single pulses", [&] { find_pulses(resources, *plan.pulses, series, collector); });
+  const DedispersedBlock block(range, first, rows.view());
+  for (const auto& search : plan.searches) {
+    const Method method = search->method();
+    result.sections[method.name] = {method.version, timer.time(search->step_name(), [&] {
+                                      return search->run(resources, block);
+                                    })};
   }
-  result.times = clock.times();
+  result.times = timer.times();
   return result;
+}
+
+std::pair<Index, Index> order_of(Range trials) {
+  return {trials.begin, trials.end};
 }
 
 }  // namespace
@@ -92,7 +54,7 @@ void search_beam(std::span<const Resources> devices, const BeamPlan& plan,
   Monitor& monitor = devices.front().monitor;
   const std::vector<BeamPass> passes =
       monitor.time("plan", [&] { return schedule_beam(devices, plan, trials); });
-  monitor.expect_pipelines((plan.pulses ? 3.0 : 2.0) * static_cast<double>(passes.size()));
+  monitor.expect_pipelines(static_cast<double>((1 + plan.searches.size()) * passes.size()));
 
   std::atomic<std::size_t> next = 0;
   run_threads(static_cast<int>(devices.size()), [&](int device, const FirstFailure& failure) {
@@ -100,6 +62,45 @@ void search_beam(std::span<const Resources> devices, const BeamPlan& plan,
       sink(run_pass(devices[device], plan, passes[i], source));
     }
   });
+}
+
+std::vector<Range> missing_trials(Range wanted, std::span<const PassResult> passes) {
+  std::vector<Range> done(passes.size());
+  std::ranges::transform(passes, done.begin(), &PassResult::trials);
+  std::ranges::sort(done, {}, order_of);
+  std::vector<Range> missing;
+  for (const Range& trials : done) {
+    if (const Range gap = intersect(wanted, {0, trials.begin}); !gap.empty()) {
+      missing.push_back(gap);
+    }
+    wanted.begin = std::max(wanted.begin, trials.end);
+  }
+  if (!wanted.empty()) {
+    missing.push_back(wanted);
+  }
+  return missing;
+}
+
+PassResult join_passes(std::vector<PassResult> passes) {
+  std::ranges::sort(passes, {}, [](const PassResult& pass) { return order_of(pass.trials); });
+  PassResult all;
+  all.removed = passes.at(0).removed;  // Every pass cleans the same data in the same way.
+  std::set<std::string> devices;
+  for (PassResult& pass : passes) {
+    require(pass.trials.begin <= all.trials.end, "the passes leave no trial out");
+    const Index overlap = std::min(all.trials.end, pass.trials.end) - pass.trials.begin;
+    for (auto& [name, section] : pass.sections) {
+      Section& joined = all.sections[name];
+      joined.version = section.version;
+      std::move(section.trials.begin() + overlap, section.trials.end(),
+                std::back_inserter(joined.trials));
+    }
+    all.trials.end = std::max(all.trials.end, pass.trials.end);
+    add_times(all.times, pass.times);
+    devices.insert(pass.device);
+  }
+  all.device = fmt::format("{}", fmt::join(devices, "; "));
+  return all;
 }
 
 }  // namespace stretto

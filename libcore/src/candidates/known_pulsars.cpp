@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -15,33 +14,20 @@ constexpr int kHighestFractionTerm = 5;
 constexpr double kMinDmTolerance = 2.0;
 constexpr double kDmToleranceFraction = 0.1;
 
-double separation_deg(const SkyPosition& a, const SkyPosition& b) {
-  constexpr double kRadians = std::numbers::pi / 180.0;
-  const auto haversine = [](double angle_deg) {
-    return std::pow(std::sin(0.5 * kRadians * angle_deg), 2);
-  };
-  const double sum = haversine(a.dec_deg - b.dec_deg) + std::cos(kRadians * a.dec_deg) *
-                                                            std::cos(kRadians * b.dec_deg) *
-                                                            haversine(a.ra_deg - b.ra_deg);
-  return 2.0 * std::asin(std::sqrt(std::clamp(sum, 0.0, 1.0))) / kRadians;
-}
-
-bool is_near(const KnownPulsar& pulsar, const SearchedSeries& series, double radius_deg) {
-  const std::optional<SkyPosition>& beam = series.position;
-  return !pulsar.position || !beam || (beam->ra_deg == 0.0 && beam->dec_deg == 0.0) ||
+bool is_near(const KnownPulsar& pulsar, const std::optional<SkyPosition>& beam, double radius_deg) {
+  return !pulsar.position || !beam || !beam->is_set() ||
          separation_deg(*pulsar.position, *beam) <= radius_deg;
 }
 
 /// An error that smears the highest harmonic over half a turn costs little, so noise may choose it.
-bool has_same_dm(const KnownPulsar& pulsar, const SearchedSeries& series,
-                 const Candidate& candidate) {
+bool has_same_dm(const KnownPulsar& pulsar, const Candidate& candidate) {
   if (!pulsar.dm) {
     return true;
   }
-  const double error = std::abs(series.dm - *pulsar.dm);
-  const double highest_hz = candidate.harmonics * candidate.r / series.duration_s;
+  const double error = std::abs(candidate.dm - *pulsar.dm);
+  const double highest_hz = candidate.fourier().harmonics * candidate.phase.mean.freq_hz;
   return error <= std::max(kMinDmTolerance, kDmToleranceFraction * *pulsar.dm) ||
-         error * series.sweep_s_per_dm * highest_hz <= 0.5;
+         error * candidate.sweep_s_per_dm * highest_hz <= 0.5;
 }
 
 int highest_numerator(int denominator) {
@@ -53,17 +39,18 @@ int highest_numerator(int denominator) {
 
 }  // namespace
 
-std::optional<KnownMatch> identify(const KnownPulsars& known, const SearchedSeries& series,
-                                   const Candidate& candidate) {
+std::optional<KnownMatch> identify(const KnownPulsars& known, const Candidate& candidate,
+                                   const std::optional<SkyPosition>& beam) {
   // The grid's own error is under a step of the fundamental.
-  const double tolerance = known.period_tolerance + candidate.r_error() / candidate.r;
+  const double tolerance =
+      known.period_tolerance + candidate.fourier().r_error() / candidate.fourier().r;
   std::optional<KnownMatch> best;
   std::pair<int, double> best_rank;
   for (const KnownPulsar& pulsar : known.pulsars) {
-    if (!is_near(pulsar, series, known.radius_deg) || !has_same_dm(pulsar, series, candidate)) {
+    if (!is_near(pulsar, beam, known.radius_deg) || !has_same_dm(pulsar, candidate)) {
       continue;
     }
-    const double ratio = candidate.r / series.duration_s * pulsar.period_s;
+    const double ratio = candidate.phase.mean.freq_hz * pulsar.period_s;
     for (int denominator = 1; denominator <= kLowestSubharmonic; ++denominator) {
       const auto numerator = static_cast<int>(
           std::clamp<double>(std::round(ratio * denominator), 1, highest_numerator(denominator)));
@@ -77,6 +64,17 @@ std::optional<KnownMatch> identify(const KnownPulsars& known, const SearchedSeri
     }
   }
   return best;
+}
+
+void label_known(const KnownPulsars& known, CandidateList& list) {
+  const auto placed = std::ranges::find_if(list.searches, [](const SearchedSeries& series) {
+    return series.position && series.position->is_set();
+  });
+  const std::optional<SkyPosition> beam =
+      placed != list.searches.end() ? placed->position : std::nullopt;
+  for (const Index index : list.ranking) {
+    list.all[index].known = identify(known, list.all[index], beam);
+  }
 }
 
 }  // namespace stretto

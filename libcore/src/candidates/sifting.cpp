@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <numbers>
+#include <span>
 #include <tuple>
 #include <utility>
 
 #include "stretto/base/error.hpp"
-#include "stretto/base/significance.hpp"
+#include "stretto/candidates/candidate_list.hpp"
 
 namespace stretto {
 namespace {
@@ -30,23 +30,6 @@ constexpr double kSigmaScatter = 0.5;
 constexpr double kRelativeSigmaScatter = 0.01;
 
 // ---- One candidate at a time
-
-SiftedCandidate measure(const SearchedSeries& search, Index series, Index rank) {
-  const Candidate& candidate = search.candidates[rank];
-  require(candidate.harmonics > 0 && std::ssize(candidate.fits) == candidate.harmonics,
-          "sifting takes refined candidates");
-  SiftedCandidate sifted;
-  sifted.series = series;
-  sifted.rank = rank;
-  sifted.dm = search.dm;
-  sifted.frequency_hz = candidate.r / search.duration_s;
-  for (const HarmonicFit& fit : candidate.fits) {
-    sifted.power += fit.power;
-    sifted.snr += std::sqrt(std::max(fit.power - 1.0, 0.0));
-  }
-  sifted.sigma = sigma_of_power(sifted.power, candidate.harmonics, 1.0);
-  return sifted;
-}
 
 bool within_any(std::span<const Birdie> birdies, double value) {
   return std::ranges::any_of(birdies, [value](const Birdie& birdie) {
@@ -70,35 +53,42 @@ Verdict judge_harmonics(std::span<const HarmonicFit> fits, const SiftSettings& s
   return is_rogue ? Verdict::rogue_harmonic : Verdict::kept;
 }
 
-Verdict judge_alone(const Candidate& candidate, const SiftedCandidate& sifted,
-                    const SiftSettings& settings) {
-  const double period_s = 1.0 / sifted.frequency_hz;
+double frequency_hz(const Candidate& candidate) {
+  return candidate.phase.mean.freq_hz;
+}
+
+Verdict judge_alone(const Candidate& candidate, const SiftSettings& settings) {
+  const FourierCandidate& fourier = candidate.fourier();
+  require(fourier.harmonics > 0 && std::ssize(fourier.fits) == fourier.harmonics,
+          "sifting takes refined candidates");
+  const double period_s = candidate.phase.period_s();
   if (period_s > settings.max_period_s) {
     return Verdict::long_period;
   }
   if (period_s < settings.min_period_s) {
     return Verdict::short_period;
   }
-  if (within_any(settings.birdies_hz, sifted.frequency_hz) ||
+  if (within_any(settings.birdies_hz, frequency_hz(candidate)) ||
       within_any(settings.birdies_ms, 1000.0 * period_s)) {
     return Verdict::known_birdie;
   }
-  if (sifted.sigma < settings.min_sigma &&
-      (candidate.harmonics > 1 || candidate.coherent_power < settings.min_coherent_power)) {
+  if (candidate.scores.single_trial_sigma < settings.min_sigma &&
+      (fourier.harmonics > 1 || fourier.coherent_power < settings.min_coherent_power)) {
     return Verdict::low_sigma;
   }
-  return judge_harmonics(candidate.fits, settings);
+  return judge_harmonics(fourier.fits, settings);
 }
 
 /// The share of a candidate's power that is lost if its arrival times spread evenly over `smear_s`.
-double smearing_loss(const Candidate& candidate, const SiftedCandidate& sifted, double smear_s) {
+double smearing_loss(const Candidate& candidate, double smear_s) {
+  const FourierCandidate& fourier = candidate.fourier();
   double lost = 0.0;
-  for (int k = 1; k <= candidate.harmonics; ++k) {
-    const double angle = std::numbers::pi * k * sifted.frequency_hz * smear_s;
+  for (int k = 1; k <= fourier.harmonics; ++k) {
+    const double angle = std::numbers::pi * k * frequency_hz(candidate) * smear_s;
     const double sinc = angle > 0.0 ? std::sin(angle) / angle : 1.0;
-    lost += candidate.fits[k - 1].power * (1.0 - sinc * sinc);
+    lost += fourier.fits[k - 1].power * (1.0 - sinc * sinc);
   }
-  return lost / sifted.power;
+  return lost / candidate.scores.power;
 }
 
 std::vector<double> related_ratios() {
@@ -112,252 +102,225 @@ std::vector<double> related_ratios() {
 
 enum class Dispersion { undecided, near_zero, dispersed };
 
-Dispersion judge_measured(const MeasuredDm& measured, const SiftSettings& settings) {
+/// What the fold of a candidate, if it has one, says of its DM.
+Dispersion judge_fold(const FoldResult* fold, const SiftSettings& settings) {
+  // The best of a fold's grid reaches this in noise, so a weaker fold cannot vouch for a high DM.
+  constexpr double kMinTrustedSigma = 6.0;
   constexpr double kDeviations = 3.0;
   constexpr double kDeviationsFromZero = 5.0;
-  const double margin = kDeviations * measured.error;
-  if (measured.dm - margin > settings.low_dm ||
-      measured.dm > std::max(settings.low_dm, kDeviationsFromZero * measured.error)) {
+  if (fold == nullptr || !settings.keep_unresolved_dm ||
+      !(fold->sigma > kMinTrustedSigma || fold->dm <= settings.low_dm)) {
+    return Dispersion::undecided;
+  }
+  const double margin = kDeviations * fold->dm_error;
+  if (fold->dm - margin > settings.low_dm ||
+      fold->dm > std::max(settings.low_dm, kDeviationsFromZero * fold->dm_error)) {
     return Dispersion::dispersed;
   }
-  return measured.dm + margin < settings.low_dm + settings.low_dm_reach ? Dispersion::near_zero
-                                                                        : Dispersion::undecided;
+  return fold->dm + margin < settings.low_dm + settings.low_dm_reach ? Dispersion::near_zero
+                                                                     : Dispersion::undecided;
 }
 
-/// Interference must not take with it a dispersed signal that chances to be at a simple ratio.
-bool may_remove(const SiftedCandidate& stronger, const SiftedCandidate& weaker) {
+/// Interference must not remove a dispersed signal that happens to be at a simple ratio to it.
+bool may_remove(const Candidate& stronger, const Candidate& weaker) {
   return !stronger.near_dm_zero || weaker.near_dm_zero || weaker.dm_unresolved;
 }
 
 // ---- Candidates against each other
 
-/// The steps of the method, in order. Each leaves its verdicts in the result.
-class Sifter {
- public:
-  Sifter(std::span<const SearchedSeries> searches, const SiftSettings& settings,
-         std::span<const MeasuredDm> measured)
-      : searches_(searches), settings_(settings) {
-    if (settings.keep_unresolved_dm) {
-      for (const MeasuredDm& measurement : measured) {
-        measured_[measurement.place] = judge_measured(measurement, settings);
-      }
-    }
-  }
-
-  SiftResult run() && {
-    list_trials();
-    judge_each();
-    merge_duplicates();
-    apply_dm_tests();
-    rank_and_remove_harmonics();
-    std::stable_partition(result_.kept.begin(), result_.kept.end(),
-                          [this](Index i) { return !result_.all[i].near_dm_zero; });
-    return std::move(result_);
-  }
-
- private:
-  void list_trials();
-  void judge_each();
-  void merge_duplicates();
-  void close_group(Index best, Range group);
-  void apply_dm_tests();
-  bool is_dm_unresolved(const SiftedCandidate& sifted, const SiftedCandidate& low_hit) const;
-  bool is_as_strong_at_low_dm(const SiftedCandidate& sifted) const;
-  bool has_only_isolated_hits(const SiftedCandidate& sifted) const;
-  void rank_and_remove_harmonics();
-
-  const Candidate& original(const SiftedCandidate& sifted) const {
-    return searches_[sifted.series].candidates[sifted.rank];
-  }
-  double duration_s(Index place) const { return searches_[result_.all[place].series].duration_s; }
-  bool is_stronger(Index a, Index b) const;
-  bool is_same_frequency(Index lower, Index higher) const;
-
-  std::span<const SearchedSeries> searches_;
-  const SiftSettings& settings_;
-  std::map<Index, Dispersion> measured_;  // By place.
-  SiftResult result_;
-};
-
-/// A total order, in which the order of the input counts last.
-bool Sifter::is_stronger(Index a, Index b) const {
-  const auto key = [this](Index place) {
-    const SiftedCandidate& sifted = result_.all[place];
-    return std::tuple(-sifted.sigma, sifted.frequency_hz, sifted.dm, original(sifted).z, place);
+/// A total order, in which the order of the list counts last. Both are in one list.
+bool is_stronger(const Candidate* a, const Candidate* b) {
+  const auto key = [](const Candidate* one) {
+    return std::tuple(-one->scores.single_trial_sigma, frequency_hz(*one), one->dm,
+                      one->fourier().z, one);
   };
   return key(a) < key(b);
 }
 
+/// The detections of one signal, by rising DM.
+using Hits = std::span<Candidate* const>;
+
+/// The steps of the method, in order. Each leaves its verdicts in the candidates.
+class Sifter {
+ public:
+  explicit Sifter(CandidateList& list)
+      : list_(list), settings_(list.settings), trial_dms_(list.trial_dms()) {}
+
+  void run() {
+    merge_duplicates(judge_each());
+    rank_and_remove_harmonics();
+    std::ranges::stable_partition(kept_, [](const Candidate* one) { return !one->near_dm_zero; });
+    list_.ranking.clear();
+    for (const Candidate* candidate : kept_) {
+      list_.ranking.push_back(candidate - list_.all.data());
+    }
+  }
+
+ private:
+  std::vector<Candidate*> judge_each();
+  void merge_duplicates(std::vector<Candidate*> passed);
+  void close_group(Candidate& best, std::span<Candidate*> hits);
+  void apply_dm_tests(Candidate& best, Hits hits) const;
+  bool is_same_frequency(const Candidate& lower, const Candidate& higher) const;
+  bool is_dm_unresolved(const Candidate& low_hit, Hits hits) const;
+  bool is_as_strong_at_low_dm(const Candidate& best, Hits hits) const;
+  bool are_isolated(Hits hits) const;
+  void rank_and_remove_harmonics();
+
+  CandidateList& list_;
+  const SiftSettings& settings_;
+  std::vector<double> trial_dms_;
+  std::vector<Candidate*> kept_;
+};
+
+/// Forgets any earlier sifting. Returns those that pass the tests of a single candidate.
+std::vector<Candidate*> Sifter::judge_each() {
+  std::vector<Candidate*> passed;
+  for (Candidate& candidate : list_.all) {
+    candidate.dm_unresolved = candidate.near_dm_zero = false;
+    candidate.stronger.reset();
+    candidate.hits.clear();
+    candidate.scores.hits = 0;
+    candidate.scores.best_search_sigma = 0.0;
+    candidate.verdict = judge_alone(candidate, settings_);
+    if (candidate.verdict == Verdict::kept) {
+      passed.push_back(&candidate);
+    }
+  }
+  return passed;
+}
+
 /// Compares in bins of the shorter series, which is exact if the two are equally long.
-bool Sifter::is_same_frequency(Index lower, Index higher) const {
-  const double shorter_s = std::min(duration_s(lower), duration_s(higher));
-  const auto bin = [&](Index place) {
-    return original(result_.all[place]).r * (shorter_s / duration_s(place));
+bool Sifter::is_same_frequency(const Candidate& lower, const Candidate& higher) const {
+  const double shorter_s = std::min(lower.stretch.duration_s(), higher.stretch.duration_s());
+  const auto bin = [&](const Candidate& one) {
+    return one.fourier().r * (shorter_s / one.stretch.duration_s());
   };
   return bin(higher) - bin(lower) < settings_.r_tolerance;
 }
 
-void Sifter::list_trials() {
-  std::vector<double>& dms = result_.trial_dms;
-  for (const SearchedSeries& search : searches_) {
-    dms.push_back(search.dm);
-  }
-  std::ranges::sort(dms);
-  dms.erase(std::unique(dms.begin(), dms.end()), dms.end());
-}
-
-void Sifter::judge_each() {
-  std::size_t count = 0;
-  for (const SearchedSeries& search : searches_) {
-    count += search.candidates.size();
-  }
-  result_.all.reserve(count);
-  for (Index series = 0; series < std::ssize(searches_); ++series) {
-    for (Index rank = 0; rank < std::ssize(searches_[series].candidates); ++rank) {
-      SiftedCandidate& sifted = result_.all.emplace_back(measure(searches_[series], series, rank));
-      sifted.verdict = judge_alone(original(sifted), sifted, settings_);
-    }
-  }
-}
-
 /// Going up in frequency, a group takes in all that are close to its strongest member so far. So
 /// each group is one stretch of the sorted list, and one pass finds them all.
-void Sifter::merge_duplicates() {
-  std::vector<std::tuple<double, double, Index>> by_frequency;
-  for (Index place = 0; place < std::ssize(result_.all); ++place) {
-    if (const SiftedCandidate& sifted = result_.all[place]; sifted.verdict == Verdict::kept) {
-      by_frequency.emplace_back(sifted.frequency_hz, sifted.dm, place);
-    }
-  }
-  std::ranges::sort(by_frequency);
-  std::vector<Index>& order = result_.hits;
-  for (const auto& [frequency_hz, dm, place] : by_frequency) {
-    order.push_back(place);
-  }
-  for (Range group; group.end < std::ssize(order);) {
-    group = {group.end, group.end + 1};
-    Index best = order[group.begin];
-    for (Index anchor = -1; anchor != best;) {
+void Sifter::merge_duplicates(std::vector<Candidate*> passed) {
+  std::ranges::sort(passed, {}, [](const Candidate* one) {
+    return std::tuple(frequency_hz(*one), one->dm, one);
+  });
+  for (auto first = passed.begin(), end = first; first != passed.end(); first = end) {
+    Candidate* best = *end++;
+    for (const Candidate* anchor = nullptr; anchor != best;) {
       anchor = best;
-      for (; group.end < std::ssize(order) && is_same_frequency(anchor, order[group.end]);
-           ++group.end) {
-        best = is_stronger(order[group.end], best) ? order[group.end] : best;
+      for (; end != passed.end() && is_same_frequency(*anchor, **end); ++end) {
+        best = is_stronger(*end, best) ? *end : best;
       }
     }
-    close_group(best, group);
+    close_group(*best, {first, end});
   }
 }
 
-void Sifter::close_group(Index best, Range group) {
-  const std::span<Index> hits = std::span(result_.hits).subspan(group.begin, group.size());
-  std::ranges::sort(hits, [this](Index a, Index b) {
-    const double dm_a = result_.all[a].dm;
-    const double dm_b = result_.all[b].dm;
-    return dm_a != dm_b ? dm_a < dm_b : is_stronger(b, a);
+void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {
+  std::ranges::sort(hits, [](const Candidate* a, const Candidate* b) {
+    return a->dm != b->dm ? a->dm < b->dm : is_stronger(b, a);
   });
-  double& best_search_sigma = result_.all[best].best_search_sigma;
-  for (const Index hit : hits) {
-    best_search_sigma = std::max(best_search_sigma, original(result_.all[hit]).sigma);
-    if (hit != best) {
-      result_.all[hit].verdict = Verdict::duplicate;
-      result_.all[hit].stronger = best;
+  best.scores.hits = std::ssize(hits);
+  for (Candidate* hit : hits) {
+    best.hits.push_back(
+        {hit->id, hit->dm, frequency_hz(*hit), hit->scores.single_trial_sigma, hit->scores.snr});
+    best.scores.best_search_sigma =
+        std::max(best.scores.best_search_sigma, hit->scores.search_sigma);
+    if (hit != &best) {
+      hit->verdict = Verdict::duplicate;
+      hit->stronger = best.id;
     }
   }
-  result_.all[best].hits = group;
-  result_.kept.push_back(best);
+  apply_dm_tests(best, hits);
+  if (best.verdict == Verdict::kept) {
+    kept_.push_back(&best);
+  }
 }
 
 /// Where dedispersing at a higher DM costs a signal almost nothing, noise decides which trial is
 /// best. The signal must then be seen at that higher DM too.
-bool Sifter::is_dm_unresolved(const SiftedCandidate& sifted, const SiftedCandidate& low_hit) const {
-  const std::vector<double>& dms = result_.trial_dms;
-  const double far_dm = std::min(low_hit.dm + settings_.low_dm_reach, dms.back());
-  const double smear_s = (far_dm - low_hit.dm) * searches_[low_hit.series].sweep_s_per_dm;
-  const double far_trial_dm = *(std::ranges::upper_bound(dms, far_dm) - 1);
-  return smearing_loss(original(low_hit), low_hit, smear_s) < kNoticeableLoss &&
-         result_.all[result_.hits_of(sifted).back()].dm >= far_trial_dm;
+bool Sifter::is_dm_unresolved(const Candidate& low_hit, Hits hits) const {
+  const double far_dm = std::min(low_hit.dm + settings_.low_dm_reach, trial_dms_.back());
+  const double smear_s = (far_dm - low_hit.dm) * low_hit.sweep_s_per_dm;
+  const double far_trial_dm = *(std::ranges::upper_bound(trial_dms_, far_dm) - 1);
+  return smearing_loss(low_hit, smear_s) < kNoticeableLoss && hits.back()->dm >= far_trial_dm;
 }
 
-/// The search's sigma follows the signal's power from DM to DM. Sifting's does not for a bright
-/// signal, whose own sidelobes set the local power, and so may peak far from the true DM.
-bool Sifter::is_as_strong_at_low_dm(const SiftedCandidate& sifted) const {
-  const double least = sifted.best_search_sigma * (1.0 - kRelativeSigmaScatter) - kSigmaScatter;
-  return std::ranges::any_of(result_.hits_of(sifted), [&](Index place) {
-    const SiftedCandidate& hit = result_.all[place];
-    return hit.dm <= settings_.low_dm && original(hit).sigma >= least &&
-           !is_dm_unresolved(sifted, hit);
+/// This uses search_sigma, which follows the signal's power from DM to DM. The single_trial_sigma
+/// of a bright signal does not: its own sidelobes set the local power, so it may peak far from the
+/// true DM.
+bool Sifter::is_as_strong_at_low_dm(const Candidate& best, Hits hits) const {
+  const double least =
+      best.scores.best_search_sigma * (1.0 - kRelativeSigmaScatter) - kSigmaScatter;
+  return std::ranges::any_of(hits, [&](const Candidate* hit) {
+    return hit->dm <= settings_.low_dm && hit->scores.search_sigma >= least &&
+           !is_dm_unresolved(*hit, hits);
   });
 }
 
-bool Sifter::has_only_isolated_hits(const SiftedCandidate& sifted) const {
-  const auto trial_of = [this](Index hit) {
-    return std::ranges::lower_bound(result_.trial_dms, result_.all[hit].dm);
+/// Whether there are several hits, and no two at neighbouring trial DMs.
+bool Sifter::are_isolated(Hits hits) const {
+  const auto trial_of = [this](const Candidate* hit) {
+    return std::ranges::lower_bound(trial_dms_, hit->dm);
   };
-  const std::span<const Index> hits = result_.hits_of(sifted);
-  return hits.size() > 1 && std::ranges::adjacent_find(hits, [&](Index a, Index b) {
-                              return trial_of(b) - trial_of(a) <= 1;
-                            }) == hits.end();
+  return hits.size() > 1 &&
+         std::ranges::adjacent_find(hits, [&](const Candidate* a, const Candidate* b) {
+           return trial_of(b) - trial_of(a) <= 1;
+         }) == hits.end();
 }
 
-void Sifter::apply_dm_tests() {
-  const Index min_hits = std::min<Index>(settings_.min_hits, std::ssize(result_.trial_dms));
-  for (const Index place : result_.kept) {
-    SiftedCandidate& sifted = result_.all[place];
-    const Dispersion measured =
-        measured_.contains(place) ? measured_.at(place) : Dispersion::undecided;
-    const bool is_low = measured != Dispersion::dispersed && sifted.dm <= settings_.low_dm;
-    sifted.dm_unresolved =
-        is_low && settings_.keep_unresolved_dm && is_dm_unresolved(sifted, sifted);
-    sifted.near_dm_zero =
-        measured == Dispersion::undecided
-            ? !is_low && settings_.keep_unresolved_dm && is_as_strong_at_low_dm(sifted)
-            : measured == Dispersion::near_zero;
-    if (sifted.best_search_sigma < settings_.min_search_sigma) {
-      sifted.verdict = Verdict::noise;
-    } else if (sifted.hits.size() < min_hits) {
-      sifted.verdict = Verdict::few_dms;
-    } else if (is_low && !sifted.dm_unresolved) {
-      sifted.verdict = Verdict::low_dm;
-    } else if (has_only_isolated_hits(sifted)) {
-      sifted.verdict = Verdict::dm_gaps;
-    }
+void Sifter::apply_dm_tests(Candidate& best, Hits hits) const {
+  const Dispersion folded = judge_fold(best.fold.get(), settings_);
+  const bool is_low = folded != Dispersion::dispersed && best.dm <= settings_.low_dm;
+  best.dm_unresolved = is_low && settings_.keep_unresolved_dm && is_dm_unresolved(best, hits);
+  best.near_dm_zero = folded == Dispersion::undecided ? !is_low && settings_.keep_unresolved_dm &&
+                                                            is_as_strong_at_low_dm(best, hits)
+                                                      : folded == Dispersion::near_zero;
+  if (best.scores.best_search_sigma < settings_.min_search_sigma) {
+    best.verdict = Verdict::noise;
+  } else if (std::ssize(hits) < std::min<Index>(settings_.min_hits, std::ssize(trial_dms_))) {
+    best.verdict = Verdict::few_dms;
+  } else if (is_low && !best.dm_unresolved) {
+    best.verdict = Verdict::low_dm;
+  } else if (are_isolated(hits)) {
+    best.verdict = Verdict::dm_gaps;
   }
-  std::erase_if(result_.kept, [this](Index i) { return result_.all[i].verdict != Verdict::kept; });
 }
 
 /// The groups came out by rising frequency and at least a tolerance apart, so each ratio of each
 /// survivor costs one binary search and a step or two.
 void Sifter::rank_and_remove_harmonics() {
-  const std::vector<Index> by_frequency = result_.kept;
+  const std::vector<Candidate*> by_frequency = kept_;
   std::vector<double> frequencies_hz;
   frequencies_hz.reserve(by_frequency.size());
-  for (const Index place : by_frequency) {
-    frequencies_hz.push_back(result_.all[place].frequency_hz);
+  for (const Candidate* candidate : by_frequency) {
+    frequencies_hz.push_back(frequency_hz(*candidate));
   }
-  std::ranges::sort(result_.kept, [this](Index a, Index b) { return is_stronger(a, b); });
+  std::ranges::sort(kept_, is_stronger);
   if (!settings_.remove_harmonics) {
     return;
   }
   const std::vector<double> ratios = related_ratios();
-  for (const Index place : result_.kept) {
-    if (result_.all[place].verdict != Verdict::kept) {
+  for (const Candidate* survivor : kept_) {
+    if (survivor->verdict != Verdict::kept) {
       continue;
     }
-    const double tolerance_hz = settings_.r_tolerance / duration_s(place);
+    const double tolerance_hz = settings_.r_tolerance / survivor->stretch.duration_s();
     for (const double ratio : ratios) {
-      const double related_hz = result_.all[place].frequency_hz / ratio;
+      const double related_hz = frequency_hz(*survivor) / ratio;
       for (auto near = std::ranges::upper_bound(frequencies_hz, related_hz - tolerance_hz);
            near != frequencies_hz.end() && *near < related_hz + tolerance_hz; ++near) {
-        const Index other = by_frequency[near - frequencies_hz.begin()];
-        if (result_.all[other].verdict == Verdict::kept && is_stronger(place, other) &&
-            may_remove(result_.all[place], result_.all[other])) {
-          result_.all[other].verdict = Verdict::harmonic;
-          result_.all[other].stronger = place;
+        Candidate* other = by_frequency[near - frequencies_hz.begin()];
+        if (other->verdict == Verdict::kept && is_stronger(survivor, other) &&
+            may_remove(*survivor, *other)) {
+          other->verdict = Verdict::harmonic;
+          other->stronger = survivor->id;
         }
       }
     }
   }
-  std::erase_if(result_.kept, [this](Index i) { return result_.all[i].verdict != Verdict::kept; });
+  std::erase_if(kept_, [](const Candidate* one) { return one->verdict != Verdict::kept; });
 }
 
 }  // namespace
@@ -372,10 +335,10 @@ void SiftSettings::validate() const {
   }
 }
 
-SiftResult sift(std::span<const SearchedSeries> searches, const SiftSettings& settings,
-                std::span<const MeasuredDm> measured) {
+void sift(CandidateList& list, const SiftSettings& settings) {
   settings.validate();
-  return Sifter(searches, settings, measured).run();
+  list.settings = settings;
+  Sifter(list).run();
 }
 
 }  // namespace stretto

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "stretto/base/error.hpp"
@@ -250,6 +251,16 @@ DmPlan plan_dms(const DmPlanSettings& settings) {
   }
   share_work(plan.rows);
   return plan;
+}
+
+std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count) {
+  std::vector<double> dms(count);
+  for (Index trial = 0; trial < count; ++trial) {
+    const std::string rounded =
+        fmt::format("{:.14g}", low_dm + static_cast<double>(trial) * dm_step);
+    std::from_chars(rounded.data(), rounded.data() + rounded.size(), dms[trial]);
+  }
+  return dms;
 }
 
 }  // namespace stretto

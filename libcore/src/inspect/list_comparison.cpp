@@ -27,7 +27,7 @@ struct Reach {
 constexpr Reach kSamePoint = {};
 constexpr Reach kOneStep = {0.5, 2.0, 20.0};  // Of the grid of a single harmonic.
 
-bool is_within(const Candidate& a, const Candidate& b, Reach reach) {
+bool is_within(const FourierCandidate& a, const FourierCandidate& b, Reach reach) {
   return std::abs(a.r - b.r) <= reach.r + kPrinting && std::abs(a.z - b.z) <= reach.z + kPrinting &&
          std::abs(a.w - b.w) <= reach.w + kPrinting;
 }
@@ -45,25 +45,26 @@ bool is_equal(const HarmonicFit& a, const HarmonicFit& b) {
 }
 
 bool is_equal(const ListEntry& a, const ListEntry& b) {
-  const Candidate& x = a.candidate;
-  const Candidate& y = b.candidate;
+  const FourierCandidate& x = a.candidate;
+  const FourierCandidate& y = b.candidate;
   return a.dm == b.dm && a.hits == b.hits && x.harmonics == y.harmonics &&
          std::ranges::all_of(
-             std::array{&Candidate::r, &Candidate::z, &Candidate::w, &Candidate::power,
-                        &Candidate::sigma, &Candidate::coherent_power},
+             std::array{&FourierCandidate::r, &FourierCandidate::z, &FourierCandidate::w,
+                        &FourierCandidate::power, &FourierCandidate::sigma,
+                        &FourierCandidate::coherent_power},
              [&](auto field) { return is_equal(x.*field, y.*field); }) &&
          std::ranges::equal(x.fits, y.fits, [](auto& p, auto& q) { return is_equal(p, q); });
 }
 
 /// Whether a search would remove `weaker` as a harmonic.
-bool removes(const Candidate& stronger, const Candidate& weaker) {
-  std::array<Candidate, 2> pair;
+bool removes(const FourierCandidate& stronger, const FourierCandidate& weaker) {
+  std::array<FourierCandidate, 2> pair;
   pair[0].r = stronger.r;
   pair[1].r = weaker.r;
   return remove_harmonics(pair).size() == 1;
 }
 
-Agreement agreement_of(const Candidate& a, const Candidate& b) {
+Agreement agreement_of(const FourierCandidate& a, const FourierCandidate& b) {
   Agreement agreement;
   agreement.pairs = 1;
   agreement.largest_r_difference = std::abs(b.r - a.r);
@@ -86,7 +87,7 @@ struct Side {
   /// Those whose partner lies at another r.
   std::vector<Index> moved;
 
-  const Candidate& operator[](Index place) const { return entries[place].candidate; }
+  const FourierCandidate& operator[](Index place) const { return entries[place].candidate; }
 };
 
 class ListMatcher {
@@ -135,17 +136,17 @@ class ListMatcher {
   }
 
   /// Not if either is unknown.
-  bool sigmas_differ(const Candidate& a, const Candidate& b) const {
+  bool sigmas_differ(const FourierCandidate& a, const FourierCandidate& b) const {
     return std::abs(b.sigma - a.sigma) > sigma_tolerance(a.sigma);
   }
 
-  bool is_at_threshold(const Candidate& candidate) const {
+  bool is_at_threshold(const FourierCandidate& candidate) const {
     return candidate.sigma - sigma_tolerance(candidate.sigma) <= threshold_;
   }
 
   /// Rounding can decide between two points of one peak only if they are neighbours.
   bool is_tie(const ListEntry& a, const ListEntry& b) const {
-    const Candidate& coarser =
+    const FourierCandidate& coarser =
         a.candidate.harmonics < b.candidate.harmonics ? a.candidate : b.candidate;
     return is_within(a.candidate, b.candidate,
                      {coarser.r_error(), coarser.z_error(), coarser.w_error()}) &&
@@ -205,7 +206,7 @@ class ListMatcher {
     }
   }
 
-  Kind judge_lone(const Candidate& lone, const Side& own, const Side& other) const {
+  Kind judge_lone(const FourierCandidate& lone, const Side& own, const Side& other) const {
     if (standard_ == Standard::identical) {
       return Kind::unmatched;
     }
@@ -213,7 +214,7 @@ class ListMatcher {
       return Kind::at_threshold;
     }
     for (std::size_t i = 0; i < other.moved.size(); ++i) {
-      const Candidate& there = other[other.moved[i]];
+      const FourierCandidate& there = other[other.moved[i]];
       if (!(there.sigma < lone.sigma) && removes(there, lone) &&
           !removes(own[own.moved[i]], lone)) {
         return Kind::displaced;
@@ -230,10 +231,10 @@ class ListMatcher {
   ListComparison result_;
 };
 
-std::vector<ListEntry> entries_of(std::span<const Candidate> candidates) {
+std::vector<ListEntry> entries_of(std::span<const FourierCandidate> candidates) {
   std::vector<ListEntry> entries;
   entries.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) {
+  for (const FourierCandidate& candidate : candidates) {
     entries.push_back({candidate});
   }
   return entries;
@@ -277,8 +278,9 @@ ListComparison compare_lists(std::span<const ListEntry> a, std::span<const ListE
   return ListMatcher(a, b, standard, threshold).run();
 }
 
-ListComparison compare_lists(std::span<const Candidate> a, std::span<const Candidate> b,
-                             Standard standard, double threshold) {
+ListComparison compare_lists(std::span<const FourierCandidate> a,
+                             std::span<const FourierCandidate> b, Standard standard,
+                             double threshold) {
   return compare_lists(entries_of(a), entries_of(b), standard, threshold);
 }
 

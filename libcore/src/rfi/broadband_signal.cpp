@@ -56,4 +56,13 @@ std::optional<double> freq_sigma_above_broadband(const CellStatistics& statistic
   return std::ceil(sigma_of_power(power, 1, static_cast<double>(bins)));
 }
 
+Flagging flag_sparing_broadband(const CellStatistics& statistics, FlaggingSettings& settings) {
+  Flagging flagging = flag_cells(statistics, settings);
+  if (const auto raised = freq_sigma_above_broadband(statistics, flagging)) {
+    settings.freq_sigma = *raised;
+    flagging = flag_cells(statistics, settings);
+  }
+  return flagging;
+}
+
 }  // namespace stretto

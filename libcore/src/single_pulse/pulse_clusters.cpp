@@ -240,24 +240,34 @@ void absorb_echoes(Groups& groups, double dm_span, const ClusterSettings& settin
   }
 }
 
-void include(const PulseEvent& event, double undispersed_dm, PulseCandidate& candidate) {
-  ++candidate.events;
-  candidate.low_dm = std::min(candidate.low_dm, event.dm);
-  candidate.high_dm = std::max(candidate.high_dm, event.dm);
-  candidate.start_s = std::min(candidate.start_s, event.time_s);
-  candidate.end_s = std::max(candidate.end_s, event.time_s);
+Candidate start_candidate(const PulseEvent& peak) {
+  return {.dm = peak.dm,
+          .stretch = {peak.time_s, peak.time_s},
+          .scores = {.snr = peak.snr},
+          .detail = PulseCluster{peak, peak.dm, peak.dm}};
+}
+
+void include(const PulseEvent& event, double undispersed_dm, Candidate& candidate) {
+  auto& cluster = std::get<PulseCluster>(candidate.detail);
+  ++candidate.scores.hits;
+  cluster.low_dm = std::min(cluster.low_dm, event.dm);
+  cluster.high_dm = std::max(cluster.high_dm, event.dm);
+  candidate.stretch.start_s = std::min(candidate.stretch.start_s, event.time_s);
+  candidate.stretch.end_s = std::max(candidate.stretch.end_s, event.time_s);
   if (event.dm <= undispersed_dm) {
-    candidate.undispersed_snr = std::max(candidate.undispersed_snr, event.snr);
-    candidate.is_interference = candidate.undispersed_snr >= kUndispersedRatio * candidate.peak.snr;
+    cluster.undispersed_snr = std::max(cluster.undispersed_snr, event.snr);
+    if (cluster.undispersed_snr >= kUndispersedRatio * cluster.peak.snr) {
+      candidate.verdict = Verdict::low_dm;
+    }
   }
 }
 
 void list_interference_last(PulseClusters& clusters) {
-  const std::vector<PulseCandidate> found = std::exchange(clusters.candidates, {});
+  const std::vector<Candidate> found = std::exchange(clusters.candidates, {});
   std::vector<Index> order(found.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](Index place) {
-    return std::pair(found[place].is_interference, -found[place].peak.snr);
+    return std::pair(is_interference(found[place]), -found[place].scores.snr);
   });
   std::vector<Index> numbers(found.size());
   for (const Index place : order) {
@@ -276,7 +286,7 @@ PulseClusters list_candidates(Groups& groups, double undispersed_dm) {
     Index& number = clusters.candidate_of[groups.place_of(rank)];
     if (groups.is_peak(rank)) {
       number = std::ssize(clusters.candidates);
-      clusters.candidates.push_back({event, 0, event.dm, event.dm, event.time_s, event.time_s});
+      clusters.candidates.push_back(start_candidate(event));
     }
     number = clusters.candidate_of[groups.place_of(groups.peak_of(rank))];
     include(event, undispersed_dm, clusters.candidates[number]);
@@ -302,10 +312,9 @@ PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const
       groups, starts_near_zero ? std::max(settings.low_dm, trials.front()) : settings.low_dm);
 }
 
-void mark_unconfirmed(std::span<const Index> places, PulseClusters& clusters) {
-  for (const Index place : places) {
-    PulseCandidate& candidate = clusters.candidates.at(place);
-    candidate.is_unconfirmed = candidate.is_interference = true;
+void mark_unconfirmed(std::span<const Index> indices, PulseClusters& clusters) {
+  for (const Index index : indices) {
+    clusters.candidates.at(index).verdict = Verdict::unconfirmed;
   }
   list_interference_last(clusters);
 }

@@ -26,11 +26,6 @@ SpinPeriod Spin::period() const {
   return {period, pdot, pddot};
 }
 
-Spin Spin::from_search(double r, double z, double w, double duration_s) {
-  return {(r - z / 2.0 + w / 12.0) / duration_s, (z - w / 2.0) / (duration_s * duration_s),
-          w / (duration_s * duration_s * duration_s)};
-}
-
 double Spin::lowest_freq_hz(double duration_s) const {
   const double turning_s =
       fddot_hz_s2 > 0.0 ? std::clamp(-fdot_hz_s / fddot_hz_s2, 0.0, duration_s) : 0.0;

@@ -3,6 +3,7 @@
 
 #include "conformance/harness.hpp"
 #include "reference/base/types.hpp"
+#include "stretto/accel/search_schedule.hpp"
 #include "stretto/base/observation.hpp"
 #include "stretto/simulate/simulation.hpp"
 #include "support/memory_series.hpp"
@@ -15,14 +16,19 @@ constexpr Index kSamples = 1 << 14;
 constexpr double kSampleTime_s = 0.02;
 constexpr double kDuration_s = kSamples * kSampleTime_s;
 
-/// In the least memory that search_bytes() gives, or in the most.
-std::vector<Candidate> search_for(const SimulatedPulsar& pulsar, const AccelSettings& settings,
-                                  Index Footprint::*budget = &Footprint::preferred) {
+/// In the least memory that the search needs, or in the most.
+std::vector<FourierCandidate> search_for(const SimulatedPulsar& pulsar,
+                                         const AccelSettings& settings,
+                                         Index Footprint::*budget = &Footprint::preferred) {
   const SimulatedSeries series(kSamples, kSampleTime_s, {{pulsar}, 7});
   Monitor monitor;
   Resources resources{backend(), monitor, 1, 0};
   const auto bank = make_template_bank(settings, 1);
-  resources.memory_bytes = search_bytes(resources, settings, series.shape(0), bank).*budget;
+  const SeriesShape shape = series.shape(0);
+  const AccelPlan plan =
+      plan_accel_search(settings, {{0, shape.values / 2}, shape.duration_s}, bank);
+  resources.memory_bytes =
+      search_worker_bytes(resources.backend, plan, true, resources.threads).*budget;
   const MemoryMeter meter(backend());
   Collector sink;
   search(resources, settings, series, sink, {}, bank);
@@ -32,7 +38,7 @@ std::vector<Candidate> search_for(const SimulatedPulsar& pulsar, const AccelSett
 }
 
 /// The refined fundamental must lie within four deviations of the truth.
-void check_motion(const Candidate& found, const MeanMotion& truth) {
+void check_motion(const FourierCandidate& found, const MeanMotion& truth) {
   const HarmonicFit& fit = found.fits.at(0);
   CHECK(std::abs(found.r - truth.r) <= 2.0 * found.r_error());
   CHECK(std::abs(found.z - truth.z) <= 2.0 * found.z_error());
@@ -56,7 +62,7 @@ TEST_CASE("binaries: the jerk search finds a tight orbit that the acceleration s
 
   settings.zmax = 8;
   settings.wmax = 340;
-  const Candidate found = search_for(pulsar, settings).at(0);
+  const FourierCandidate found = search_for(pulsar, settings).at(0);
   CHECK(found.sigma > 5.0);
   check_motion(found, truth);
   CHECK(std::abs(found.w - truth.w) <= found.w_error());
@@ -79,8 +85,8 @@ TEST_CASE("binaries: both methods give the same frequency and acceleration for t
                                     .orbit = {{40000.0, 700.0, 0.1 * binary + 0.03}}};
     const MeanMotion truth = mean_motion(pulsar, kDuration_s);
     INFO("r = " << truth.r << ", z = " << truth.z);
-    const Candidate fourier = search_for(pulsar, correlating).at(0);
-    const Candidate resampled = search_for(pulsar, resampling, &Footprint::least).at(0);
+    const FourierCandidate fourier = search_for(pulsar, correlating).at(0);
+    const FourierCandidate resampled = search_for(pulsar, resampling, &Footprint::least).at(0);
     check_motion(fourier, truth);
     check_motion(resampled, truth);
     const HarmonicFit& a = fourier.fits.at(0);
@@ -127,7 +133,7 @@ TEST_CASE(
     return sink.candidates().at(0);
   };
   CHECK(search_with({}).size() > 1);
-  const std::vector<Candidate> found = search_with({{{kBirdie / kDuration_s, 0.02}}});
+  const std::vector<FourierCandidate> found = search_with({{{kBirdie / kDuration_s, 0.02}}});
   REQUIRE(found.size() == 1);
   const HarmonicFit& fit = found[0].fits.at(0);
   CHECK(std::abs(fit.r - kR) < 4.0 * fit.r_error());

@@ -57,7 +57,8 @@ Spec random_spec(std::uint64_t seed) {
   return spec;
 }
 
-std::vector<Candidate> search_spectrum(Backend& on, const SearchExample& subject, int threads) {
+std::vector<FourierCandidate> search_spectrum(Backend& on, const SearchExample& subject,
+                                              int threads) {
   const auto worker = on.make_worker(threads);
   const GuardedRows<Complex> spectrum(*worker, 1, subject.values());
   const Footprint footprint = on.footprint<PeakFinder>({subject.plan()}, threads);
@@ -69,8 +70,8 @@ std::vector<Candidate> search_spectrum(Backend& on, const SearchExample& subject
 }
 
 /// `tolerance` is relative, and 0 asks for identical lists.
-void check_same_candidates(const std::vector<Candidate>& got,
-                           const std::vector<Candidate>& expected, double tolerance) {
+void check_same_candidates(const std::vector<FourierCandidate>& got,
+                           const std::vector<FourierCandidate>& expected, double tolerance) {
   CHECK(got.size() == expected.size());
   for (std::size_t i = 0; i < std::min(got.size(), expected.size()); ++i) {
     INFO("candidate " << i + 1 << ", at r = " << expected[i].r);
@@ -313,7 +314,7 @@ TEST_CASE("candidates: identical for any workspace and threads, and alike on any
   for_each_example({{.bins = 30001, .zmax = 0, .harmonics = 16, .every_peak_window = false},
                     {.bins = 9001, .zmax = 100, .low_bin = 500, .every_peak_window = false}},
                    [](const SearchExample& subject) {
-                     const std::vector<Candidate> candidates =
+                     const std::vector<FourierCandidate> candidates =
                          search_spectrum(backend(), subject, 1);
                      CHECK(candidates.size() >= 2);
                      check_same_candidates(search_spectrum(backend(), subject, 3), candidates, 0.0);

@@ -67,7 +67,7 @@ TEST_CASE("search: identical for any threads and budget, and within it") {
           search(resources, settings, make_series(), sink);
         },
         [](const Collector& got, const Collector& expected, Index item) {
-          const std::vector<Candidate>& candidates = got.candidates().at(item);
+          const std::vector<FourierCandidate>& candidates = got.candidates().at(item);
           CHECK(std::abs(candidates.at(0).r - 30.0 / 0.0317) < 0.5);
           CHECK(numbers_of(candidates) == numbers_of(expected.candidates().at(item)));
         });

@@ -17,11 +17,11 @@ namespace {
 
 const WarningHandler kNoWarnings = [](const std::string& message) { FAIL_CHECK(message); };
 
-std::string text_of(const std::vector<Candidate>& candidates) {
+std::string text_of(const std::vector<FourierCandidate>& candidates) {
   return format_accel_text(candidates, make_search_inf(12.5));
 }
 
-std::vector<Candidate> parse(const std::string& text) {
+std::vector<FourierCandidate> parse(const std::string& text) {
   return parse_accel_text(text, "x_ACCEL_0", kNoWarnings).candidates;
 }
 
@@ -48,7 +48,7 @@ T field(const std::string& bytes, std::size_t offset) {
 }
 
 /// The four files of a search that found `candidates`.
-void write_search(const Path& accel, const std::vector<Candidate>& candidates,
+void write_search(const Path& accel, const std::vector<FourierCandidate>& candidates,
                   const Path& input = "x.dat") {
   const InfFile inf = make_search_inf(12.3456789);
   AccelSettings settings;
@@ -62,7 +62,7 @@ void write_search(const Path& accel, const std::vector<Candidate>& candidates,
 }  // namespace
 
 TEST_CASE("ACCEL text has PRESTO's columns") {
-  Candidate candidate = make_candidate(2345.25, std::vector(8, 19.5), 3.0);
+  FourierCandidate candidate = make_candidate(2345.25, std::vector(8, 19.5), 3.0);
   candidate.sigma = 15.04;
   candidate.power = 156.09;
   candidate.coherent_power = 1030.21;
@@ -83,7 +83,7 @@ TEST_CASE("ACCEL text has PRESTO's columns") {
 }
 
 TEST_CASE("ACCEL text of a jerk search has PRESTO's columns for w, which read back") {
-  Candidate candidate = make_candidate(9839.5, {59.0, 9.8}, 16.0);
+  FourierCandidate candidate = make_candidate(9839.5, {59.0, 9.8}, 16.0);
   candidate.w = 150.0;
   candidate.fits[1] = {19679.13, 31.5, 315.0, 9.21, 0.94, 9.8, 0.22, 0.422, 1.018};
   const std::string text = format_accel_text({&candidate, 1}, make_search_inf(12.5), true);
@@ -94,7 +94,7 @@ TEST_CASE("ACCEL text of a jerk search has PRESTO's columns for w, which read ba
   CHECK(lines[8] == std::string(193, '-'));
   CHECK(contains(std::string(lines[10]),
                  "31.50(93)     32.00     315.0(5.9)    300.00      0.22(23)"));
-  const Candidate read = parse_accel_text(text, "x", kNoWarnings).candidates.at(0);
+  const FourierCandidate read = parse_accel_text(text, "x", kNoWarnings).candidates.at(0);
   CHECK(read.w == 150.0);
   CHECK(read.fits.at(1).w == 315.0);
 }
@@ -104,7 +104,7 @@ TEST_CASE("ACCEL text reads back to the precision printed, however large the val
   const auto uniform = [&](double low, double high) {
     return std::uniform_real_distribution(low, high)(engine);
   };
-  std::vector<Candidate> written;
+  std::vector<FourierCandidate> written;
   for (int i = 0; i < 300; ++i) {
     std::vector<double> powers(1 << (i % 6));
     for (double& power : powers) {
@@ -114,7 +114,7 @@ TEST_CASE("ACCEL text reads back to the precision printed, however large the val
     written.push_back(make_candidate(std::ceil(std::pow(10.0, uniform(0, 10))) / (2 * h), powers,
                                      std::round(uniform(-600, 600)) * 2 / h));
   }
-  const std::vector<Candidate> read = parse(text_of(written));
+  const std::vector<FourierCandidate> read = parse(text_of(written));
   REQUIRE(read.size() == written.size());
   for (std::size_t i = 0; i < read.size(); ++i) {
     CHECK(std::abs(read[i].r - written[i].r) < 0.0051);
@@ -130,7 +130,7 @@ TEST_CASE("ACCEL text reads back to the precision printed, however large the val
 }
 
 TEST_CASE("a harmonic with no power has infinite errors, and still reads back") {
-  Candidate candidate = make_candidate(100.25, {50.0, 0.0});
+  FourierCandidate candidate = make_candidate(100.25, {50.0, 0.0});
   candidate.fits[1].purity = 0.0;
   const std::string text = text_of({candidate});
   CHECK(contains(text, "200.50(inf)"));
@@ -166,7 +166,7 @@ TEST_CASE("the columns of a jerk search are read") {
       "  Raw  FFT 'w'\nCand\n-----\n"
       " 1 1 9.1 44(9) 619 6553.48(12) 6553.50 4.1(5) 4.00 -37.5(2.9) -40.00 4.3(1) 0.49(6) "
       "1.0(1)\n";
-  const Candidate candidate = parse(text + make_search_inf(1.0).text).at(0);
+  const FourierCandidate candidate = parse(text + make_search_inf(1.0).text).at(0);
   CHECK(candidate.w == -40.0);
   CHECK(candidate.fits.at(0).w == -37.5);
   CHECK(candidate.fits.at(0).phase_rad == 4.3);
@@ -205,7 +205,7 @@ TEST_CASE("a .cand has PRESTO's layout, with zeros for padding") {
 }
 
 TEST_CASE("a .txtcand has PRESTO's layout") {
-  Candidate candidate = make_candidate(100.0625, std::vector(8, 10.0), -0.25);
+  FourierCandidate candidate = make_candidate(100.0625, std::vector(8, 10.0), -0.25);
   candidate.sigma = 8.5;
   const std::string text = format_txtcand({{candidate}}, 50.0);
   CHECK(text == "80.00    8.5000   8   100.0625        2.001250000     -0.2500    0.0000    \n");
@@ -222,7 +222,7 @@ TEST_CASE("the JSON is read in place of the text only while the two belong toget
   };
 
   SUBCASE("as written, or saved by Windows, or with the text gone") {
-    CHECK(read().series.candidates.at(0).fits.at(0).power == 100.0 / 3);
+    CHECK(read().candidates.at(0).fits.at(0).power == 100.0 / 3);
     CHECK(read().series.dm == 12.3456789);
     CHECK(contains(read_file(folder / "x_ACCEL_0.json"), "caf\xEF\xBF\xBD \\\"1\\\"\\n.dat"));
     write_file(accel, replaced(read_file(accel), "\n", "\r\n"));
@@ -233,13 +233,13 @@ TEST_CASE("the JSON is read in place of the text only while the two belong toget
   }
   SUBCASE("another search has replaced the text") {
     write_file(accel, text_of({make_candidate(777.0, {40.0})}));
-    CHECK(read().series.candidates.at(0).r == 777.0);
+    CHECK(read().candidates.at(0).r == 777.0);
     CHECK(contains(warning, "has changed"));
   }
   SUBCASE("the JSON is of a later version") {
     const Path json = folder / "x_ACCEL_0.json";
     write_file(json, replaced(read_file(json), "\"version\": 1", "\"version\": 2"));
-    CHECK(read().series.candidates.at(0).fits.at(0).power == doctest::Approx(33.3));
+    CHECK(read().candidates.at(0).fits.at(0).power == doctest::Approx(33.3));
     CHECK(contains(warning, "version 2"));
   }
 }
@@ -257,8 +257,8 @@ TEST_CASE("a garbled file of candidates is refused, or else can be sifted") {
       text[engine() % text.size()] = kLetters[engine() % kLetters.size()];
     }
     try {
-      const std::vector<Candidate> candidates =
-          is_json ? parse_accel_json(text, "x").series.candidates
+      const std::vector<FourierCandidate> candidates =
+          is_json ? parse_accel_json(text, "x").candidates
                   : parse_accel_text(text, "x", [](const std::string&) {}).candidates;
       for (const SiftedCandidate& sifted : sift({{{1.0, 60.0, 0.0, candidates}}}, {}).all) {
         CHECK(std::isfinite(sifted.sigma));

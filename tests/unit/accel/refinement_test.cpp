@@ -15,17 +15,17 @@ using doctest::Approx;
 using std::numbers::pi;
 
 /// The grid point nearest to a signal.
-Candidate on_grid(double r, double z, int harmonics) {
-  Candidate candidate;
+FourierCandidate on_grid(double r, double z, int harmonics) {
+  FourierCandidate candidate;
   candidate.r = std::round(2.0 * r * harmonics) / (2.0 * harmonics);
   candidate.z = 2.0 * std::round(z * harmonics / 2.0) / harmonics;
   candidate.harmonics = harmonics;
   return candidate;
 }
 
-std::vector<Candidate> refined(const reference::Spectrum& spectrum,
-                               std::vector<Candidate> candidates,
-                               const RefinementSettings& settings = {}) {
+std::vector<FourierCandidate> refined(const reference::Spectrum& spectrum,
+                                      std::vector<FourierCandidate> candidates,
+                                      const RefinementSettings& settings = {}) {
   const std::vector<Complex> values(spectrum.begin(), spectrum.end());
   const auto backend = open_cpu_backend();
   const auto worker = backend->make_worker(1);
@@ -50,8 +50,8 @@ TEST_CASE("refinement recovers r, z, power and phase of every harmonic") {
     for (int k = 1; k <= harmonics; ++k) {
       reference::add_signal(spectrum, k * r, k * z, 100.0 * reference::phasor(k * phase_turns));
     }
-    const Candidate grid = on_grid(r, z, harmonics);
-    const Candidate result =
+    const FourierCandidate grid = on_grid(r, z, harmonics);
+    const FourierCandidate result =
         refined(spectrum, {grid}, {.together = trial % 8 < 4, .photons = 25.0}).at(0);
     CHECK(result.r == grid.r);
     CHECK(result.z == grid.z);
@@ -83,9 +83,9 @@ TEST_CASE("refinement recovers w too, in a jerk search") {
     for (int k = 1; k <= harmonics; ++k) {
       reference::add_signal(spectrum, k * r, k * z, 100.0 * reference::phasor(0.3 * k), k * w);
     }
-    Candidate grid = on_grid(r, z, harmonics);
+    FourierCandidate grid = on_grid(r, z, harmonics);
     grid.w = 20.0 * std::round(w * harmonics / 20.0) / harmonics;
-    const Candidate result =
+    const FourierCandidate result =
         refined(spectrum, {grid}, {.together = trial % 2 == 0, .photons = 25.0, .jerk = true})
             .at(0);
     CHECK(result.w == grid.w);
@@ -119,13 +119,13 @@ TEST_CASE("in noise, refined values scatter about the truth by their stated erro
   Random random(2);
   reference::Spectrum spectrum = random.noise_spectrum(500 * (kSignals + 1));
   std::vector<std::pair<double, double>> truths;
-  std::vector<Candidate> grid;
+  std::vector<FourierCandidate> grid;
   for (int i = 1; i <= kSignals; ++i) {
     const auto [r, z] = truths.emplace_back(500.0 * i + random.uniform(), random.uniform(-50, 50));
     reference::add_signal(spectrum, r, z, 8.0);
     grid.push_back(on_grid(r, z, 1));
   }
-  const std::vector<Candidate> results = refined(spectrum, grid);
+  const std::vector<FourierCandidate> results = refined(spectrum, grid);
   double r_variance = 0.0;
   double z_variance = 0.0;
   double local_power = 0.0;
@@ -144,21 +144,22 @@ TEST_CASE("in noise, refined values scatter about the truth by their stated erro
 TEST_CASE("a candidate's refinement does not depend on the others, or on the threads") {
   Random random(3);
   const reference::Spectrum spectrum = random.noise_spectrum(20000);
-  std::vector<Candidate> grid;
+  std::vector<FourierCandidate> grid;
   grid.reserve(4500);
   for (int i = 0; i < 4500; ++i) {
     grid.push_back(on_grid(random.uniform(0.5, 4999.0), random.uniform(-9.0, 9.0), 1 << (i % 3)));
   }
-  const std::vector<Candidate> together = refined(spectrum, grid, {.photons = {}, .threads = 3});
+  const std::vector<FourierCandidate> together =
+      refined(spectrum, grid, {.photons = {}, .threads = 3});
   for (const int i : {0, 2047, 2048, 4097, 4499}) {
-    const Candidate alone = refined(spectrum, {grid[i]}).at(0);
+    const FourierCandidate alone = refined(spectrum, {grid[i]}).at(0);
     CHECK(together[i].coherent_power == alone.coherent_power);
     CHECK(together[i].fits.back().r == alone.fits.back().r);
   }
 }
 
 TEST_CASE("refinement of nothing gives no power, and no NaN") {
-  const Candidate result = refined(reference::Spectrum(500), {on_grid(1.0, 2.0, 4)}).at(0);
+  const FourierCandidate result = refined(reference::Spectrum(500), {on_grid(1.0, 2.0, 4)}).at(0);
   CHECK(result.coherent_power == 0.0);
   for (const HarmonicFit& fit : result.fits) {
     CHECK(fit.power == 0.0);

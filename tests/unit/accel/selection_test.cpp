@@ -16,17 +16,17 @@ AccelPlan plan_with_trials() {
   return plan;
 }
 
-std::vector<double> positions(const std::vector<Candidate>& candidates) {
+std::vector<double> positions(const std::vector<FourierCandidate>& candidates) {
   std::vector<double> rs;
   rs.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) {
+  for (const FourierCandidate& candidate : candidates) {
     rs.push_back(candidate.r);
   }
   return rs;
 }
 
-std::vector<Candidate> at_positions(const std::vector<double>& rs) {
-  std::vector<Candidate> candidates(rs.size());
+std::vector<FourierCandidate> at_positions(const std::vector<double>& rs) {
+  std::vector<FourierCandidate> candidates(rs.size());
   for (std::size_t i = 0; i < rs.size(); ++i) {
     candidates[i].r = rs[i];
   }
@@ -34,21 +34,22 @@ std::vector<Candidate> at_positions(const std::vector<double>& rs) {
 }
 
 /// Takes the most significant, strikes out its neighbours, and starts again.
-std::vector<Candidate> merge_by_brute_force(const std::vector<Peak>& peaks) {
-  std::vector<Candidate> left;
+std::vector<FourierCandidate> merge_by_brute_force(const std::vector<Peak>& peaks) {
+  std::vector<FourierCandidate> left;
   for (const Peak& peak : peaks) {
-    Candidate& candidate = left.emplace_back();
+    FourierCandidate& candidate = left.emplace_back();
     candidate.r = static_cast<double>(peak.half_bin) / (2 * peak.harmonics);
     candidate.z = 2.0 * peak.z_index / peak.harmonics;
     candidate.harmonics = peak.harmonics;
     candidate.power = peak.power;
     candidate.sigma = reference::sigma_of_power(peak.power, peak.harmonics, 32e5 / peak.harmonics);
   }
-  std::vector<Candidate> kept;
+  std::vector<FourierCandidate> kept;
   while (!left.empty()) {
-    kept.push_back(std::ranges::max(left, {}, &Candidate::sigma));
-    std::erase_if(left,
-                  [&](const Candidate& other) { return std::abs(other.r - kept.back().r) < 15; });
+    kept.push_back(std::ranges::max(left, {}, &FourierCandidate::sigma));
+    std::erase_if(left, [&](const FourierCandidate& other) {
+      return std::abs(other.r - kept.back().r) < 15;
+    });
   }
   return kept;
 }
@@ -78,8 +79,8 @@ TEST_CASE("merging agrees with brute force, in crowds and beyond bin 2^31") {
       peak.power =
           static_cast<float>(20.0 + 2.0 * peak.harmonics + std::pow(3e3, random.uniform()));
     }
-    const std::vector<Candidate> expected = merge_by_brute_force(peaks);
-    const std::vector<Candidate> merged = merge_peaks(plan_with_trials(), peaks);
+    const std::vector<FourierCandidate> expected = merge_by_brute_force(peaks);
+    const std::vector<FourierCandidate> merged = merge_peaks(plan_with_trials(), peaks);
     REQUIRE(positions(merged) == positions(expected));
     for (std::size_t i = 0; i < merged.size(); ++i) {
       CHECK(merged[i].z == expected[i].z);
@@ -99,7 +100,7 @@ TEST_CASE("merging keeps peaks 15 bins apart, and settles ties the same way in a
   const auto order = [](const Peak& peak) { return std::pair(peak.half_bin, peak.z_index); };
   std::ranges::sort(peaks, {}, order);
   do {
-    const std::vector<Candidate> merged = merge_peaks(plan_with_trials(), peaks);
+    const std::vector<FourierCandidate> merged = merge_peaks(plan_with_trials(), peaks);
     REQUIRE(positions(merged) == std::vector{100.0, 115.0, 85.0});
     CHECK(merged[1].z == -6.0);
   } while (std::ranges::next_permutation(peaks, {}, order).found);

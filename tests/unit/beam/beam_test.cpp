@@ -5,10 +5,11 @@
 #include <array>
 #include <mutex>
 
-#include "stretto/accel/search.hpp"
+#include "stretto/accel/accel_search.hpp"
 #include "stretto/beam/beam_schedule.hpp"
-#include "stretto/formats/beam/beam_files.hpp"
+#include "stretto/formats/beam/pass_file.hpp"
 #include "stretto/simulate/simulation.hpp"
+#include "stretto/single_pulse/single_pulse_search.hpp"
 #include "support/messages.hpp"
 #include "support/random.hpp"
 #include "unit/backend/mock_backend.hpp"
@@ -23,20 +24,21 @@ const SimulatedFilterbank& filterbank() {
   return data;
 }
 
-/// Each row is downsampled twice as much as the last.
-BeamPlan make_plan(const std::vector<Index>& row_trials) {
+/// Each range is downsampled twice as much as the last.
+BeamPlan make_plan(const std::vector<Index>& range_trials) {
   BeamPlan plan;
-  plan.search.zmax = 2;
-  plan.search.harmonics = 2;
-  plan.bank = make_template_bank(plan.search, 1);
-  plan.pulses = PulseSettings{.threshold = 3.5};
-  DedispersionSettings row;
+  AccelSettings accel;
+  accel.zmax = 2;
+  accel.harmonics = 2;
+  plan.searches = {make_accel_search(accel, {}, 1),
+                   std::make_shared<SinglePulseSearch>(PulseSettings{.threshold = 3.5}, 2.0)};
+  DedispersionSettings range;
   double dm = 0.0;
-  for (const Index trials : row_trials) {
-    row.dms.resize(trials);
-    std::ranges::generate(row.dms, [&] { return dm += 2.0; });
-    plan.rows.emplace_back(filterbank().shape(), row);
-    row.downsample *= 2;
+  for (const Index trials : range_trials) {
+    range.dms.resize(trials);
+    std::ranges::generate(range.dms, [&] { return dm += 2.0; });
+    plan.ranges.emplace_back(filterbank().shape(), range);
+    range.downsample *= 2;
   }
   return plan;
 }
@@ -44,17 +46,20 @@ BeamPlan make_plan(const std::vector<Index>& row_trials) {
 /// The bytes of a pass of all the trials, which hold every value that was found.
 std::string search_all(std::span<const Resources> devices, const BeamPlan& plan,
                        const std::vector<Range>& trials, Index& passes) {
-  PassResult all;
-  all.trials = {0, plan.trials()};
-  all.results.resize(plan.trials());
+  std::vector<PassResult> found;
   std::mutex mutex;
-  search_beam(devices, plan, trials, filterbank(), [&](const PassResult& pass) {
+  search_beam(devices, plan, trials, filterbank(), [&](PassResult pass) {
     const std::lock_guard lock(mutex);
-    std::ranges::copy(pass.results, all.results.begin() + pass.trials.begin);
-    ++passes;
+    found.push_back(std::move(pass));
   });
-  CHECK(all.results[9].candidates.at(0).r == doctest::Approx(8.192 / 0.0317).epsilon(0.002));
-  CHECK_FALSE(all.results[9].pulses.empty());
+  passes += std::ssize(found);
+  CHECK(missing_trials({0, plan.trials()}, found).empty());
+  found.push_back(found.back());  // Passes may overlap.
+  PassResult all = join_passes(found);
+  all.times.clear();
+  CHECK(all.sections.at("accel").trials[9].candidates.at(0).phase.period_s() ==
+        doctest::Approx(0.0317).scale(0).epsilon(0.002));
+  CHECK_FALSE(all.sections.at("single_pulse").trials[9].events.empty());
   return format_pass(all, 0);
 }
 
@@ -97,7 +102,7 @@ TEST_CASE("shards make up the trials, and differ by at most two series") {
       const Range trials = shard_trials(plan, shard, shards);
       REQUIRE(trials.begin == next);
       for (; next < trials.end; ++next) {
-        samples[shard] += plan.series_shape(plan.row_of(next)).values;
+        samples[shard] += plan.ranges[plan.range_of(next)].output_samples();
       }
     }
     CHECK(next == plan.trials());
@@ -152,26 +157,30 @@ TEST_CASE("a device that fails ends a beam's search, and gives no pass that is i
   }
 }
 
-TEST_CASE("a pass of version 1 is read whole, and any damage to it is seen") {
-  const std::string bytes = pass_of_version_1();
-  const auto [id, pass] = parse_pass(bytes, "p");
-  CHECK(id == 77);
-  CHECK(pass.trials == Range{4, 5});
-  CHECK(pass.removed == RemovedSamples{100, 10, 1});
-  CHECK(pass.device == "CPU");
-  CHECK(pass.times.at(0).seconds == 2.5);
-  const TrialResult& result = pass.results.at(0);
-  CHECK(result.candidates.at(0).sigma == 8);
-  CHECK(result.candidates.at(0).fits.at(0).purity == 0.9);
-  CHECK(result.dropped_pulses == 2);
-  CHECK(result.pulses == std::vector<PulseEvent>{{30, 1.5, 0.004, 1500, 4, 7.5F}});
-  CHECK(format_pass(pass, id) == bytes);
+TEST_CASE("a pass of any version is read whole, and any damage to it is seen") {
+  const UntaggedPassLayout layout{"accel", std::vector(5, 10.0)};
+  const std::string first = pass_of_version_1();
+  for (const std::string& bytes : {first, format_pass(parse_pass(first, "p", layout).pass, 77)}) {
+    const auto [id, pass] = parse_pass(bytes, "p", layout);
+    CHECK(id == 77);
+    CHECK(pass.trials == Range{4, 5});
+    CHECK(pass.removed == RemovedSamples{100, 10, 1});
+    CHECK(pass.device == "CPU");
+    CHECK(pass.times.at(0).seconds == 2.5);
+    const Candidate& candidate = pass.sections.at("accel").trials.at(0).candidates.at(0);
+    CHECK(candidate.scores.search_sigma == 8);
+    CHECK(candidate.phase.mean.freq_hz == 25.05);
+    CHECK(candidate.fourier().fits.at(0).purity == 0.9);
+    const TrialResult& pulses = pass.sections.at("single_pulse").trials.at(0);
+    CHECK(pulses.dropped_events == 2);
+    CHECK(pulses.events == std::vector<PulseEvent>{{30, 1.5, 0.004, 1500, 4, 7.5F}});
 
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    std::string damaged = bytes;
-    damaged[at] ^= 2;
-    CHECK_THROWS_AS(parse_pass(damaged, "p"), InputError);
-    CHECK_THROWS_AS(parse_pass(bytes.substr(0, at), "p"), InputError);
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      std::string damaged = bytes;
+      damaged[at] ^= 2;
+      CHECK_THROWS_AS(parse_pass(damaged, "p", layout), InputError);
+      CHECK_THROWS_AS(parse_pass(bytes.substr(0, at), "p", layout), InputError);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-#include "stretto/accel/false_alarms.hpp"
+#include "stretto/accel/noise_model.hpp"
 
 #include <doctest/doctest.h>
 
@@ -12,6 +12,7 @@
 #include "stretto/base/significance.hpp"
 #include "stretto/candidates/sifting.hpp"
 #include "stretto/simulate/simulation.hpp"
+#include "support/candidates.hpp"
 #include "support/memory_series.hpp"
 #include "support/memory_source.hpp"
 
@@ -36,12 +37,13 @@ AccelSettings settings_of(int zmax, int harmonics) {
 }
 
 /// Of all the items together.
-std::vector<Candidate> search_all(const AccelSettings& settings, const SeriesSource& source) {
+std::vector<FourierCandidate> search_all(const AccelSettings& settings,
+                                         const SeriesSource& source) {
   Monitor monitor;
   Collector sink;
   search({*open_cpu_backend(), monitor, 1, 64 * kMebibyte}, settings, source, sink);
   CHECK(sink.failures().empty());
-  std::vector<Candidate> all;
+  std::vector<FourierCandidate> all;
   for (const auto& [item, candidates] : sink.candidates()) {
     all.insert(all.end(), candidates.begin(), candidates.end());
   }
@@ -66,7 +68,8 @@ TEST_CASE("false alarms are as many as searches of noise give") {
   }
   for (const AccelSettings& settings : {settings_of(0, 8), settings_of(20, 4)}) {
     const auto expected = [&](bool whitened) {
-      return kItems * FalseAlarms(extent_of(settings, kSamples, whitened)).expected(settings.sigma);
+      return kItems *
+             count_false_alarms(extent_of(settings, kSamples, whitened)).expected(settings.sigma);
     };
     check_within_a_factor_of_two(std::ssize(search_all(settings, noise)), expected(true));
     check_within_a_factor_of_two(std::ssize(search_all(settings, spectra)), expected(false));
@@ -84,7 +87,7 @@ class NoiseBeam {
     trials_ = dm_trials(count, dm_step, sweep_s_per_dm, kSampleTime_s);
   }
 
-  std::vector<SearchedSeries> searched(std::uint64_t seed) const {
+  std::vector<FourierSearch> searched(std::uint64_t seed) const {
     Monitor monitor;
     const auto backend = open_cpu_backend();
     const Resources resources{*backend, monitor, 1, 64 * kMebibyte};
@@ -97,7 +100,7 @@ class NoiseBeam {
     }
     Collector sink;
     search(resources, settings_, series, sink);
-    std::vector<SearchedSeries> searches;
+    std::vector<FourierSearch> searches;
     for (const auto& [item, candidates] : sink.candidates()) {
       searches.push_back({plan_.dms()[item], kSamples * kSampleTime_s, 0.0, candidates});
     }
@@ -105,7 +108,8 @@ class NoiseBeam {
   }
 
   double expected(double sigma, const SiftSettings* sifting = nullptr) const {
-    return FalseAlarms(extent_of(settings_, kSamples, true), trials_, sifting).expected(sigma);
+    return count_false_alarms(extent_of(settings_, kSamples, true), trials_, sifting)
+        .expected(sigma);
   }
 
  private:
@@ -128,12 +132,14 @@ TEST_CASE("false alarms are as many as searches of neighbouring DMs give") {
   const NoiseBeam beam(20, 0.2);
   Index distinct = 0;
   for (std::uint64_t seed = 0; seed < kRuns; ++seed) {
-    std::vector<Candidate> found;
-    for (const SearchedSeries& series : beam.searched(seed)) {
+    std::vector<FourierCandidate> found;
+    for (const FourierSearch& series : beam.searched(seed)) {
       found.insert(found.end(), series.candidates.begin(), series.candidates.end());
     }
-    std::ranges::sort(found, {}, &Candidate::r);
-    const auto same = [](const Candidate& a, const Candidate& b) { return b.r - a.r < 1.1; };
+    std::ranges::sort(found, {}, &FourierCandidate::r);
+    const auto same = [](const FourierCandidate& a, const FourierCandidate& b) {
+      return b.r - a.r < 1.1;
+    };
     distinct += std::unique(found.begin(), found.end(), same) - found.begin();
   }
   check_within_a_factor_of_two(distinct, kRuns * beam.expected(2.0));
@@ -150,9 +156,9 @@ TEST_CASE("false alarms are as many as sifting lists") {
   Index usual_count = 0;
   Index slow_count = 0;
   for (std::uint64_t seed = 0; seed < kRuns; ++seed) {
-    const std::vector<SearchedSeries> searches = beam.searched(seed);
-    usual_count += std::ssize(sift(searches, usual).kept);
-    slow_count += std::ssize(sift(searches, slow).kept);
+    const std::vector<FourierSearch> searches = beam.searched(seed);
+    usual_count += std::ssize(sifted(searches, usual).ranking);
+    slow_count += std::ssize(sifted(searches, slow).ranking);
   }
   check_within_a_factor_of_two(usual_count, kRuns * beam.expected(2.3, &usual));
   check_within_a_factor_of_two(slow_count, kRuns * beam.expected(2.3, &slow));
@@ -168,7 +174,8 @@ TEST_CASE("false alarms stay finite and never rise with sigma, whatever sifting 
     sifting.min_hits = hits;
     sifting.max_period_s = max_period_s;
     for (const double dm_step : {1e-9, 0.3, 1e4}) {
-      const FalseAlarms alarms(extent, dm_trials(100, dm_step, 1e-3, kSampleTime_s), &sifting);
+      const FalseAlarms alarms =
+          count_false_alarms(extent, dm_trials(100, dm_step, 1e-3, kSampleTime_s), &sifting);
       double before = alarms.log10_expected(extent.least_sigma);
       for (int step = 1; step < 200; ++step) {
         const double now = alarms.log10_expected(extent.least_sigma * std::pow(1.03, step));
@@ -183,7 +190,7 @@ TEST_CASE("false alarms of exactly normalised powers are those of independent ha
   AccelSettings settings = settings_of(0, 1);
   settings.normalisation = Normalisation::photon;
   const SearchExtent extent = extent_of(settings, 1 << 20, false);
-  const FalseAlarms alarms(extent);
+  const FalseAlarms alarms = count_false_alarms(extent);
   for (const double sigma : {6.0, 7.3, 20.0}) {
     const double power = power_of_sigma(sigma, 1, extent.trials[0]);
     const double log_count = std::log(static_cast<double>(extent.half_bins.size())) - power;
@@ -197,7 +204,7 @@ TEST_CASE("false alarms fall with sigma, and never to nothing") {
     for (const bool whitened : {false, true}) {
       AccelSettings settings = settings_of(20, 32);
       settings.normalisation = normalisation;
-      const FalseAlarms alarms(extent_of(settings, 1 << 16, whitened));
+      const FalseAlarms alarms = count_false_alarms(extent_of(settings, 1 << 16, whitened));
       double before = alarms.log10_expected(0.0);
       for (int step = 0; step < 88; ++step) {
         const double sigma = 0.1 * std::pow(1.3, step);
@@ -211,9 +218,9 @@ TEST_CASE("false alarms fall with sigma, and never to nothing") {
 
 TEST_CASE("false alarms count close DMs as one, and distant ones each") {
   const SearchExtent extent = extent_of(settings_of(10, 4), 1 << 16, false);
-  const FalseAlarms one(extent);
+  const FalseAlarms one = count_false_alarms(extent);
   const auto trials = [&](double dm_step) {
-    return FalseAlarms(extent, dm_trials(100, dm_step, 1e-3, kSampleTime_s)).expected(4.0) /
+    return count_false_alarms(extent, dm_trials(100, dm_step, 1e-3, kSampleTime_s)).expected(4.0) /
            one.expected(4.0);
   };
   CHECK(trials(0.0) == Approx(1.0));

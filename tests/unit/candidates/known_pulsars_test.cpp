@@ -11,8 +11,9 @@ namespace {
 /// What a 100 s search at RA 10, Dec 60 calls a signal. The band sweeps 1 ms for each unit of DM.
 std::string label(const char* list, double frequency_hz, double dm = 50.0) {
   const KnownPulsars known{parse_known_pulsars(list, "list")};
-  const SearchedSeries series{dm, 100.0, 1e-3, {}, SkyPosition{10.0, 60.0}};
-  const auto match = identify(known, series, make_candidate(100.0 * frequency_hz, {30, 20}));
+  const CandidateList found =
+      sifted({{dm, 100.0, 1e-3, {make_candidate(100.0 * frequency_hz, {30, 20})}}});
+  const auto match = identify(known, found.all.at(0), SkyPosition{10.0, 60.0});
   return match ? describe(*match) : "";
 }
 

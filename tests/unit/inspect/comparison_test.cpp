@@ -11,7 +11,7 @@ namespace stretto::test {
 namespace {
 
 using Kind = Discrepancy::Kind;
-using List = std::vector<Candidate>;
+using List = std::vector<FourierCandidate>;
 
 constexpr Standard kBackends = Standard::across_backends;
 constexpr Standard kPresto = Standard::against_presto;
@@ -31,8 +31,8 @@ std::vector<float> ramp(float start, float step) {
   return values;
 }
 
-Candidate at(double r, double sigma, double z = 0.0) {
-  Candidate candidate = make_candidate(r, {30.0}, z);
+FourierCandidate at(double r, double sigma, double z = 0.0) {
+  FourierCandidate candidate = make_candidate(r, {30.0}, z);
   candidate.sigma = sigma;
   return candidate;
 }

@@ -76,23 +76,23 @@ TEST_CASE("each pulse is one candidate, and interference comes last") {
   }
   events.push_back({80.0, 10.4, 0.03, 10400, 30, 7.0F});  // The interference tilts a baseline.
   const PulseClusters clusters = cluster_pulses(events, {}, {kSweep_s});
-  const std::vector<PulseCandidate>& found = clusters.candidates;
+  const std::vector<Candidate>& found = clusters.candidates;
   REQUIRE(found.size() == 8);
-  CHECK(std::abs(found[0].peak.dm - 148.0) <= 2.0);
-  CHECK(found[0].low_dm < 120.0);
-  CHECK(found[0].high_dm > 180.0);
+  CHECK(std::abs(found[0].pulse().peak.dm - 148.0) <= 2.0);
+  CHECK(found[0].pulse().low_dm < 120.0);
+  CHECK(found[0].pulse().high_dm > 180.0);
   for (int i = 1; i <= 5; ++i) {
-    CHECK(std::abs(found[i].peak.dm - 50.0) <= 2.0);
+    CHECK(std::abs(found[i].pulse().peak.dm - 50.0) <= 2.0);
   }
-  CHECK(std::abs(found[6].peak.dm - 200.0) <= 2.0);
+  CHECK(std::abs(found[6].pulse().peak.dm - 200.0) <= 2.0);
   for (Index i = 0; i < 8; ++i) {
-    CHECK(found[i].is_interference == (i == 7));
-    CHECK(std::ranges::count(clusters.candidate_of, i) == found[i].events);
+    CHECK(is_interference(found[i]) == (i == 7));
+    CHECK(std::ranges::count(clusters.candidate_of, i) == found[i].scores.hits);
   }
   std::ranges::reverse(events);
   CHECK(format_pulse_candidates(cluster_pulses(events, {}, {kSweep_s}).candidates) ==
         format_pulse_candidates(found));
-  CHECK(cluster_pulses(events, {}, {kSweep_s, -1.0}).candidates.front().peak.snr > 250.0F);
+  CHECK(cluster_pulses(events, {}, {kSweep_s, -1.0}).candidates.front().pulse().peak.snr > 250.0F);
 }
 
 TEST_CASE("a track at one strength is one candidate, and distant trials are not neighbours") {
@@ -105,7 +105,7 @@ TEST_CASE("a track at one strength is one candidate, and distant trials are not 
   }
   const PulseClusters clusters = cluster_pulses(track, {}, {kSweep_s});
   REQUIRE(clusters.candidates.size() == 1);
-  CHECK(clusters.candidates.front().is_interference);
+  CHECK(is_interference(clusters.candidates.front()));
   const std::vector<PulseEvent> apart = {{0.0, 5.0, 0.001, 5000, 1, 30.0F},
                                          {500.0, 4.8, 0.001, 4800, 1, 8.0F}};
   CHECK(cluster_pulses(apart, {}, {kSweep_s}).candidates.size() == 2);

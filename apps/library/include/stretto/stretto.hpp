@@ -1,11 +1,13 @@
-// Stretto's installed library: the search of a time series in memory.
+// Stretto's installed library: the search of a time series in memory, and of a whole observation.
 //
 // A program written against this header keeps compiling, and keeps its meaning, in later releases.
 // Those may add members at the end of each struct, so build it again with each. It needs C++17.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -64,5 +66,72 @@ class STRETTO_API SeriesSearch {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// The defaults are psrsearch's.
+struct RawSearchOptions {
+  /// Where the lists, the folds and the report go (required). A search that it holds is resumed.
+  std::string directory;
+
+  double low_dm = 0.0;
+  std::optional<double> high_dm;      ///< By default 1000, or less if the data are too short.
+  std::optional<double> coherent_dm;  ///< What the instrument removed within each channel.
+  int zmax = 200;
+  int wmax = 0;
+  int harmonics = 8;
+  bool mask = true;  ///< Find interference and mask it.
+  bool barycentre = true;
+  bool single_pulses = false;
+  int folds = 50;  ///< How many of the best candidates to fold.
+
+  // As in SeriesSearchOptions.
+  Processor processor = Processor::automatic;
+  int device = 0;
+  int threads = 0;
+  std::size_t memory_bytes = 0;
+
+  /// Receives each note and warning as one line, from any thread but from one at a time.
+  std::function<void(const std::string&)> on_message;
+};
+
+/// What folding the raw data measured.
+struct FoldedPulsar {
+  double period_s = 0.0;  ///< At the start of the observation.
+  double dm = 0.0;
+  double dm_error = 0.0;
+  double sigma = 0.0;  ///< In a single trial.
+  std::string plot;    ///< The path of its page; empty if none was drawn.
+};
+
+/// A row of candidates.csv.
+struct PulsarCandidate {
+  Detection detection;  ///< At the trial DM where it is strongest.
+  double dm = 0.0;
+  double expected_noise = 0.0;  ///< How many as strong the whole search would find in noise.
+  bool near_dm_zero = false;    ///< It is probably interference.
+  std::optional<FoldedPulsar> fold;
+};
+
+/// A row of pulses.txt.
+struct SinglePulse {
+  double time_s = 0.0;  ///< From the start, at the highest frequency.
+  double width_s = 0.0;
+  double dm = 0.0;
+  double snr = 0.0;
+  bool interference = false;
+};
+
+/// Both lists have the best first.
+struct RawSearchResult {
+  std::vector<PulsarCandidate> candidates;
+  std::vector<SinglePulse> pulses;
+  std::string report;  ///< The path of report.html.
+};
+
+/// Does what psrsearch does with the SIGPROC or PSRFITS files of one observation. Impossible
+/// options and unusable files throw std::invalid_argument. A GPU that is missing or fails, too
+/// little memory and an output that cannot be written throw std::runtime_error. A fold that fails
+/// is only a message. It shares FFTW's planner as SeriesSearch does.
+STRETTO_API RawSearchResult search_raw_data(const std::vector<std::string>& files,
+                                            const RawSearchOptions& options);
 
 }  // namespace stretto

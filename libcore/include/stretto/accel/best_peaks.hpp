@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "stretto/accel/accel_plan.hpp"
-#include "stretto/accel/candidate.hpp"
+#include "stretto/accel/peak.hpp"
 
 namespace stretto {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "stretto/accel/accel_plan.hpp"
-#include "stretto/accel/candidate.hpp"
+#include "stretto/accel/peak.hpp"
 #include "stretto/backend/stage.hpp"
 #include "stretto/base/rows.hpp"
 

@@ -22,12 +22,12 @@ struct RefinementSettings {
 /// gives a model of its amplitude nearby, which is climbed on the host; a second probe measures it
 /// at the top.
 void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectrum,
-            const RefinementSettings& settings, std::span<Candidate> candidates);
+            const RefinementSettings& settings, std::span<FourierCandidate> candidates);
 
 /// The same for what `finder` has just found. Each is measured in the normalised spectrum of its
 /// own trial, where it hardly drifts however large its z.
 void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
                       const ResamplePlan& plan, RefinementSettings settings,
-                      std::span<Candidate> candidates);
+                      std::span<FourierCandidate> candidates);
 
 }  // namespace stretto

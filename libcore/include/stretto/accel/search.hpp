@@ -47,9 +47,4 @@ void search(const Resources& resources, const AccelSettings& settings, const Ser
 /// The templates for these settings.
 std::shared_ptr<const TemplateBank> make_template_bank(const AccelSettings& settings, int threads);
 
-/// The device memory with which search() takes time series of this shape on one worker: the least,
-/// and that at which it is fastest. Throws as plan_accel_search() does.
-Footprint search_bytes(const Resources& resources, const AccelSettings& settings,
-                       const SeriesShape& shape, std::shared_ptr<const TemplateBank> bank);
-
 }  // namespace stretto

@@ -1,6 +1,7 @@
 // Libraries throw these and never print or exit. The tools turn each kind into an exit code.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -49,5 +50,13 @@ inline void require(bool holds, const char* contract) {
 
 /// Receives one line, "file: what was guessed or repaired". May be called from any thread.
 using WarningHandler = std::function<void(const std::string&)>;
+
+/// Where a long job says what it notices on the way. Any thread may call these.
+struct Messages {
+  WarningHandler note;
+  WarningHandler warn;
+  /// Receives a failure that does not end the job, and the name of what failed.
+  std::function<void(const std::exception_ptr& error, const std::string& origin)> fail;
+};
 
 }  // namespace stretto

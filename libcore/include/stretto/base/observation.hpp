@@ -37,7 +37,15 @@ struct Mjd {
 struct SkyPosition {
   double ra_deg = 0.0;
   double dec_deg = 0.0;
+
+  /// Headers hold 0, 0 for a position that was never set.
+  bool is_set() const { return ra_deg != 0.0 || dec_deg != 0.0; }
 };
+
+double separation_deg(const SkyPosition& a, const SkyPosition& b);
+
+/// Data that lie further apart in time than this are taken to be of different observations.
+inline constexpr double kMaxObservationGap_s = kSecondsPerDay;
 
 /// The description that raw data hand on to everything made from them. Unknown text is empty.
 struct Observation {

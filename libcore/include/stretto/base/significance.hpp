@@ -13,4 +13,7 @@ double sigma_of_power(double power, int harmonics, double trials);
 /// The inverse of sigma_of_power, for sigma > 0.
 double power_of_sigma(double sigma, int harmonics, double trials);
 
+/// log(exp(a) + exp(b)), without overflow. Either may be minus infinity.
+double log_of_sum(double a, double b);
+
 }  // namespace stretto

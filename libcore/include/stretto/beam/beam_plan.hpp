@@ -1,39 +1,44 @@
-// The science of searching one observation, or beam: every trial DM, and what is done with each.
+// The science of searching one observation, or beam: every trial DM, and the searches of each.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
-#include "stretto/accel/accel_plan.hpp"
-#include "stretto/dedisp/dedispersion_plan.hpp"
-#include "stretto/series/series_source.hpp"
-#include "stretto/single_pulse/pulse_plan.hpp"
-#include "stretto/spectrum/zapping.hpp"
+#include "stretto/search/search.hpp"
 
 namespace stretto {
 
-/// Trials are numbered through all the rows, in order.
+/// Trials are numbered through all the ranges, in order.
 struct BeamPlan {
-  std::vector<DedispersionPlan> rows;  ///< Each has a downsampling of its own, and an even length.
-  AccelSettings search;
-  std::shared_ptr<const TemplateBank> bank;  ///< From make_template_bank().
-  ZapSettings zapping = {};
-  std::optional<PulseSettings> pulses = {};  ///< Without them, single pulses are not searched for.
+  /// By rising DM. Each has its own downsampling, and series of an even length.
+  std::vector<DedispersionPlan> ranges;
+  /// Their methods have different names.
+  std::vector<std::shared_ptr<const Search>> searches;
 
-  Index trials() const { return trials_of(std::ssize(rows) - 1).end; }
-  Range trials_of(Index row) const;
-  Index row_of(Index trial) const;
+  Index trials() const { return trials_of(std::ssize(ranges) - 1).end; }
+  Range trials_of(Index range) const;
+  Index range_of(Index trial) const;
   double dm(Index trial) const;
-  /// [trial]
-  std::vector<double> dms() const;
-  SeriesShape series_shape(Index row) const;
-  /// Throws InputError if the settings leave nothing of the row's spectrum.
-  AccelPlan search_plan(Index row) const;
+
+  /// The searches that are a `Kind`, such as PeriodicSearch.
+  template <class Kind>
+  std::vector<const Kind*> searches_of() const {
+    std::vector<const Kind*> found;
+    for (const auto& search : searches) {
+      if (const auto* one = dynamic_cast<const Kind*>(search.get())) {
+        found.push_back(one);
+      }
+    }
+    return found;
+  }
+
+  /// The rough time to dedisperse one trial of a range and run every search on it, without reading
+  /// the raw data. Throws InputError if some search has nothing to search there.
+  double trial_time_s(Index range, const ProcessorSpeed& speed) const;
 };
 
-/// Part `shard`, from 0, of `shards` stretches that make up the trials and have about as many
-/// samples each. Some are empty if there are more shards than trials.
+/// Cuts the trials into `shards` stretches of about equally many samples, and returns number
+/// `shard`, from 0. Some are empty if there are more shards than trials.
 Range shard_trials(const BeamPlan& plan, Index shard, Index shards);
 
 }  // namespace stretto

@@ -1,40 +1,45 @@
-// The pipeline from raw data to the candidates of every trial DM. It chains the pipelines of the
-// separate tools, and the series between them stay on the device.
+// The pipeline from raw data to what each search finds at every trial DM. A pass dedisperses some
+// trials into a block on the device, and every search reads that block.
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "stretto/accel/candidate.hpp"
-#include "stretto/backend/resources.hpp"
 #include "stretto/beam/beam_plan.hpp"
 #include "stretto/rfi/cleaning_plan.hpp"
-#include "stretto/single_pulse/pulse_event.hpp"
 
 namespace stretto {
 
-struct TrialResult {
-  std::vector<Candidate> candidates;  ///< Refined, from the highest sigma down.
-  std::vector<PulseEvent> pulses;
-  Index dropped_pulses = 0;  ///< See PulseResult.
+/// What one search found in consecutive trials.
+struct Section {
+  int version = 1;  ///< Of its method.
+  std::vector<TrialResult> trials;
 };
 
 struct PassResult {
   Range trials;
-  std::vector<TrialResult> results;  ///< [trial - trials.begin]
+  std::map<std::string, Section> sections;  ///< By the name of the search's method.
   RemovedSamples removed;
   std::string device;
   std::vector<StepTime> times;  ///< Of each pipeline, from its start to its end.
 };
 
 /// Each device's thread calls it as it finishes a pass.
-using PassSink = std::function<void(const PassResult&)>;
+using PassSink = std::function<void(PassResult)>;
 
 /// Searches some ascending stretches of the plan's trials. Each device takes the next pass that is
 /// left. Throws as schedule_beam() does, before any work.
 void search_beam(std::span<const Resources> devices, const BeamPlan& plan,
                  std::span<const Range> trials, const RawSource& source, const PassSink& sink);
+
+/// The ascending stretches of `wanted` that are in none of the passes.
+std::vector<Range> missing_trials(Range wanted, std::span<const PassResult> passes);
+
+/// Joins passes that cover the trials from 0 on, in any order and with any overlap, into one. Its
+/// times are their sums, and its `device` names all of theirs.
+PassResult join_passes(std::vector<PassResult> passes);
 
 }  // namespace stretto

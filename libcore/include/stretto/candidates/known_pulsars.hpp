@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "stretto/accel/searched_series.hpp"
+#include "stretto/candidates/candidate_list.hpp"
 
 namespace stretto {
 
@@ -24,17 +24,13 @@ struct KnownPulsars {
   double period_tolerance = 6e-4;
 };
 
-/// The candidate's frequency is the pulsar's times numerator over denominator.
-struct KnownMatch {
-  std::string name;
-  int numerator = 1;
-  int denominator = 1;
-};
-
 /// Of the pulsars that agree in position, DM and period, the one with the simplest ratio, and then
 /// the nearest in period. A position of 0, 0 is taken as never set. docs/candidates.md has the
 /// rules.
-std::optional<KnownMatch> identify(const KnownPulsars& known, const SearchedSeries& series,
-                                   const Candidate& candidate);
+std::optional<KnownMatch> identify(const KnownPulsars& known, const Candidate& candidate,
+                                   const std::optional<SkyPosition>& beam);
+
+/// Sets `known` in each candidate that the list has kept.
+void label_known(const KnownPulsars& known, CandidateList& list);
 
 }  // namespace stretto

@@ -38,6 +38,9 @@ struct DmPlanSettings {
   int processors = 1;          ///< A row's calls, or without sub-bands its DMs, are a multiple.
 };
 
+/// `count` DMs from `low_dm` on, each as a person would write it: 0.3, and not 3 * 0.1.
+std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count);
+
 /// Evenly spaced trials that share a downsampling.
 struct DmRange {
   double low_dm = 0.0;

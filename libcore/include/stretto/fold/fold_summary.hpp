@@ -12,7 +12,7 @@ struct DmEstimate {
   double error = 0.0;  ///< One standard deviation; infinite if the fold cannot tell.
 };
 
-/// One standard deviation of r, z and w: see Candidate.
+/// One standard deviation of r, z and w: see FourierCandidate.
 struct BinErrors {
   double r = 0.0;
   double z = 0.0;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "stretto/accel/candidate.hpp"
+#include "stretto/search/fourier_candidate.hpp"
 #include "stretto/series/series_source.hpp"
 
 namespace stretto {
@@ -71,7 +71,7 @@ class SampleComparison {
 
 /// A candidate of one search, or a row of a sifted list. A sigma that is not known is NaN.
 struct ListEntry {
-  Candidate candidate;
+  FourierCandidate candidate;
   double dm = 0.0;
   Index hits = 0;
 };
@@ -130,7 +130,8 @@ struct ListComparison {
 /// are not to be compared.
 ListComparison compare_lists(std::span<const ListEntry> a, std::span<const ListEntry> b,
                              Standard standard, double threshold);
-ListComparison compare_lists(std::span<const Candidate> a, std::span<const Candidate> b,
-                             Standard standard, double threshold);
+ListComparison compare_lists(std::span<const FourierCandidate> a,
+                             std::span<const FourierCandidate> b, Standard standard,
+                             double threshold);
 
 }  // namespace stretto

@@ -12,4 +12,7 @@ namespace stretto {
 std::optional<double> freq_sigma_above_broadband(const CellStatistics& statistics,
                                                  const Flagging& flagging);
 
+/// flag_cells(), with settings.freq_sigma raised to that value if there is one.
+Flagging flag_sparing_broadband(const CellStatistics& statistics, FlaggingSettings& settings);
+
 }  // namespace stretto

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "stretto/single_pulse/pulse_event.hpp"
+#include "stretto/search/candidate.hpp"
 #include "stretto/single_pulse/pulse_plan.hpp"
 
 namespace stretto {
@@ -16,30 +16,23 @@ struct ClusterSettings {
   int block_samples = kDefaultPulseBlock;  ///< That of the search.
 };
 
-struct PulseCandidate {
-  PulseEvent peak;  ///< The strongest of its events.
-  Index events = 0;
-  // The extent of its events.
-  double low_dm = 0.0;
-  double high_dm = 0.0;
-  double start_s = 0.0;
-  double end_s = 0.0;
-  float undispersed_snr = 0.0F;  ///< Of its strongest event near DM 0; 0 if it has none.
-  bool is_interference = false;
-  bool is_unconfirmed = false;  ///< The raw data do not show it. It counts as interference.
+/// A candidate's stretch runs from its first event to its last, and its hits count its events. Its
+/// verdict is `kept`, `low_dm` or `unconfirmed`; the last two count as interference.
+struct PulseClusters {
+  std::vector<Candidate> candidates;  ///< By falling S/N, with all interference last.
+  std::vector<Index> candidate_of;    ///< [event]
 };
 
-struct PulseClusters {
-  std::vector<PulseCandidate> candidates;  ///< By falling S/N, with all interference last.
-  std::vector<Index> candidate_of;         ///< [event]
-};
+inline bool is_interference(const Candidate& pulse) {
+  return pulse.verdict != Verdict::kept;
+}
 
 /// `events` are finite, and their order does not affect the candidates. `trial_dms` are all the DMs
 /// that were searched, in any order; those of the events are added to them.
 PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const double> trial_dms,
                              const ClusterSettings& settings);
 
-/// Marks the candidates at these places, and lists them among the interference.
-void mark_unconfirmed(std::span<const Index> places, PulseClusters& clusters);
+/// Marks the candidates with these indices, and lists them among the interference.
+void mark_unconfirmed(std::span<const Index> indices, PulseClusters& clusters);
 
 }  // namespace stretto

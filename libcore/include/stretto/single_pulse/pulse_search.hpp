@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "stretto/backend/resources.hpp"
+#include "stretto/search/pulse_event.hpp"
 #include "stretto/series/series_source.hpp"
-#include "stretto/single_pulse/pulse_event.hpp"
 #include "stretto/single_pulse/pulse_plan.hpp"
 
 namespace stretto {

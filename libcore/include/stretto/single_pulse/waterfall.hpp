@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "stretto/raw/raw_source.hpp"
-#include "stretto/single_pulse/pulse_event.hpp"
+#include "stretto/search/pulse_event.hpp"
 
 namespace stretto {
 

@@ -21,9 +21,6 @@ struct Spin {
   static Spin from_period(const SpinPeriod& period);
   SpinPeriod period() const;
 
-  /// From a search's means over a series of `duration_s`: see Candidate.
-  static Spin from_search(double r, double z, double w, double duration_s);
-
   double turns(double time_s) const {
     return time_s * (freq_hz + time_s * (fdot_hz_s / 2.0 + time_s * fddot_hz_s2 / 6.0));
   }

@@ -1,6 +1,5 @@
 // The files of one search: ROOT_ACCEL_ZMAX, and that name with .cand, .txtcand and .json added.
-// A jerk search is named ROOT_ACCEL_ZMAX_JERK_WMAX, and one by resampling ROOT_ACCEL_0_RESAMPLE_A.
-// A is the largest acceleration, rounded up to tens of m/s^2: PRESTO's scripts look for *ACCEL_*0.
+// accel_file_suffix() gives the names of the other methods.
 #pragma once
 
 #include <optional>
@@ -36,8 +35,12 @@ void write_accel_files(const Path& accel, const SearchRecord& record);
 /// Throws OutputError if one of those files would replace a file of another kind.
 void check_accel_files_replaceable(const Path& accel);
 
+/// The series that an .inf describes, whose candidates are listed in `file`.
+SearchedSeries searched_series(const Inf& inf, const Path& file);
+
 struct AccelResult {
   SearchedSeries series;
+  std::vector<FourierCandidate> candidates;
   /// The search's -sigma. Only the JSON has it, so without it the values are rounded as in the
   /// text.
   std::optional<double> sigma_threshold;

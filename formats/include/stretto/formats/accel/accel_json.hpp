@@ -6,9 +6,10 @@
 #include <string_view>
 
 #include "stretto/accel/accel_plan.hpp"
-#include "stretto/accel/searched_series.hpp"
+#include "stretto/accel/peak.hpp"
 #include "stretto/formats/base/provenance.hpp"
 #include "stretto/formats/series/inf.hpp"
+#include "stretto/search/searched_series.hpp"
 
 namespace stretto {
 
@@ -30,6 +31,7 @@ std::string format_accel_json(const SearchRecord& record, std::string_view text_
 
 struct AccelJson {
   SearchedSeries series;
+  std::vector<FourierCandidate> candidates;
   double sigma_threshold = 0.0;
   std::string text_digest;
 };

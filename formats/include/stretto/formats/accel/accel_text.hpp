@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "stretto/accel/candidate.hpp"
 #include "stretto/formats/series/inf.hpp"
+#include "stretto/search/fourier_candidate.hpp"
 
 namespace stretto {
 
@@ -17,14 +17,14 @@ inline constexpr double kLargestHarmonicPower = 1e300;
 /// The table of candidates, the table of their harmonics, and the .inf. The candidates must have
 /// been refined. A cell that is too long widens its row; PRESTO would cut it. A `jerk` search has
 /// columns for w.
-std::string format_accel_text(std::span<const Candidate> candidates, const InfFile& inf,
+std::string format_accel_text(std::span<const FourierCandidate> candidates, const InfFile& inf,
                               bool jerk = false);
 
 struct AccelText {
   Inf inf;
   /// As printed, and so rounded. PRESTO may have cut a harmonic's z, w, phase, centroid or purity
   /// beyond reading; it is then NaN.
-  std::vector<Candidate> candidates;
+  std::vector<FourierCandidate> candidates;
 };
 
 /// Whether `text`, the start of a file, opens as an ACCEL file does.
@@ -35,7 +35,7 @@ bool is_accel_text(std::string_view text);
 AccelText parse_accel_text(std::string_view text, const Path& origin, const WarningHandler& warn);
 
 /// One line for each candidate: power, sigma, harmonics, r, frequency, z and w.
-std::string format_txtcand(std::span<const Candidate> candidates, double duration_s);
-std::vector<Candidate> parse_txtcand(std::string_view text, const Path& origin);
+std::string format_txtcand(std::span<const FourierCandidate> candidates, double duration_s);
+std::vector<FourierCandidate> parse_txtcand(std::string_view text, const Path& origin);
 
 }  // namespace stretto

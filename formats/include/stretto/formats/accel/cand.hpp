@@ -6,17 +6,17 @@
 #include <string_view>
 #include <vector>
 
-#include "stretto/accel/candidate.hpp"
 #include "stretto/formats/base/file.hpp"
+#include "stretto/search/fourier_candidate.hpp"
 
 namespace stretto {
 
 /// The candidates must have been refined.
-std::string format_cand(std::span<const Candidate> candidates);
+std::string format_cand(std::span<const FourierCandidate> candidates);
 
 /// A record holds r, z, w, the number of harmonics and the fit of the fundamental alone. Sigma and
 /// the summed and coherent powers are NaN. `origin` names the bytes in errors. Throws InputError.
-std::vector<Candidate> parse_cand(std::string_view bytes, const Path& origin);
-std::vector<Candidate> read_cand(const Path& path);
+std::vector<FourierCandidate> parse_cand(std::string_view bytes, const Path& origin);
+std::vector<FourierCandidate> read_cand(const Path& path);
 
 }  // namespace stretto

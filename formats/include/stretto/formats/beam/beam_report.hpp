@@ -7,16 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "stretto/base/detail.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/base/monitor.hpp"
-#include "stretto/formats/base/detail.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/single_pulse/pulse_clusters.hpp"
 
 namespace stretto {
 
 struct PulseReport {
-  std::vector<PulseCandidate> candidates;
+  std::vector<Candidate> candidates;
   Path summary_plot;             ///< Empty if there is none.
   std::vector<Path> waterfalls;  ///< Likewise, for the first few candidates.
 };
@@ -24,7 +24,7 @@ struct PulseReport {
 struct BeamReport {
   std::string title;
   Path folder;  ///< The paths of all plots are relative to it.
-  const SiftRecord& sifting;
+  const CandidateList& list;
   std::vector<std::string> cautions = {};  ///< Shown at the top.
   std::vector<Detail> observation = {};
   std::vector<Detail> search = {};
@@ -36,10 +36,10 @@ struct BeamReport {
 };
 
 /// What a person should know of a kept candidate, in a few words, or nothing.
-std::string remarks(const SiftedCandidate& sifted, const CandidateNotes& notes);
+std::string remarks(const Candidate& candidate);
 
 /// As "26.76 +- 0.05", or nothing if no fold has bounded the DM.
-std::optional<std::string> describe_folded_dm(const CandidateNotes& notes,
+std::optional<std::string> describe_folded_dm(const Candidate& candidate,
                                               std::string_view plus_minus);
 
 /// A plot that cannot be read is left out, and goes to `warn`.

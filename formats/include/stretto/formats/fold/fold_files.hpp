@@ -4,35 +4,18 @@
 #include <optional>
 #include <string>
 
-#include "stretto/fold/fold_summary.hpp"
+#include "stretto/fold/fold_targets.hpp"
 #include "stretto/formats/plot/figure.hpp"
 #include "stretto/formats/series/inf.hpp"
 
 namespace stretto {
 
-/// The best spin in one frame of time, at the first folded sample.
-struct FramedSpin {
-  Mjd epoch;
-  Spin spin;
-};
-
 /// All that the files say about one fold.
-struct FoldRecord {
+struct FoldRecord : SearchedFold {
   std::string input_name;  ///< Without its folder.
   std::string candidate;
   std::string pfd_name;
   const Inf& inf;  ///< Of the input. Its `samples` are those that could have been folded.
-  double velocity = 0.0;
-  std::optional<FramedSpin> topocentric;  ///< One frame at least is known.
-  std::optional<FramedSpin> barycentric;
-
-  const FoldGeometry& geometry;
-  const FoldCube& fold;
-  const FoldGrid& grid;
-  const FoldSearch& search;
-  const FoldSummary& summary;
-
-  const FramedSpin& preferred_frame() const { return barycentric ? *barycentric : *topocentric; }
 };
 
 /// A .pfd takes its sub-bands to be alike. If the lowest is short of channels, it is described as

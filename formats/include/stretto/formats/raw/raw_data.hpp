@@ -82,6 +82,8 @@ struct RawFileInfo {
   std::string feed;                ///< "LIN" or "CIRC".
   std::string polarisation_order;  ///< Such as "AABBCRCI" or "IQUV".
   double coherent_dm = 0.0;        ///< What was removed within each channel.
+  /// SIGPROC's refdm. Some writers put the coherent DM there, and others the source's.
+  double reference_dm = 0.0;
   double sample_time_s = 0.0;
   StoredSamples samples;
   Calibration calibration;

@@ -37,7 +37,7 @@ struct PulseRecord {
 };
 
 /// A header line and a row for each candidate.
-std::string format_pulse_candidates(std::span<const PulseCandidate> candidates);
+std::string format_pulse_candidates(std::span<const Candidate> candidates);
 
 std::string format_pulse_json(const PulseRecord& record, const Provenance& provenance);
 

@@ -1,0 +1,101 @@
+#include "library/beam/beam.hpp"
+
+#include <fmt/format.h>
+
+#include "library/beam/searches.hpp"
+#include "stretto/formats/dedisp/dedispersed_files.hpp"
+
+namespace stretto {
+namespace {
+
+std::vector<DedispersionSettings> dm_ranges(const BeamConfig& config, const RawData& raw,
+                                            const Messages& messages) {
+  if (config.dm_plan) {
+    config.dm_plan->check_suits(raw.shape());
+    std::vector<DedispersionSettings> ranges;
+    for (const DmRange& range : config.dm_plan->rows) {
+      ranges.push_back({.dms = range.dms(), .downsample = range.downsample});
+    }
+    return ranges;
+  }
+  const RawFileInfo& file = raw.files().front();
+  if (file.reference_dm > 0.0 && !config.dms.coherent_dm && !config.dms.step) {
+    messages.note(
+        fmt::format("{}: has refdm = {:g}; if it is coherently dedispersed, give -cohdm {:g}, or "
+                    "fast pulsars are lost to downsampling",
+                    raw.path().string(), file.reference_dm, file.reference_dm));
+  }
+  return choose_trial_dms(config.dms, raw.shape(), file.coherent_dm, raw.block_spectra(),
+                          messages.warn);
+}
+
+}  // namespace
+
+Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
+    : raw_(config.inputs, config.overrides, messages.warn),
+      ranges_(dm_ranges(config, raw_, messages)) {
+  const RawShape& shape = raw_.shape();
+  track_ = plan_barycentring(config.barycentre, raw_.path(), raw_.observation(),
+                             static_cast<double>(shape.spectra) * shape.sample_time_s,
+                             config.overrides, messages);
+  cleaning_ = cleaning_settings(config.cleaning, raw_, messages.warn);
+  if (config.mask && !cleaning_.mask) {
+    const CellGrid grid = config.mask->grid(raw_);
+    mask_recipe_ = {grid, config.mask->settings(grid, cleaning_.ignored_channels),
+                    config.mask->freq_sigma_may_rise};
+  }
+  plan_.searches = make_searches(config, track_, threads);
+  plan_ranges();
+  // This refuses a range that leaves nothing to search, before any work.
+  for (Index range = 0; range < std::ssize(plan_.ranges); ++range) {
+    with_file_context(raw_.path(), [&] { plan_.trial_time_s(range, gpu_speed()); });
+  }
+  const Shard shard = config.shard.value_or(Shard{});
+  own_trials_ = config.merges ? Range{} : shard_trials(plan_, shard.number, shard.count);
+}
+
+double Beam::sweep_s_per_dm() const {
+  return describe_raw(raw_).sweep_s_per_dm();
+}
+
+Observation Beam::observation() const {
+  Observation observation = raw_.observation();
+  if (track_) {
+    observation.start = track_->start;
+    observation.barycentric = true;
+  }
+  return observation;
+}
+
+void Beam::use_mask(const Path& path, const WarningHandler& warn) {
+  add_mask(path, raw_, warn, cleaning_);
+  plan_ranges();
+}
+
+void Beam::forget_own_mask() {
+  if (mask_recipe_) {
+    cleaning_.mask.reset();
+    cleaning_.statistics = {};
+    plan_ranges();
+  }
+}
+
+void Beam::keep_searches_of(const PassResult& stored) {
+  std::erase_if(plan_.searches, [&](const auto& search) {
+    return !stored.sections.contains(search->method().name);
+  });
+}
+
+void Beam::plan_ranges() {
+  const std::shared_ptr<const CleaningPlan> cleaning = plan_cleaning(raw_, cleaning_);
+  plan_.ranges.clear();
+  for (DedispersionSettings& range : ranges_) {
+    range.barycentre = track_;
+    range.cleaning = cleaning;
+    with_file_context(raw_.path(), [&] { plan_.ranges.emplace_back(raw_.shape(), range); });
+    // Finding the best groups takes time, and a mask does not change them.
+    range.group_channels = plan_.ranges.back().group_channels();
+  }
+}
+
+}  // namespace stretto

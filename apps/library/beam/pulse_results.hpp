@@ -1,0 +1,13 @@
+#pragma once
+
+#include "library/beam/results.hpp"
+#include "stretto/formats/beam/beam_report.hpp"
+#include "stretto/single_pulse/single_pulse_search.hpp"
+
+namespace stretto {
+
+/// Lists the single pulses, and writes pulses.txt, pulses.json and the plots in pulses/.
+PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSearch& search,
+                                const PassResult& found);
+
+}  // namespace stretto

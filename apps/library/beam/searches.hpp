@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "library/beam/beam_config.hpp"
+
+namespace stretto {
+
+/// The searches that a configuration asks for. A new search is registered here. `track` is the
+/// beam's, and `threads` may be used for planning. Throws UsageError.
+std::vector<std::shared_ptr<const Search>> make_searches(
+    const BeamConfig& config, const std::optional<BarycentricTrack>& track, int threads);
+
+}  // namespace stretto

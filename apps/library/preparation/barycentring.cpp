@@ -1,0 +1,100 @@
+#include "library/preparation/barycentring.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/timing/sites.hpp"
+
+namespace stretto {
+namespace {
+
+SiteList read_sites(const std::string& sites_file) {
+  SiteList sites;
+  if (const char* path = std::getenv("STRETTO_SITES"); path != nullptr && *path != '\0') {
+    sites.add_file(path);
+  }
+  if (!sites_file.empty()) {
+    sites.add_file(sites_file);
+  }
+  return sites;
+}
+
+[[noreturn]] void refuse_site(const Path& path, const std::string& name) {
+  const std::string cause =
+      name.empty() ? "the header names no known telescope"
+                   : fmt::format("the site of the telescope '{}' is not known", printable(name));
+  throw InputError(path,
+                   cause +
+                       "; to barycentre, name a known one with --telescope (or 'geocentre') or "
+                       "list its site in a file for --sites or STRETTO_SITES, or else use -nobary");
+}
+
+/// Headers hold 0 for a coordinate that was never set, and the readers take a senseless one as 0.
+/// So a 0 is believed only from the user. Returns the coordinates in doubt, if any.
+std::string unset_coordinates(const Observation& observation, const RawOverrides& overrides) {
+  const bool no_ra = observation.ra_deg == 0.0 && !overrides.ra_deg;
+  const bool no_dec = observation.dec_deg == 0.0 && !overrides.dec_deg;
+  if (no_ra) {
+    return no_dec ? "position" : "right ascension";
+  }
+  return no_dec ? "declination" : "";
+}
+
+BarycentricTrack track_from(const Path& path, const Observation& observation, double duration_s,
+                            const SitePosition_m& site) {
+  try {
+    return track_barycentre(observation, site, duration_s);
+  } catch (const InputError& error) {
+    throw InputError(
+        path,
+        fmt::format("{}; correct a wrong start with --tstart, or else use -nobary", error.what()));
+  }
+}
+
+}  // namespace
+
+std::optional<BarycentricTrack> plan_barycentring(const BarycentreConfig& config, const Path& path,
+                                                  const Observation& observation, double duration_s,
+                                                  const RawOverrides& overrides,
+                                                  const Messages& messages) {
+  const auto about_file = [&](const std::string& text) { return path.string() + ": " + text; };
+  if (config.is_off || observation.barycentric) {
+    if (!config.is_off) {
+      messages.note(about_file("is barycentric already, so its times are left alone"));
+    }
+    if (!config.sites_file.empty()) {
+      messages.warn("--sites has no effect, since nothing is barycentred");
+    }
+    return std::nullopt;
+  }
+
+  const std::optional<SitePosition_m> site =
+      read_sites(config.sites_file).find(observation.telescope);
+  const bool is_simulated = !site && lower_case(observation.telescope) == "fake";
+  if (!site && !is_simulated) {
+    refuse_site(path, observation.telescope);
+  }
+  const std::string unset = unset_coordinates(observation, overrides);
+  if (!unset.empty() && !is_simulated) {
+    throw InputError(path, fmt::format("the {} is missing or 0; to barycentre, give it with "
+                                       "--ra and --dec, even if it is 0, or else use -nobary",
+                                       unset));
+  }
+  BarycentricTrack track =
+      track_from(path, observation, duration_s, site.value_or(SitePosition_m{}));
+  if (is_simulated) {
+    messages.warn(about_file(
+        "the telescope is 'Fake', so it is barycentred from the geocentre" +
+        (unset.empty() ? "" : fmt::format(", with 0 for the {}, which may be unset", unset))));
+  }
+  if (!leap_seconds_are_known(observation.start)) {
+    messages.warn(
+        about_file("is later than ERFA's table of leap seconds; each that it lacks makes the epoch "
+                   "1 s early"));
+  }
+  return track;
+}
+
+}  // namespace stretto

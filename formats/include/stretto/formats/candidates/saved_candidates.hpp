@@ -1,0 +1,22 @@
+// Reading candidates in order to fold them. A fold needs the epoch, duration and frame of a
+// candidate's own search, which PRESTO's files keep apart from the candidate or not at all.
+#pragma once
+
+#include <vector>
+
+#include "stretto/formats/base/file.hpp"
+#include "stretto/search/candidate.hpp"
+
+namespace stretto {
+
+/// Candidate `number`, from 1, of ROOT_ACCEL_ZMAX.cand. Its search is described by the ACCEL file
+/// or its JSON or, if both are gone, by ROOT.inf. Throws InputError.
+Candidate read_cand_entry(const Path& path, Index number, const WarningHandler& warn);
+
+/// The first `count` candidates of sift's list or JSON. One that has no epoch there is looked up in
+/// the JSON of the same name as the list, and in its ACCEL file: beside the list, in the current
+/// folder, or in `other_folder`. Throws InputError.
+std::vector<Candidate> read_listed_candidates(const Path& path, Index count,
+                                              const Path& other_folder);
+
+}  // namespace stretto

@@ -1,0 +1,241 @@
+#include "stretto/formats/beam/pass_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "base/binary_record.hpp"
+#include "stretto/accel/accel_plan.hpp"
+#include "stretto/base/digest.hpp"
+#include "stretto/formats/accel/accel_text.hpp"
+#include "stretto/single_pulse/pulse_plan.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr std::string_view kPassMagic = "stretto-pass";
+constexpr std::int32_t kPassVersion = 2;
+constexpr Index kMaxSamples = Index{1} << 40;
+/// The kinds of detail that a candidate in a pass can have.
+constexpr Index kFourierDetail = 1;
+constexpr Index kChecksumBytes = kBytes<std::uint64_t>;
+
+void put_text(RecordWriter& writer, const std::string& text) {
+  writer.put<Index>(text.size());
+  writer.put_all<char>(text);
+}
+
+void put_fourier(RecordWriter& writer, const FourierCandidate& c) {
+  require(std::ssize(c.fits) == c.harmonics, "a pass holds refined candidates");
+  writer.put<Index>(c.harmonics);
+  writer.put<double>(c.r, c.z, c.w, c.power, c.sigma, c.coherent_power);
+  for (const HarmonicFit& f : c.fits) {
+    writer.put<double>(f.r, f.z, f.w, f.raw_power, f.local_power, f.power, f.phase_rad, f.centroid,
+                       f.purity);
+  }
+}
+
+void put_candidate(RecordWriter& writer, const Candidate& candidate) {
+  writer.put<double>(candidate.stretch.start_s, candidate.stretch.end_s);
+  writer.put<Index>(kFourierDetail);
+  put_fourier(writer, candidate.fourier());
+}
+
+void put_event(RecordWriter& writer, const PulseEvent& event) {
+  writer.put<Index>(event.sample, event.width);
+  writer.put<double>(event.dm, event.time_s, event.width_s, event.snr);
+}
+
+void put_trial(RecordWriter& writer, const TrialResult& trial) {
+  writer.put<Index>(trial.candidates.size());
+  for (const Candidate& candidate : trial.candidates) {
+    put_candidate(writer, candidate);
+  }
+  writer.put<Index>(trial.dropped_events, trial.events.size());
+  for (const PulseEvent& event : trial.events) {
+    put_event(writer, event);
+  }
+}
+
+bool are_finite(const std::vector<double>& values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
+Index take_count(RecordReader& reader, const char* what, Range allowed = {0, kMaxSamples}) {
+  const Index count = reader.take<Index>(1, what).front();
+  if (!allowed.contains(count)) {
+    reader.fail(fmt::format("{} cannot be {}", what, count));
+  }
+  return count;
+}
+
+std::string take_text(RecordReader& reader, const char* what) {
+  const std::vector<char> text = reader.take<char>(reader.take<Index>(1, what).front(), what);
+  return {text.begin(), text.end()};
+}
+
+FourierCandidate take_fourier(RecordReader& reader) {
+  const Index harmonics = take_count(reader, "a number of harmonics", {1, kMaxHarmonics + 1});
+  const std::vector<double> c = reader.take<double>(6, "a candidate");
+  FourierCandidate candidate{c[0], c[1], c[2], static_cast<int>(harmonics), c[3], c[4], c[5], {}};
+  bool is_sound = candidate.r > 0.0 && are_finite(c);
+  for (Index k = 0; k < harmonics; ++k) {
+    const std::vector<double> f = reader.take<double>(9, "a harmonic");
+    candidate.fits.push_back({f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], f[8]});
+    is_sound = is_sound && f[5] >= 0.0 && f[5] <= kLargestHarmonicPower;
+  }
+  if (!is_sound) {
+    reader.fail("holds a candidate that no search could give");
+  }
+  return candidate;
+}
+
+Candidate take_candidate(RecordReader& reader) {
+  const std::vector<double> stretch = reader.take<double>(2, "a stretch of time");
+  if (!(stretch[1] - stretch[0] > 0.0) || !are_finite(stretch)) {
+    reader.fail("holds a stretch of time that no search could give");
+  }
+  take_count(reader, "the kind of a candidate", {kFourierDetail, kFourierDetail + 1});
+  Candidate candidate = to_candidate(take_fourier(reader), stretch[1] - stretch[0]);
+  candidate.stretch = {stretch[0], stretch[1]};
+  return candidate;
+}
+
+PulseEvent take_event(RecordReader& reader) {
+  const Index sample = take_count(reader, "a pulse's sample", {0, kMaxSamples});
+  const Index width = take_count(reader, "a pulse's width", {1, kPulseWidths.back() + 1});
+  const std::vector<double> e = reader.take<double>(4, "a pulse");
+  if (!are_finite(e) || std::abs(e[3]) > std::numeric_limits<float>::max()) {
+    reader.fail("holds a pulse that no search could give");
+  }
+  return {e[0], e[1], e[2], sample, static_cast<std::int32_t>(width), static_cast<float>(e[3])};
+}
+
+void take_events(RecordReader& reader, TrialResult& trial) {
+  trial.dropped_events = take_count(reader, "a number of pulses");
+  for (Index left = take_count(reader, "a number of pulses"); left > 0; --left) {
+    trial.events.push_back(take_event(reader));
+  }
+}
+
+void take_sections(RecordReader& reader, PassResult& pass) {
+  for (Index sections = take_count(reader, "the number of sections"); sections > 0; --sections) {
+    const auto [entry, is_new] = pass.sections.try_emplace(take_text(reader, "a section's tag"));
+    if (!is_new) {
+      reader.fail("holds a section twice");
+    }
+    Section& section = entry->second;
+    section.version = static_cast<int>(
+        take_count(reader, "a method's version", {1, std::numeric_limits<int>::max()}));
+    while (std::ssize(section.trials) < pass.trials.size()) {
+      TrialResult& trial = section.trials.emplace_back();
+      for (Index left = take_count(reader, "a number of candidates"); left > 0; --left) {
+        trial.candidates.push_back(take_candidate(reader));
+      }
+      take_events(reader, trial);
+    }
+  }
+}
+
+/// Version 1 has no tags: each trial holds its periodic candidates, and then its pulse events.
+void take_untagged(RecordReader& reader, const UntaggedPassLayout& layout, PassResult& pass) {
+  if (pass.trials.end > std::ssize(layout.durations_s)) {
+    reader.fail("was made by another search");
+  }
+  Section& periodic = pass.sections[layout.periodic_method];
+  Section& pulses = pass.sections["single_pulse"];
+  for (Index trial = pass.trials.begin; trial < pass.trials.end; ++trial) {
+    std::vector<Candidate>& candidates = periodic.trials.emplace_back().candidates;
+    for (Index left = take_count(reader, "a number of candidates"); left > 0; --left) {
+      candidates.push_back(to_candidate(take_fourier(reader), layout.durations_s[trial]));
+    }
+    take_events(reader, pulses.trials.emplace_back());
+  }
+}
+
+/// Returns the version, and what lies between it and the checksum.
+std::pair<int, std::string_view> checked_body(std::string_view bytes, const Path& origin) {
+  const Index head = std::ssize(kPassMagic) + kBytes<std::int32_t>;
+  if (!bytes.starts_with(kPassMagic) || std::ssize(bytes) < head + kChecksumBytes) {
+    throw InputError(origin, "is not a whole pass of a search");
+  }
+  const auto value_at = [&](auto kind, Index offset) {
+    return RecordReader(bytes.substr(offset), origin).take<decltype(kind)>(1, "its frame").front();
+  };
+  const int version = value_at(std::int32_t{}, std::ssize(kPassMagic));
+  if (version < 1 || version > kPassVersion) {
+    throw InputError(
+        origin, fmt::format("is of version {}, and this release reads up to version {}", version,
+                            kPassVersion));
+  }
+  const Index end = std::ssize(bytes) - kChecksumBytes;
+  if (value_at(std::uint64_t{}, end) != Digest().add(bytes.substr(0, end)).value()) {
+    throw InputError(origin, "is damaged: its checksum is wrong");
+  }
+  return {version, bytes.substr(head, end - head)};
+}
+
+}  // namespace
+
+std::string format_pass(const PassResult& pass, std::uint64_t search_id) {
+  RecordWriter writer;
+  writer.put_all<char>(kPassMagic);
+  writer.put<std::int32_t>(kPassVersion);
+  writer.put<std::uint64_t>(search_id);
+  writer.put<Index>(pass.trials.begin, pass.trials.end);
+  writer.put<Index>(pass.removed.read, pass.removed.masked, pass.removed.clipped);
+  put_text(writer, pass.device);
+  writer.put<Index>(pass.times.size());
+  for (const StepTime& time : pass.times) {
+    put_text(writer, time.step);
+    writer.put<double>(time.seconds);
+  }
+  writer.put<Index>(pass.sections.size());
+  for (const auto& [name, section] : pass.sections) {
+    require(std::ssize(section.trials) == pass.trials.size(), "a section has every trial");
+    put_text(writer, name);
+    writer.put<Index>(section.version);
+    for (const TrialResult& trial : section.trials) {
+      put_trial(writer, trial);
+    }
+  }
+  std::string bytes = writer.finish();
+  RecordWriter checksum;
+  checksum.put<std::uint64_t>(Digest().add(bytes).value());
+  return bytes += checksum.finish();
+}
+
+SavedPass parse_pass(std::string_view bytes, const Path& origin, const UntaggedPassLayout& layout) {
+  const auto [version, body] = checked_body(bytes, origin);
+  RecordReader reader(body, origin);
+  SavedPass saved{reader.take<std::uint64_t>(1, "the search's id").front(), {}};
+  PassResult& pass = saved.pass;
+  pass.trials.begin = take_count(reader, "the first trial", {0, kMaxTrials});
+  pass.trials.end =
+      take_count(reader, "the end of the trials", {pass.trials.begin + 1, kMaxTrials + 1});
+  const std::vector<Index> removed = reader.take<Index>(3, "the counts of samples");
+  pass.removed = {removed[0], removed[1], removed[2]};
+  pass.device = take_text(reader, "the device's name");
+  for (Index left = take_count(reader, "the number of steps"); left > 0; --left) {
+    std::string step = take_text(reader, "a step's name");
+    pass.times.push_back({std::move(step), reader.take<double>(1, "a step's time").front()});
+  }
+  if (version == 1) {
+    take_untagged(reader, layout, pass);
+  } else {
+    take_sections(reader, pass);
+  }
+  reader.expect_end();
+  return saved;
+}
+
+SavedPass read_pass(const Path& path, const UntaggedPassLayout& layout) {
+  const InputFile file(path);
+  const bool is_pass = file.first_bytes(std::ssize(kPassMagic)) == kPassMagic;
+  return parse_pass(is_pass ? file.first_bytes(file.size()) : "", path, layout);
+}
+
+}  // namespace stretto

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "stretto/candidates/sifting.hpp"
+#include "stretto/search/candidate.hpp"
+#include "stretto/search/searched_series.hpp"
+
+namespace stretto {
+
+/// The periodic candidates of all the searches of one observation.
+struct CandidateList {
+  /// Adds a series and what was found in it, which takes its file, DM, epoch and frame from it. A
+  /// series without candidates counts too, in the tests across DMs.
+  void add(SearchedSeries series, std::vector<Candidate> found = {});
+
+  /// Those that sift() kept: from the highest single_trial_sigma down, with near_dm_zero ones last.
+  std::vector<std::reference_wrapper<const Candidate>> kept() const;
+  /// Distinct, and rising.
+  std::vector<double> trial_dms() const;
+
+  std::vector<SearchedSeries> searches;
+  std::vector<Candidate> all;  ///< In the order in which they were added.
+
+  // Set by sift().
+  SiftSettings settings;
+  std::vector<Index> ranking;  ///< The indices in `all` of kept().
+};
+
+/// Throws InputError, naming two of their files, unless the searches can all be of one observation.
+/// They must agree in the source's name and position, where those are known, and leave no gap of
+/// more than a day. Segments and repeated searches pass.
+void check_one_observation(std::span<const SearchedSeries> searches);
+
+}  // namespace stretto

@@ -1,0 +1,100 @@
+// Folds a list of targets and searches around each: what prepfold does, without its files.
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <span>
+
+#include "stretto/fold/fold_summary.hpp"
+#include "stretto/search/candidate.hpp"
+
+namespace stretto {
+
+/// The data to fold, and their times.
+struct FoldData {
+  FoldSource source;
+  Mjd start;                 ///< Of the first sample.
+  bool barycentric = false;  ///< The data's own times are those of the barycentre.
+  /// Takes topocentric data to the barycentre, from their first sample on.
+  std::optional<BarycentricTrack> track = {};
+};
+
+struct FoldTarget {
+  Spin spin;
+  double dm = 0.0;  ///< The DM to fold at.
+  /// The search that found it: `spin` holds at the start of this stretch, and in its frame. If the
+  /// epoch is unknown, it is taken as the data's first sample; an unknown frame is barycentric if
+  /// the data can be. Without a search, `spin` holds at the first folded sample.
+  std::optional<Stretch> found_in = {};
+  double found_dm = 0.0;  ///< The DM of that search, on which a barycentric epoch depends.
+
+  /// Derivatives that would all but stop the rotation, as those of red noise can, are dropped.
+  static FoldTarget of(const Candidate& candidate);
+};
+
+/// What is left empty is chosen to suit the data and each target. The defaults are for candidates
+/// of a search, whose periods are known to a fraction of a Fourier bin.
+struct FoldSettings {
+  static constexpr int kDefaultBins = 64;
+
+  std::optional<int> bins = {};
+  std::optional<int> subints = {};
+  std::optional<int> subbands = {};  ///< It must divide the channels.
+  double start = 0.0;                ///< The fractions of the data between which to fold.
+  double end = 1.0;
+  double phase_turns = 0.0;
+  FoldGridSettings grid = {.period_reach = 1};
+  bool calibrate_chi = false;  ///< See calibrate_variances().
+};
+
+/// `velocity` is a BarycentricTrack's, or 0. Throws InputError if the settings do not suit the
+/// data.
+FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings, double velocity);
+
+/// The seconds from the data's first sample to the start of the target's search, in the target's
+/// frame. None if its epoch is unknown, or is that of another observation.
+std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& target);
+
+/// The best spin in one frame of time, at the first folded sample.
+struct FramedSpin {
+  Mjd epoch;
+  Spin spin;
+};
+
+/// All that is known of one fold once it has been searched. It borrows its parts.
+struct SearchedFold {
+  double velocity = 0.0;
+  std::optional<FramedSpin> topocentric;  ///< At least one of the two frames is known.
+  std::optional<FramedSpin> barycentric;
+
+  const FoldGeometry& geometry;
+  const FoldCube& fold;
+  const FoldGrid& grid;
+  const FoldSearch& search;
+  const FoldSummary& summary;
+
+  const FramedSpin& preferred_frame() const { return barycentric ? *barycentric : *topocentric; }
+  /// The names of its files are left empty.
+  FoldResult result() const;
+};
+
+/// Several threads may call write() and fail() at once, for different targets.
+class FoldSink {
+ public:
+  virtual ~FoldSink() = default;
+
+  /// An OutputError from here goes to fail().
+  virtual void write(Index target, const SearchedFold& fold) = 0;
+  virtual void fail(Index target, const std::exception_ptr& error) = 0;
+  /// All the folds of one reading of the data have been written.
+  virtual void finish_reading(const RemovedSamples& removed) = 0;
+};
+
+/// Reads the data once, unless memory is short, and advances the monitor from 0 to 1. A target that
+/// cannot be folded fails alone. What would stop them all is thrown: settings that do not suit the
+/// data, unreadable data, or a fault of the device.
+void fold_targets(const Resources& resources, const FoldData& data,
+                  std::span<const FoldTarget> targets, const FoldSettings& settings,
+                  FoldSink& sink);
+
+}  // namespace stretto

@@ -1,0 +1,117 @@
+// The record of a candidate, whichever search found it. A search fills in what it measured;
+// sifting, folding and labelling add the rest.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "stretto/search/fourier_candidate.hpp"
+#include "stretto/search/pulse_event.hpp"
+#include "stretto/timing/phase_model.hpp"
+
+namespace stretto {
+
+/// Users see it as FILE:NUMBER.
+struct CandidateId {
+  std::string file;  ///< See SearchedSeries.
+  Index number = 0;  ///< Its place in that file, from 1.
+
+  friend bool operator==(const CandidateId&, const CandidateId&) = default;
+};
+
+/// Each statistic has its own name. One that a method does not measure stays 0.
+struct Scores {
+  double search_sigma = 0.0;  ///< From the search's grid, corrected for the trials in one series.
+  double best_search_sigma = 0.0;  ///< The highest search_sigma of its hits.
+  double single_trial_sigma =
+      0.0;             ///< Of `power`, with no correction for trials. Lists rank by it.
+  double power = 0.0;  ///< The refined powers of its harmonics, summed.
+  double snr = 0.0;
+  Index hits = 0;  ///< How often it was detected, at all DMs together.
+  /// How many candidates this strong the whole search would find in noise.
+  std::optional<double> expected_noise = {};
+};
+
+/// One detection of a periodic candidate, at one trial DM.
+struct Hit {
+  CandidateId id;
+  double dm = 0.0;
+  double frequency_hz = 0.0;
+  double single_trial_sigma = 0.0;
+  double snr = 0.0;
+};
+
+/// The first test that a candidate failed, in the order in which they are made.
+enum class Verdict {
+  kept,
+  long_period,
+  short_period,
+  known_birdie,
+  low_sigma,
+  weak_harmonics,
+  rogue_harmonic,  ///< One high harmonic has most of the power.
+  duplicate,       ///< It is a hit of a stronger candidate.
+  noise,
+  few_dms,
+  low_dm,
+  dm_gaps,
+  harmonic,
+  unconfirmed,  ///< A single pulse that the raw data do not show.
+};
+
+/// The candidate's frequency is the pulsar's times numerator over denominator.
+struct KnownMatch {
+  std::string name;
+  int numerator = 1;
+  int denominator = 1;
+};
+
+/// What the fold of a candidate measured.
+struct FoldResult {
+  /// The best point of the fold's grid, at the first folded sample and in the candidate's frame.
+  SpinPeriod period;
+  double grid_dm = 0.0;
+  /// From fractional shifts, so it is not held to the grid, which is coarse for a slow pulsar. It
+  /// means nothing unless `sigma` is above that of noise.
+  double dm = 0.0;
+  double dm_error = 0.0;  ///< One standard deviation; infinite if the fold cannot tell.
+  double reduced_chi_squared = 0.0;
+  double sigma = 0.0;     ///< In one trial. The best of a grid of noise has up to about 6.
+  std::string pfd = {};   ///< The names of its files.
+  std::string plot = {};  ///< Empty if none was drawn.
+};
+
+struct Candidate {
+  CandidateId id = {};
+  double dm = 0.0;              ///< The trial at which it was found.
+  double sweep_s_per_dm = 0.0;  ///< See SearchedSeries.
+  Stretch stretch = {};         ///< When it was seen.
+  PhaseModel phase = {};        ///< All 0 for a single pulse.
+  Scores scores = {};
+  std::variant<FourierCandidate, PulseCluster> detail = {};  ///< In its method's own terms.
+
+  Verdict verdict = Verdict::kept;
+  /// It passed the low-DM test only because the search cannot resolve its DM.
+  bool dm_unresolved = false;
+  /// It may be at a low DM, and cannot be far from one. It is kept, after all others.
+  bool near_dm_zero = false;
+  /// For a duplicate or a harmonic: the stronger candidate that it belongs to.
+  std::optional<CandidateId> stronger = {};
+  /// By rising DM, itself included. Empty if it was rejected before the DM tests.
+  std::vector<Hit> hits = {};
+
+  std::optional<KnownMatch> known = {};
+  std::shared_ptr<const FoldResult> fold = {};  ///< Null until it has been folded.
+
+  const FourierCandidate& fourier() const { return std::get<FourierCandidate>(detail); }
+  const PulseCluster& pulse() const { return std::get<PulseCluster>(detail); }
+};
+
+/// The record of a candidate of a Fourier search of `duration_s`. Its id and DM are left unset.
+Candidate to_candidate(FourierCandidate found, double duration_s);
+std::vector<Candidate> to_candidates(std::vector<FourierCandidate> found, double duration_s);
+
+}  // namespace stretto

@@ -1,0 +1,187 @@
+#include "stretto/accel/accel_search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "stretto/accel/noise_model.hpp"
+#include "stretto/accel/search.hpp"
+#include "stretto/accel/search_schedule.hpp"
+#include "stretto/base/digest.hpp"
+
+namespace stretto {
+namespace {
+
+struct Collector : CandidateSink {
+  explicit Collector(Index items) : results(items) {}
+
+  void write(Index item, const AccelPlan& plan, const SearchResult& result) override {
+    results[item].candidates = to_candidates(result.candidates, plan.spectrum.duration_s);
+  }
+  void fail(Index /*item*/, const std::exception_ptr& error) override {
+    std::rethrow_exception(error);
+  }
+
+  std::vector<TrialResult> results;
+};
+
+/// What the two methods share: both sum the powers of harmonics in a whitened, zapped spectrum.
+class HarmonicSumSearch : public PeriodicSearch {
+ public:
+  HarmonicSumSearch(const AccelSettings& settings, ZapSettings zapping, int threads)
+      : settings_(settings),
+        zapping_(std::move(zapping)),
+        bank_(make_template_bank(settings, threads)) {}
+
+  const char* step_name() const final { return "search"; }
+  std::string file_suffix() const final { return accel_file_suffix(settings_); }
+
+  Footprint footprint(const Resources& resources, const DedispersionPlan& range) const final {
+    return search_worker_bytes(resources.backend, plan(range), true, resources.threads);
+  }
+
+  std::vector<TrialResult> run(const Resources& resources,
+                               const DedispersedBlock& block) const final {
+    Collector collector(block.items());
+    search(resources, settings_, block, collector, zapping_, bank_);
+    return std::move(collector.results);
+  }
+
+  FalseAlarms false_alarms(const DedispersionPlan& range, double sweep_s_per_dm,
+                           const SiftCuts& cuts) const final {
+    const double dm_step = range.trials() > 1 ? range.dms()[1] - range.dms()[0] : 0.0;
+    return count_false_alarms(
+        search_extent(plan(range), true),
+        dm_trials(range.trials(), dm_step, sweep_s_per_dm, range.sample_time_s()), &cuts);
+  }
+
+ protected:
+  const AccelSettings& settings() const { return settings_; }
+
+  AccelPlan plan(const DedispersionPlan& range) const {
+    const SeriesShape shape = series_shape(range);
+    return plan_accel_search(settings_, {{0, shape.values / 2}, shape.duration_s}, bank_);
+  }
+
+  double spectrum_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const {
+    return static_cast<double>(2 * plan(range).spectrum.bins.end) *
+           sample_search_time_s(settings_, speed);
+  }
+
+  Detail describe_as(const std::string& motion) const {
+    return {"Periodicity",
+            fmt::format("{}, up to {} harmonics, from sigma {:g}{}", motion, settings_.harmonics,
+                        settings_.sigma,
+                        zapping_.birdies.empty()
+                            ? ""
+                            : fmt::format("; birdies zapped: {}", zapping_.birdies.size()))};
+  }
+
+  Method with_shared_settings(Method method) const;
+
+ private:
+  AccelSettings settings_;
+  ZapSettings zapping_;
+  std::shared_ptr<const TemplateBank> bank_;
+};
+
+Method HarmonicSumSearch::with_shared_settings(Method method) const {
+  // A new setting fails to compile here until it is listed. The subclasses record the motion.
+  const auto& [zmax, harmonics, sigma, low_hz, high_hz, low_bin, high_bin, normalisation,
+               remove_harmonics, polish_together, wmax, resample] = settings_;
+  method.settings.insert({{"numharm", 1.0 * harmonics},
+                          {"sigma", sigma},
+                          {"flo", low_hz},
+                          {"fhi", high_hz},
+                          {"locpow", normalisation == Normalisation::local_power},
+                          {"photon", normalisation == Normalisation::photon},
+                          {"noharmremove", !remove_harmonics},
+                          {"noharmpolish", !polish_together}});
+  if (low_bin) {
+    method.settings["rlo"] = *low_bin;
+  }
+  if (high_bin) {
+    method.settings["rhi"] = *high_bin;
+  }
+  if (!zapping_.birdies.empty()) {
+    Digest birdies;
+    for (const ZapBand& band : zapping_.birdies) {
+      birdies.add(fmt::format("{} {} {};", band.freq_hz, band.width_hz, band.barycentric));
+    }
+    method.settings["zaplist_digest"] = birdies.text();
+    method.settings["baryv"] = recorded_velocity(zapping_.velocity);
+  }
+  return method;
+}
+
+/// Correlates the spectrum with a template for each drift z and, with jerk, each w.
+class FourierSearch final : public HarmonicSumSearch {
+ public:
+  using HarmonicSumSearch::HarmonicSumSearch;
+
+  Method method() const override {
+    return with_shared_settings({"accel", 1, {{"zmax", 1.0 * zmax()}, {"wmax", 1.0 * wmax()}}});
+  }
+  Detail describe() const override {
+    return describe_as(
+        fmt::format("zmax {}{}", zmax(), wmax() > 0 ? fmt::format(", wmax {}", wmax()) : ""));
+  }
+  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
+    return spectrum_time_s(range, speed);
+  }
+
+ private:
+  int zmax() const { return 2 * settings().max_z_index(); }
+  int wmax() const { return kWStep * settings().max_w_index(); }
+};
+
+/// Resamples the series for each acceleration, and searches each of the spectra without drift.
+class ResampleSearch final : public HarmonicSumSearch {
+ public:
+  using HarmonicSumSearch::HarmonicSumSearch;
+
+  Method method() const override {
+    const auto [low, high] = *settings().resample;
+    return with_shared_settings({"resample", 1, {{"accel_min", low}, {"accel_max", high}}});
+  }
+  Detail describe() const override {
+    const auto [low, high] = *settings().resample;
+    return describe_as(fmt::format("resampled at {:g} to {:g} m/s^2", low, high));
+  }
+  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
+    return static_cast<double>(plan(range).resample_trials.size()) * spectrum_time_s(range, speed);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const PeriodicSearch> make_accel_search(const AccelSettings& settings,
+                                                        ZapSettings zapping, int threads) {
+  settings.validate();
+  if (settings.resample) {
+    return std::make_shared<ResampleSearch>(settings, std::move(zapping), threads);
+  }
+  return std::make_shared<FourierSearch>(settings, std::move(zapping), threads);
+}
+
+std::string accel_file_suffix(const AccelSettings& settings) {
+  std::string suffix = fmt::format("_ACCEL_{}", 2 * settings.max_z_index());
+  if (settings.wmax > 0) {
+    suffix += fmt::format("_JERK_{}", kWStep * settings.max_w_index());
+  }
+  if (const std::optional<AccelerationRange>& range = settings.resample) {
+    const double largest = std::max(std::abs(range->low_m_s2), std::abs(range->high_m_s2));
+    suffix += fmt::format("_RESAMPLE_{:.0f}", 10.0 * std::ceil(largest / 10.0));
+  }
+  return suffix;
+}
+
+double sample_search_time_s(const AccelSettings& settings, const ProcessorSpeed& speed) {
+  const double templates = (2.0 * settings.max_z_index() + 1) * (2.0 * settings.max_w_index() + 1);
+  const double summing = 0.6 + 0.05 * settings.harmonics;
+  return 1.0 / speed.samples_s + templates * summing / speed.powers_s;
+}
+
+}  // namespace stretto

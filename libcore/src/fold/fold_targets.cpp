@@ -1,0 +1,258 @@
+#include "stretto/fold/fold_targets.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "stretto/base/dispersion.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kDefaultSubints = 64;
+constexpr int kDefaultSubbands = 32;
+/// Of a run's progress; the rest is for the searches and the plots.
+constexpr double kReadingShare = 0.9;
+
+/// Channels per sub-band. It prefers an exact split into 16 to 64 sub-bands, nearest to 32;
+/// otherwise the lowest sub-band is narrower than the rest.
+int choose_subband_channels(int channels) {
+  const auto misfit = [](int subbands) {
+    return std::abs(std::log2(static_cast<double>(subbands) / kDefaultSubbands));
+  };
+  int best = 0;
+  for (int subbands = kDefaultSubbands / 2; subbands <= 2 * kDefaultSubbands; ++subbands) {
+    if (channels % subbands == 0 && (best == 0 || misfit(subbands) < misfit(best))) {
+      best = subbands;
+    }
+  }
+  return best > 0 ? channels / best : static_cast<int>(ceil_div(channels, kDefaultSubbands));
+}
+
+bool is_barycentric(const FoldData& data, const FoldTarget& target) {
+  const bool by_default = data.barycentric || data.track;
+  return target.found_in ? target.found_in->barycentric.value_or(by_default) : by_default;
+}
+
+/// The track that takes the data to the target's frame; null if they are in it already.
+const BarycentricTrack* track_to(const FoldData& data, const FoldTarget& target) {
+  const bool wanted = is_barycentric(data, target);
+  if (wanted == data.barycentric) {
+    return nullptr;
+  }
+  if (!wanted || !data.track) {
+    throw InputError(
+        fmt::format("the candidate is {0}centric, and these data are not; fold the raw data, or a "
+                    "{0}centric series",
+                    wanted ? "bary" : "topo"));
+  }
+  return &*data.track;
+}
+
+/// A target that can be folded.
+struct Item {
+  Index target;
+  const BarycentricTrack* track;
+  Spin given;  // In the target's frame, at the first folded sample.
+  FoldSpec spec;
+  FoldGrid grid;
+};
+
+class FoldJob {
+ public:
+  FoldJob(const Resources& resources, const FoldData& data, const FoldSettings& settings,
+          FoldSink& sink)
+      : resources_(resources),
+        data_(data),
+        settings_(settings),
+        sink_(sink),
+        velocity_(data.track ? data.track->velocity : 0.0),
+        geometry_(choose_geometry(data.source.raw.shape(), settings, velocity_)),
+        start_s_(static_cast<double>(geometry_.spectra.begin) * geometry_.sample_time_s) {}
+
+  void run(std::span<const FoldTarget> targets) const {
+    std::vector<Item> items;
+    for (Index i = 0; i < std::ssize(targets); ++i) {
+      try {
+        items.push_back(plan(i, targets[i]));
+      } catch (const Error&) {
+        sink_.fail(i, std::current_exception());
+      }
+    }
+    std::ranges::stable_sort(items, {}, [](const Item& item) { return item.spec.dm; });
+    for (std::span<const Item> left = items; !left.empty();) {
+      left = left.subspan(run_pass(left, 1.0 / static_cast<double>(items.size())));
+    }
+  }
+
+ private:
+  /// From the first sample of the data to the first that is folded, at the far end of `track`.
+  double start_s(const BarycentricTrack* track) const {
+    return track != nullptr ? barycentric_time_s(*track, start_s_) : start_s_;
+  }
+
+  Item plan(Index number, const FoldTarget& target) const {
+    const double duration_s = geometry_.duration_s();
+    const BarycentricTrack* track = track_to(data_, target);
+    const Spin given =
+        target.found_in
+            ? target.spin.at(start_s(track) - search_offset_s(data_, target).value_or(0.0))
+            : target.spin;
+    FoldSpec spec{
+        .spin = track != nullptr ? seen_from_site(given, *track, start_s_, duration_s) : given,
+        .phase_turns = settings_.phase_turns,
+        .dm = target.dm,
+        .bins = FoldSettings::kDefaultBins};
+    spec.validate(geometry_);
+    const double period_samples = 1.0 / (spec.spin.freq_hz * geometry_.sample_time_s);
+    spec.bins = settings_.bins.value_or(
+        static_cast<int>(std::clamp<double>(std::round(period_samples), 2, spec.bins)));
+    // A subint that is shorter than a turn would lose the pulse with its mean.
+    while (!settings_.subints && spec.merged_subints < geometry_.subints &&
+           spec.spin.turns(duration_s) * spec.merged_subints < geometry_.subints) {
+      spec.merged_subints *= 2;
+    }
+    return {number, track, given, spec, FoldGrid(geometry_, spec, settings_.grid)};
+  }
+
+  /// Folds as many of the items, from the first, as fit one reading. Returns how many it dealt
+  /// with.
+  std::size_t run_pass(std::span<const Item> items, double progress_each) const {
+    std::vector<FoldSpec> specs(items.size());
+    std::ranges::transform(items, specs.begin(), &Item::spec);
+    std::optional<FoldPass> pass;
+    try {
+      pass.emplace(schedule_folds(resources_, data_.source, geometry_, specs));
+    } catch (const DeviceError&) {
+      sink_.fail(items.front().target, std::current_exception());
+      return 1;
+    }
+    items = items.first(pass->batch.folds());
+    const double progress = progress_each * pass->batch.folds();
+    FoldedPass folded = fold(resources_, data_.source, *pass, kReadingShare * progress);
+    for_each_grid_search(resources_, std::ssize(items), [&](Index i, FoldGridSearch& grid_search) {
+      try {
+        search_and_write(items[i], std::move(folded.folds[i]), grid_search);
+      } catch (const OutputError&) {
+        sink_.fail(items[i].target, std::current_exception());
+      }
+    });
+    sink_.finish_reading(folded.removed);
+    resources_.monitor.advance((1.0 - kReadingShare) * progress);
+    return items.size();
+  }
+
+  void search_and_write(const Item& item, FoldCube fold, FoldGridSearch& grid_search) const {
+    Monitor& monitor = resources_.monitor;
+    if (settings_.calibrate_chi) {
+      calibrate_variances(fold, geometry_.sample_time_s);
+    }
+    const FoldSearch search = monitor.time(
+        "optimise", [&] { return search_fold(grid_search, geometry_, fold, item.grid); });
+    const FoldSummary summary = monitor.time(
+        "optimise", [&] { return summarise_fold(geometry_, fold, item.grid, search); });
+    SearchedFold searched{velocity_, {}, {}, geometry_, fold, item.grid, search, summary};
+    const Spin best = item.grid.spin_of(search.trial);
+    (data_.barycentric ? searched.barycentric : searched.topocentric) =
+        FramedSpin{data_.start.plus_seconds(start_s_), best};
+    if (item.track != nullptr) {
+      searched.barycentric = to_barycentre(item, best);
+    }
+    sink_.write(item.target, searched);
+  }
+
+  /// The search moves the spin so little that only the Doppler factor of its offsets matters.
+  FramedSpin to_barycentre(const Item& item, const Spin& best) const {
+    const Spin& folded = item.spec.spin;
+    const double doppler = item.given.freq_hz / folded.freq_hz;
+    return {item.track->start.plus_seconds(start_s(item.track) -
+                                           item.spec.dm * geometry_.top_delay_per_dm_s),
+            {item.given.freq_hz + doppler * (best.freq_hz - folded.freq_hz),
+             item.given.fdot_hz_s + doppler * doppler * (best.fdot_hz_s - folded.fdot_hz_s),
+             item.given.fddot_hz_s2 + (best.fddot_hz_s2 - folded.fddot_hz_s2)}};
+  }
+
+  const Resources& resources_;
+  const FoldData& data_;
+  const FoldSettings& settings_;
+  FoldSink& sink_;
+  double velocity_;
+  FoldGeometry geometry_;
+  double start_s_;  // From the first sample of the data to the first that is folded.
+};
+
+}  // namespace
+
+FoldTarget FoldTarget::of(const Candidate& candidate) {
+  constexpr double kMinShareOfMean = 0.1;
+  const double duration_s = candidate.stretch.duration_s();
+  const double mean_hz = candidate.phase.mean.freq_hz;
+  const Spin spin = candidate.phase.at_start(duration_s);
+  const bool keeps_turning = spin.lowest_freq_hz(duration_s) > kMinShareOfMean * mean_hz;
+  return {keeps_turning ? spin : Spin{mean_hz}, candidate.dm, candidate.stretch, candidate.dm};
+}
+
+FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings, double velocity) {
+  constexpr Index kMinSubintSamples = 64;
+  const auto sample_at = [&](double fraction) {
+    return static_cast<Index>(std::llround(fraction * static_cast<double>(shape.spectra)));
+  };
+  const Range spectra{sample_at(settings.start), sample_at(settings.end)};
+  const auto max_subints = static_cast<unsigned>(
+      std::clamp<Index>(spectra.size() / kMinSubintSamples, 1, kDefaultSubints));
+  const int subints = settings.subints.value_or(std::bit_floor(max_subints));
+  if (spectra.size() < 2 * Index{subints}) {
+    throw InputError(
+        fmt::format("{} samples are too few to fold in {} part(s)", spectra.size(), subints));
+  }
+  const int channels = shape.layout.channels;
+  if (settings.subbands && channels % *settings.subbands != 0) {
+    throw InputError(
+        fmt::format("{} channels do not divide into {} sub-bands", channels, *settings.subbands));
+  }
+  return {shape, spectra, subints,
+          settings.subbands ? channels / *settings.subbands : choose_subband_channels(channels),
+          velocity};
+}
+
+std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& target) {
+  if (!target.found_in || !target.found_in->epoch) {
+    return std::nullopt;
+  }
+  const Stretch& search = *target.found_in;
+  const RawShape& shape = data.source.raw.shape();
+  Mjd first_sample = data.start;
+  if (const BarycentricTrack* track = track_to(data, target)) {
+    // A barycentred series is dated at infinite frequency, and raw data at their highest.
+    first_sample = track->start.plus_seconds(
+        -dispersion_delay_s(target.found_dm, shape.freq_mhz.back() * (1.0 + track->velocity)));
+  }
+  const double offset_s = search.epoch->seconds_since(first_sample) + search.start_s;
+  const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+  const double gap_s = std::max(offset_s - data_s, -offset_s - search.duration_s());
+  if (gap_s > kMaxObservationGap_s) {
+    return std::nullopt;
+  }
+  // Files round their epochs, and a search's samples are no shorter than the data's.
+  return std::abs(offset_s) < 0.5 * shape.sample_time_s ? 0.0 : offset_s;
+}
+
+FoldResult SearchedFold::result() const {
+  return {.period = preferred_frame().spin.period(),
+          .grid_dm = search.dm,
+          .dm = summary.refined_dm.dm,
+          .dm_error = summary.refined_dm.error,
+          .reduced_chi_squared = summary.reduced_chi,
+          .sigma = summary.sigma};
+}
+
+void fold_targets(const Resources& resources, const FoldData& data,
+                  std::span<const FoldTarget> targets, const FoldSettings& settings,
+                  FoldSink& sink) {
+  FoldJob(resources, data, settings, sink).run(targets);
+}
+
+}  // namespace stretto

@@ -1,0 +1,110 @@
+// What each release stored still opens, whole. The files are in released/ of the test data.
+#include <doctest/doctest.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+
+#include "support/messages.hpp"
+#include "support/process.hpp"
+
+namespace stretto::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+/// Copies the files of commit 530ce1e, with the time of the raw file that its searches recorded.
+bool copy_first_release(const ScratchFolder& folder) {
+  const auto data = test_data_or_skip();
+  if (!data) {
+    return false;
+  }
+  const fs::path release = *data / "released/530ce1e";
+  for (const auto& entry : fs::recursive_directory_iterator(release)) {
+    const fs::path copy = folder / entry.path().lexically_relative(release);
+    if (entry.is_directory()) {
+      fs::create_directory(copy);
+    } else {
+      write_file(copy, read_file(entry.path()));
+    }
+  }
+  const std::array<timespec, 2> times = {{{1798000000, 0}, {1798000000, 0}}};
+  REQUIRE(::utimensat(AT_FDCWD, (folder / "obs.fil").c_str(), times.data(), 0) == 0);
+  return true;
+}
+
+Words search_into(const std::string& results) {
+  return {"psrsearch", "obs.fil", "-o", results,  "-nobary", "-hidm",
+          "60",        "-zmax",   "20", "--fold", "1",       "--pulses"};
+}
+
+}  // namespace
+
+TEST_CASE("a finished search of the first release is listed, folded and reported again") {
+  const ScratchFolder folder;
+  if (!copy_first_release(folder)) {
+    return;
+  }
+  const auto stored = [&] {
+    std::string all;
+    for (const char* name : {"search.json", "candidates.txt", "pulses.txt",
+                             "mask/beam_rfifind.mask", "passes/000000-000059.pass"}) {
+      all += read_file(folder / "finished" / name);
+    }
+    return all;
+  };
+  const std::string before = stored();
+  fs::copy(folder / "finished/candidates.json", folder / "released.json");
+  for (const char* name : {"candidates.txt", "pulses.txt", "folds"}) {
+    fs::remove_all(folder / "finished" / name);
+  }
+  const Outcome outcome = run_ok(folder, search_into("finished"));
+  CHECK_HAS(outcome.err, "resuming: 90 of 90");
+  CHECK_FALSE(contains(outcome.err, "warning"));
+  CHECK(stored() == before);
+  CHECK_HAS(read_file(folder / "finished/report.html"), "folds/obs_DM40.00_ACCEL_Cand_1.pfd");
+  run_ok(folder,
+         {"psrdiff", "--standard", "identical", "released.json", "finished/candidates.json"});
+
+  Words other = search_into("finished");
+  other.insert(other.end(), {"-numharm", "4"});
+  CHECK_HAS(run(folder, other).err, "accel numharm was '8', and is now '4'");
+}
+
+TEST_CASE("an unfinished search of the first release is finished") {
+  const ScratchFolder folder;
+  if (copy_first_release(folder)) {
+    CHECK_HAS(run_ok(folder, search_into("unfinished")).err, "resuming: 36 of 90");
+    run_ok(folder, {"psrdiff", "finished/candidates.json", "unfinished/candidates.json"});
+    CHECK_HAS(run_ok(folder, search_into("unfinished")).err, "resuming: 90 of 90");
+  }
+}
+
+TEST_CASE("the first release's plan, searches, lists and pulses are read") {
+  const ScratchFolder folder;
+  if (!copy_first_release(folder)) {
+    return;
+  }
+  CHECK_HAS(run_ok(folder, {"psrsearch", "obs.fil", "--plan", "plan.json", "--dry-run"}).out,
+            "90 of 90");
+  const Outcome sifted =
+      run_ok(folder, {"sift", "steps/obs_DM38.00_ACCEL_20", "steps/obs_DM40.00_ACCEL_20",
+                      "steps/obs_DM42.00_ACCEL_20"});
+  CHECK(sifted.out == read_file(folder / "steps/sifted.txt"));
+  CHECK_FALSE(contains(sifted.err, "using the text"));
+  for (const char* list : {"steps/sifted.json", "steps/sifted.txt", "finished/candidates.json",
+                           "finished/candidates.txt"}) {
+    CHECK_HAS(run_ok(folder,
+                     {"prepfold", "--plots", "none", "--top", "1", "--candidates", list, "obs.fil"})
+                  .out,
+              " 12.30");
+  }
+  run_ok(folder, {"single_pulse_search", "-p", "-o", "again", "steps/obs_DM38.00.singlepulse",
+                  "steps/obs_DM40.00.singlepulse", "steps/obs_DM42.00.singlepulse"});
+  CHECK_HAS(read_file(folder / "again_singlepulse.txt"), "40.00");
+  run_ok(folder, {"dedisp", "-nobary", "-mask", "finished/mask/beam_rfifind.mask", "--plan",
+                  "plan.json", "-o", "masked", "obs.fil"});
+}
+
+}  // namespace stretto::test

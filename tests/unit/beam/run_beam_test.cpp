@@ -1,0 +1,102 @@
+// The search of a beam as one call, in directories that other releases began.
+#include "library/beam/run_beam.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "library/beam/identity.hpp"
+#include "library/beam/search_directory.hpp"
+#include "library/host/backends.hpp"
+#include "support/candidates.hpp"
+#include "support/messages.hpp"
+#include "support/process.hpp"
+
+namespace stretto::test {
+namespace {
+
+constexpr double kStoredFrequency_hz = 77.0;
+
+class Runner {
+ public:
+  Runner() {
+    run_ok(folder, {"fakepsr", "-o", "s.fil", "-nchan", "16", "-nsamp", "16384", "-dt", "1e-3",
+                    "-period", "0.0317", "-dm", "20", "-snr", "30"});
+    config.mask.reset();
+    config.barycentre.is_off = true;
+    config.dms = {.low_dm = 15.0, .step = 5.0, .count = 3};
+    config.accel.settings.zmax = 0;
+    config.list.folds = 1;
+  }
+
+  BeamResult search() {
+    const Resources resources{*backend_, monitor_, 1, kGibibyte};
+    return run_beam(config, {resources, {&resources, 1}, {}}, messages()).value();
+  }
+
+  /// Leaves what a release with another version of the search would, after `trials` of the three.
+  void store_other_release(Index trials) {
+    std::vector<Method> steps = identify_search(Beam(config, 1, messages()), {});
+    Method& accel = steps.back();
+    accel.version = 7;
+    accel.settings["since_dropped"] = true;
+    const TrialResult found{
+        to_candidates({make_candidate(kStoredFrequency_hz * 16.384, {80})}, 16.384)};
+    SearchDirectory directory(config.directory, steps, {}, false);
+    directory.save({{0, trials}, {{"accel", {7, std::vector(trials, found)}}}, {}, "old", {}},
+                   "none");
+  }
+
+  ScratchFolder folder;
+  BeamConfig config{.inputs = {folder / "s.fil"}, .directory = folder / "out"};
+  std::string said;
+
+ private:
+  Messages messages() {
+    const auto say = [this](const std::string& line) { said += line + "\n"; };
+    return {say, say, [](const std::exception_ptr& error, const std::string&) {
+              std::rethrow_exception(error);
+            }};
+  }
+
+  std::unique_ptr<Backend> backend_ = open_cpu_backend();
+  Monitor monitor_;
+};
+
+const Candidate& best_of(const BeamResult& result) {
+  return result.periodic.kept().at(0);
+}
+
+}  // namespace
+
+TEST_CASE("a finished search of other methods is listed and folded from what it stored") {
+  Runner runner;
+  runner.store_other_release(3);
+  runner.config.pulses = SinglePulseConfig{};  // As if it had since become the default.
+  const BeamResult result = runner.search();
+  CHECK(best_of(result).phase.mean.freq_hz == doctest::Approx(kStoredFrequency_hz));
+  CHECK(best_of(result).fold != nullptr);
+  CHECK_HAS(runner.said, "is listed from what that found");
+  CHECK_HAS(read_file(result.report), "<dd>old</dd>");
+
+  runner.config.accel.settings.zmax = 2;
+  CHECK_HAS(message_of<InputError>([&] { runner.search(); }), "accel zmax was '0', and is now '2'");
+}
+
+TEST_CASE("an unfinished search of other methods is searched again, and keeps its passes") {
+  Runner runner;
+  runner.store_other_release(2);
+  const Path old_pass = runner.config.directory / "passes/000000-000001.pass";
+  const std::string stored =
+      read_file(old_pass) + read_file(runner.config.directory / "search.json");
+  for (const char* note : {"so it is searched again", "resuming: 3 of 3"}) {
+    const BeamResult result = runner.search();
+    CHECK(best_of(result).phase.period_s() == doctest::Approx(0.0317).scale(0).epsilon(0.002));
+    CHECK(std::ranges::count(result.periodic.all, kStoredFrequency_hz * 16.384,
+                             [](const Candidate& one) { return one.fourier().r; }) == 0);
+    CHECK_HAS(runner.said, note);
+  }
+  CHECK(read_file(old_pass) + read_file(runner.config.directory / "search.json") == stored);
+}
+
+}  // namespace stretto::test
