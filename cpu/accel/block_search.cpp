@@ -7,10 +7,10 @@
 namespace stretto::cpu {
 namespace {
 
-/// The half_bin of a Peak that is only a threshold. It wins a tie, as a threshold does.
+/// Marks a Peak that holds only the threshold. It wins ties, as a power must exceed the threshold.
 constexpr Index kNoPoint = -1;
 
-/// Bounds the relative rounding error of adding up a sum's terms and then replacing each.
+/// Bounds the relative rounding error of summing the bounds and then swapping each for its power.
 constexpr float kSumRounding = 0x1p-16F;
 
 }  // namespace
@@ -73,7 +73,7 @@ void BlockSearch::search_window(Index window, unsigned flagged_levels) {
   }
 }
 
-/// The points of highest bound go first, since the power of one of them rules out most others.
+/// Tries the points with the highest bound first, since their exact power rules out most others.
 Peak BlockSearch::find_best(Index window, int level, float highest) {
   Peak best{kNoPoint, 0, 1 << level, plan_.thresholds[level]};
   int leading_term = 0;
@@ -101,14 +101,14 @@ float BlockSearch::bound_of(int index, int term) const {
   return bounds_[row * kPeakWindowHalfBins + index % kPeakWindowHalfBins];
 }
 
-/// Replaces one bound after another by its power, from `leading_term`, until the point cannot win.
+/// Swaps each term's bound for its exact power, `leading_term` first, until the point cannot win.
 void BlockSearch::try_point(Index window, int index, int leading_term, Peak& best) {
   Peak point{window * kPeakWindowHalfBins + index % kPeakWindowHalfBins,
              index / kPeakWindowHalfBins - plan_.max_z_index(), best.harmonics, 0.0F, w_index_};
   if (!plan_.half_bins.contains(point.half_bin)) {
     return;
   }
-  // Scaling each fraction to a constant denominator spares a division.
+  // Writing each fraction over the constant kMaxHarmonics avoids a run-time division.
   const int scale = kMaxHarmonics >> std::countr_zero(static_cast<unsigned>(terms_.harmonics));
   std::array<float, kMaxHarmonics> powers;
   float ceiling = sums_[index] * (1.0F + kSumRounding);
@@ -119,7 +119,7 @@ void BlockSearch::try_point(Index window, int index, int leading_term, Peak& bes
                              static_cast<int>(subharmonic(point.z_index, k, kMaxHarmonics)),
                              static_cast<int>(subharmonic(w_index_, k, kMaxHarmonics)));
     ceiling += powers[term] - bound_of(index, term);
-    if (ceiling < best.power) {  // Never, after an infinite bound.
+    if (ceiling < best.power) {  // Always false after an infinite bound: `ceiling` is then NaN.
       return;
     }
   }

@@ -1,4 +1,4 @@
-// From bounds on the powers to the exact peaks.
+// Finds the exact peaks, using upper bounds on the powers to skip most points.
 #pragma once
 
 #include "accel/exact_powers.hpp"
@@ -7,8 +7,8 @@
 
 namespace stretto::cpu {
 
-/// One thread's search of blocks of windows. Bounds only rule points out: every power that is
-/// reported or compared comes from ExactPowers, so no peak depends on how the plane was made.
+/// Searches blocks of peak windows on one thread. Bounds only rule points out: every power that is
+/// reported or compared comes from ExactPowers, so no peak depends on how the plane was computed.
 class alignas(kAlignment) BlockSearch {
  public:
   BlockSearch(MemoryLedger& ledger, const AccelPlan& plan, const HarmonicTerms& terms,
@@ -16,11 +16,11 @@ class alignas(kAlignment) BlockSearch {
 
   static Index bytes(const HarmonicTerms& terms);
 
-  /// Begins on another spectrum.
+  /// Starts the search of a new spectrum.
   void start(std::span<const Complex> normalised);
-  /// Searches those windows of a block that are in `windows`, which the plane holds, in one layer.
+  /// Searches the part of `block` that is in `windows`, at one w. The plane must hold `windows`.
   void run(Index block, Range windows, int w_index);
-  /// Hands over all that were found since the last call.
+  /// Moves the peaks found since the last call into `best`.
   void deliver(BestPeaks& best);
 
  private:
@@ -38,7 +38,7 @@ class alignas(kAlignment) BlockSearch {
   Array<float> bounds_;           // [gathered row][half bin of the window]
   Array<float> sums_;             // [z_index + max_z_index][half bin of the window]
   Array<std::int32_t> listed_;    // Indices into sums_
-  int w_index_ = 0;               // Of the block in hand
+  int w_index_ = 0;               // The w of the current block
   std::vector<Peak> peaks_;
 };
 

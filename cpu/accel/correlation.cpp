@@ -8,12 +8,12 @@
 namespace stretto::cpu {
 namespace {
 
-/// A thread takes this many segments through each row in turn, so that the row's responses come
-/// from memory once and then from its L2 cache.
+/// A thread correlates this many segments with one row's templates before it moves to the next row,
+/// so that it reads the templates from memory once and then from its L2 cache.
 constexpr Index kBatchSegments = 8;
 
-/// An amplitude's rounding error, as a share of the root of its segment's total power. The worst
-/// is next to a lone spike, where it is a few units in the last place of the spike.
+/// Bounds an amplitude's rounding error, relative to sqrt(total power of its segment). The worst
+/// case is next to an isolated spike, where the error is a few ulps of the spike.
 constexpr double kRelativeError = 0x1p-20;
 
 int row_margin(const ZRows& rows, Index row, int w_index) {
@@ -22,7 +22,7 @@ int row_margin(const ZRows& rows, Index row, int w_index) {
   return static_cast<int>(round_up(widest, Correlation::kGridBins / 2));
 }
 
-/// A longer segment wastes less on its margins, but outgrows the L1 cache.
+/// A longer segment wastes a smaller share on overlap, but outgrows the L1 cache.
 int segment_length(int margin) {
   return margin <= 192 ? 1024 : margin <= 448 ? 2048 : 4096;
 }
@@ -65,7 +65,7 @@ struct Correlation::Scratch {
 
   Complex* segment;
   Complex* transformed;
-  float* batch;  ///< [kBatchSegments] transforms, arranged.
+  float* batch;  ///< [kBatchSegments] transforms, in SegmentFft::arrange() order.
   std::array<float*, 2> powers;
   float* fft;
 };
@@ -139,7 +139,7 @@ void Correlation::compute_response(const TemplateBank& bank, const Layer& layer,
   const int margin = row_margin(rows_, rows_.row_of(z_index), layer.w_index);
   const int length = segment_length(margin);
   const Scratch scratch(scratch_[thread], length);
-  // Reversed, so that the convolution's first output is the amplitude `margin` bins in.
+  // The taps are reversed, so that the convolution's output 0 is the amplitude at bin `margin`.
   std::fill_n(scratch.segment, length, Complex{});
   Index offset = margin + first_tap_bin(parity, z_index, layer.w_index);
   for (const Complex tap : bank.taps(z_index, parity, layer.w_index)) {
@@ -214,9 +214,9 @@ void Correlation::run_batch(const Request& request, const Band& band, Range segm
                        .error_power = error_powers[slot]};
       for (Index parity = request.parities.begin; parity < request.parities.end; ++parity) {
         for (Index z_index = z_indices.begin; z_index < z_indices.end; ++z_index) {
-          fft.raise_powers(scratch.batch + 2 * slot * band.length,
-                           response(request.layer, z_index, parity), z_index == z_indices.begin,
-                           scratch.powers[parity], scratch.fft);
+          fft.update_max_powers(scratch.batch + 2 * slot * band.length,
+                                response(request.layer, z_index, parity),
+                                z_index == z_indices.begin, scratch.powers[parity], scratch.fft);
         }
         result.powers[parity] = scratch.powers[parity] + (result.bins.begin - first_bin);
       }

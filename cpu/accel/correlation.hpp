@@ -13,7 +13,7 @@ namespace stretto::cpu {
 /// Groups neighbouring values of z_index into the rows of a plane.
 struct ZRows {
   int max_z_index = 0;
-  int pooled = 1;  ///< How many a row has, but for the last.
+  int pooled = 1;  ///< Values of z_index per row. The last row may have fewer.
 
   int row_of(int z_index) const { return (z_index + max_z_index) / pooled; }
   /// The rows that hold |z_index| <= reach.
@@ -25,16 +25,16 @@ struct ZRows {
   }
 };
 
-/// For some bins of one row, the greatest power among the row's templates.
+/// The maximum power over one row's templates, at each bin of a range.
 struct RowPowers {
   Index row = 0;
   Range bins;
-  std::array<const float*, 2> powers{};  ///< [parity][bin - bins.begin], if asked for.
+  std::array<const float*, 2> powers{};  ///< [parity][bin - bins.begin]; null if not requested.
   float error_power = 0.0F;              ///< Bounds the square of an amplitude's rounding error.
 };
 
-/// Segments lie on a grid that depends only on the bank and the rows, so a power has the same bits
-/// whichever others are computed with it.
+/// Segment boundaries depend only on the bank and the rows, so a power has the same bits whatever
+/// range of bins is requested.
 class Correlation {
  public:
   /// Segments begin at multiples of this many bins.
@@ -46,15 +46,15 @@ class Correlation {
 
   static Index bytes(const ZRows& rows, int max_w_index, int threads);
 
-  /// Gives each bin of each row of one layer to `sink` once, from several threads. Bins past the
-  /// end of the spectrum count as 0.
+  /// Passes each bin of each row of one layer (one w) to `sink` once, from several threads. Bins
+  /// past the end of the spectrum count as 0.
   void run(std::span<const Complex> spectrum, Range bins, int w_index, Range rows, Range parities,
            const Sink& sink) const;
 
  private:
-  /// Rows whose templates are about as wide, and so share the transforms of their segments.
+  /// Rows whose templates have similar widths, and so can share the segments' forward FFTs.
   struct Band {
-    int margin = 0;  ///< The bins that a segment needs on each side of those that it gives.
+    int margin = 0;  ///< The overlap: input bins needed on each side of a segment's output.
     int length = 0;
     std::vector<Index> rows;
 
@@ -63,8 +63,8 @@ class Correlation {
 
   struct Layer {
     int w_index = 0;
-    std::vector<Band> bands;             ///< From the narrowest.
-    std::vector<Index> response_starts;  ///< [z_index + max_z_index], and the end.
+    std::vector<Band> bands;             ///< Ordered by increasing margin.
+    std::vector<Index> response_starts;  ///< [z_index + max_z_index], then the end offset.
   };
 
   struct Transforms {
@@ -89,7 +89,7 @@ class Correlation {
   ZRows rows_;
   std::vector<Layer> layers_;             // [w_index + max_w_index]; the last has the widest band
   std::map<int, Transforms> transforms_;  // By length
-  Array<float> responses_;  // The templates' transforms: [layer][z_index][parity], arranged
+  Array<float> responses_;  // Template FFTs, [layer][z_index][parity], in arrange() order
   PerThread<float> scratch_;
 };
 

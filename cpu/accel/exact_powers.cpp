@@ -24,7 +24,7 @@ Complex dot_product(const Complex* a, const Complex* b, Index count) {
   if (2 * count >= lanes) {
     const auto* x = reinterpret_cast<const float*>(a);
     const auto* y = reinterpret_cast<const float*>(b);
-    // The first vector takes the odd few, so that whole vectors cover the rest.
+    // The first vector is masked to the remainder, so that whole vectors cover the rest.
     const Index odd = (2 * count - 1) % lanes + 1;
     const auto head = hn::IfThenElseZero(hn::FirstN(floats, odd), hn::LoadU(floats, x));
     auto straight = hn::Mul(head, hn::LoadU(floats, y));

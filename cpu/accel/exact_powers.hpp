@@ -8,14 +8,14 @@
 
 namespace stretto::cpu {
 
-/// For one thread. It remembers recent powers, since many sums share each low harmonic.
+/// Caches recent powers, since many sums share each low harmonic. Each thread needs its own.
 class ExactPowers {
  public:
   ExactPowers(MemoryLedger& ledger, const TemplateBank& bank);
 
   static Index bytes() { return Array<Entry>::bytes(kEntries); }
 
-  /// Forgets what it knew. The spectrum must outlive the calls to at().
+  /// Clears the cache. The spectrum must outlive the calls to at().
   void start(std::span<const Complex> spectrum);
 
   float at(Index half_bin, int z_index, int w_index) {

@@ -18,7 +18,7 @@ Wide phasor(double turns) {
   return std::polar(1.0, 2.0 * std::numbers::pi * turns);
 }
 
-/// exp(2 pi i (a + b n + c n^2)) for n = 0, 1, ..., at two products each.
+/// Generates exp(2 pi i (a + b n + c n^2)) for n = 0, 1, ..., with two complex multiplies each.
 class Chirp {
  public:
   Chirp(double a, double b, double c)
@@ -37,10 +37,10 @@ class Chirp {
   Wide bend_;
 };
 
-/// The transforms for probes of one length.
-class Probe {
+/// Interpolates at the points whose RzwPoint::bins() equals length().
+class Interpolator {
  public:
-  explicit Probe(int length)
+  explicit Interpolator(int length)
       : length_(length),
         to_time_(length, Direction::backward),
         to_bins_(length, Direction::forward),
@@ -70,17 +70,17 @@ class Probe {
       }
     }
 
-    // The phase left to take out is linear u + square u^2, at u = (n + 1/2) step.
+    // The phase still to remove is linear * m + square * m^2 turns, where m = n + 1/2.
     const double step = 1.0 / length_;
     const double linear = (static_cast<double>(first) - point.r + 0.5 * point.z) * step;
     const double square = -0.5 * point.z * step * step;
     Chirp chirp(0.5 * linear + 0.25 * square, linear + square, square);
     InterpolatedPoint result;
     Complex* sample = series;
-    for (Complex& part : result.parts) {
+    for (Complex& subint : result.parts) {
       for (int n = 0; n < length_ / kInterpolationSubints; ++n, ++sample) {
         *sample = times(*sample, chirp.next());
-        part += *sample;
+        subint += *sample;
       }
     }
 
@@ -97,14 +97,14 @@ class Probe {
   int length_;
   FftwPlan to_time_;
   FftwPlan to_bins_;
-  std::vector<Complex> half_sample_;  // [bin]: moves the series by half a sample, and scales it
+  std::vector<Complex> half_sample_;  // [bin]: shifts by half a sample, and divides by length_
 };
 
 class CpuFourierInterpolator final : public FourierInterpolator {
  public:
   explicit CpuFourierInterpolator(const Context& context) : threads_(context.threads) {
     for (int length = kMinInterpolationBins; length <= kMaxInterpolationBins; length *= 2) {
-      probes_.emplace_back(length);
+      interpolators_.emplace_back(length);
     }
   }
 
@@ -117,15 +117,16 @@ class CpuFourierInterpolator final : public FourierInterpolator {
       alignas(kAlignment) std::array<Complex, 2 * Index{kMaxInterpolationBins}> scratch;
       for (Index index = piece.begin; index < piece.end; ++index) {
         const RzwPoint point = points[index];
-        const Probe& probe = *std::ranges::find(probes_, point.bins(), &Probe::length);
-        results[index] = probe.run(bins, point, scratch.data());
+        const Interpolator& interpolator =
+            *std::ranges::find(interpolators_, point.bins(), &Interpolator::length);
+        results[index] = interpolator.run(bins, point, scratch.data());
       }
     });
   }
 
  private:
   int threads_;
-  std::vector<Probe> probes_;
+  std::vector<Interpolator> interpolators_;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Screening works on bytes, a vector of half bins at a time, and walks z with the maxima of every
-// level in registers. It is bound by its loads from the gathered rows: one for each term.
+// Screening adds one-byte codes, a vector of half bins at a time, and loops over z with each
+// level's maximum in registers. It is limited by loads from the gathered rows: one per term.
 #include "accel/harmonic_sums.hpp"
 
 #include <bit>
@@ -22,20 +22,21 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<float, kPeakWindowHalfBins> kFloats;
 constexpr int kFloatLanes = static_cast<int>(hn::MaxLanes(kFloats));
 
-HWY_INLINE void pick_window(const std::uint8_t* from, const std::uint8_t* picks, std::uint8_t* to) {
+HWY_INLINE void shuffle_window(const std::uint8_t* from, const std::uint8_t* shuffles,
+                               std::uint8_t* to) {
 #if HWY_TARGET == HWY_SCALAR
   for (int i = 0; i < kPeakWindowHalfBins; ++i) {
-    to[i] = from[picks[i]];
+    to[i] = from[shuffles[i]];
   }
 #else
   const hn::FixedTag<std::uint8_t, kPeakWindowHalfBins> window;
-  hn::Store(hn::TableLookupBytes(hn::LoadU(window, from), hn::LoadU(window, picks)), window, to);
+  hn::Store(hn::TableLookupBytes(hn::LoadU(window, from), hn::LoadU(window, shuffles)), window, to);
 #endif
 }
 
 void gather_terms(const HarmonicTerms& terms, const PowerUpperBounds& plane, Index block,
                   int w_index, std::uint8_t* HWY_RESTRICT gathered) {
-  // A block reads from more rows than the processor's own prefetcher can follow.
+  // A block reads more rows than the hardware prefetcher can track.
   constexpr int kPrefetchBlocks = 2;
   const int shift = std::countr_zero(static_cast<unsigned>(terms.harmonics));
   for (const HarmonicTerms::Term& term : terms.terms) {
@@ -44,15 +45,15 @@ void gather_terms(const HarmonicTerms& terms, const PowerUpperBounds& plane, Ind
     const int span = kBlockHalfBins * term.k >> shift;
     const int pair_span = span / (kBlockWindows / 2);
     const int odd_start = (pair_span + 1) / 2;
-    const auto picks = term.picks;
+    const auto shuffles = term.shuffles;
     const std::uint8_t* from = strip.at(term.plane_rows.begin, block * span);
     for (Index row = term.plane_rows.size(); row > 0; --row) {
       __builtin_prefetch(from + kPrefetchBlocks * span + kAlignment, 0, 2);
       __builtin_prefetch(from + (kPrefetchBlocks + 1) * span, 0, 2);
       STRETTO_UNROLL
       for (int window = 0; window < kBlockWindows; ++window) {
-        pick_window(from + window / 2 * pair_span + window % 2 * odd_start,
-                    picks[window % 2].data(), gathered + window * kPeakWindowHalfBins);
+        shuffle_window(from + window / 2 * pair_span + window % 2 * odd_start,
+                       shuffles[window % 2].data(), gathered + window * kPeakWindowHalfBins);
       }
       from += stride;
       gathered += kBlockHalfBins;
@@ -60,7 +61,7 @@ void gather_terms(const HarmonicTerms& terms, const PowerUpperBounds& plane, Ind
   }
 }
 
-/// Writes excess[level][half bin]: by how much the greatest sum over z passes the level's limit.
+/// Writes excess[level][half bin]: how far the maximum sum over z exceeds the level's limit, or 0.
 template <int Levels>
 void find_excess(const HarmonicTerms& terms, const std::uint8_t* gathered,
                  const std::uint8_t* limits, std::uint8_t* excess) {
@@ -156,8 +157,8 @@ HarmonicTerms::Term make_term(int k, int harmonics, const ZRows& z_rows, int fir
   for (int window = 0; window < 2; ++window) {
     const Index first = window * kPeakWindowHalfBins;
     for (int i = 0; i < kPeakWindowHalfBins; ++i) {
-      term.picks[window][i] = static_cast<std::uint8_t>(subharmonic(first + i, k, harmonics) -
-                                                        subharmonic(first, k, harmonics));
+      term.shuffles[window][i] = static_cast<std::uint8_t>(subharmonic(first + i, k, harmonics) -
+                                                           subharmonic(first, k, harmonics));
     }
   }
   return term;

@@ -1,4 +1,4 @@
-// Sums over harmonics of the bounds in a PowerUpperBounds, which say where a peak may be.
+// Harmonic sums of the upper bounds on the powers. They show where a peak may be.
 #pragma once
 
 #include <array>
@@ -7,15 +7,15 @@
 
 namespace stretto::cpu {
 
-/// The terms of a search's sums in the order of their addition: level s adds up the first 2^s.
-/// A block's codes are gathered into rows of kBlockHalfBins, one for each row that a term reads.
+/// The terms of the harmonic sums, in the order in which they are added: level s sums the first
+/// 2^s. For each plane row that a term reads, a block gathers one row of kBlockHalfBins codes.
 struct HarmonicTerms {
   struct Term {
-    int k = 0;          ///< The fraction is k / harmonics.
-    Range plane_rows;   ///< Those that it reads.
-    int first_row = 0;  ///< Where they are gathered.
-    /// [window % 2][i]: the subharmonic of a window's half bin i, less that of its first.
-    std::array<std::array<std::uint8_t, kPeakWindowHalfBins>, 2> picks{};
+    int k = 0;          ///< The term is at k / harmonics of the highest harmonic's r, z and w.
+    Range plane_rows;   ///< The rows of the plane that the term reads.
+    int first_row = 0;  ///< The gathered row that receives the first of them.
+    /// Byte shuffles, [window % 2][i]: the subharmonic of half bin i minus that of half bin 0.
+    std::array<std::array<std::uint8_t, kPeakWindowHalfBins>, 2> shuffles{};
   };
 
   HarmonicTerms(const AccelPlan& plan, const ZRows& z_rows);
@@ -29,23 +29,23 @@ struct HarmonicTerms {
   int harmonics;
   int z_count;
   std::vector<Term> terms;
-  std::vector<std::int32_t> row_at;  ///< [z_index + max_z_index][term]: a gathered row.
+  std::vector<std::int32_t> row_at;  ///< [z_index + max_z_index][term]: its gathered row.
 };
 
-/// Stretches each term's codes over the half bins of a block in one layer, into `gathered`.
+/// Copies each term's codes at one w into `gathered`, stretched to the block's half bins.
 void gather_block(const HarmonicTerms& terms, const PowerUpperBounds& plane, Index block,
                   int w_index, std::uint8_t* gathered);
 
-/// For each window of the block, a bit for each level at which a sum of codes passes limits[level].
+/// Returns a mask for each window, with bit `level` set if a sum of codes exceeds limits[level].
 std::array<std::uint8_t, kBlockWindows> screen_windows(const HarmonicTerms& terms,
                                                        const std::uint8_t* gathered,
                                                        std::span<const std::uint8_t> limits);
 
-/// Takes a window's sums[z][half bin] from the level before to `level`, with its decoded
-/// bounds[gathered row][half bin]. Returns the greatest sum.
+/// Adds the terms that are new at `level` to one window's sums[z][half bin], from the decoded
+/// bounds[gathered row][half bin]. Returns the largest sum.
 float add_level(const HarmonicTerms& terms, int level, const float* bounds, float* sums);
 
-/// Lists the indices of those sums of a window that are at least `floor`, and returns their number.
+/// Lists the indices of a window's sums that are at least `floor`, and returns their count.
 int list_points(const HarmonicTerms& terms, const float* sums, float floor, std::int32_t* indices);
 
 }  // namespace stretto::cpu

@@ -85,7 +85,7 @@ void Normaliser::by_local_power(const Complex* spectrum, Range bins, Complex* no
     powers[bin - read.begin] = plan_.spectrum.bins.contains(bin) ? power_of(spectrum[bin]) : 0.0;
   }
   for (Index bin = bins.begin; bin < bins.end; ++bin) {
-    // Not a running sum, which would keep the rounding error of a bright bin.
+    // A running sum would carry a bright bin's rounding error into later bins.
     const Index centre = centre_of(bin) - read.begin;
     double sum = 0.0;
     for (int offset = kNear; offset <= kFar; ++offset) {

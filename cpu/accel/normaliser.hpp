@@ -13,7 +13,7 @@ class Normaliser {
 
   static Index bytes(const AccelPlan& plan, int threads);
 
-  /// Both hold plan.spectrum.bins.end values.
+  /// Both arrays hold plan.spectrum.bins.end values.
   void run(const Complex* spectrum, Complex* normalised) const;
 
  private:

@@ -1,6 +1,6 @@
-// The search in three steps. The correlation fills a plane with one-byte upper bounds on the
-// powers; sums of those bounds flag the few windows that may hold a peak; and direct sums settle
-// those windows exactly.
+// The search has three steps. The correlation fills a plane with one-byte upper bounds on the
+// powers. Harmonic sums of those bounds flag the few peak windows that may hold a peak. Direct sums
+// over the spectrum then give the exact powers in those windows.
 #include <algorithm>
 
 #include "accel/block_search.hpp"
@@ -14,23 +14,23 @@ namespace {
 
 /// A larger plane is cut into tiles, at the cost of computing its low harmonics more than once.
 constexpr Index kPreferredBytes = 1536 * kMebibyte;
-/// The same for the tiles of a jerk search, where that cost is higher and the time far longer.
+/// A jerk search allows larger tiles, because tiling costs it more and it runs far longer.
 constexpr Index kPreferredJerkBytes = 4 * kGibibyte;
 /// Narrower tiles would discard most of each segment that they correlate.
 constexpr Index kMinTileWindows = 128;
 constexpr Index kBlocksPerPiece = 64;
 
-/// Neighbours in z have nearly the same power, so one bound can serve several: the plane shrinks,
-/// and with it the traffic to memory. The more terms a sum has, the tighter each bound must be for
-/// noise to flag few windows. Loose bounds also slow the search near bright signals, so only the
-/// widest searches, which would otherwise need several tiles, pool more than four.
+/// Neighbouring z values have nearly the same power, so they can share one bound, which shrinks the
+/// plane and its memory traffic. A sum of more terms needs tighter bounds, or noise flags too many
+/// windows. Loose bounds also slow the search near bright signals, so only searches with zmax >
+/// 600, which would otherwise need several tiles, pool more than four values.
 ZRows choose_rows(const AccelPlan& plan) {
   const int harmonics = plan.settings.harmonics;
   const int max_pooled = plan.settings.zmax > 600 ? 8 : 4;
   return {plan.max_z_index(), harmonics <= 8 ? max_pooled : kMaxHarmonics / harmonics};
 }
 
-/// All but the tiles.
+/// The memory needed in addition to the tiles.
 Index fixed_bytes(const AccelPlan& plan, int threads) {
   const ZRows rows = choose_rows(plan);
   return Array<Complex>::bytes(plan.spectrum.bins.end) + Normaliser::bytes(plan, threads) +
@@ -107,7 +107,7 @@ Footprint Stages::footprint<PeakFinder>(int threads, const PeakFinder::Spec& spe
   const Index fixed = fixed_bytes(spec.plan, threads);
   const Index whole =
       fixed + tile_bytes(make_plane_tile(spec.plan, spec.plan.peak_windows()), strip_bytes);
-  // Far up a spectrum, each harmonic has a strip to itself.
+  // The worst case is at high frequencies, where no two harmonics share a strip.
   const Index far_window = Index{1} << 32;
   const PlaneTile narrow = make_plane_tile(spec.plan, {far_window, far_window + kMinTileWindows});
   const Index least = std::min(whole, fixed + tile_bytes(narrow, strip_bytes));

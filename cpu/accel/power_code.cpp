@@ -22,13 +22,13 @@ constexpr hn::CappedTag<float, kPeakWindowHalfBins> kFloats;
 constexpr hn::Rebind<std::int32_t, decltype(kFloats)> kInts;
 constexpr Index kLanes = hn::MaxLanes(kFloats);
 
-// A high code is the exponent and top three bits of a float, less a bias that gives 128.0 code 128.
+// Codes from 128 up are a float's exponent and top 3 mantissa bits, biased so that 128.0 is 128.
 constexpr int kFirstHighCode = 128;
 constexpr int kDroppedBits = 20;
 constexpr int kBias =
     (std::bit_cast<std::int32_t>(float{kFirstHighCode}) >> kDroppedBits) - kFirstHighCode;
 
-/// For steps >= 1. Of the linear code and the high code, the right one is the lower.
+/// Requires steps >= 1. The lower of the linear and the logarithmic code is the one that applies.
 HWY_INLINE hn::Vec<decltype(kInts)> code_of(hn::Vec<decltype(kFloats)> steps) {
   const auto linear = hn::ConvertTo(kInts, hn::Min(steps, hn::Set(kFloats, 255.0F)));
   const auto top_bits = hn::ShiftRight<kDroppedBits>(hn::BitCast(kInts, steps));
@@ -80,7 +80,7 @@ HWY_EXPORT(decode_powers);
 
 constexpr float kHighestLimit = 127.0F;
 
-/// With an error e, (a + e)^2 <= (1 + s) a^2 + (1 + 1 / s) e^2 for any s. This is s.
+/// An amplitude a with error e has (a + e)^2 <= (1 + s) a^2 + (1 + 1/s) e^2. This is s (any s > 0).
 constexpr float kSlack = 1.0F / 256;
 
 }  // namespace
@@ -93,7 +93,7 @@ std::uint8_t PowerCode::limit(float threshold) const {
 }
 
 void PowerCode::encode(const RowPowers& piece, std::uint8_t* codes) const {
-  // The step added makes truncation round up.
+  // Adding one step turns truncation into rounding up.
   const float offset = 1.0F + steps_per_power_ * (1.0F + 1.0F / kSlack) * piece.error_power;
   HWY_DYNAMIC_DISPATCH(encode_powers)(piece, steps_per_power_ * (1.0F + kSlack), offset, codes);
 }

@@ -7,18 +7,17 @@
 
 namespace stretto::cpu {
 
-/// Codes under 128 count equal steps, which reach the highest threshold of a search. So a sum of
-/// powers can pass a threshold only if the saturating sum of their codes passes its limit(). Higher
-/// codes rise by eight to the octave, which keeps bounds tight near bright signals. 255 is
-/// infinite.
+/// Codes below 128 are linear, and span the search's highest threshold. A sum of powers can
+/// therefore exceed a threshold only if the saturating sum of their codes exceeds its limit().
+/// Higher codes are logarithmic, 8 per octave, to stay tight near bright signals. 255 is infinity.
 class PowerCode {
  public:
   explicit PowerCode(float highest_threshold);
 
   std::uint8_t limit(float threshold) const;
 
-  /// Writes codes[2 * (bin - piece.bins.begin) + parity]. They allow for the rounding of both the
-  /// correlation and a direct sum. The bins begin and end on Correlation::kGridBins.
+  /// Writes codes[2 * (bin - piece.bins.begin) + parity], allowing for the rounding errors of both
+  /// the correlation and a direct sum. piece.bins must be aligned to Correlation::kGridBins.
   void encode(const RowPowers& piece, std::uint8_t* codes) const;
 
   /// Decodes kPeakWindowHalfBins codes from each of `rows` rows, which are `stride` bytes apart.

@@ -1,4 +1,4 @@
-// The plane of powers, kept as one PowerCode for each half bin of each of the ZRows.
+// Stores upper bounds on the (r, z) plane of powers: one PowerCode per half bin per row of ZRows.
 #pragma once
 
 #include "accel/power_code.hpp"
@@ -6,12 +6,11 @@
 
 namespace stretto::cpu {
 
-/// Harmonics are summed over this many windows at once, from a multiple of it.
+/// Harmonics are summed over aligned blocks of this many peak windows.
 inline constexpr int kBlockWindows = 8;
 inline constexpr int kBlockHalfBins = kBlockWindows * kPeakWindowHalfBins;
 
-/// A PlaneStrip in memory. It is widened to hold all that is read for any block that meets its
-/// tile.
+/// A PlaneStrip in memory, widened to hold every bin read by a block that overlaps its tile.
 struct StoredStrip {
   StoredStrip(const PlaneStrip& strip, const ZRows& z_rows, std::uint8_t* memory);
 
@@ -26,14 +25,14 @@ struct StoredStrip {
   std::uint8_t* codes;
 };
 
-/// Holds one tile at a time.
+/// Computes and holds one tile of the plane at a time.
 class PowerUpperBounds {
  public:
-  /// Takes at most `budget_bytes` for the tiles.
+  /// The tiles use at most `budget_bytes`.
   PowerUpperBounds(const Context& context, const AccelPlan& plan, const ZRows& rows,
                    Index budget_bytes);
 
-  /// What it takes besides its tiles.
+  /// The memory needed in addition to the tiles.
   static Index fixed_bytes(const AccelPlan& plan, const ZRows& rows, int threads);
   static StripBytes strip_bytes(const ZRows& rows);
 
@@ -43,7 +42,7 @@ class PowerUpperBounds {
   /// `tile` is one of tiles().
   void fill(const PlaneTile& tile, std::span<const Complex> normalised);
 
-  /// In the last tile filled, what the sums at `w_index` read for the fraction k / harmonics.
+  /// The strip of the current tile that the sums at `w_index` read for the fraction k / harmonics.
   const StoredStrip& strip_of_harmonic(int k, int w_index) const {
     return strips_[filled_->strip_of_harmonic(k, w_index)];
   }

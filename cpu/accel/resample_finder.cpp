@@ -1,5 +1,5 @@
-// One trial after another, each shared among the threads: copy the runs, transform, take the powers
-// at whole and half bins, and sum harmonics. The transform bounds it.
+// Trials run in sequence, each on all threads: resample by copying runs of samples, FFT, compute
+// the powers at whole and half bins, and sum harmonics. The FFT limits the speed.
 #include "stretto/accel/resample_finder.hpp"
 
 #include <algorithm>
@@ -19,13 +19,13 @@ namespace stretto::cpu {
 namespace {
 
 constexpr Index kValuesPerPiece = 1 << 14;
-/// Harmonics are summed over this many half bins at once, from a multiple of it.
+/// Harmonics are summed over aligned blocks of this many half bins.
 constexpr int kBlock = 256;
 
 using Sums = std::array<float, kBlock>;
 
-/// Adds the powers at the fraction K / kMaxHarmonics of a block's half bins. They repeat a pattern
-/// that is known when compiling, and so becomes shuffles.
+/// Adds the subharmonic K / kMaxHarmonics to the sum at each half bin of a block. The indices
+/// repeat in a pattern known at compile time, so the compiler emits shuffles.
 template <int K>
 void add_fraction(const float* __restrict powers, float* __restrict sums) {
   for (int group = 0; group < kBlock / kMaxHarmonics; ++group) {
@@ -69,7 +69,7 @@ struct Sizes {
         powers(round_up(plan.search.half_bins.end + 1, kBlock)),
         bests(plan.search.levels() * plan.search.peak_windows().size()) {}
 
-  /// Bins of 0 on both sides of a trial's spectrum.
+  /// The number of zero bins on each side of a trial's spectrum.
   static constexpr Index kPadding = kAlignment / kBytes<Complex>;
   static_assert(kPadding >= kHalfBinReach);
 
@@ -176,7 +176,7 @@ class CpuResampleFinder final : public ResampleFinder {
     }
   }
 
-  /// Trials come in order, so of two equal powers at one half bin the first stays.
+  /// Trials run in order, so the earlier one wins a tie at the same half bin.
   void keep_bests(const Sums& sums, Index first_half_bin, int level, int trial) {
     const Range windows = search_.peak_windows();
     const Range own = intersect({first_half_bin, first_half_bin + kBlock}, search_.half_bins);
@@ -199,7 +199,7 @@ class CpuResampleFinder final : public ResampleFinder {
   Array<float> phases_;    // [0 or 1][n]: the normalised series at n, and at n + 1/2
   Array<Complex> padded_;  // A trial's series, and then its spectrum
   Array<float> powers_;    // [half_bin]
-  Array<Peak> bests_;      // [level][window]; of no harmonics until one passes
+  Array<Peak> bests_;      // [level][window]; harmonics is 0 until a sum passes the threshold
 };
 
 }  // namespace

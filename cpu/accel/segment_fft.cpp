@@ -1,7 +1,7 @@
-// A transform of A x B x 16 points, with A and B each 8 or 16, is three passes of butterflies held
-// in registers. Real and imaginary parts lie in separate vectors, so the first two passes need no
-// shuffles; one transposition turns the last digit, which lies along the vectors, across them.
-// It is bound by arithmetic: about 45 instructions for each vector of points.
+// An FFT of A x B x 16 points (A and B are 8 or 16) takes three passes of butterflies in registers.
+// Real and imaginary parts are in separate vectors, so the first two passes need no shuffles. The
+// radix-16 pass would combine the lanes of one vector, so its input is transposed first. The FFT is
+// compute-bound, at about 45 instructions per vector of points.
 #include "accel/segment_fft.hpp"
 
 #include <numbers>
@@ -31,7 +31,7 @@ struct Radices {
   explicit constexpr Radices(int length)
       : first(length >= 2048 ? 16 : 8), second(length / first / kBlockPoints) {}
 
-  /// Scratch is [first][second] blocks. A spare block keeps its rows in different cache sets.
+  /// Scratch is [first][second] blocks. One block of padding puts rows in different cache sets.
   constexpr int row_floats() const { return (second + 1) * kBlockFloats; }
 };
 
@@ -69,8 +69,8 @@ HWY_INLINE Points times(const Points& a, const Points& b) {
           hn::MulAdd(a.im, b.re, hn::Mul(a.re, b.im))};
 }
 
-/// a, b = a + w b, a - w b, for w = exp(2 pi i sixteenths / 16). With w as cos (1 + i tan), every
-/// product fuses with an addition.
+/// Replaces (a, b) with (a + w b, a - w b), where w = exp(2 pi i sixteenths / 16). Writing w as cos
+/// * (1 + i tan) makes every multiplication part of an FMA.
 HWY_INLINE void butterfly(Points& a, Points& b, int sixteenths) {
   constexpr float kCos[] = {1, 0.92387953F,  0.70710678F,  0.38268343F,
                             0, -0.38268343F, -0.70710678F, -0.92387953F};
@@ -92,7 +92,7 @@ HWY_INLINE void butterfly(Points& a, Points& b, int sixteenths) {
   }
 }
 
-/// The inverse transform of in[0], in[Stride], ..., in each lane.
+/// Computes the inverse FFT of in[0], in[Stride], ..., independently in each lane.
 template <int Radix, int Stride = 1>
 HWY_INLINE void transform(const Points* in, Points* out) {
   if constexpr (Radix == 1) {
@@ -154,8 +154,8 @@ void second_pass(const float* twiddles, float* HWY_RESTRICT scratch) {
   }
 }
 
-/// Reads one part, real or imaginary, of kLanes blocks, taken down the columns of the scratch from
-/// `start`. Lane i of parts[k] is point k of block i.
+/// Loads the real or the imaginary parts of kLanes blocks, going down the scratch's columns from
+/// `start`, and transposes them: lane i of parts[k] is point k of block i.
 template <int Length>
 HWY_INLINE void load_across(const float* start, Vector* parts) {
   constexpr Radices kRadices(Length);
@@ -171,7 +171,7 @@ HWY_INLINE void load_across(const float* start, Vector* parts) {
 }
 
 template <int Length>
-void last_pass(const float* scratch, bool fresh, float* HWY_RESTRICT powers) {
+void last_pass(const float* scratch, bool overwrite, float* HWY_RESTRICT powers) {
   constexpr Radices kRadices(Length);
   constexpr int kBlocks = Length / kBlockPoints;
   for (int block = 0; block < kBlocks; block += kLanes) {
@@ -192,25 +192,25 @@ void last_pass(const float* scratch, bool fresh, float* HWY_RESTRICT powers) {
     for (int n = 0; n < kBlockPoints; ++n) {
       float* place = powers + n * kBlocks + block;
       const Vector power = hn::MulAdd(out[n].re, out[n].re, hn::Mul(out[n].im, out[n].im));
-      hn::Store(fresh ? power : hn::Max(power, hn::Load(kFloats, place)), kFloats, place);
+      hn::Store(overwrite ? power : hn::Max(power, hn::Load(kFloats, place)), kFloats, place);
     }
   }
 }
 
 template <int Length>
-void all_passes(const float* a, const float* b, const float* twiddles, bool fresh, float* powers,
-                float* scratch) {
+void all_passes(const float* a, const float* b, const float* twiddles, bool overwrite,
+                float* powers, float* scratch) {
   first_pass<Length>(a, b, twiddles, scratch);
   second_pass<Length>(twiddles + 2 * Length, scratch);
-  last_pass<Length>(scratch, fresh, powers);
+  last_pass<Length>(scratch, overwrite, powers);
 }
 
-void raise_segment_powers(int length, const float* a, const float* b, const float* twiddles,
-                          bool fresh, float* powers, float* scratch) {
+void max_segment_powers(int length, const float* a, const float* b, const float* twiddles,
+                        bool overwrite, float* powers, float* scratch) {
   const auto passes = length == 1024   ? all_passes<1024>
                       : length == 2048 ? all_passes<2048>
                                        : all_passes<4096>;
-  passes(a, b, twiddles, fresh, powers, scratch);
+  passes(a, b, twiddles, overwrite, powers, scratch);
 }
 
 }  // namespace
@@ -221,7 +221,7 @@ HWY_AFTER_NAMESPACE();
 namespace stretto::cpu {
 namespace {
 
-HWY_EXPORT(raise_segment_powers);
+HWY_EXPORT(max_segment_powers);
 
 Index twiddle_floats(int length) {
   return 2 * length + Radices(length).second * kBlockFloats;
@@ -275,10 +275,10 @@ void SegmentFft::arrange(const Complex* __restrict values, float* __restrict arr
   }
 }
 
-void SegmentFft::raise_powers(const float* a, const float* b, bool fresh, float* powers,
-                              float* scratch) const {
-  HWY_DYNAMIC_DISPATCH(raise_segment_powers)
-  (length_, a, b, twiddles_.data(), fresh, powers, scratch);
+void SegmentFft::update_max_powers(const float* a, const float* b, bool overwrite, float* powers,
+                                   float* scratch) const {
+  HWY_DYNAMIC_DISPATCH(max_segment_powers)
+  (length_, a, b, twiddles_.data(), overwrite, powers, scratch);
 }
 
 }  // namespace stretto::cpu

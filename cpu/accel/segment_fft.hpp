@@ -5,7 +5,7 @@
 
 namespace stretto::cpu {
 
-/// Every array that it takes is aligned to kAlignment. Several threads may use it at once.
+/// All array arguments must be aligned to kAlignment. Several threads may use one object at once.
 class SegmentFft {
  public:
   static constexpr int kMinLength = 1024;
@@ -14,20 +14,20 @@ class SegmentFft {
   SegmentFft(MemoryLedger& ledger, int length);
 
   static Index bytes(int length);
-  /// How many floats of scratch raise_powers() needs.
+  /// How many floats of scratch update_max_powers() needs.
   static Index scratch_size(int length);
 
-  /// Puts `length` values, as twice as many floats, in the order in which raise_powers() reads.
+  /// Reorders `length` complex values into the 2 * length floats that update_max_powers() reads.
   void arrange(const Complex* values, float* arranged) const;
 
-  /// Raises each of the `length` powers to |sum over k of a_k b_k exp(2 pi i k n / length)|^2,
-  /// unless it is greater already. If `fresh`, their old values are not looked at.
-  void raise_powers(const float* a, const float* b, bool fresh, float* powers,
-                    float* scratch) const;
+  /// Sets powers[n] = max(powers[n], |sum over k of a_k b_k exp(2 pi i k n / length)|^2) for each n
+  /// < length. If `overwrite` is set, the old powers are ignored.
+  void update_max_powers(const float* a, const float* b, bool overwrite, float* powers,
+                         float* scratch) const;
 
  private:
   int length_;
-  Array<float> twiddles_;  // Those of the first pass, then those of the second
+  Array<float> twiddles_;  // The first pass's twiddle factors, then the second's
 };
 
 }  // namespace stretto::cpu

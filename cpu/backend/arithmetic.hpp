@@ -8,18 +8,18 @@
 
 namespace stretto::cpu {
 
-/// The square of a float neither overflows nor vanishes in double.
+/// Returns |value|^2 in double, where the square of a float cannot overflow or underflow.
 inline double power_of(Complex value) {
   return double{value.real()} * value.real() + double{value.imag()} * value.imag();
 }
 
-/// Unlike operator*, it takes no care over infinite parts, and so has no branch.
+/// Complex multiplication without operator*'s handling of infinities, and so without a branch.
 template <class T>
 std::complex<T> times(std::complex<T> a, std::complex<T> b) {
   return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
 }
 
-/// Adds in several independent chains.
+/// Uses 16 independent accumulators, so that the loop vectorises.
 inline double sum_in_double(const float* values, Index count) {
   constexpr int kChains = 16;
   std::array<double, kChains> sums{};

@@ -22,7 +22,7 @@ fftwf_complex* as_fftw(const void* values) {
 }  // namespace
 
 FftwPlan::FftwPlan(Index length, Direction direction) : length_(length) {
-  // FFTW_ESTIMATE chooses without timing, so always alike, and does not touch these pages.
+  // FFTW_ESTIMATE times nothing, so it always picks the same plan and never touches these arrays.
   const Allocation input = allocate_aligned(length * kBytes<Complex>);
   const Allocation output = allocate_aligned(length * kBytes<Complex>);
   const fftwf_iodim64 shape{length, 1, 1};
@@ -36,7 +36,7 @@ FftwPlan::FftwPlan(Index length, Direction direction) : length_(length) {
 }
 
 void FftwPlan::run(const Complex* input, Complex* output) const {
-  // FFTW checks neither, and may crash or give a wrong result if they differ from the plan's.
+  // FFTW checks neither alignment nor overlap, and a mismatch may crash or give a wrong result.
   const auto from = reinterpret_cast<std::intptr_t>(input);
   const auto to = reinterpret_cast<std::intptr_t>(output);
   require(from % kAlignment == 0 && to % kAlignment == 0, "FFTW's arrays must be aligned");

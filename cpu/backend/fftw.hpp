@@ -12,8 +12,8 @@ namespace stretto::cpu {
 /// The sign of the exponent. Neither direction divides by the length.
 enum class Direction { forward = -1, backward = 1 };
 
-/// One complex transform, out of place. Any thread may make one, and several may run one at once.
-/// FFTW ends the process if its own tables do not fit in memory, so a stage counts them.
+/// An out-of-place complex FFT. Any thread may create a plan, and several may run it at once. FFTW
+/// aborts if it cannot allocate its own tables, so a stage counts them in its footprint.
 class FftwPlan {
  public:
   FftwPlan(Index length, Direction direction);

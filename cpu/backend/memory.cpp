@@ -26,7 +26,7 @@ Allocation allocate_aligned(Index bytes) {
   }
 #ifdef MADV_HUGEPAGE
   if (huge) {
-    // Only advice: without it, the first touch of each small page costs more than filling it.
+    // Failure is harmless. With 4 KiB pages, each page fault costs more than filling the page.
     madvise(memory, bytes, MADV_HUGEPAGE);
   }
 #endif

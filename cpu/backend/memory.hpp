@@ -8,22 +8,22 @@
 
 namespace stretto::cpu {
 
-/// That of a cache line and of the widest vector.
+/// The size in bytes of a cache line, and of the widest vector.
 inline constexpr Index kAlignment = 64;
 
-/// The elements from one row to the next, for rows of `count`. An odd number of cache lines spreads
-/// a column over all the cache's sets.
+/// The stride, in elements, for rows of `count` elements. It is an odd number of cache lines, which
+/// spreads a column over all cache sets.
 constexpr Index odd_stride(Index count, Index element_bytes) {
   const Index line = kAlignment / element_bytes;
   return (ceil_div(count, line) | 1) * line;
 }
 
-/// Uninitialised and not counted. Its pages belong to the thread that first touches them.
-/// Throws DeviceError if the system refuses.
+/// Returns uninitialised memory that no MemoryLedger counts. Each page goes to the NUMA node of the
+/// thread that first touches it. Throws DeviceError if the allocation fails.
 Allocation allocate_aligned(Index bytes);
 
-/// Maps fresh memory, each page from one thread. Threads that meet on an unmapped huge page all
-/// clear a copy of it, so do this first where many will write side by side.
+/// Faults in new memory, each page from one thread. Threads that fault on the same huge page each
+/// zero a copy of it, so call this before many threads write to neighbouring addresses.
 void touch_pages(std::span<std::byte> memory, int threads);
 
 /// Counts the memory that a backend holds. Any thread may call it.
@@ -61,7 +61,7 @@ class Array {
   Index size_ = 0;
 };
 
-/// What a stage takes from its worker.
+/// The resources that a worker lends to its stages.
 struct Context {
   MemoryLedger& ledger;
   int threads = 1;

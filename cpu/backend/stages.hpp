@@ -5,8 +5,7 @@
 
 namespace stretto::cpu {
 
-/// The CPU's code for each stage, for StageTable. A stage's source file specialises these
-/// functions.
+/// Gives StageTable the CPU's stages. Each stage's source file specialises these functions.
 struct Stages {
   using Context = cpu::Context;
   using Device = int;  ///< A footprint depends only on the number of threads.

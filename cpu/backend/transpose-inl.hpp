@@ -13,8 +13,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace stretto::cpu::HWY_NAMESPACE {
 
-/// Transposes as many vectors as each has lanes, by one perfect unshuffle for each bit of a lane's
-/// number.
+/// Transposes N vectors of N lanes in place, by log2(N) rounds of even/odd de-interleaving.
 template <class Tag>
 HWY_INLINE void transpose([[maybe_unused]] Tag tag,
                           [[maybe_unused]] hwy::HWY_NAMESPACE::Vec<Tag>* square) {

@@ -1,5 +1,5 @@
-// Spectra are transposed in squares of 32-bit words, whatever the size of their samples. A vector
-// then holds one word at consecutive times, and a shift and a mask give each of its channels.
+// Spectra are transposed in square tiles of 32-bit words, whatever the sample size. A vector then
+// holds the same word of consecutive samples, and a shift and a mask extract each channel in it.
 #include "dedisp/channel_history.hpp"
 
 #include <algorithm>
@@ -20,7 +20,7 @@
 namespace stretto::cpu {
 namespace {
 
-/// The most samples by which unpacking may write past the end of its job.
+/// The largest side of a square tile. Unpacking may write this many samples past the end of a job.
 constexpr int kWidestSquare = 16;
 
 struct UnpackJob {
@@ -48,8 +48,8 @@ constexpr int kSide = static_cast<int>(hn::MaxLanes(kWords));
 constexpr int kWordBits = 32;
 constexpr Index kSquareBytes = kSide * kWordBits / 8;
 
-/// Reads from `first_byte` on in spectrum `phase` of each of kSide samples. Missing samples repeat
-/// the last, and missing bytes are 0.
+/// Loads and transposes a tile: kSquareBytes from `first_byte` of spectrum `phase` of each of kSide
+/// downsampled samples. Samples past the end repeat the last, and bytes past the end are 0.
 HWY_INLINE void load_square(const UnpackJob& job, Index first_sample, int phase, Index first_byte,
                             Words* square) {
   const Index row_bytes = job.layout.spectrum_bytes();
@@ -82,8 +82,8 @@ struct Column {
     step = job.layout.descending ? -job.stride : job.stride;
   }
 
-  /// Also fetches the row's next cache line.
-  Sample* open(int own, Index sample) const {
+  /// Returns the address of a sample in the column's channel `own`, and prefetches the next line.
+  Sample* address(int own, Index sample) const {
     Sample* place = first_row + own * step + sample;
     __builtin_prefetch(reinterpret_cast<const std::byte*>(place) + kAlignment, 1, 2);
     return place;
@@ -94,7 +94,7 @@ struct Column {
   Index step;
 };
 
-/// Integers that are kept as floats lose their bias, and are rounded only now.
+/// For float storage, the bias is removed before conversion, so that a sum is rounded only once.
 template <class Sample>
 HWY_INLINE void store_sums(Words sums, [[maybe_unused]] int summed_bias, Sample* to) {
   const hn::Rebind<Sample, decltype(kWords)> samples;
@@ -130,7 +130,7 @@ void unpack_integers(const UnpackJob job, Index first_byte) {
           if (phase + 1 < job.downsample) {
             sums[own] = values;
           } else {
-            store_sums(values, bias * job.downsample, column.open(own, sample));
+            store_sums(values, bias * job.downsample, column.address(own, sample));
           }
         }
       }
@@ -138,7 +138,7 @@ void unpack_integers(const UnpackJob job, Index first_byte) {
   }
 }
 
-/// Downsamples in double, so that a long run is rounded only once.
+/// Downsamples in double, so that each sum is rounded to float only once.
 void unpack_floats(const UnpackJob job, Index first_byte) {
   const Column<float> column(job, first_byte);
   const hn::RebindToFloat<decltype(kWords)> floats;
@@ -157,7 +157,7 @@ void unpack_floats(const UnpackJob job, Index first_byte) {
       }
     }
     for (int own = 0; own < column.channels; ++own) {
-      hn::StoreU(hn::Load(floats, &values[own * kSide]), floats, column.open(own, sample));
+      hn::StoreU(hn::Load(floats, &values[own * kSide]), floats, column.address(own, sample));
     }
   }
 }
@@ -182,7 +182,7 @@ namespace {
 
 HWY_EXPORT(unpack);
 
-/// Spectra that one thread unpacks at a time, if there are enough for every thread.
+/// The spectra in one thread's task. Tasks are smaller if some threads would otherwise be idle.
 constexpr Index kSpectraPerPiece = 1024;
 
 Index ring_samples(Index samples, Index longest_read) {

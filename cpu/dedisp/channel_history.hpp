@@ -1,4 +1,4 @@
-// The last samples of each channel, unpacked, downsampled and adjacent in time.
+// The most recent samples of each channel: unpacked, downsampled and contiguous in time.
 #pragma once
 
 #include "backend/memory.hpp"
@@ -6,31 +6,31 @@
 
 namespace stretto::cpu {
 
-/// How a sample, or a sum of samples, is held. Integers have sample_bias() added.
+/// The type that stores a sample or a sum of samples. Integers have sample_bias() added.
 enum class Storage { u8, u16, u32, f32 };
 
 constexpr Index storage_bytes(Storage storage) {
   return storage == Storage::u8 ? 1 : storage == Storage::u16 ? 2 : 4;
 }
 
-/// A ring for each channel. Its start is repeated after its end, so that no read need wrap.
+/// A ring buffer per channel. Each ring's start is mirrored after its end, so reads never wrap.
 class ChannelHistory {
  public:
-  /// A sample is the sum of `downsample` spectra. It remembers `samples` of them, and lets
-  /// `longest_read` be read from any.
+  /// A sample is the sum of `downsample` spectra. The rings keep the last `samples` of them, and
+  /// `longest_read` contiguous samples can be read from any position.
   ChannelHistory(const Context& context, const RawLayout& layout, int downsample, Storage storage,
                  Index samples, Index longest_read);
 
   static Index bytes(int channels, Storage storage, Index samples, Index longest_read);
 
-  /// As Dedisperser::load.
+  /// See Dedisperser::load.
   void load(Index first_sample, DeviceRows<const std::byte> spectra);
 
   Range held() const { return held_; }
   Index position(Index sample) const { return (sample - origin_) % ring_; }
 
-  /// `position` may run past the ring by less than the samples remembered. What lies beyond held()
-  /// may be read, and means nothing.
+  /// `position` may exceed the ring's length by less than `samples`. It is safe to read beyond
+  /// held(), but the values there are meaningless.
   template <class Sample>
   const Sample* at(Index channel, Index position) const {
     return reinterpret_cast<const Sample*>(rows_.data()) + channel * stride_ +

@@ -38,7 +38,7 @@ class CpuDedisperser final : public Dedisperser {
     require(history_.held().begin <= first_sample &&
                 first_sample + series.columns() + patterns_.sweep <= history_.held().end,
             "the samples and their sweep must have been loaded");
-    // The blocks of one time come together, and share its samples in the last level of cache.
+    // Consecutive tiles cover the same times, so they share input samples in the last-level cache.
     const Index blocks = std::ssize(program_.blocks());
     const Index tiles = blocks * ceil_div(series.columns(), TileProgram::kSamples);
     parallel_items(threads_, tiles, [&](Index tile, int thread) {

@@ -6,7 +6,7 @@
 namespace stretto::cpu {
 namespace {
 
-/// A block's totals and the scratch share the L2 cache.
+/// These limits keep a block's totals and the scratch in the L2 cache together.
 constexpr Index kMaxBlockTrials = 512;
 constexpr Index kScratchBytes = kMebibyte / 4;
 
@@ -15,12 +15,12 @@ using Piece = TileProgram::Piece;
 /// The pieces that one group needs for a block of trials.
 struct GroupPieces {
   std::vector<Piece> pieces;
-  std::vector<std::int32_t> places;  ///< [trial], from the start of the first piece.
+  std::vector<std::int32_t> offsets;  ///< [trial], from the start of the first piece.
   std::int32_t size = 0;
 };
 
-/// Trials of one pattern share a piece while their shifts are near, so no trial ever adds more than
-/// a tile's length, however far apart the DMs are.
+/// Trials with the same pattern share a piece as long as it stays within kLongestPiece. Each trial
+/// thus costs at most kSamples more partial sums, however far apart the DMs are.
 GroupPieces cut_pieces(const DelayPatterns& patterns, int group, Range rows) {
   constexpr int kSamples = TileProgram::kSamples;
   const int first_pattern = patterns.first_pattern[group];
@@ -52,36 +52,36 @@ GroupPieces cut_pieces(const DelayPatterns& patterns, int group, Range rows) {
   }
   for (Index row = rows.begin; row < rows.end; ++row) {
     const int own = piece_of_trial[row - rows.begin];
-    cut.places.push_back(starts[own] + patterns.use(group, row).shift - cut.pieces[own].shift);
+    cut.offsets.push_back(starts[own] + patterns.use(group, row).shift - cut.pieces[own].shift);
   }
   return cut;
 }
 
-/// Writes a batch at `pieces` and `places`, and moves them past it.
+/// Writes a batch at `pieces` and `offsets`, and advances both pointers past it.
 TileProgram::Batch append_batch(std::span<const GroupPieces> groups, Piece*& pieces,
-                                std::int32_t*& places) {
+                                std::int32_t*& offsets) {
   const Piece* first_piece = pieces;
-  const Index trials = std::ssize(groups.front().places);
+  const Index trials = std::ssize(groups.front().offsets);
   std::int32_t start = 0;
   for (Index group = 0; group < std::ssize(groups); ++group) {
     pieces = std::ranges::copy(groups[group].pieces, pieces).out;
     for (Index trial = 0; trial < trials; ++trial) {
-      places[trial * std::ssize(groups) + group] = start + groups[group].places[trial];
+      offsets[trial * std::ssize(groups) + group] = start + groups[group].offsets[trial];
     }
     start += groups[group].size;
   }
   return {static_cast<int>(groups.size()),
           {first_piece, pieces},
-          std::exchange(places, places + trials * std::ssize(groups))};
+          std::exchange(offsets, offsets + trials * std::ssize(groups))};
 }
 
 }  // namespace
 
 TileProgram::TileProgram(MemoryLedger& ledger, const DelayPatterns& patterns, int max_groups,
                          Index partial_bytes)
-    : pieces_(ledger, std::ssize(patterns.uses)), places_(ledger, std::ssize(patterns.uses)) {
+    : pieces_(ledger, std::ssize(patterns.uses)), offsets_(ledger, std::ssize(patterns.uses)) {
   Piece* next_piece = pieces_.data();
-  std::int32_t* next_place = places_.data();
+  std::int32_t* next_offset = offsets_.data();
   const Index trials = patterns.trials.size();
   for (Index first = 0; first < trials; first += block_trials(patterns)) {
     Block& block = blocks_.emplace_back();
@@ -92,14 +92,14 @@ TileProgram::TileProgram(MemoryLedger& ledger, const DelayPatterns& patterns, in
       GroupPieces cut = cut_pieces(patterns, group, block.rows);
       if (std::ssize(batch) == max_groups ||
           size + cut.size > scratch_size(patterns, partial_bytes)) {
-        block.batches.push_back(append_batch(batch, next_piece, next_place));
+        block.batches.push_back(append_batch(batch, next_piece, next_offset));
         batch.clear();
         size = 0;
       }
       size += cut.size;
       batch.push_back(std::move(cut));
     }
-    block.batches.push_back(append_batch(batch, next_piece, next_place));
+    block.batches.push_back(append_batch(batch, next_piece, next_offset));
   }
 }
 

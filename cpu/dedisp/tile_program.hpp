@@ -1,4 +1,4 @@
-// DelayPatterns, recast as the additions for a tile of output that stays in the cache.
+// Turns DelayPatterns into the list of additions for one cache-sized tile of output.
 #pragma once
 
 #include "backend/memory.hpp"
@@ -6,9 +6,9 @@
 
 namespace stretto::cpu {
 
-/// A tile is kSamples samples of a block of trials. For a batch of groups at a time, the pieces of
-/// partial sums that the block uses go into scratch; then each trial adds up one row of each group.
-/// The program is the same for every tile in time.
+/// A tile is kSamples samples of a block of DM trials. For each batch of channel groups, the
+/// partial sums that the block needs are written to scratch, and then each trial adds one row from
+/// each group. The same program serves every tile along the time axis.
 class TileProgram {
  public:
   static constexpr int kSamples = 512;
@@ -16,31 +16,31 @@ class TileProgram {
   /// The lengths of pieces are multiples of this.
   static constexpr int kPieceStep = 64;
 
-  /// partial[pattern][shift + t], for t < length, from the tile's first sample.
+  /// The sums partial[pattern][shift + t] for t < length. t counts from the tile's first sample.
   struct Piece {
     std::int32_t pattern;
     std::int32_t shift;
     std::int32_t length;
   };
 
-  /// Its pieces follow one another in scratch.
+  /// Channel groups that are processed together. Their pieces are contiguous in scratch.
   struct Batch {
     int groups = 0;
     std::span<const Piece> pieces;
-    const std::int32_t* places = nullptr;  ///< [trial][group]: where in scratch each row begins.
+    const std::int32_t* offsets = nullptr;  ///< [trial][group]: where in scratch each row begins.
   };
 
   struct Block {
-    Range rows;  ///< Of the series.
+    Range rows;  ///< The block's rows of the output, one per trial.
     std::vector<Batch> batches;
   };
 
-  /// `max_groups` bounds a batch, and `partial_bytes` is the size of one partial sum.
+  /// A batch has at most `max_groups` groups. `partial_bytes` is the size of one partial sum.
   TileProgram(MemoryLedger& ledger, const DelayPatterns& patterns, int max_groups,
               Index partial_bytes);
 
   static Index bytes(const DelayPatterns& patterns);
-  /// The most trials in a block.
+  /// The maximum number of trials in a block.
   static Index block_trials(const DelayPatterns& patterns);
   /// How many partial sums the scratch must hold.
   static Index scratch_size(const DelayPatterns& patterns, Index partial_bytes);
@@ -49,7 +49,7 @@ class TileProgram {
 
  private:
   Array<Piece> pieces_;
-  Array<std::int32_t> places_;
+  Array<std::int32_t> offsets_;
   std::vector<Block> blocks_;
 };
 

@@ -1,6 +1,6 @@
-// Sums build up in registers, a strip of vectors at a time. Partial sums are 16-bit integers where
-// they fit, and are widened only once for each batch of groups. The additions are bound by their
-// unaligned loads from the L2 cache.
+// Sums accumulate in registers, a strip of 8 vectors at a time. Partial sums are 16-bit integers
+// where they fit, and are widened only once per batch of groups. The speed is limited by unaligned
+// loads from the L2 cache.
 #include "dedisp/tile_sums.hpp"
 
 #include <algorithm>
@@ -43,14 +43,15 @@ HWY_INLINE auto load_widened(const Sample* from) {
   }
 }
 
-/// Adds `Vectors` vectors from each row, from its sample `first`, to out or to zero.
+/// Adds `Vectors` vectors of each row, from sample `first`, into `out`. `overwrite` starts from 0.
 template <class Sample, class Partial, int Vectors>
-HWY_INLINE void sum_rows(std::span<const Sample* const> rows, int first, bool fresh, Partial* out) {
+HWY_INLINE void sum_rows(std::span<const Sample* const> rows, int first, bool overwrite,
+                         Partial* out) {
   const Partials<Partial> tag;
   hn::Vec<decltype(tag)> sums[Vectors];
   STRETTO_UNROLL
   for (int i = 0; i < Vectors; ++i) {
-    sums[i] = fresh ? hn::Zero(tag) : hn::Load(tag, out + first + i * kLanes<Partial>);
+    sums[i] = overwrite ? hn::Zero(tag) : hn::Load(tag, out + first + i * kLanes<Partial>);
   }
   for (const Sample* row : rows) {
     STRETTO_UNROLL
@@ -77,7 +78,7 @@ HWY_INLINE void sum_piece(const TileJob& job, TileProgram::Piece piece, Range ch
   const std::int32_t* offset =
       &job.patterns.offsets[Index{piece.pattern} * job.patterns.group_channels];
   for (Index channel = channels.begin; channel < channels.end;) {
-    const bool fresh = channel == channels.begin;
+    const bool overwrite = channel == channels.begin;
     std::array<const Sample*, kRowsAtOnce> pointers;
     const std::span rows(pointers.data(), std::min(kRowsAtOnce, channels.end - channel));
     for (const Sample*& row : rows) {
@@ -85,15 +86,15 @@ HWY_INLINE void sum_piece(const TileJob& job, TileProgram::Piece piece, Range ch
     }
     int first = 0;
     for (; first + kStrip <= piece.length; first += kStrip) {
-      sum_rows<Sample, Partial, kStripVectors>(rows, first, fresh, out);
+      sum_rows<Sample, Partial, kStripVectors>(rows, first, overwrite, out);
     }
     for (; first < piece.length; first += 2 * kLanes<Partial>) {
-      sum_rows<Sample, Partial, 2>(rows, first, fresh, out);
+      sum_rows<Sample, Partial, 2>(rows, first, overwrite, out);
     }
   }
 }
 
-/// The rows of the history are far apart, and each is read too briefly for the processor to notice.
+/// The history's rows are far apart, and each read is too short to start the hardware prefetcher.
 template <class Sample>
 HWY_INLINE void prefetch_channels(const TileJob& job, int group, Range channels) {
   const auto [low, high] = std::minmax(job.patterns.use(group, job.block.rows.begin).shift,
@@ -119,7 +120,7 @@ void sum_pieces(const TileJob job, std::span<const TileProgram::Piece> pieces) {
     while (end < std::ssize(pieces) && group_of(end) == group) {
       ++end;
     }
-    // Each piece fetches a share of the next group, so that the waiting overlaps the additions.
+    // Each piece prefetches part of the next group, so that memory latency overlaps the additions.
     Range ahead = group + 1 < job.patterns.groups ? channels_of(job, group + 1) : Range{};
     const Index share = ceil_div(job.patterns.group_channels, end - first);
     for (const TileProgram::Piece piece : pieces.subspan(first, end - first)) {
@@ -133,10 +134,10 @@ void sum_pieces(const TileJob job, std::span<const TileProgram::Piece> pieces) {
   }
 }
 
-/// Adds a row from each group to a strip of one trial's totals. Floats carry on from the total, so
-/// that the order of their additions does not depend on the batches.
+/// Adds one row from each group to a strip of one trial's totals. Float sums start from the running
+/// total, so that the order of additions does not depend on the batch size.
 template <class Partial>
-HWY_INLINE void add_groups(const Partial* partials, const std::int32_t* places, int groups,
+HWY_INLINE void add_groups(const Partial* partials, const std::int32_t* offsets, int groups,
                            Total<Partial>* totals) {
   constexpr bool kNarrow = sizeof(Partial) < sizeof(Total<Partial>);
   const Partials<Partial> tag;
@@ -150,7 +151,7 @@ HWY_INLINE void add_groups(const Partial* partials, const std::int32_t* places, 
     }
   }
   for (int group = 0; group < groups; ++group) {
-    const Partial* from = partials + places[group];
+    const Partial* from = partials + offsets[group];
     STRETTO_UNROLL
     for (int i = 0; i < kStripVectors; ++i) {
       sums[i] = hn::Add(sums[i], hn::LoadU(tag, from + i * kLanes<Partial>));
@@ -185,7 +186,7 @@ void add_batch(const TileJob& job, const TileProgram::Batch batch) {
   const Index samples = job.series.columns();
   for (Index first = 0; first < samples; first += kStripVectors * kLanes<Partial>) {
     for (Index trial = 0; trial < trials; ++trial) {
-      add_groups(partials + first, batch.places + trial * batch.groups, batch.groups,
+      add_groups(partials + first, batch.offsets + trial * batch.groups, batch.groups,
                  totals + trial * kTileSamples + first);
     }
   }

@@ -1,4 +1,4 @@
-// The additions of a dedispersion, for one tile.
+// Dedisperses one tile of output.
 #pragma once
 
 #include "dedisp/channel_history.hpp"
@@ -12,7 +12,7 @@ struct SumStorage {
 
   Storage sample = Storage::f32;
   Storage partial = Storage::f32;  ///< A sum over one group, or over a batch of them.
-  int max_groups = 32;             ///< In a batch.
+  int max_groups = 32;             ///< The maximum number of groups in a batch.
 };
 
 struct TileJob {
@@ -20,9 +20,9 @@ struct TileJob {
   const DelayPatterns& patterns;
   const ChannelHistory& history;
   const TileProgram::Block& block;
-  Index position;            ///< Of the tile's first sample, in the history.
+  Index position;            ///< The position of the tile's first sample in `history`.
   DeviceRows<float> series;  ///< The block's rows, and at most TileProgram::kSamples columns.
-  std::byte* partials;       ///< Scratch, of TileProgram::scratch_size().
+  std::byte* partials;       ///< Scratch for TileProgram::scratch_size() partial sums.
   std::byte* totals;         ///< Scratch: [trial][TileProgram::kSamples].
 };
 

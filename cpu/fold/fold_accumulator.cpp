@@ -1,7 +1,7 @@
-// A job takes a vector's worth of sub-bands through a step, a tile of time after another, for a few
-// folds. While a sub-band's channels are in the cache it sums them for each fold. The sums are then
-// transposed, so that every lane of a vector is a sub-band and all share the edges of the bins. A
-// bin gains the difference of a running sum between its edges.
+// A job folds one step of 16 sub-bands for up to 16 folds, in tiles of 512 samples. It sums a
+// sub-band's channels for every fold while they are in the cache. The sums are then transposed, so
+// that each vector lane is a sub-band and all lanes share the bin edges. Each phase bin receives
+// the difference between the prefix sums at its two edges.
 #include "stretto/fold/fold_stages.hpp"
 
 #include <algorithm>
@@ -19,32 +19,32 @@
 
 #include "backend/transpose-inl.hpp"
 
-#ifndef STRETTO_FOLDER_JOB
-#define STRETTO_FOLDER_JOB
+#ifndef STRETTO_FOLD_ACCUMULATOR_JOB
+#define STRETTO_FOLD_ACCUMULATOR_JOB
 namespace stretto::cpu {
 namespace {
 
 constexpr int kTileSamples = 512;
 constexpr int kJobSubbands = 16;
 constexpr int kJobFolds = 16;
-/// Of a sub-band's series. The extra line spreads the rows over the cache's sets.
+/// The row stride of the sub-band series. One cache line of padding spreads rows over cache sets.
 constexpr Index kSeriesStride = kTileSamples + 16;
 
 /// A value for each sub-band of a job.
-using Across = std::array<double, kJobSubbands>;
+using SubbandValues = std::array<double, kJobSubbands>;
 
 struct FoldJob {
   const FoldBatch& batch;
   const ChannelHistory& history;
   Range spectra;
   Range folds;
-  int group;                ///< Of kJobSubbands sub-bands.
+  int group;                ///< Which group of kJobSubbands sub-bands to fold.
   const BinEdges* edges;    ///< [fold]
-  const Index* first_bins;  ///< [fold]: where its bins + 1 sums start, in each group's.
-  Across* sums;             ///< Of this group.
-  double* exposures;        ///< Laid out likewise; null for all groups but one.
+  const Index* first_bins;  ///< [fold]: the offset of its bins + 1 entries in `sums`.
+  SubbandValues* sums;      ///< This group's sums.
+  double* exposures;        ///< Indexed like `sums`. Null except for group 0.
   float* series;            ///< Scratch: [kJobFolds][kJobSubbands][kSeriesStride]
-  Across* running;          ///< Scratch: [kTileSamples + 2]
+  SubbandValues* running;   ///< Scratch: [kTileSamples + 2]
 };
 
 Storage storage_of(const RawLayout& layout) {
@@ -61,10 +61,10 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Vectors of time that are summed at once, in registers.
+/// The number of vectors of consecutive samples that are summed at once, in registers.
 constexpr int kDepth = 8;
 
-/// The channels of one sub-band of one fold, from some sample on.
+/// The delayed channels of one sub-band for one fold, starting at `position` in the history.
 struct Channels {
   const ChannelHistory& history;
   Range channels;
@@ -138,22 +138,22 @@ void sum_floats(const Channels& from, int samples, float* series) {
   }
 }
 
-/// An Across in registers.
+/// In registers, a SubbandValues takes kVectors vectors of doubles.
 constexpr hn::CappedTag<double, kJobSubbands> kDoubles;
 constexpr int kDoubleLanes = static_cast<int>(hn::MaxLanes(kDoubles));
 constexpr int kVectors = kJobSubbands / kDoubleLanes;
 using Doubles = hn::Vec<decltype(kDoubles)>;
 
-HWY_INLINE Doubles load(const Across& values, int vector) {
+HWY_INLINE Doubles load(const SubbandValues& values, int vector) {
   return hn::Load(kDoubles, &values[vector * kDoubleLanes]);
 }
 
-HWY_INLINE void store(Doubles from, Across& values, int vector) {
+HWY_INLINE void store(Doubles from, SubbandValues& values, int vector) {
   hn::Store(from, kDoubles, &values[vector * kDoubleLanes]);
 }
 
-/// Writes running[t], the sum of the samples before t, and adds up their squares.
-void accumulate(const float* series, int samples, Across* running, Across& squares) {
+/// Writes running[t], the sum of the samples before t, and adds the samples' squares to `squares`.
+void accumulate(const float* series, int samples, SubbandValues* running, SubbandValues& squares) {
   const hn::CappedTag<float, kJobSubbands> floats;
   const hn::Rebind<float, decltype(kDoubles)> narrow;
   constexpr int kSide = static_cast<int>(hn::MaxLanes(floats));
@@ -194,13 +194,13 @@ void accumulate(const float* series, int samples, Across* running, Across& squar
   }
 }
 
-/// Shares a tile among the bins, from `segment` on. Returns the segment in which the tile ends.
+/// Adds a tile to the phase bins, starting in `segment` (see BinEdges). Returns the last segment.
 int deposit(const FoldJob& job, Index fold, int first, int samples, int segment) {
   const BinEdges edges = job.edges[fold];
   const int bins = job.batch.specs[fold].bins;
-  Across* const sums = job.sums + job.first_bins[fold];
+  SubbandValues* const sums = job.sums + job.first_bins[fold];
   double* const exposures = job.exposures ? job.exposures + job.first_bins[fold] : nullptr;
-  const Across* const running = job.running;
+  const SubbandValues* const running = job.running;
   Doubles before[kVectors];
   for (auto& sum : before) {
     sum = hn::Zero(kDoubles);
@@ -335,7 +335,7 @@ class CpuFoldAccumulator final : public FoldAccumulator {
     double* next = sums.data();
     for (int fold = 0; fold < batch_.folds(); ++fold) {
       for (int subband = 0; subband < batch_.geometry.subbands; ++subband) {
-        const Across* own = &sums_[subband / kJobSubbands * first_bins_.back()];
+        const SubbandValues* own = &sums_[subband / kJobSubbands * first_bins_.back()];
         for (Index bin = first_bins_[fold]; bin < first_bins_[fold + 1]; ++bin) {
           *next++ = own[bin][subband % kJobSubbands];
         }
@@ -348,7 +348,7 @@ class CpuFoldAccumulator final : public FoldAccumulator {
 
  private:
   void clear() {
-    std::ranges::fill(sums_.span(), Across{});
+    std::ranges::fill(sums_.span(), SubbandValues{});
     std::ranges::fill(exposures_.span(), 0.0);
   }
 
@@ -356,10 +356,10 @@ class CpuFoldAccumulator final : public FoldAccumulator {
   const FoldBatch& batch_;
   ChannelHistory history_;
   std::vector<Index> first_bins_;  // [fold], and then the total.
-  Array<Across> sums_;             // [group][fold][bin]
+  Array<SubbandValues> sums_;      // [group][fold][bin]
   Array<double> exposures_;        // [fold][bin]
   PerThread<float> series_;
-  PerThread<Across> running_;
+  PerThread<SubbandValues> running_;
 };
 
 }  // namespace
@@ -375,9 +375,9 @@ Footprint Stages::footprint<FoldAccumulator>(int threads, const FoldBatch& batch
   const Index bins = first_bins_of(batch).back();
   return {ChannelHistory::bytes(batch.layout.channels, storage_of(batch.layout),
                                 history_samples(batch), kTileSamples) +
-          Array<Across>::bytes(groups_of(batch) * bins) + Array<double>::bytes(bins) +
+          Array<SubbandValues>::bytes(groups_of(batch) * bins) + Array<double>::bytes(bins) +
           PerThread<float>::bytes(threads, series_floats(batch)) +
-          PerThread<Across>::bytes(threads, kRunningSums)};
+          PerThread<SubbandValues>::bytes(threads, kRunningSums)};
 }
 
 }  // namespace stretto::cpu

@@ -1,5 +1,5 @@
-// Each profile is stored twice over, so that a shifted one is a run of adjacent floats. A sum of
-// such runs, over the sub-bands or over the subints, stays in registers. It is bound by the loads.
+// Each profile is stored twice in a row, so that any rotation of it is contiguous. Sums of rotated
+// profiles, over sub-bands or over subints, stay in registers. Loads limit the speed.
 #include <algorithm>
 #include <vector>
 
@@ -13,12 +13,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#ifndef STRETTO_FOLD_SCANNER_JOB
-#define STRETTO_FOLD_SCANNER_JOB
+#ifndef STRETTO_FOLD_GRID_SEARCH_JOB
+#define STRETTO_FOLD_GRID_SEARCH_JOB
 namespace stretto::cpu {
 namespace {
 
-/// The floats by which a sum may run past its last bin, in reading and in writing.
+/// A sum may read and write this many floats past its last bin.
 constexpr int kOverrun = 16;
 
 struct ScanJob {
@@ -44,7 +44,7 @@ constexpr int kLanes = static_cast<int>(hn::MaxLanes(kFloats));
 
 template <int Depth>
 HWY_INLINE void add_vectors(const float* rows, std::span<const int> starts, float* to) {
-  // Two sums for each vector hide the latency of an addition.
+  // Two accumulators per vector hide the latency of an addition.
   hn::Vec<decltype(kFloats)> even[Depth];
   hn::Vec<decltype(kFloats)> odd[Depth];
   const std::size_t first_pair = starts.size() % 2;
@@ -66,7 +66,7 @@ HWY_INLINE void add_vectors(const float* rows, std::span<const int> starts, floa
   }
 }
 
-/// to[bin] is the sum of rows[start + bin].
+/// Sets to[bin] to the sum of rows[start + bin] over all `starts`.
 HWY_INLINE void add_runs(const float* rows, std::span<const int> starts, int bins, float* to) {
   constexpr int kDepth = 4;
   int bin = 0;

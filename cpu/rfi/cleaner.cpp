@@ -1,4 +1,4 @@
-// Plain loops along a spectrum, which the compiler vectorises. They are bound by memory.
+// These are plain loops along a spectrum, which the compiler vectorises. They are memory-bound.
 #include "stretto/rfi/cleaner.hpp"
 
 #include <algorithm>
@@ -21,7 +21,7 @@ double sum_spectrum(const typename P::Unit* units, Index count) {
   if constexpr (P::kIsReal) {
     return sum_in_double(units, count);
   } else if constexpr (sizeof(*units) == 1) {
-    // Runs of bytes are added in 16 bits, of which a vector holds twice as many as of 32.
+    // Runs of 256 bytes are summed in 16 bits, which gives twice as many lanes as 32 bits would.
     using Run = std::conditional_t<std::is_signed_v<typename P::Unit>, std::int16_t, std::uint16_t>;
     constexpr Index kRun = 256;
     std::int32_t sum = 0;
@@ -147,7 +147,7 @@ class CpuCleaner final : public Cleaner {
   }
 
   int threads_;
-  int units_;  // Of one spectrum.
+  int units_;  // Packed units per spectrum.
 };
 
 }  // namespace

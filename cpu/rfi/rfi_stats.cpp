@@ -1,7 +1,7 @@
-// A thread gathers a group of neighbouring channels into rows, two channels to a row as its real
-// and imaginary parts, so that one complex transform of any length serves both. Each is first
-// scaled to unit variance, so the rounding of a strong channel does not reach a weak one. It is
-// bound by FFTW.
+// A thread gathers a group of neighbouring channels into rows. Each row holds two channels as its
+// real and imaginary parts, so that one complex FFT of any length transforms both. Each channel is
+// first scaled to unit variance, so that a strong one's rounding error does not swamp a weak one.
+// FFTW limits the speed.
 #include "stretto/rfi/rfi_stats.hpp"
 
 #include <algorithm>
@@ -18,19 +18,19 @@ namespace {
 
 constexpr int kGroupRows = 8;
 constexpr int kGroupChannels = 2 * kGroupRows;
-using PairMeasure = std::array<IntervalStats, 2>;
+using PairStats = std::array<IntervalStats, 2>;
 
 Index row_stride(Index spectra) {
   return odd_stride(spectra, kBytes<Complex>);
 }
 
-/// A group's rows, and one for a transform.
+/// Room for a group's rows, and one more row for the FFT's output.
 Index scratch_size(Index spectra) {
   return (kGroupRows + 1) * row_stride(spectra);
 }
 
-/// Takes the channels stored from `first` on, a multiple of kGroupChannels. Those that the layout
-/// lacks are 0.
+/// Gathers kGroupChannels channels in stored order from `first`, which is a multiple of that
+/// number. Channels past the end of the spectrum are 0.
 template <class Packing>
 void gather(const RawLayout& layout, const std::byte* interval, Index spectra, int first,
             Complex* rows) {
@@ -60,10 +60,10 @@ void gather(const RawLayout& layout, const std::byte* interval, Index spectra, i
   }
 }
 
-/// Measures each part of a row, and brings it to a mean of 0 and a deviation of 1, or else of 0.
-PairMeasure standardise(Complex* row, Index spectra) {
+/// Measures a row's two channels, and scales each to mean 0 and deviation 1 (0 if it is constant).
+PairStats standardise(Complex* row, Index spectra) {
   auto* values = reinterpret_cast<float*>(row);
-  // Sums about the first sample lose few digits, and are 0 for a constant.
+  // Subtracting the first sample limits cancellation, and makes a constant's sums exactly 0.
   const std::array<double, 2> origin{values[0], values[1]};
   std::array<double, 2> sum{};
   std::array<double, 2> squares{};
@@ -77,7 +77,7 @@ PairMeasure standardise(Complex* row, Index spectra) {
   const auto count = static_cast<double>(spectra);
   std::array<double, 2> mean{};
   std::array<double, 2> scale{};
-  PairMeasure pair;
+  PairStats pair;
   for (int part = 0; part < 2; ++part) {
     const double variance = (squares[part] - sum[part] * sum[part] / count) / (count - 1.0);
     const double deviation = std::sqrt(std::max(variance, 0.0));
@@ -93,8 +93,8 @@ PairMeasure standardise(Complex* row, Index spectra) {
   return pair;
 }
 
-/// The transforms of a row's two parts are (Z_k + conj Z_-k) / 2 and (Z_k - conj Z_-k) / 2i.
-void find_powers(const Complex* transform, Index spectra, PairMeasure& pair) {
+/// The spectra of a row's two channels are (Z_k + conj Z_-k) / 2 and (Z_k - conj Z_-k) / 2i.
+void find_powers(const Complex* transform, Index spectra, PairStats& pair) {
   const auto power = [](float re, float im) { return re * re + im * im; };
   std::array<float, 2> highest{};
   for (Index k = RfiStats::kLowestBin; k <= spectra / 2; ++k) {
@@ -110,7 +110,7 @@ void find_powers(const Complex* transform, Index spectra, PairMeasure& pair) {
   }
 }
 
-/// FFTW's tables. They are largest for a length with a great prime factor.
+/// The memory for FFTW's tables in the worst case: a length with a large prime factor.
 Index plan_bytes(Index spectra) {
   return 4 * spectra * kBytes<Complex>;
 }
@@ -139,7 +139,7 @@ class CpuRfiStats final : public RfiStats {
     const Index stride = row_stride(spectra());
     Complex* transform = rows + kGroupRows * stride;
     for (Index first = 0; first < std::ssize(cells); first += 2, rows += stride) {
-      PairMeasure pair = standardise(rows, spectra());
+      PairStats pair = standardise(rows, spectra());
       fft_.run(rows, transform);
       find_powers(transform, spectra(), pair);
       std::copy_n(pair.begin(), std::min<Index>(2, std::ssize(cells) - first), &cells[first]);

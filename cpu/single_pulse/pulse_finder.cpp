@@ -1,5 +1,5 @@
-// A thread fits a block, or searches a tile, within its own cache. A boxcar is the sum of two or
-// three narrower ones, so that its rounding depends on no sample outside it, nor on the tiling.
+// Each thread fits a block, or searches a tile, within its own cache. A boxcar is the sum of two or
+// three narrower ones, so its rounding depends neither on samples outside it nor on the tiling.
 #include "stretto/single_pulse/pulse_finder.hpp"
 
 #include <algorithm>
@@ -16,15 +16,15 @@ namespace stretto::cpu {
 namespace {
 
 constexpr Index kBlocksPerTask = 16;
-constexpr int kTile = 2048;  // Boxcars of each width, by their first sample.
+constexpr int kTile = 2048;  // A tile has the boxcars that start at this many samples.
 constexpr int kTileRow = kTile + 304;
-constexpr int kTilesPerThread = 32;  // In a batch.
+constexpr int kTilesPerThread = 32;  // Per batch of tiles.
 static_assert(kTileRow >= kTile + kPulseWidths.back());
 
 // ---- Fitting
 
 BlockFit fit_line(const float* values, int count) {
-  // Sums about the first sample are exactly 0 for a constant.
+  // Subtracting the first sample makes a constant's sums exactly 0.
   const double origin = values[0];
   const double middle = 0.5 * (count - 1);
   double sum = 0.0;
@@ -38,8 +38,8 @@ BlockFit fit_line(const float* values, int count) {
   return {origin + sum / n, count > 1 ? static_cast<float>(12.0 * moment / (n * (n * n - 1))) : 0};
 }
 
-/// The value that sorting by `before` would put at `rank`. It is quick if only a few more than
-/// `rank` come before `guess`.
+/// Returns the value at `rank` in the order `before`. It is fastest when just over `rank` values
+/// come before `guess`, because only those are then partitioned.
 template <class Order>
 float select(std::span<const float> values, Index rank, float guess, Order before, float* work) {
   Index count = 0;
@@ -54,7 +54,7 @@ float select(std::span<const float> values, Index rank, float guess, Order befor
   return work[rank];
 }
 
-/// Infinite if the residuals overflow.
+/// Returns infinity if the residuals overflow.
 float trimmed_deviation(std::span<const float> residuals, Index trimmed, float* work) {
   const float* values = residuals.data();
   const int count = static_cast<int>(residuals.size());
@@ -66,11 +66,11 @@ float trimmed_deviation(std::span<const float> residuals, Index trimmed, float* 
   if (!std::isfinite(squares)) {
     return std::numeric_limits<float>::infinity();
   }
-  // Of normal noise, 4.5% lies beyond each guess.
+  // 4.5% of Gaussian noise lies beyond 1.7 sigma on each side.
   const auto guess = static_cast<float>(1.7 * std::sqrt(squares / count));
   const float low = select(residuals, trimmed, -guess, std::less(), work);
   const float high = select(residuals, trimmed, guess, std::greater(), work);
-  // The trimmed values are moved to the cuts, which are themselves kept, and taken off again.
+  // Clamping to [low, high] turns each trimmed value into low or high, which is then subtracted.
   squares = 0.0;
 #pragma omp simd reduction(+ : squares)
   for (int i = 0; i < count; ++i) {
@@ -84,7 +84,7 @@ float trimmed_deviation(std::span<const float> residuals, Index trimmed, float* 
       std::sqrt(std::max(squares, 0.0) / static_cast<double>(count - 2 * trimmed)));
 }
 
-/// `scratch` holds two windows.
+/// `scratch` holds 2 * block.window.size() floats.
 BlockFit fit_block(const float* series, const PulseBlock& block, bool flat, float* scratch) {
   const float* values = series + block.window.begin;
   const int count = static_cast<int>(block.window.size());
@@ -120,18 +120,18 @@ PartMoments measure_part(const float* series, Range part) {
 
 // ---- Searching
 
-/// The places in kPulseWidths of boxcars that make up another, end to end.
+/// The indices in kPulseWidths of two or three boxcars that, end to end, make up a wider one.
 struct Recipe {
   int first = 0;
   int second = 0;
-  int third = -1;  // None.
+  int third = -1;  // -1 if two are enough.
 };
 
-constexpr Recipe find_recipe(int place) {
+constexpr Recipe find_recipe(int index) {
   Recipe recipe;
-  for (int a = 0; a < place; ++a) {
+  for (int a = 0; a < index; ++a) {
     for (int b = 0; b <= a; ++b) {
-      const int rest = kPulseWidths[place] - kPulseWidths[a] - kPulseWidths[b];
+      const int rest = kPulseWidths[index] - kPulseWidths[a] - kPulseWidths[b];
       if (rest == 0) {
         return {a, b};
       }
@@ -145,25 +145,25 @@ constexpr Recipe find_recipe(int place) {
 
 constexpr auto kRecipes = [] {
   std::array<Recipe, kPulseWidths.size()> recipes;
-  for (int place = 1; place < std::ssize(recipes); ++place) {
-    recipes[place] = find_recipe(place);
+  for (int index = 1; index < std::ssize(recipes); ++index) {
+    recipes[index] = find_recipe(index);
   }
   return recipes;
 }();
 
-/// Fills rows[place] with the sums that start at each sample, as far as `length` samples allow.
-void add_boxcars(float* rows, Index place, int length) {
+/// Fills row `index` with the boxcar sum that starts at each sample and ends within `length`.
+void add_boxcars(float* rows, Index index, int length) {
   const auto row = [rows](Index of) { return rows + of * kTileRow; };
-  const Recipe recipe = kRecipes[place];
+  const Recipe recipe = kRecipes[index];
   const float* first = row(recipe.first);
   const float* second = row(recipe.second) + kPulseWidths[recipe.first];
-  float* sums = row(place);
-  const int count = length - kPulseWidths[place] + 1;
+  float* sums = row(index);
+  const int count = length - kPulseWidths[index] + 1;
   if (recipe.third < 0) {
     std::transform(first, first + count, second, sums, std::plus());
     return;
   }
-  const float* third = row(recipe.third) + kPulseWidths[place] - kPulseWidths[recipe.third];
+  const float* third = row(recipe.third) + kPulseWidths[index] - kPulseWidths[recipe.third];
   for (int i = 0; i < count; ++i) {
     sums[i] = first[i] + second[i] + third[i];
   }
@@ -259,11 +259,11 @@ class CpuPulseFinder final : public PulseFinder {
     const int length = kTile + plan().widest() - 1;
     normalise(series, fits, {first, first + length}, rows);
     crossings.clear();
-    for (Index place = 0; place < plan().widths; ++place) {
-      if (place > 0) {
-        add_boxcars(rows, place, length);
+    for (Index index = 0; index < plan().widths; ++index) {
+      if (index > 0) {
+        add_boxcars(rows, index, length);
       }
-      add_crossings(rows + place * kTileRow, first, kPulseWidths[place], plan().settings.threshold,
+      add_crossings(rows + index * kTileRow, first, kPulseWidths[index], plan().settings.threshold,
                     crossings);
     }
   }

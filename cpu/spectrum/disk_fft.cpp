@@ -4,10 +4,10 @@
 //   Z[k1 + R k2] = sum over n2 of W_C^(n2 k2) W_M^(n2 k1) (sum over n1 of W_R^(n1 k1) z[n1][n2]).
 //
 // The first pass transforms each column, applies W_M, and stores the column as row n2 of a C by R
-// matrix. The second transforms that matrix's columns in place, which leaves Z in its natural
-// order. Going between Z and the real spectrum pairs bin k with bin M - k, which lies in the mirror
-// image of its column, so a pass holds a block of columns together with their mirror images. The
-// inverse is the same transform between two conjugations. The disk bounds the speed.
+// matrix. The second transforms that matrix's columns in place, which leaves Z in natural order.
+// Converting between Z and the real spectrum pairs bin k with bin M - k, which lies in the mirror
+// image of k's column, so a pass holds a block of columns together with their mirror images. The
+// inverse conjugates, applies the same transform, and conjugates again. The disk limits the speed.
 #include "stretto/cpu/disk_fft.hpp"
 
 #include <fmt/format.h>
@@ -29,13 +29,13 @@ using Wide = std::complex<double>;
 
 /// Rows are transposed this many at a time, which fills whole cache lines of the columns.
 constexpr Index kTileRows = kAlignment / kBytes<Complex>;
-/// FFTW's tables and buffers, in columns. A length with a large prime factor needs the most.
+/// FFTW's tables and buffers, in columns, in the worst case: a length with a large prime factor.
 constexpr Index kPlanColumns = 8;
 constexpr Index kColumnsPerThread = 4;
-/// Blocks wider than this make requests no cheaper, and take memory from the page cache.
+/// Blocks of more columns than this make I/O no faster, and take memory from the page cache.
 constexpr Index kWidestBlock = 8192;
 
-/// Odd in cache lines, so that the elements of a row do not compete for one cache set.
+/// The stride is an odd number of cache lines, so that a row's elements use different cache sets.
 Index column_stride(Index rows) {
   return odd_stride(rows, kBytes<Complex>);
 }
@@ -55,12 +55,12 @@ std::span<float> as_floats(Complex* values, Index count) {
   return {reinterpret_cast<float*>(values), static_cast<std::size_t>(2 * count)};
 }
 
-/// Takes the columns of a matrix through memory, one block after another.
+/// Streams the columns of a matrix through memory, one block of columns at a time.
 class Pass {
  public:
   Pass(Index rows, Index columns, Index memory_bytes, int threads)
       : rows_(rows), columns_(columns), stride_(column_stride(rows)), threads_(threads) {
-    // Wide blocks matter more than threads, so those get at most half of the memory.
+    // Wide blocks matter more than threads, so the threads' buffers get at most half the memory.
     while (threads_ > 1 && pass_bytes(rows, 1, threads_) > memory_bytes / 2) {
       --threads_;
     }
@@ -168,7 +168,7 @@ class Pass {
   Complex* origin() { return low_.contains(0) ? column(0) : nullptr; }
 
  private:
-  /// The columns that are not after their mirror images.
+  /// The columns j with j <= columns_ - j. Each other column is the mirror image of one of these.
   Range lower_half() const { return {0, columns_ / 2 + 1}; }
   double size() const { return static_cast<double>(rows_ * columns_); }
   Index position(Index row, Index j) const { return 2 * (row * columns_ + j); }
@@ -205,12 +205,12 @@ class Pass {
   FftwPlan plan_{rows_, Direction::forward};
   Index width_ = 0;
   Allocation memory_;
-  Range low_;   // The block's columns in the lower half,
-  Range high_;  // and those of their mirror images that are not.
+  Range low_;   // The block's columns in the lower half
+  Range high_;  // Their mirror images in the upper half
 };
 
-/// A value near the mean, from pieces all along the series. Taking it out before the transform
-/// keeps the rounding of a large mean away from the other bins, and it need not be exact for that.
+/// Estimates the mean from 256 pieces spread along the series. Subtracting it before the FFT keeps
+/// a large mean's rounding error out of the other bins, and an estimate is good enough for that.
 float estimate_mean(const DiskFftStores::Read& read, Index values) {
   constexpr Index kPieces = 256;
   std::vector<float> piece(std::min<Index>(values, 256));
@@ -231,7 +231,7 @@ void prepare_inverse(Pass& pass, double values) {
   }
 }
 
-/// Turns a block of Z into the spectrum. `sum` is what was taken out of the series.
+/// Turns a block of Z into the spectrum. `sum` is the total that was subtracted from the series.
 void finish_forward(Pass& pass, double sum) {
   pass.untangle();
   if (Complex* origin = pass.origin()) {

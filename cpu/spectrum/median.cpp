@@ -1,6 +1,6 @@
-// Quickselect, with each round as two passes of vectors: one counts the keys on either side of the
-// pivot, and one keeps the side that holds the median. The keys are the bits of amplitudes, which
-// order as integers and, unlike powers, always fit in a float.
+// A vectorised quickselect. Each round makes two passes: one counts the keys on each side of the
+// pivot, and one keeps the side that holds the median. The keys are the bit patterns of amplitudes,
+// which sort correctly as integers and, unlike powers, always fit in a float.
 #include "spectrum/median.hpp"
 
 #include <algorithm>
@@ -25,12 +25,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<MedianKey, kMedianPadding> kKeys;
 constexpr Index kLanes = hn::MaxLanes(kKeys);
 
-/// Lets the last vector be read whole, with keys that are below no pivot.
+/// Pads with the largest key, which is below no pivot, so that the last vector can be read whole.
 HWY_INLINE void pad(MedianKey* end) {
   hn::StoreU(hn::Set(kKeys, std::numeric_limits<MedianKey>::max()), kKeys, end);
 }
 
-/// Moves the keys below the pivot, or else those above it, to `kept`, which may be `keys`.
+/// Compacts the keys below the pivot (above it if !Below) into `kept`, which may alias `keys`.
 template <bool Below>
 HWY_INLINE void keep_side(const MedianKey* keys, Index count, MedianKey pivot, MedianKey* kept) {
   const auto pivots = hn::Set(kKeys, pivot);
@@ -70,7 +70,7 @@ MedianKey select(const MedianKey* keys, Index count, Index rank, MedianKey* work
   }
 }
 
-/// The key at rank - 1, given that at `rank`.
+/// Returns the key at rank - 1, given that `key` is the one at `rank`.
 MedianKey select_before(const MedianKey* keys, Index count, Index rank, MedianKey key) {
   auto greatest = hn::Zero(kKeys);
   Index below = 0;

@@ -15,7 +15,7 @@ constexpr Index median_scratch_size(Index bins) {
   return 2 * (bins + kMedianPadding);
 }
 
-/// The median power over ln 2, which for noise is the mean power. 0 if there are no bins.
+/// Returns the median power divided by ln 2, which for noise is the mean power, or 0 for no bins.
 double median_level(std::span<const Complex> bins, MedianKey* scratch);
 
 }  // namespace stretto::cpu

@@ -1,8 +1,8 @@
-// The N real values are M = N / 2 complex ones, in a matrix of R rows and C columns. One pass
-// transforms the columns, twiddles them and stores them as the rows of a workspace; a second
-// transforms the workspace's columns and stores them back, in natural order; a third untangles the
-// real spectrum. FFTW sees only columns that fit in the cache, always through the same plans, so
-// threads share the work without changing a bit of it.
+// The N real values are treated as a matrix of M = N / 2 complex ones. The first pass transforms
+// the columns, applies twiddle factors and stores them as the rows of a workspace. The second
+// transforms the workspace's columns and stores them back in natural order. The third untangles the
+// real spectrum. FFTW sees only cache-sized columns, always through the same plans, so the result
+// has the same bits for any number of threads.
 #include <algorithm>
 #include <array>
 #include <numbers>
@@ -22,7 +22,7 @@ constexpr Index kSamplesPerPiece = 1 << 16;
 constexpr Index kBinsPerPiece = 2048;
 
 /// Writes exp(-2 pi i (first + n step)) for n < count.
-void fill_turns(double first, double step, Index count, Complex* turns) {
+void fill_twiddles(double first, double step, Index count, Complex* twiddles) {
   constexpr Index kRun = 32;
   const auto phasor = [](double angle) { return std::polar(1.0, -2.0 * std::numbers::pi * angle); };
   const std::complex<double> small_step = phasor(step);
@@ -35,7 +35,7 @@ void fill_turns(double first, double step, Index count, Complex* turns) {
   for (Index done = 0; done < count; done += kRun, coarse *= large_step) {
     const Complex factor(coarse);
     for (Index n = 0; n < std::min(kRun, count - done); ++n) {
-      turns[done + n] = times(factor, fine[n]);
+      twiddles[done + n] = times(factor, fine[n]);
     }
   }
 }
@@ -47,22 +47,22 @@ struct PassShape {
         count(columns),
         width(std::clamp<Index>((1 << 16) / length, 1, std::min(2 * kLinePoints, count))),
         stride(odd_stride(length, kBytes<Complex>)),
-        workers(static_cast<int>(std::min<Index>(threads, ceil_div(count, width)))) {}
+        active_threads(static_cast<int>(std::min<Index>(threads, ceil_div(count, width)))) {}
 
-  /// A block, and a spare column.
+  /// Room for a block of columns and one spare column.
   Index scratch_size() const { return (width + 1) * stride; }
-  Index scratch_bytes() const { return PerThread<Complex>::bytes(workers, scratch_size()); }
-  /// FFTW's own tables and buffers. A length with a large prime factor needs this many.
-  Index library_bytes() const { return Array<Complex>::bytes((8 + 4 * workers) * length); }
+  Index scratch_bytes() const { return PerThread<Complex>::bytes(active_threads, scratch_size()); }
+  /// FFTW's tables and buffers in the worst case: a length with a large prime factor.
+  Index library_bytes() const { return Array<Complex>::bytes((8 + 4 * active_threads) * length); }
 
   Index length;
   Index count;
   Index width;
   Index stride;  ///< An odd number of cache lines, which spreads a row over the cache's sets.
-  int workers;
+  int active_threads;
 };
 
-/// The two passes, for the squarest matrix.
+/// The shapes of the two passes, for the factorisation of `points` that is closest to square.
 std::array<PassShape, 2> pass_shapes(Index points, int threads) {
   auto rows = static_cast<Index>(std::sqrt(static_cast<double>(points)));
   while (points % rows != 0) {
@@ -77,18 +77,18 @@ class Pass {
       : shape_(shape),
         library_(ledger.reserve(shape.library_bytes())),
         plan_(shape.length, Direction::forward),
-        scratch_({ledger, shape.workers}, shape.scratch_size()) {}
+        scratch_({ledger, shape.active_threads}, shape.scratch_size()) {}
 
   /// Transforms the columns of matrix - offset, twiddles them, and stores them as rows.
   void transform_into_rows(const Complex* matrix, Complex offset, Complex* rows) const {
     const auto points = static_cast<double>(shape_.length * shape_.count);
     for_each_block([&](Range columns, Complex* block) {
       transform_block(matrix, columns, offset, block);
-      Complex* turns = block + shape_.width * shape_.stride;
+      Complex* twiddles = block + shape_.width * shape_.stride;
       for (Index column = columns.begin; column < columns.end; ++column, block += shape_.stride) {
-        fill_turns(0.0, static_cast<double>(column) / points, shape_.length, turns);
-        std::transform(block, block + shape_.length, turns, rows + column * shape_.length,
-                       [](Complex value, Complex turn) { return times(value, turn); });
+        fill_twiddles(0.0, static_cast<double>(column) / points, shape_.length, twiddles);
+        std::transform(block, block + shape_.length, twiddles, rows + column * shape_.length,
+                       [](Complex value, Complex twiddle) { return times(value, twiddle); });
       }
     });
   }
@@ -110,7 +110,7 @@ class Pass {
 
  private:
   void for_each_block(const std::function<void(Range, Complex*)>& work) const {
-    parallel_pieces(shape_.workers, {0, shape_.count}, shape_.width,
+    parallel_pieces(shape_.active_threads, {0, shape_.count}, shape_.width,
                     [&](Range columns, int thread) { work(columns, scratch_[thread]); });
   }
 
@@ -120,7 +120,7 @@ class Pass {
     }
   }
 
-  /// Each column is gathered one place further on, and transformed into its own.
+  /// Gathers column i into slot i + 1 of `block`, and transforms it out of place into slot i.
   void transform_block(const Complex* matrix, Range columns, Complex offset, Complex* block) const {
     for (Index row = 0; row < shape_.length; ++row) {
       const Complex* from = matrix + row * shape_.count + columns.begin;
@@ -164,7 +164,7 @@ class CpuRealFft final : public RealFft {
     }
   }
 
-  /// The same steps between two conjugations, with the untangling first.
+  /// Conjugates, runs the forward steps with untangle() first, and conjugates again.
   void inverse(DeviceRows<float> rows) override {
     const DeviceRows<Complex> spectra = as_spectra(rows);
     const double scale = 1.0 / static_cast<double>(2 * points_);
@@ -200,14 +200,15 @@ class CpuRealFft final : public RealFft {
   void untangle(Complex* values, float scale, float sign) const {
     const double step = 0.5 / static_cast<double>(points_);
     parallel_pieces(threads_, {1, points_ / 2 + 1}, kBinsPerPiece, [&](Range bins, int) {
-      std::array<Complex, kBinsPerPiece> turns;
-      fill_turns(0.25 + step * static_cast<double>(bins.begin), step, bins.size(), turns.data());
+      std::array<Complex, kBinsPerPiece> twiddles;
+      fill_twiddles(0.25 + step * static_cast<double>(bins.begin), step, bins.size(),
+                    twiddles.data());
       for (Index k = bins.begin; k < bins.end; ++k) {
         Complex& own = values[k];
         Complex& mirror = values[points_ - k];
         const Complex a(scale * own.real(), scale * sign * own.imag());
         const Complex b(scale * mirror.real(), -scale * sign * mirror.imag());
-        const Complex odd = times(turns[k - bins.begin], a - b);
+        const Complex odd = times(twiddles[k - bins.begin], a - b);
         mirror = std::conj(a + b - odd);
         own = a + b + odd;
       }

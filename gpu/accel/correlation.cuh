@@ -1,4 +1,4 @@
-// What the kernels of both correlation methods share.
+// Helpers for the kernels of both correlation methods.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -8,7 +8,7 @@
 
 namespace stretto::gpu {
 
-/// A row in which every index may be read.
+/// A row that reads as 0 outside its bounds.
 struct PaddedRow {
   const float2* values;
   Index size;
@@ -19,7 +19,7 @@ struct PaddedRow {
   __device__ float2 operator[](Index i) const { return 0 <= i && i < size ? values[i] : float2{}; }
 };
 
-/// The bounds of two scaled powers, in bytes 1 and 3.
+/// Converts two scaled powers to fp16, rounding toward 0. Bytes 1 and 3 are their one-byte bounds.
 __device__ __forceinline__ unsigned encode_bounds(float first, float second) {
 #if __CUDA_ARCH__ >= 800
   unsigned pair;
@@ -31,7 +31,7 @@ __device__ __forceinline__ unsigned encode_bounds(float first, float second) {
 #endif
 }
 
-/// The float plane of Correlator::run.
+/// The output of Correlator::run: one row of float powers per z.
 struct PowerRows {
   float* data;
   Index stride;
@@ -40,7 +40,7 @@ struct PowerRows {
   PowerRows(DeviceRows<float> powers)
       : data(powers.data()), stride(powers.stride()), max_z_index(powers.rows() / 2) {}
 
-  /// Null for the members of a quad that are past the bank's edge, or repeat z = 0.
+  /// Returns null for a member of a quad that is outside the bank, or that repeats z = 0.
   __device__ float* row(int quad, int member) const {
     const int z_index = z_index_of(quad, member);
     const bool exists = abs(z_index) <= max_z_index && (z_index != 0 || member == 0);

@@ -11,7 +11,7 @@ namespace stretto::gpu {
 /// A TemplateBank as kernels see it.
 struct BankView {
   const Complex* all_taps;
-  const Index* starts;  ///< Those of the layer without jerk, which has the others on both sides.
+  const Index* starts;  ///< Points at the layer with w = 0, so w_index may be negative.
   int max_z_index;
 
   constexpr const Complex* taps(int z_index, int parity, int w_index) const {
@@ -46,14 +46,14 @@ class DeviceBank {
   int max_w_index_;
 };
 
-/// Quads that share segments. A segment is `length` bins of the spectrum. It starts `lead` bins
-/// before the first of the step() bins whose powers it gives, and so ends `lead` after the last.
+/// A range of quads that share the forward FFTs of their segments. A segment is `length` bins of
+/// the spectrum: the step() bins whose powers it yields, and `lead` bins of overlap on each side.
 struct Band {
   Range quads;
   int length = 0;
   int lead = 0;
 
-  /// The band for templates up to some z_index in one layer. Its step is a multiple of 32.
+  /// Makes a band with enough overlap for its widest template. Its step is a multiple of 32.
   static constexpr Band reaching(Range quads, int length, int max_z_index, int w_index) {
     const int widest =
         2 * quads.end - 1 < max_z_index ? 2 * static_cast<int>(quads.end) - 1 : max_z_index;
@@ -61,20 +61,19 @@ struct Band {
   }
 
   constexpr int step() const { return length - 2 * lead; }
-  /// In Complex values: [quad][parity][member][length].
+  /// The number of Complex values in the template table, which is [quad][parity][member][length].
   constexpr Index table_size() const { return quads.size() * 2 * kQuad * length; }
 };
 
-/// Fills a band's table with its templates in one layer, placed so that the unscaled inverse
-/// transform of a row multiplies a segment's forward transform. Powers come out times
-/// `power_scale`.
+/// Fills a band's table with its templates at one w. The taps are placed so that a row's unscaled
+/// inverse FFT is the factor for a segment's forward FFT. They scale the powers by `power_scale`.
 void place_templates(const Stream& stream, const BankView& bank, const Band& band, int w_index,
                      float power_scale, Complex* table);
 
-/// An FFT spreads the rounding of a bright bin over its whole segment, so an amplitude can be short
-/// by some e. A true power is then at most (1 + kErrorSlack) times the one computed, plus a floor
-/// of (1 + 1 / kErrorSlack) e^2. This queues that floor, times kBoundScale, for the segments that
-/// give the bins from `first_bin` on.
+/// An FFT spreads a bright bin's rounding error over its whole segment, so an amplitude can be too
+/// low by some e. The true power is then at most (1 + kErrorSlack) times the computed one, plus a
+/// floor of (1 + 1 / kErrorSlack) e^2. This queues a kernel that writes the floor, times
+/// kBoundScale, for each segment. The first segment's output starts at `first_bin`.
 void find_error_floors(const Stream& stream, DeviceRows<const Complex> spectrum, const Band& band,
                        Index first_bin, Index segments, float* floors);
 
@@ -83,16 +82,16 @@ class Correlation {
  public:
   virtual ~Correlation() = default;
 
-  /// For a correlation made with a power_scale of kBoundScale.
+  /// Requires a correlation made with power_scale = kBoundScale.
   virtual void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
                             const UpperBoundStrip& strip) const = 0;
-  /// As Correlator::run.
+  /// See Correlator::run.
   virtual void write_powers(DeviceRows<const Complex> spectrum, int parity,
                             DeviceRows<float> powers) const = 0;
 };
 
-/// One way to correlate. `bins` is the most that a call will be asked for, and `workspace_bytes`
-/// lies within the footprint.
+/// The factory for one CorrelationMethod. `bins` is the most that any call will request, and
+/// `workspace_bytes` must lie between the footprint's least and preferred sizes.
 struct CorrelationMaker {
   Footprint (*bytes)(const Device& device, const TemplateBank& bank, Index bins);
   std::unique_ptr<Correlation> (*make)(const Stream& stream, const DeviceBank& bank,

@@ -8,9 +8,9 @@ namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-/// The time for each bin, in units of one template's time with a short segment and no overlap.
+/// Estimates the time per bin, relative to one template with a short segment and no overlap.
 double band_cost(const Band& band, Index wanted_length) {
-  constexpr double kBandTemplates = 12.0;  // The forward pass, and a launch's idle end.
+  constexpr double kBandTemplates = 12.0;  // The forward FFT and a launch's idle tail.
   constexpr double kLongSegmentCost = 1.3;
   constexpr double kUnwantedCost = 1000.0;
   if (band.step() < band.length / 8) {
@@ -26,7 +26,7 @@ double band_cost(const Band& band, Index wanted_length) {
 }  // namespace
 
 std::vector<Band> plan_fused_bands(int max_z_index, int w_index, Index length) {
-  // The cheapest way to cover the first `end` quads, and its last band.
+  // costs[end] is the least cost of covering the first `end` quads, and last[end] is the last band.
   const int quads = quads_for(max_z_index);
   std::vector<double> costs(quads + 1, kNever);
   std::vector<Band> last(quads + 1);

@@ -9,9 +9,9 @@ namespace stretto::gpu {
 inline constexpr int kShortSegment = 1024;
 inline constexpr int kLongSegment = 4096;
 
-/// Splits a layer into the bands that the fused method gets through soonest: narrow templates waste
-/// less of a segment on overlap, but each band transforms the spectrum anew. `length`, unless it is
-/// 0, is the segment length for templates no wider than those on which it is tuned.
+/// Splits the templates at one w into the bands that make the fused method fastest: narrow
+/// templates need less overlap, but each band repeats the forward FFTs. A nonzero `length` is the
+/// tuned segment length, which applies only to bands with lead <= kShortSegment / 8.
 std::vector<Band> plan_fused_bands(int max_z_index, int w_index, Index length);
 
 }  // namespace stretto::gpu

@@ -1,6 +1,6 @@
-// Correlation with cuFFT between plain kernels. For a batch of segments and one quad at a time:
-// multiply, transform back, take powers. The complex plane goes through device memory four times,
-// which bounds it. Grids are [segment][position].
+// Correlation by cuFFT and simple kernels. For each batch of segments and each quad, it multiplies,
+// runs the inverse FFT and takes powers. The complex plane crosses device memory four times, which
+// limits the speed. Grids are [segment][position].
 #include <algorithm>
 #include <bit>
 
@@ -66,15 +66,15 @@ __global__ void power_kernel(Amplitudes amplitudes, int quad, PowerRows powers) 
   }
 }
 
-/// One band for the whole bank, with at most a quarter of each segment overlapping.
+/// Plans one band for the whole bank. At most a quarter of each segment is overlap.
 Band plan_band(int max_z_index, int max_w_index) {
   Band band = Band::reaching({0, quads_for(max_z_index)}, 0, max_z_index, max_w_index);
   band.length = static_cast<int>(std::bit_ceil(std::max(1024U, 8U * band.lead)));
   return band;
 }
 
-/// For each segment of a batch: its spectrum, its products, and as much again for cuFFT, which
-/// needs no more than the data's size at these lengths; and its error floor.
+/// The memory per segment of a batch: its spectrum and products, as much again for cuFFT's
+/// workspace (at these lengths, no larger than the data), and its error floor.
 Index segment_bytes(const Band& band) {
   return 2 * (1 + kQuad) * band.length * kBytes<Complex> + kBytes<float>;
 }

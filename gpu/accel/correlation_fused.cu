@@ -1,8 +1,8 @@
 // Correlation with the inverse FFT inside the kernel: no complex plane reaches device memory.
 //
-// A team holds one segment's transform in registers and, for each template, multiplies, transforms
-// back and takes powers. A block works through a few quads, whose templates stay in its L1 cache,
-// for a few segments. It is bound by the issue of multiply-adds.
+// A team (1 or 4 warps) keeps one segment's FFT in registers. For each template it multiplies, runs
+// the inverse FFT and takes powers. A block handles a few segments and a few quads, whose templates
+// stay in its L1 cache. The kernel is limited by FMA issue rate.
 #include <algorithm>
 
 #include "accel/correlation.cuh"
@@ -13,18 +13,17 @@
 namespace stretto::gpu {
 namespace {
 
-/// Three for each scheduler, which leaves a thread the 168 registers that it needs.
+/// 12 warps a block, 3 for each of an SM's 4 schedulers, leave a thread the 168 registers it needs.
 constexpr int kMaxThreads = 12 * kWarp;
 
-/// A store of what will not be read soon, under a predicate. The compiler would make a branch of an
-/// `if`.
+/// A predicated streaming store (st.cs), for data not read soon. An `if` would compile to a branch.
 __device__ __forceinline__ void store_if(bool wanted, void* address, unsigned bits) {
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.cs.b32 [%1], %2; }" ::"r"(
                    static_cast<int>(wanted)),
                "l"(address), "r"(bits));
 }
 
-/// One launch: some quads of a band, over a batch of segments.
+/// The arguments of one launch, which applies some quads of a band to a batch of segments.
 struct FusedWork {
   const float4* segments;   // [segment][length / 2], in pair order
   const float4* templates;  // [quad - first_quad][parity][member][length / 2], in pair order
@@ -35,19 +34,19 @@ struct FusedWork {
   int quads_per_block;
   int segments_per_team;
   int step;
-  Range columns;  // Of the output; the first segment gives those from its beginning.
+  Range columns;  // The output columns. The first segment yields the first `step` of them.
 };
 
-/// Which template a thread's outputs are of, and where they go.
+/// The template that a thread's outputs belong to, and where they are stored.
 struct OutputPlace {
   int quad;
   int parity;
   int member;
-  Index column;  // Of the first.
-  int limit;     // Those less than this far after the first are valid.
+  Index column;  // The column of the thread's first output.
+  int limit;     // Only outputs less than `limit` columns after the first are valid.
 };
 
-/// Sets the bounds of a quad's members aside until the last is known, and stores them as words.
+/// Keeps a quad's first three members in shared memory, then stores all four bounds as one word.
 struct UpperBoundOutput {
   /// Shared memory for a warp: a byte for each of a thread's outputs.
   struct Stash {
@@ -91,7 +90,7 @@ struct UpperBoundOutput {
     });
   }
 
-  /// Turns four slots of each member into the four members of each slot.
+  /// Transposes 4 x 4 bytes, from one word per member to one word per output slot, and stores them.
   template <class Fft, int FirstSlot>
   __device__ static void store_four(uint4 members, std::uint32_t* out, int limit) {
     unroll<4>([&](auto i) {
@@ -178,17 +177,17 @@ __global__ void __launch_bounds__(kMaxThreads, 1)
   }
 }
 
-/// The workspace for each kShortSegment values of segments: those, and an error floor.
+/// The workspace needed per kShortSegment values of segment data, including one error floor.
 constexpr Index kSlotBytes = kShortSegment * kBytes<Complex> + kBytes<float>;
 
-/// The bands of one w_index, and where their tables lie, one after another, among those of all.
+/// The bands at one w, and the range that their consecutive tables occupy in the template table.
 struct Layer {
   int w_index;
   std::vector<Band> bands;
   Range table;
 };
 
-/// [w_index + max_w_index]
+/// The result is indexed by w_index + max_w_index.
 std::vector<Layer> plan_layers(const Device& device, int max_z_index, int max_w_index) {
   std::vector<Layer> layers;
   Range table;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int kThreads = 256;
 
-// Grid: [quad][parity and member][position]. It runs once for a plan.
+// Grid: [quad][parity and member][position]. It runs only when a plan is set up.
 template <bool Jerk>
 __global__ void place_kernel(BankView bank, Band band, float scale, float2* table, int layer) {
   const int w_index = Jerk ? layer : 0;
@@ -24,10 +24,10 @@ __global__ void place_kernel(BankView bank, Band band, float scale, float2* tabl
   table[Index{blockIdx.z * gridDim.y + blockIdx.y} * band.length + position] = value;
 }
 
-// A warp to each segment; bound by device memory.
+// One warp per segment; memory-bound.
 __global__ void error_kernel(PaddedRow spectrum, Band band, Index first_bin, Index segments,
                              float* floors) {
-  // As a share of the root of the segment's power. The worst is a few last places of a lone spike.
+  // Relative to sqrt(the segment's total power). The worst case is a few ulps of an isolated spike.
   constexpr float kRelativeError = 0x1p-20F;
   if (const Index segment = global_thread() / kWarp; segment < segments) {
     const Index first = first_bin + segment * band.step() - band.lead;

@@ -1,5 +1,5 @@
-// One block to each point: an inverse transform in shared memory gives the short series, and a
-// second gives the noise around it. Points and results are few, and stay in pinned host memory.
+// One block per point. An inverse FFT in shared memory gives the short time series, and a second
+// FFT gives the local noise. Points and results are small, so they stay in pinned host memory.
 #include <algorithm>
 
 #include "backend/kernel.cuh"
@@ -12,7 +12,7 @@ namespace {
 constexpr int kThreads = 128;
 constexpr Index kPointsAtOnce = 4096;
 
-/// InterpolatedPoint, as a kernel can write it.
+/// The layout of InterpolatedPoint, in types that device code can use.
 struct KernelResult {
   float2 parts[kInterpolationSubints];
   double local_power;
@@ -22,7 +22,7 @@ __device__ __forceinline__ int reverse_bits(int index, int length) {
   return static_cast<int>(__brev(index) >> (__clz(length) + 1));
 }
 
-/// The unscaled inverse transform of values that stand in bit-reversed order.
+/// An unscaled in-place inverse FFT. The input is in bit-reversed order.
 __device__ void inverse_fft(float2* values, int length) {
   for (int half = 1; half < length; half *= 2) {
     __syncthreads();
@@ -64,10 +64,10 @@ __global__ void interpolate_kernel(const float2* spectrum, Index bins, const Rzw
   KernelResult& result = results[blockIdx.x];
   static_assert(kInterpolationSubints == kWarp && kLocalNoiseCount <= kWarp);
   if (warp_id() == 0) {
-    const int per_part = length / kInterpolationSubints;
+    const int per_subint = length / kInterpolationSubints;
     float2 sum{};
-    for (int i = 0; i < per_part; ++i) {
-      sum = sum + series[lane_id() * per_part + i];
+    for (int i = 0; i < per_subint; ++i) {
+      sum = sum + series[lane_id() * per_subint + i];
     }
     result.parts[lane_id()] = sum;
   } else if (warp_id() == 1) {

@@ -13,7 +13,7 @@ __device__ __forceinline__ float2 normalise(float2 value, float scale) {
           fminf(fmaxf(scale * value.y, -kLimit), kLimit)};
 }
 
-// A warp to each window; bound by the median's arithmetic.
+// One warp per normalisation window; limited by the median's arithmetic.
 __global__ void median_kernel(const float2* spectrum, const NormalisationWindow* windows,
                               Index count, float2* normalised) {
   __shared__ MedianScratch scratch[kWarps];
@@ -28,7 +28,7 @@ __global__ void median_kernel(const float2* spectrum, const NormalisationWindow*
   }
 }
 
-// A thread to each bin; bound by the cache.
+// One thread per bin; limited by cache bandwidth.
 __global__ void local_power_kernel(const float2* spectrum, Range bins, Range measurable,
                                    double factor, float2* normalised) {
   const Index bin = bins.begin + global_thread();
@@ -45,7 +45,7 @@ __global__ void local_power_kernel(const float2* spectrum, Range bins, Range mea
   normalised[bin] = normalise(spectrum[bin], scale_for_level(factor * sum));
 }
 
-// A thread to each bin; bound by device memory.
+// One thread per bin; memory-bound.
 __global__ void photon_kernel(const float2* spectrum, Range bins, float2* normalised) {
   if (const Index bin = bins.begin + global_thread(); bin < bins.end) {
     normalised[bin] = normalise(spectrum[bin], scale_for_level(spectrum[0].x));

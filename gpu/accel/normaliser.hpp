@@ -12,7 +12,7 @@ class Normaliser {
 
   static Index bytes(const AccelPlan& plan);
 
-  /// Queues the work, and returns where its result will be: one row that ends with plan.used_bins.
+  /// Queues the kernel and returns its output buffer: one row of plan.used_bins.end bins.
   DeviceRows<const Complex> run(DeviceRows<const Complex> spectrum) const;
 
  private:

@@ -1,13 +1,14 @@
-// The exact best point of each suspect window.
+// Finds the exact best point of each flagged peak window.
 //
-// A block takes one suspect after another. It computes the point with the highest bound by direct
-// sums over the spectrum, and then every point whose bound reaches that. So the result owes nothing
-// to segments or tiles. A warp does one direct sum; the latency of the cache bounds it.
+// A block loops over flagged windows. By direct sums over the spectrum, it computes the power at
+// the point with the highest bound, and then at every point whose bound reaches the best power so
+// far. So the result does not depend on segments or tiles. One warp computes each direct sum, and
+// is limited by cache latency.
 #include <cmath>
 
+#include "accel/argmax_key.cuh"
 #include "accel/correlation.cuh"
 #include "accel/peak_kernels.hpp"
-#include "accel/ranked.cuh"
 
 namespace stretto::gpu {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarp;
 constexpr int kBlocksPerMultiprocessor = 6;
-/// Covers kErrorSlack, a 16-bit float's last place, and the rounding of the direct sums.
+/// Inflates a bound to cover kErrorSlack, one fp16 ulp, and the rounding error of the direct sums.
 constexpr float kBoundMargin = 1.0F + 2.0F * kErrorSlack;
 
 struct ConfirmWork {
@@ -27,27 +28,26 @@ struct ConfirmWork {
   int w_index;
 };
 
-/// The points of one window at one level, in one layer. They count up through z at the window's
-/// first half bin, then at its second, and so on.
+/// The (half bin, z) points of one window, at one level and one w. z varies fastest in their index.
 class WindowPoints {
  public:
-  __device__ WindowPoints(const ConfirmWork& work, Suspect suspect)
+  __device__ WindowPoints(const ConfirmWork& work, FlaggedWindow flagged)
       : work_(work),
-        level_(suspect.level),
-        first_half_bin_((work.batch.windows.begin + suspect.window) * kPeakWindowHalfBins),
+        level_(flagged.level),
+        first_half_bin_((work.batch.windows.begin + flagged.window) * kPeakWindowHalfBins),
         rows_(2 * work.bank.max_z_index + 1) {}
 
   __device__ int count() const { return kPeakWindowHalfBins * rows_; }
-  /// The order in which threads take points, which keeps their loads together.
-  __device__ int point_at(int turn) const {
-    return turn % kPeakWindowHalfBins * rows_ + turn / kPeakWindowHalfBins;
+  /// Maps a thread's item to a point. Adjacent threads get adjacent half bins, so loads coalesce.
+  __device__ int point_at(int item) const {
+    return item % kPeakWindowHalfBins * rows_ + item / kPeakWindowHalfBins;
   }
-  __device__ Peak peak(Ranked best) const {
-    return {half_bin(point_in(best)), z_index(point_in(best)), 1 << level_, power_in(best),
+  __device__ Peak peak(ArgmaxKey best) const {
+    return {half_bin(key_point(best)), z_index(key_point(best)), 1 << level_, key_power(best),
             work_.w_index};
   }
 
-  /// At least the point's summed power; 0 outside the search.
+  /// Returns an upper bound on the point's harmonic sum, or 0 outside the searched range.
   __device__ float bound(int point) const {
     if (!work_.half_bins.contains(half_bin(point))) {
       return 0.0F;
@@ -66,8 +66,8 @@ class WindowPoints {
     return sum * (kBoundMargin / kBoundScale);
   }
 
-  /// The whole warp calls this for one point.
-  __device__ Ranked exact(int point) const {
+  /// Computes the point's harmonic sum exactly. All lanes must call it with the same point.
+  __device__ ArgmaxKey exact(int point) const {
     const int z = z_index(point);
     const int w = work_.w_index;
     float sum = 0.0F;
@@ -85,7 +85,7 @@ class WindowPoints {
       }
       sum += power_of({warp_sum(amplitude.x), warp_sum(amplitude.y)});
     }
-    return rank(sum, point);
+    return make_key(sum, point);
   }
 
  private:
@@ -107,29 +107,30 @@ class WindowPoints {
   int rows_;
 };
 
-__device__ Ranked block_best(Ranked own) {
-  return block_reduce(own, [](Ranked a, Ranked b) { return max(a, b); });
+__device__ ArgmaxKey block_best(ArgmaxKey own) {
+  return block_reduce(own, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
 }
 
-/// The best point, unless none passes `threshold`.
-__device__ Ranked find_best(const WindowPoints& points, float threshold) {
-  Ranked likeliest = 0;
-  for (int turn = threadIdx.x; turn < points.count(); turn += kThreads) {
-    likeliest = max(likeliest, rank(points.bound(points.point_at(turn)), points.point_at(turn)));
+/// Returns the best point. If none exceeds `threshold`, nor does the power in the returned key.
+__device__ ArgmaxKey find_best(const WindowPoints& points, float threshold) {
+  ArgmaxKey likeliest = 0;
+  for (int item = threadIdx.x; item < points.count(); item += kThreads) {
+    likeliest =
+        max(likeliest, make_key(points.bound(points.point_at(item)), points.point_at(item)));
   }
   likeliest = block_best(likeliest);
-  if (power_in(likeliest) <= threshold) {
+  if (key_power(likeliest) <= threshold) {
     return 0;
   }
 
-  Ranked best = points.exact(point_in(likeliest));
+  ArgmaxKey best = points.exact(key_point(likeliest));
   for (int first = warp_id() * kWarp; first < points.count(); first += kThreads) {
-    const int turn = first + lane_id();
-    const int point = points.point_at(turn);
+    const int item = first + lane_id();
+    const int point = points.point_at(item);
     float bound =
-        turn < points.count() && point != point_in(likeliest) ? points.bound(point) : 0.0F;
+        item < points.count() && point != key_point(likeliest) ? points.bound(point) : 0.0F;
     while (const unsigned rivals =
-               __ballot_sync(kAllLanes, bound > threshold && bound >= power_in(best))) {
+               __ballot_sync(kAllLanes, bound > threshold && bound >= key_power(best))) {
       const int lane = __ffs(rivals) - 1;
       best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane)));
       bound = lane_id() == lane ? 0.0F : bound;
@@ -141,12 +142,12 @@ __device__ Ranked find_best(const WindowPoints& points, float threshold) {
 __global__ void __launch_bounds__(kThreads)
     confirm_kernel(const __grid_constant__ ConfirmWork work) {
   const PeakBatch& batch = work.batch;
-  for (Index i = blockIdx.x; i < batch.counts->suspects; i += gridDim.x) {
-    const Suspect suspect = batch.suspects[i];
-    const WindowPoints points(work, suspect);
-    const float threshold = batch.thresholds[suspect.level];
-    const Ranked best = find_best(points, threshold);
-    if (threadIdx.x == 0 && power_in(best) > threshold) {
+  for (Index i = blockIdx.x; i < batch.counts->flagged; i += gridDim.x) {
+    const FlaggedWindow flagged = batch.flagged[i];
+    const WindowPoints points(work, flagged);
+    const float threshold = batch.thresholds[flagged.level];
+    const ArgmaxKey best = find_best(points, threshold);
+    if (threadIdx.x == 0 && key_power(best) > threshold) {
       batch.peaks[atomicAdd(&batch.counts->peaks, 1U)] = points.peak(best);
     }
   }
@@ -154,9 +155,9 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void confirm_suspects(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch,
-                      const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
-                      int w_index) {
+void confirm_peaks(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch,
+                   const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
+                   int w_index) {
   const Index blocks = std::min<Index>(kBlocksPerMultiprocessor * stream.device().multiprocessors(),
                                        batch.windows.size() * kMaxHarmonicLevels);
   launch(stream, confirm_kernel, blocks, kThreads,

@@ -1,5 +1,5 @@
-// Normalise; then, for each tile: correlate into bounds and, in each layer, screen the windows and
-// confirm the suspects.
+// Normalises the spectrum, and correlates each tile into upper bounds on the powers. At each w it
+// then flags the peak windows whose bounds pass a threshold, and searches those exactly.
 #include <algorithm>
 
 #include "accel/normaliser.hpp"
@@ -18,7 +18,7 @@ Index strip_bytes(const PlaneStrip& strip) {
 }
 
 Index window_bytes(const AccelPlan& plan) {
-  return plan.levels() * (kBytes<Suspect> + kBytes<Peak>);
+  return plan.levels() * (kBytes<FlaggedWindow> + kBytes<Peak>);
 }
 
 /// The parts of the workspace.
@@ -35,7 +35,7 @@ struct Needs {
 };
 
 Needs needs_of(const Device& device, const AccelPlan& plan) {
-  // One window's bins, at any harmonic, lie across at most two lines of cache.
+  // At any harmonic, one window's bins span at most two cache lines.
   const int harmonics = plan.settings.harmonics;
   Index one_window = 0;
   for (int k = 1; k <= harmonics; ++k) {
@@ -76,7 +76,7 @@ class CudaPeakFinder : public PeakFinder {
     correlation_ =
         correlation_maker(stream.device()).make(stream, bank_, kBoundScale, correlation_bytes);
     batch_windows_ = list_bytes / window_bytes(plan);
-    suspects_ = stream.array<Suspect>(batch_windows_ * plan.levels());
+    flagged_ = stream.array<FlaggedWindow>(batch_windows_ * plan.levels());
     peaks_ = stream.array<Peak>(batch_windows_ * plan.levels());
 
     tiles_ = tile_plane(plan, workspace_bytes - needs.fixed - correlation_bytes - list_bytes,
@@ -134,11 +134,11 @@ class CudaPeakFinder : public PeakFinder {
 
   std::vector<Peak> collect(const UpperBoundTile& bounds, DeviceRows<const Complex> normalised,
                             Range windows, int w_index) const {
-    PeakBatch batch{windows, {}, counts_.data(), suspects_.data(), peaks_.data()};
+    PeakBatch batch{windows, {}, counts_.data(), flagged_.data(), peaks_.data()};
     std::copy(plan_.thresholds.begin(), plan_.thresholds.end(), batch.thresholds);
     stream_.zero(counts_);
     screen_windows(stream_, bounds, batch);
-    confirm_suspects(stream_, bounds, batch, bank_.view(), normalised, plan_.half_bins, w_index);
+    confirm_peaks(stream_, bounds, batch, bank_.view(), normalised, plan_.half_bins, w_index);
     stream_.finish("search a spectrum");
 
     PeakCounts counts{};
@@ -159,7 +159,7 @@ class CudaPeakFinder : public PeakFinder {
   Array<PeakCounts> counts_;
   std::unique_ptr<Correlation> correlation_;
   Index batch_windows_ = 0;
-  Array<Suspect> suspects_;
+  Array<FlaggedWindow> flagged_;
   Array<Peak> peaks_;
   std::vector<PlaneTile> tiles_;
   Array<std::uint32_t> plane_;

@@ -1,4 +1,4 @@
-// The two steps from one layer of a tile of bounds to its peaks. Both only queue their work.
+// The two kernels that find the peaks at one w in a tile of bounds. Both calls only queue work.
 #pragma once
 
 #include "accel/correlation.hpp"
@@ -7,14 +7,14 @@
 
 namespace stretto::gpu {
 
-/// A window and a level whose bounds pass the threshold.
-struct Suspect {
+/// A peak window and a harmonic level at which a sum of upper bounds passes the threshold.
+struct FlaggedWindow {
   std::uint32_t window;  ///< Counted from the first of the batch.
   std::uint32_t level;
 };
 
 struct PeakCounts {
-  std::uint32_t suspects;
+  std::uint32_t flagged;
   std::uint32_t peaks;
 };
 
@@ -22,17 +22,17 @@ struct PeakCounts {
 struct PeakBatch {
   Range windows;
   float thresholds[kMaxHarmonicLevels];
-  PeakCounts* counts;  ///< Zero to begin with.
-  Suspect* suspects;
+  PeakCounts* counts;  ///< The caller zeroes these first.
+  FlaggedWindow* flagged;
   Peak* peaks;
 };
 
-/// Lists the suspects.
+/// Fills batch.flagged.
 void screen_windows(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch);
 
-/// Finds each suspect's best point among `half_bins` exactly, and lists it if it passes.
-void confirm_suspects(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch,
-                      const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
-                      int w_index);
+/// Finds each flagged window's exact best point in `half_bins`, and lists it if above threshold.
+void confirm_peaks(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch,
+                   const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
+                   int w_index);
 
 }  // namespace stretto::gpu

@@ -1,9 +1,9 @@
 // Harmonic sums over the plane of bounds.
 //
-// A thread takes one half bin and walks up |z| in runs, with +z and -z as the halves of a half2. A
-// run is so long that every harmonic's rows start on a word, so which bound feeds which sum is
-// known when compiling, and each is loaded once. It is bound by device memory: harmonic k of h
-// reads (k / h)^2 of the plane.
+// A thread takes one half bin and loops over |z| in runs, with +z and -z in the two halves of a
+// half2. The run length makes every harmonic's run start on a word boundary, so the mapping from
+// bounds to sums is known at compile time, and each bound is loaded once per run. The kernel is
+// memory-bound: harmonic k of h reads (k / h)^2 of the plane.
 #include <cuda_fp16.h>
 
 #include "accel/peak_kernels.hpp"
@@ -13,18 +13,18 @@ namespace stretto::gpu {
 namespace {
 
 constexpr int kThreads = 128;
-/// Covers the rounding of 32 additions of 16-bit floats, and the margin that confirmation allows.
+/// Lowers the threshold by 2%, to cover 32 fp16 additions and kBoundMargin in peak_confirm.cu.
 constexpr float kThresholdMargin = 0.98F;
 
-/// The bounds at +z and -z for the even or the odd |z_index| of a quad, with all lower bits set.
+/// Decodes the +z and -z bounds of a quad's even or odd |z_index|. A low byte of 0xFF rounds up.
 template <int Odd>
 __device__ __forceinline__ __half2 decode_bounds(unsigned word) {
   const unsigned bits = __byte_perm(word, ~0U, Odd == 0 ? 0x1404 : 0x3424);
   return *reinterpret_cast<const __half2*>(&bits);
 }
 
-/// Adds the harmonic at fraction K / Harmonics to the sums of a run. Sums past the edge of the bank
-/// lack terms or have spare ones, which can only make a needless suspect.
+/// Adds the harmonic at fraction K / Harmonics to the sums of a run. Sums beyond the bank's largest
+/// |z| have missing or extra terms, which at worst flags a window needlessly.
 template <int Harmonics, int K, int Run>
 __device__ __forceinline__ void add_harmonic(const UpperBoundTile& tile, Index half_bin, int run,
                                              __half2 (&sums)[Run]) {
@@ -45,7 +45,7 @@ __device__ __forceinline__ void add_harmonic(const UpperBoundTile& tile, Index h
   });
 }
 
-/// Run is a multiple of 2 * 2^(Levels - 1), or else covers the whole bank.
+/// Run, the number of |z| values in a run, is a multiple of 2^Levels or covers the whole bank.
 template <int Levels, int Run>
 __global__ void __launch_bounds__(kThreads)
     screen_kernel(const __grid_constant__ UpperBoundTile tile,
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(kThreads)
         kAllLanes, bound >= batch.thresholds[level.value] * (kThresholdMargin * kBoundScale));
     const unsigned in_window = passed >> lane_id() & ((1U << kPeakWindowHalfBins) - 1);
     if (lane_id() % kPeakWindowHalfBins == 0 && in_window != 0 && global_thread() < points) {
-      batch.suspects[atomicAdd(&batch.counts->suspects, 1U)] = {
+      batch.flagged[atomicAdd(&batch.counts->flagged, 1U)] = {
           static_cast<std::uint32_t>(global_thread() / kPeakWindowHalfBins),
           static_cast<std::uint32_t>(level.value)};
     }

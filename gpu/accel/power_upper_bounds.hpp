@@ -1,8 +1,8 @@
-// The plane of powers as the search stores it: one byte to a point, which bounds the power from
-// above to within a quarter. Sums of bounds rule out nearly every window at a quarter of the memory
-// traffic of floats, and the few windows left are then computed exactly from the spectrum.
+// The search stores the (r, z) plane as one byte per point: an upper bound within 25% of the power.
+// Sums of bounds rule out nearly every peak window with a quarter of the memory traffic of floats.
+// The few windows left are then computed exactly from the spectrum.
 //
-// The byte is the top half of the power, times kBoundScale, as a 16-bit float rounded down.
+// The byte is the high byte of power * kBoundScale as an fp16, rounded down. Decoding rounds it up.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +11,16 @@
 
 namespace stretto::gpu {
 
-/// It puts powers of 1/16 to 2e8 within the range of a 16-bit float.
+/// Brings powers from 1/16 to 2e8 into the range of an fp16's high byte.
 inline constexpr float kBoundScale = 0x1p-12F;
 /// See find_error_floors().
 inline constexpr float kErrorSlack = 0x1p-9F;
-/// The byte of every larger power.
+/// The byte for every power above that range. It stands for infinity.
 inline constexpr unsigned kSaturatedBound = 0x7B;
 
-/// Templates go in quads. Quad q has z_index +2q, -2q, +(2q + 1) and -(2q + 1), which are the bytes
-/// of one word, from the lowest. +z and -z have their harmonics at the same |z|, so they are summed
-/// side by side.
+/// Templates are grouped in fours, called quads. The members of quad q have z_index +2q, -2q, +(2q
+/// + 1) and -(2q + 1), and their bounds are the bytes of one word, lowest first. +z and -z have
+/// their harmonics at the same |z|, so they are summed together.
 inline constexpr int kQuad = 4;
 
 constexpr int quads_for(int max_z_index) {
@@ -40,7 +40,7 @@ struct UpperBoundStrip {
   Index pitch = 0;  ///< The number of bins.
   int quads = 0;
 
-  /// Widened so that rows start and end on whole lines of cache.
+  /// Widens `strip` so that its rows start and end on 128-byte cache lines.
   static constexpr UpperBoundStrip holding(const PlaneStrip& strip, std::uint32_t* words) {
     const Index first_bin = strip.bins.begin / kAlignment * kAlignment;
     return {words, first_bin, round_up(strip.bins.end - first_bin, kAlignment),
@@ -49,13 +49,13 @@ struct UpperBoundStrip {
 
   constexpr Index quad_stride() const { return 2 * pitch; }
   constexpr Index size() const { return quads * quad_stride(); }
-  /// The word of quad 0.
+  /// The address of quad 0's word at `half_bin`.
   constexpr std::uint32_t* column(Index half_bin) const {
     return words + (half_bin & 1) * pitch + ((half_bin >> 1) - first_bin);
   }
 };
 
-/// Where each harmonic of a tile reads.
+/// The strip that each harmonic of a tile reads.
 struct UpperBoundTile {
   int harmonics = 0;
   UpperBoundStrip strips[kMaxHarmonics];  ///< [k - 1], for the fraction k / harmonics.

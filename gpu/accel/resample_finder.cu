@@ -1,12 +1,12 @@
-// A batch of trials takes four steps, and the host waits only when all the trials are queued:
-// resample; cuFFT's complex transform of the pairs; one pass from that to the powers at whole and
-// half bins; and harmonic sums, which raise each window's best point. Grids are [trial][position].
+// Each batch of trials takes four steps: resampling; a complex cuFFT of the samples in pairs; one
+// pass from that to the powers at whole and half bins; and harmonic sums, which update each peak
+// window's best point. The host waits only after queuing all trials. Grids are [trial][position].
 #include <algorithm>
 #include <array>
 
+#include "accel/argmax_key.cuh"
 #include "accel/normaliser.hpp"
 #include "accel/peak_kernels.hpp"
-#include "accel/ranked.cuh"
 #include "backend/complex_fft.hpp"
 #include "backend/kernel.cuh"
 #include "backend/stages.hpp"
@@ -19,7 +19,8 @@ namespace {
 
 constexpr int kThreads = 256;
 
-// A thread to each bin; it runs once for a spectrum. `phases` is [0 or 1][bin].
+// Runs once per spectrum, with one thread per bin. Row 0 of `phases` gets the spectrum, and row 1
+// the spectrum of the series sampled half a sample later.
 __global__ void phases_kernel(const float2* normalised, Index bins, float2* phases) {
   if (const Index bin = global_thread(); bin < bins) {
     const float2 value = normalised[bin];
@@ -31,8 +32,8 @@ __global__ void phases_kernel(const float2* normalised, Index bins, float2* phas
 constexpr int kSamplesPerThread = 4;
 constexpr int kThreadsPerRun = kResampleRun / kSamplesPerThread;
 
-// A thread takes a pair from each half of a run, so that it finds one shift and a warp's stores
-// fill whole sectors. It is bound by device memory.
+// A thread copies two samples from each half of a run, so that it computes only one shift and a
+// warp's stores fill whole 32-byte sectors. The kernel is memory-bound.
 __global__ void resample_kernel(const float* __restrict__ phases, Index samples,
                                 ResampleShifts shifts, Index first_trial,
                                 float2* __restrict__ series) {
@@ -57,7 +58,7 @@ __global__ void resample_kernel(const float* __restrict__ phases, Index samples,
 constexpr int kTileBins = 4 * kThreads;
 constexpr int kTileOutputs = kTileBins - 2 * kHalfBinReach;
 
-/// The powers at bins[0] and half a bin above it, where Up is the way to the next bin.
+/// Returns the powers at bins[0] and half a bin above it. The next higher bin is bins[Up].
 template <int Up>
 __device__ __forceinline__ float2 two_powers(const float2* bins) {
   float2 between{};
@@ -68,10 +69,9 @@ __device__ __forceinline__ float2 two_powers(const float2* bins) {
   return {power_of(bins[0]), power_of(between)};
 }
 
-// Bins k and M - k of a real spectrum come from the same two values of the pairs' transform. So a
-// block separates a tile of the lower half and its mirror image into shared memory, and
-// interpolates there. It reads each value once and writes each power once, and device memory bounds
-// it.
+// Bins k and M - k of a real spectrum come from the same two values of the M-point complex FFT. So
+// a block untangles a tile of the lower half and its mirror image into shared memory, and
+// interpolates there. It reads each value once and writes each power once, and is memory-bound.
 __global__ void __launch_bounds__(kThreads)
     powers_kernel(const float2* __restrict__ transforms, Index bins, float turns_per_bin,
                   float2* __restrict__ powers, Index pitch_bins) {
@@ -82,17 +82,17 @@ __global__ void __launch_bounds__(kThreads)
 
   float2 lows[kTileBins / kThreads];
   float2 highs[kTileBins / kThreads];
-  unroll<kTileBins / kThreads>([&](auto turn) {
-    const Index k = first + turn.value * kThreads + threadIdx.x;
+  unroll<kTileBins / kThreads>([&](auto j) {
+    const Index k = first + j.value * kThreads + threadIdx.x;
     const bool exists = 0 < k && k < bins;
-    lows[turn.value] = exists ? transform[k] : float2{};
-    highs[turn.value] = exists ? conjugate(transform[bins - k]) : float2{};
+    lows[j.value] = exists ? transform[k] : float2{};
+    highs[j.value] = exists ? conjugate(transform[bins - k]) : float2{};
   });
-  unroll<kTileBins / kThreads>([&](auto turn) {
-    const int i = turn.value * kThreads + threadIdx.x;
-    const float2 even = 0.5F * (lows[turn.value] + highs[turn.value]);
+  unroll<kTileBins / kThreads>([&](auto j) {
+    const int i = j.value * kThreads + threadIdx.x;
+    const float2 even = 0.5F * (lows[j.value] + highs[j.value]);
     const float2 odd = phasor(-turns_per_bin * static_cast<float>(first + i)) *
-                       times_i(0.5F * (highs[turn.value] - lows[turn.value]));
+                       times_i(0.5F * (highs[j.value] - lows[j.value]));
     lower[i] = even + odd;
     upper[i] = conjugate(even - odd);
   });
@@ -110,12 +110,12 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// A point holds its half bin within the window above these bits.
+/// A key's point holds the trial in this many low bits, and the half bin within the window above.
 constexpr int kTrialBits = 28;
 
 /// The best point so far of each window and level.
 struct Bests {
-  Ranked* ranked;  // [level][window]
+  ArgmaxKey* keys;  // [level][window]
   Range half_bins;
   Range windows;
   Index first_trial;
@@ -125,25 +125,25 @@ struct Bests {
     if (power > thresholds[level] && half_bins.contains(half_bin)) {
       const auto point = static_cast<unsigned>(half_bin % kPeakWindowHalfBins << kTrialBits |
                                                (trial - first_trial));
-      atomicMax(ranked + level * windows.size() + (half_bin / kPeakWindowHalfBins - windows.begin),
-                rank(power, point));
+      atomicMax(keys + level * windows.size() + (half_bin / kPeakWindowHalfBins - windows.begin),
+                make_key(power, point));
     }
   }
 
-  __device__ Peak peak_at(Index place) const {
-    const unsigned point = point_in(ranked[place]);
-    return {(windows.begin + place % windows.size()) * kPeakWindowHalfBins + (point >> kTrialBits),
-            static_cast<int>(first_trial + point % (1U << kTrialBits)), 1 << place / windows.size(),
-            power_in(ranked[place])};
+  __device__ Peak peak_at(Index index) const {
+    const unsigned point = key_point(keys[index]);
+    return {(windows.begin + index % windows.size()) * kPeakWindowHalfBins + (point >> kTrialBits),
+            static_cast<int>(first_trial + point % (1U << kTrialBits)), 1 << index / windows.size(),
+            key_power(keys[index])};
   }
 };
 
 constexpr int kSumsPerThread = 8;
 constexpr int kSumsPerBlock = kSumsPerThread * kThreads;
 
-// A thread takes eight half bins, kThreads apart. That is a multiple of every number of harmonics,
-// so a term's eight loads are at constant offsets from one address. Harmonic k of h reads k / h of
-// the powers, which bounds it; the L2 cache has many of them still.
+// A thread sums 8 half bins, kThreads apart. Every number of harmonics divides kThreads, so a
+// term's 8 loads are at constant offsets from one address. Loads limit the speed: harmonic k of h
+// reads k / h of the powers, though many of them are still in the L2 cache.
 template <int Levels>
 __global__ void __launch_bounds__(kThreads)
     sums_kernel(const float* __restrict__ powers, Index pitch, Index first_trial,
@@ -171,28 +171,28 @@ __global__ void __launch_bounds__(kThreads)
   });
 }
 
-// A thread to each window and level; `peaks` has room for all.
-__global__ void list_kernel(const __grid_constant__ Bests bests, Index places, unsigned* count,
+// One thread per window and level. `peaks` has room for them all.
+__global__ void list_kernel(const __grid_constant__ Bests bests, Index key_count, unsigned* count,
                             Peak* peaks) {
-  if (const Index place = global_thread(); place < places && bests.ranked[place] != 0) {
-    peaks[atomicAdd(count, 1U)] = bests.peak_at(place);
+  if (const Index index = global_thread(); index < key_count && bests.keys[index] != 0) {
+    peaks[atomicAdd(count, 1U)] = bests.peak_at(index);
   }
 }
 
-/// The lengths of the stage's arrays. The batch fills a GPU, and depends on the plan alone, because
-/// cuFFT may round differently in one of another size.
+/// The lengths of the stage's arrays. The batch is large enough to fill a GPU. Its size depends
+/// only on the plan, because cuFFT may round differently at another batch size.
 struct Sizes {
   explicit Sizes(const ResamplePlan& plan)
       : bins(plan.samples() / 2),
         batch(std::clamp<Index>((Index{1} << 21) / bins, 1,
                                 std::min<Index>(64, plan.trials().size()))),
         pitch(round_up(plan.search.half_bins.end, kSumsPerBlock)),
-        places(plan.search.levels() * plan.search.peak_windows().size()) {}
+        key_count(plan.search.levels() * plan.search.peak_windows().size()) {}
 
   Index bins;
   Index batch;
-  Index pitch;  ///< Of a trial's powers.
-  Index places;
+  Index pitch;  ///< The row stride of the powers, with one row per trial.
+  Index key_count;
 };
 
 class CudaResampleFinder : public ResampleFinder {
@@ -207,9 +207,9 @@ class CudaResampleFinder : public ResampleFinder {
         phases_(stream.array<Complex>(2 * sizes_.bins)),
         series_(stream.array<Complex>(sizes_.batch * sizes_.bins)),
         powers_(stream.array<float>(sizes_.batch * sizes_.pitch)),
-        ranked_(stream.array<Ranked>(sizes_.places)),
+        keys_(stream.array<ArgmaxKey>(sizes_.key_count)),
         count_(stream.array<unsigned>(1)),
-        peaks_(stream.array<Peak>(sizes_.places)) {
+        peaks_(stream.array<Peak>(sizes_.key_count)) {
     require(plan.trials().size() <= 1 << kTrialBits, "a trial must fit in a rank");
     stream.zero(powers_);
     stream.finish("prepare the search");
@@ -224,9 +224,9 @@ class CudaResampleFinder : public ResampleFinder {
 
     const AccelPlan& search = plan_.search;
     const Range trials = plan_.trials();
-    Bests bests{ranked_.data(), search.half_bins, search.peak_windows(), trials.begin, {}};
+    Bests bests{keys_.data(), search.half_bins, search.peak_windows(), trials.begin, {}};
     std::copy(search.thresholds.begin(), search.thresholds.end(), bests.thresholds);
-    stream_.zero(ranked_);
+    stream_.zero(keys_);
     for (Index first = trials.begin; first < trials.end; first += sizes_.batch) {
       search_batch(intersect({first, first + sizes_.batch}, trials), bests);
     }
@@ -271,8 +271,8 @@ class CudaResampleFinder : public ResampleFinder {
 
   std::vector<Peak> collect(const Bests& bests) const {
     stream_.zero(count_);
-    launch(stream_, list_kernel, blocks_for(sizes_.places, kThreads), kThreads, bests,
-           sizes_.places, count_.data(), peaks_.data());
+    launch(stream_, list_kernel, blocks_for(sizes_.key_count, kThreads), kThreads, bests,
+           sizes_.key_count, count_.data(), peaks_.data());
     stream_.finish("search a resampled series");
     unsigned count = 0;
     stream_.copy(count_.data(), &count, kBytes<unsigned>);
@@ -294,7 +294,7 @@ class CudaResampleFinder : public ResampleFinder {
   Array<Complex> phases_;  // [0 or 1][n]: the normalised series at n, and at n + 1/2
   Array<Complex> series_;  // [trial][pair], and then their transforms
   Array<float> powers_;    // [trial][half_bin]
-  Array<Ranked> ranked_;
+  Array<ArgmaxKey> keys_;
   Array<unsigned> count_;
   Array<Peak> peaks_;
 };
@@ -314,7 +314,7 @@ Footprint Stages::footprint<ResampleFinder>(const Device& device, const Resample
       Normaliser::bytes(plan.search) + Stages::footprint<RealFft>(device, {plan.samples()}).least +
       ComplexFft::workspace_bytes(device, sizes.bins, sizes.batch) +
       (2 + sizes.batch) * sizes.bins * kBytes<Complex> + sizes.batch * sizes.pitch * kBytes<float> +
-      sizes.places * (kBytes<Ranked> + kBytes<Peak>)+kBytes<unsigned>};
+      sizes.key_count * (kBytes<ArgmaxKey> + kBytes<Peak>)+kBytes<unsigned>};
 }
 
 }  // namespace stretto::gpu

@@ -1,4 +1,4 @@
-// A team to each segment; bound by device memory.
+// One team of warps per segment; memory-bound.
 #include "accel/correlation_bands.hpp"
 #include "accel/segment_fft.cuh"
 #include "accel/team_fft.cuh"

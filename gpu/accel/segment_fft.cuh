@@ -16,8 +16,7 @@ struct SegmentSource {
 /// The direction, and whether the output is in TeamFft's pair order.
 enum class SegmentTransform { forward_to_pairs, inverse_to_pairs, inverse };
 
-/// Queues the unscaled transform of each segment into out[segment][length], which may be the
-/// source.
+/// Queues the unscaled FFT of each segment into out[segment][length], which may alias the source.
 void transform_segments(const Stream& stream, SegmentTransform kind, int length,
                         const SegmentSource& source, Complex* out);
 

@@ -1,29 +1,29 @@
 // Inverse FFTs in registers: 1024 points by one warp, or 4096 by a team of four.
 //
-// A warp takes 1024 points as 32 x 32, with 32 in each thread: a radix-32 pass, a transposition
-// through shared memory, and a second radix-32 pass. The twiddles between the passes are folded
-// into the second one's butterflies, each of which is six multiply-adds. In a team of four, each
-// warp transforms every fourth input, and a radix-4 pass across the warps follows.
+// A warp treats 1024 points as 32 x 32, with 32 in each thread: a radix-32 pass, a transpose
+// through shared memory, and a second radix-32 pass. The twiddle factors between the passes are
+// merged into the second one's butterflies, each of which is six FMAs. In a team of four, each warp
+// transforms every fourth input, and a radix-4 pass across the warps follows.
 #pragma once
 
 #include "backend/kernel.cuh"
 
 namespace stretto::gpu {
 
-inline constexpr int kFftPoints = 32;  ///< In each thread.
+inline constexpr int kFftPoints = 32;  ///< Points per thread.
 inline constexpr int kFftPairs = kFftPoints / 2;
 inline constexpr int kWarpFftLength = kFftPoints * kWarp;
 inline constexpr int kLongTeamWarps = 4;
 
 using FftPoints = float2[kFftPoints];
 
-/// Shared memory for a block. Were these in registers, a third fewer warps would fit.
+/// A block's twiddle factors, in shared memory. In registers they would cut occupancy by a third.
 struct FftTwiddles {
-  /// Twiddle Size / 4 + j of the second pass is exp(2 pi i (lane + 32 j) / (32 Size)). In pairs.
+  /// Second-pass twiddle Size / 4 + j is exp(2 pi i (lane + 32 j) / (32 Size)). A float4 holds two.
   float4 pairs[kFftPairs / 2][kWarp];
 };
 
-/// Shared memory for a warp. Rows are padded so that neither way through them has bank conflicts.
+/// A warp's transpose buffer. The padding avoids bank conflicts along both rows and columns.
 struct alignas(16) FftScratch {
   float2 rows[kFftPoints][kWarp + 2];
 };
@@ -53,7 +53,7 @@ __device__ __forceinline__ void butterfly(float2& a, float2& b) {
   a = sum;
 }
 
-/// Where the first of the two inputs of a pair goes, for the passes to leave their output in order.
+/// The bit-reversed slot for a pair's first input, which leaves the output in natural order.
 constexpr int reversed_slot(int pair) {
   return (pair & 1) << 4 | (pair & 2) << 2 | (pair & 4) | (pair & 8) >> 2;
 }
@@ -65,11 +65,10 @@ constexpr float cosine_32(int j) {
   return kValues[j];
 }
 
-/// Calls join(a, b, j) for the butterflies that join transforms of Size / 2 points in pairs. Those
-/// of the second quarter have i times the twiddle of the first: their b is turned, and j is the
-/// same.
+/// Calls join(a, b, j) for each butterfly that merges two FFTs of Size / 2 points. Twiddle j + Size
+/// / 4 is i times twiddle j, so those butterflies get b multiplied by i, and the same j.
 template <int Size, class Join>
-__device__ __forceinline__ void radix2_stage(FftPoints& v, const Join& join) {
+__device__ __forceinline__ void radix2_step(FftPoints& v, const Join& join) {
   constexpr int kHalf = Size / 2;
   constexpr int kQuarter = Size > 2 ? Size / 4 : 1;
   unroll<kFftPairs>([&](auto index) {
@@ -82,7 +81,7 @@ __device__ __forceinline__ void radix2_stage(FftPoints& v, const Join& join) {
   });
 }
 
-/// The transform of a team of Warps warps. A team of four must be a whole block.
+/// An FFT computed by a team of `Warps` warps. A team of four must be a whole block.
 template <int Warps>
 class TeamFft {
  public:
@@ -93,13 +92,13 @@ class TeamFft {
   __device__ static int team() { return warp_id() / Warps; }
   __device__ static int member() { return warp_id() % Warps; }
 
-  /// A thread's inputs come in pairs: this one, and the one kLength / 2 after it.
+  /// The index of the first input of a thread's pair. The second is kLength / 2 after it.
   __device__ static int input_index(int pair) {
     return Warps * (lane_id() + kWarp * pair) + member();
   }
-  /// In "pair order" a row is one float4 for each pair, and a thread's are kWarp apart from here.
+  /// "Pair order" stores each pair as a float4. A thread's pairs start here, and are kWarp apart.
   __device__ static int first_pair() { return member() * kFftPairs * kWarp + lane_id(); }
-  /// Where an element stands, as a float2, in a row in pair order.
+  /// The float2 offset of element `index` in a row that is in pair order.
   __device__ static int pair_order(int index) {
     const int in_half = index % (kLength / 2);
     return 2 * (in_half % Warps * kFftPairs * kWarp + in_half / Warps) + index / (kLength / 2);
@@ -114,23 +113,23 @@ class TeamFft {
     return kWarp * (slot % kRun) + kWarpFftLength * (slot / kRun);
   }
 
-  /// `scratch` is [warp of the block].
+  /// `scratch` has one entry per warp of the block.
   __device__ TeamFft(const FftTwiddles& twiddles, FftScratch* scratch)
       : twiddles_(twiddles), scratch_(scratch) {}
 
-  /// start(pair, sum, difference) must give the sum and the difference of a pair of inputs, which
-  /// lets it fuse a multiplication into that first butterfly. The whole team calls this together.
+  /// start(pair, sum, difference) must write the sum and difference of a pair of inputs, so the
+  /// caller can fuse a multiplication into the first butterfly. The whole team must call this.
   template <class Start>
   __device__ __forceinline__ void inverse(FftPoints& v, const Start& start) const {
     unroll<kFftPairs>([&](auto pair) {
       constexpr int kSlot = reversed_slot(pair.value);
       start(pair, v[kSlot], v[kSlot + 1]);
     });
-    unroll<4>([&](auto stage) { first_pass_stage<(4 << stage.value)>(v); });
+    unroll<4>([&](auto step) { first_pass_step<(4 << step.value)>(v); });
     transpose(v);
-    unroll<5>([&](auto stage) {
-      constexpr int kSize = 2 << stage.value;
-      radix2_stage<kSize>(v, [&](float2& a, float2& b, auto j) {
+    unroll<5>([&](auto step) {
+      constexpr int kSize = 2 << step.value;
+      radix2_step<kSize>(v, [&](float2& a, float2& b, auto j) {
         constexpr int kSlot = kSize / 4 + j.value;
         const float4 two = twiddles_.pairs[kSlot / 2][lane_id()];
         butterfly(a, b, kSlot % 2 == 0 ? float2{two.x, two.y} : float2{two.z, two.w});
@@ -143,8 +142,8 @@ class TeamFft {
 
  private:
   template <int Size>
-  __device__ __forceinline__ static void first_pass_stage(FftPoints& v) {
-    radix2_stage<Size>(v, [](float2& a, float2& b, auto j) {
+  __device__ __forceinline__ static void first_pass_step(FftPoints& v) {
+    radix2_step<Size>(v, [](float2& a, float2& b, auto j) {
       if constexpr (j.value == 0) {
         butterfly(a, b);
       } else {
@@ -163,7 +162,7 @@ class TeamFft {
     }
   }
 
-  /// Waits until nobody reads this warp's scratch, and puts v there as a column.
+  /// Waits until no thread is reading this warp's scratch, then writes v there as a column.
   template <class Sync>
   __device__ __forceinline__ void share(const FftPoints& v, const Sync& sync) const {
     sync();
@@ -176,7 +175,7 @@ class TeamFft {
     __syncwarp();
     const auto* row = reinterpret_cast<const float4*>(scratch_[warp_id()].rows[lane_id()]);
     unroll<kFftPairs>([&](auto index) {
-      // Inputs 2 index and 2 index + 1, each to its bit-reversed slot.
+      // Inputs 2 * index and 2 * index + 1 go to their bit-reversed slots.
       constexpr int kSlot = reversed_slot(index.value) / 2;
       const float4 two = row[index.value];
       v[kSlot] = {two.x, two.y};

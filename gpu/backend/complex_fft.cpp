@@ -13,7 +13,7 @@ std::string cause_of(cufftResult status) {
   if (status == CUFFT_ALLOC_FAILED) {
     return "out of memory";
   }
-  // Past 2^32 points in all, cuFFT takes no length with a large prime factor.
+  // Above 2^32 points in total, cuFFT rejects lengths with a large prime factor.
   if (status == CUFFT_INVALID_SIZE || status == CUFFT_NOT_SUPPORTED) {
     return "it does not take that size; pad or cut the series to a length with small factors";
   }
@@ -34,8 +34,8 @@ ComplexFft::Handle::Handle(const Device& device) : device_(device) {
 }
 
 ComplexFft::Handle::~Handle() {
-  // A plan belongs to the GPU that was current when it was made, and one thread may end the workers
-  // of several.
+  // A plan belongs to the GPU that was current when it was made, and one thread may destroy the
+  // workers of several GPUs.
   try {
     device_.select();
   } catch (const DeviceError&) {
@@ -65,7 +65,7 @@ ComplexFft::ComplexFft(const Stream& stream, Index length, Index batch) : stream
 }
 
 Index ComplexFft::workspace_bytes(const Device& device, Index length, Index batch) {
-  // Only planning tells the size for certain, and a schedule asks many times.
+  // Only planning gives the exact size, and a schedule asks many times, so the answers are cached.
   static std::mutex mutex;
   static std::map<std::tuple<std::string, Index, Index>, Index> known;
   const std::lock_guard lock(mutex);

@@ -8,8 +8,8 @@
 
 namespace stretto::gpu {
 
-/// cuFFT's unscaled transform of `batch` adjacent rows of `length` values. Threads must not share
-/// one: cuFFT is safe only between different plans.
+/// cuFFT's unscaled transform of `batch` contiguous rows of `length` values. Threads must not share
+/// an object: cuFFT is thread-safe only across different plans.
 class ComplexFft {
  public:
   ComplexFft(const Stream& stream, Index length, Index batch);
@@ -23,7 +23,7 @@ class ComplexFft {
   void inverse(const Complex* from, Complex* to) const { execute(from, to, CUFFT_INVERSE); }
 
  private:
-  /// A plan that leaves its workspace to us, so that it counts against the budget.
+  /// A cuFFT plan whose workspace we allocate, so that it counts against the memory budget.
   class Handle {
    public:
     explicit Handle(const Device& device);

@@ -31,7 +31,7 @@ int count_devices() {
 
 void check(cudaError_t status, const char* action) {
   if (status != cudaSuccess) {
-    cudaGetLastError();  // So that no later call takes the blame.
+    cudaGetLastError();  // Clears the error, so that a later call does not report it.
     throw DeviceError(std::string("CUDA cannot ") + action + ": " + cudaGetErrorString(status));
   }
 }
@@ -73,10 +73,10 @@ PeakRates Device::peak_rates() const {
   const double capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
                             attribute(cudaDevAttrComputeCapabilityMinor);
   const double cycles_s = 1e3 * attribute(cudaDevAttrClockRate) * multiprocessors_;
-  const double float_lanes = capability <= 80 ? 64 : 128;
+  const double fp32_cores = capability <= 80 ? 64 : 128;
   return {
       2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8,
-      cycles_s * (capability <= 75 ? 64 : 128), cycles_s * 2 * float_lanes};
+      cycles_s * (capability <= 75 ? 64 : 128), cycles_s * 2 * fp32_cores};
 }
 
 std::string Device::bus_id() const {

@@ -13,7 +13,7 @@ namespace stretto::gpu {
 /// Throws a DeviceError, "CUDA cannot <action>: <reason>", unless `status` is success.
 void check(cudaError_t status, const char* action);
 
-/// The GPUs that are visible. Throws DeviceError if there are none.
+/// Returns the number of visible GPUs. Throws DeviceError if there are none.
 int count_devices();
 
 /// The values of the backend's Tunables, which backend.cpp lists with their choices.
@@ -38,11 +38,11 @@ class Device {
   const std::string& name() const { return name_; }
   CorrelationMethod method() const { return options_.method; }
   int multiprocessors() const { return multiprocessors_; }
-  /// The most that one block can have.
+  /// The maximum shared memory per block, with opt-in.
   Index shared_bytes() const { return shared_bytes_; }
   Index free_bytes() const;
   PeakRates peak_rates() const;
-  /// Such as 0000:3B:00.0. Unlike the ordinal, it is the same in every process.
+  /// The PCI address, such as 0000:3B:00.0. Unlike the ordinal, it is the same in every process.
   std::string bus_id() const;
 
   const TuningParams& params() const { return params_; }

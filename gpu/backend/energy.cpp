@@ -1,4 +1,4 @@
-// NVML comes with the driver but is often left out of containers, so it is looked up, not linked.
+// NVML comes with the driver but is often missing from containers, so it is loaded with dlopen.
 #include "backend/energy.hpp"
 
 #include <dlfcn.h>

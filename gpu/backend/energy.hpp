@@ -5,8 +5,8 @@
 
 namespace stretto::gpu {
 
-/// What the GPU at a PCI address has used since its driver loaded, where NVML is there to tell. The
-/// count moves only some tens of times a second.
+/// Returns the joules that the GPU at a PCI address has used since its driver loaded, or nothing if
+/// NVML cannot report them. The counter updates only a few tens of times per second.
 std::optional<double> read_energy_j(const std::string& bus_id);
 
 }  // namespace stretto::gpu

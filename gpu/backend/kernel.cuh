@@ -1,4 +1,4 @@
-// The vocabulary that all kernels share.
+// Helpers that all kernels share: launches, reductions and complex arithmetic.
 #pragma once
 
 #include <type_traits>
@@ -10,7 +10,7 @@ namespace stretto::gpu {
 
 inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xFFFFFFFFU;
-/// The limit of a grid in y and z.
+/// The maximum grid size in y and z.
 inline constexpr Index kMaxGridRows = 65535;
 
 inline unsigned blocks_for(Index items, Index per_block) {
@@ -28,10 +28,10 @@ void launch(const Stream& stream, void (*kernel)(Parameters...), dim3 grid, dim3
 struct LaunchShape {
   dim3 grid;
   dim3 block;
-  Index shared_bytes;  ///< Beyond those that the kernel declares.
+  Index shared_bytes;  ///< Dynamic shared memory, on top of the kernel's static arrays.
 };
 
-/// The same, with as much shared memory as the device allows.
+/// Like launch(), with dynamic shared memory up to the device's opt-in limit.
 template <class... Parameters, class... Arguments>
 void launch_with_shared(const Stream& stream, void (*kernel)(Parameters...),
                         const LaunchShape& shape, const Arguments&... arguments) {
@@ -39,7 +39,7 @@ void launch_with_shared(const Stream& stream, void (*kernel)(Parameters...),
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
   if (attributes.maxDynamicSharedSizeBytes < shape.shared_bytes) {
-    // Every lane asks for the most, so none can lower the limit under another's launch.
+    // Every worker sets the maximum, so none can lower the limit just before another's launch.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                stream.device().shared_bytes() - attributes.sharedSizeBytes),
           "reserve shared memory");
@@ -84,7 +84,7 @@ __device__ __forceinline__ T warp_sum(T value) {
   return warp_reduce(value, [](T a, T b) { return a + b; });
 }
 
-/// The sum of the values of this lane and all before it.
+/// Returns the inclusive prefix sum over the warp's lanes.
 template <class T>
 __device__ __forceinline__ T warp_scan(T value) {
 #pragma unroll
@@ -95,13 +95,12 @@ __device__ __forceinline__ T warp_scan(T value) {
   return value;
 }
 
-/// Combines a value from each thread of a block of whole warps, in a fixed order, and gives all the
-/// result.
+/// Reduces over a block of whole warps, in a fixed order, and gives all threads the result.
 template <class T, class Combine>
 __device__ __forceinline__ T block_reduce(T value, Combine combine) {
   __shared__ T of_warp[kWarp];
   value = warp_reduce(value, combine);
-  __syncthreads();  // The call before may still be reading.
+  __syncthreads();  // The previous call may still be reading of_warp.
   if (lane_id() == 0) {
     of_warp[warp_id()] = value;
   }

@@ -38,7 +38,7 @@ Index MemoryPool::take_peak_bytes() {
 }
 
 void MemoryPool::release_kept() {
-  // Freeing fails only after an earlier fault, which has been reported.
+  // Errors are ignored: freeing fails only after an earlier error, which was already reported.
   for (const auto& [bytes, block] : kept_) {
     release_(block);
   }

@@ -9,11 +9,11 @@
 
 namespace stretto::gpu {
 
-/// Memory of one kind. Freeing it stalls every worker, so a block that is given back is kept for
-/// the next request of its size, as the next pass or group of files makes. A request that finds
-/// none frees all that are kept, so the pool never holds more than was once in use.
+/// Caches device or pinned allocations. Freeing one stalls every worker, so a released block is
+/// kept for the next request of the same size, typically from the next pass or group of files. A
+/// miss frees all cached blocks, so the pool never holds more than the peak in use.
 ///
-/// No work that uses a block may still be queued when it is given back, unless by an exception.
+/// Work that uses a block must finish before the block is released, except during stack unwinding.
 class MemoryPool {
  public:
   using Acquire = cudaError_t (*)(void**, std::size_t);

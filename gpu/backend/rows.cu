@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kThreads = 256;
 constexpr Index kPieceColumns = 8192;
-constexpr Index kMaxPieces = 1024;  // Of one row.
+constexpr Index kMaxPieces = 1024;  // Per row.
 constexpr Index kPiecesAtOnce = 16384;
 constexpr int kFillRows = 512;
 
@@ -20,7 +20,7 @@ struct FillValues {
   float values[kFillRows];
 };
 
-// Grid: [row][piece]; the blocks of a row interleave.
+// Grid: [row][piece]. The blocks of one row share a grid-stride loop.
 __global__ void fill_kernel(float* data, Index stride, Index columns,
                             const __grid_constant__ FillValues fill) {
   for (Index i = global_thread(); i < columns; i += Index{gridDim.x} * kThreads) {

@@ -16,12 +16,12 @@ class RowSummer {
  public:
   explicit RowSummer(const Stream& stream) : stream_(stream) {}
 
-  /// The order of addition depends on the number of columns alone.
+  /// Sums each row. The order of additions depends only on the number of columns.
   std::vector<double> run(DeviceRows<const float> rows);
 
  private:
   const Stream& stream_;
-  Array<double> pieces_;  // Pinned, on first use.
+  Array<double> pieces_;  // Pinned memory, allocated on first use.
 };
 
 }  // namespace stretto::gpu

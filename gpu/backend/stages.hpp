@@ -7,8 +7,7 @@
 
 namespace stretto::gpu {
 
-/// The GPU's code for each stage, for StageTable. A stage's source file specialises these
-/// functions.
+/// Gives StageTable the GPU's stages. Each stage's source file specialises these functions.
 struct Stages {
   using Context = Stream;
   using Device = gpu::Device;

@@ -1,4 +1,4 @@
-// A stream on a device: what every stage runs on.
+// A CUDA stream. Each worker has one, and its stages run on it.
 #pragma once
 
 #include <span>
@@ -57,7 +57,7 @@ class Stream {
           "zero memory");
   }
 
-  /// A copy on the device of a contiguous range on the host.
+  /// Copies a contiguous host range to a new device array, and waits for the copy.
   template <class Table>
   auto upload(const Table& table) const {
     using T = typename Table::value_type;

@@ -8,10 +8,10 @@
 namespace stretto::gpu {
 namespace {
 
-/// The tables address the partial sums in 32 bits, four words at a time.
+/// The tables address the partial sums with 32-bit indices, in units of four words.
 constexpr Index kMaxPartialWords = Index{1} << 34;
 
-/// The words that hold a chunk.
+/// The number of 32-bit words that hold a chunk's samples, rounded up to whole tiles.
 int span_of(const DedispersionPlan& plan, Index samples) {
   return static_cast<int>(
       round_up(ceil_div(samples, plan.sum_type() == SumType::packed ? 2 : 1), kTileWords));
@@ -29,7 +29,7 @@ RingType ring_type(const DedispersionPlan& plan) {
   return RingType::f32;
 }
 
-/// Without their memory. A chunk's words reach past its samples, so the rings hold a little more.
+/// Sizes the rings, without allocating. They have slack because a chunk is rounded up to tiles.
 Rings rings_for(const DedispersionPlan& plan, const DelayPatterns& patterns, Index chunk_samples) {
   const Index capacity = round_up(chunk_samples + patterns.sweep + 3 * Index{kTileWords}, 32);
   return {nullptr, ring_type(plan), plan.layout().channels, static_cast<int>(capacity)};
@@ -71,7 +71,7 @@ class CudaDedisperser : public Dedisperser {
         rings_(rings_for(plan, patterns, chunk_samples)),
         ring_memory_(stream.array<std::byte>(ring_bytes(rings_))),
         offsets_(stream.upload(patterns.offsets)) {
-    // The spare words of a chunk read what the rings held before, which must not overflow a sum.
+    // A chunk's padding words read stale ring contents, which must not overflow a packed sum.
     stream.zero(ring_memory_);
     rings_.samples = ring_memory_.data();
 

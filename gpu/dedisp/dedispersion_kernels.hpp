@@ -4,8 +4,8 @@
 //   patterns: the rings        -> a row of partial sums for each delay pattern
 //   trials:   the partial sums -> the series
 //
-// Partial sums are 32-bit words. For SumType::packed a word holds two, half a chunk apart, so that
-// a shift of any number of samples is a whole number of words.
+// Partial sums are 32-bit words. For SumType::packed a word holds two 16-bit sums, half a chunk
+// apart in time, so that a shift by any number of samples is a whole number of words.
 #pragma once
 
 #include <cstdint>
@@ -15,16 +15,16 @@
 
 namespace stretto::gpu {
 
-/// The words of time in a block of the trial sums.
+/// The number of words along the time axis that one block of sum_trials() computes.
 inline constexpr int kTileWords = 256;
-/// The words of one pattern that a warp makes at a time.
+/// The number of words of one pattern that one warp of sum_patterns() computes.
 inline constexpr int kPatternRunWords = 512;
 
-/// What the rings hold, with the bias added to integers.
+/// The type of the samples in the rings. Integers have sample_bias() added.
 enum class RingType { u8, u16, u32, f32 };
 
-/// samples[channel][pitch()]: sample t is at t % capacity. The first kMirror places are repeated
-/// after the last, so that a warp's run of samples never has to wrap.
+/// One ring buffer per channel, samples[channel][pitch()], with sample t at t % capacity. The first
+/// kMirror samples are repeated after the last, so that a warp's reads never wrap.
 struct Rings {
   static constexpr int kMirror = kPatternRunWords + 32;
 
@@ -39,8 +39,8 @@ struct Rings {
 void unpack_spectra(const Stream& stream, const RawLayout& layout, int downsample,
                     Index first_sample, DeviceRows<const std::byte> spectra, const Rings& rings);
 
-/// Word i of a pattern's row holds partial[first_sample + min_shift + i] and, if packed, the one
-/// `span` later in its high half.
+/// Word i of a pattern's row holds partial[first_sample + min_shift + i]. If sums are packed, its
+/// high half holds the partial sum `span` samples later.
 struct PatternRow {
   std::uint32_t start_quad;  ///< Where it starts, in units of four words.
   std::int32_t first_channel;
@@ -57,7 +57,7 @@ struct PartialSums {
   int max_extra_words;
 };
 
-/// `span` is the words of the chunk: a multiple of kTileWords.
+/// `span` is the chunk's length in words, and a multiple of kTileWords.
 void sum_patterns(const Stream& stream, const Rings& rings, Index first_sample, int span,
                   const PartialSums& partials);
 
@@ -65,18 +65,18 @@ inline constexpr int kTrialWarps = 16;
 inline constexpr int kMaxStepGroups = 8;
 inline constexpr int kMaxStepRuns = 128;
 
-/// Part of a pattern's row, to copy to shared memory. All are in units of four words.
+/// Part of a pattern's row, to copy to shared memory. All fields are in units of four words.
 struct SharedRun {
-  std::uint32_t source;  ///< For the first tile of time.
+  std::uint32_t source;  ///< The offset in the partial sums, for the first tile in time.
   std::uint16_t target;
   std::uint16_t length;
 };
 
-/// A block's way through the groups of channels, a few at a time: what to stage, and where in it
-/// each trial then finds its words.
+/// A block adds the channel groups in steps of up to kMaxStepGroups. These tables say what each
+/// step copies to shared memory, and where each trial finds its words there.
 struct TrialSteps {
-  /// A step's header, in 16-bit entries, is its number of groups, seven spare, and then
-  /// places[group][trial]. It is staged too, ahead of the runs.
+  /// A step's header has 16-bit entries: its number of groups, seven of padding, and then
+  /// offsets[group][trial]. It is copied to shared memory too, in front of the runs.
   static constexpr int kHeaderPrefix = 8;
   static constexpr int header_entries(int trials_per_warp) {
     return kHeaderPrefix + kMaxStepGroups * kTrialWarps * trials_per_warp;
@@ -85,11 +85,11 @@ struct TrialSteps {
   int trials_per_warp;
   int shared_words;                 ///< The size of each of the two shared buffers.
   const std::int32_t* first_steps;  ///< [tile of trials + 1]
-  const SharedRun* runs;            ///< [step][kMaxStepRuns]; those unused have no length.
+  const SharedRun* runs;            ///< [step][kMaxStepRuns]; unused runs have length 0.
   const std::uint16_t* headers;     ///< [step][header_entries]
 };
 
-/// How a sum of words becomes a sample.
+/// How a sum of partial sums is converted to an output sample.
 struct SumRules {
   SumType type;
   int groups_per_carry;  ///< For packed sums: how many groups add up to less than 2^15.

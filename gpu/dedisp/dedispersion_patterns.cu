@@ -1,6 +1,6 @@
-// The partial sum of each delay pattern. A warp makes kPatternRunWords words of one pattern, and a
-// block takes neighbouring patterns, which read nearly the same samples. It is bound by the L1
-// cache and by writing the sums.
+// Computes the partial sums of each delay pattern. A warp computes kPatternRunWords words of one
+// pattern. A block takes neighbouring patterns, which read nearly the same samples. The kernel is
+// limited by L1 bandwidth and by writing the sums.
 #include "backend/kernel.cuh"
 #include "dedisp/dedispersion_kernels.hpp"
 
@@ -13,12 +13,12 @@ constexpr int kWordsPerThread = kPatternRunWords / kWarp;
 
 struct PatternWork {
   Rings rings;
-  int first_place;  // Of the chunk's first sample in the rings.
+  int first_position;  // The position of the chunk's first sample in the rings.
   int span;
   PartialSums partials;
 };
 
-/// A warp's stretch of one pattern.
+/// The run of words that one warp computes for one pattern.
 template <class Sample>
 class PatternRun {
  public:
@@ -28,7 +28,7 @@ class PatternRun {
         offsets_(work.partials.offsets + pattern * work.partials.group_channels),
         first_word_(first_word) {}
 
-  /// How many of the run's words belong to the row; a multiple of 8.
+  /// The words from the run's start to the row's end: a multiple of 8, and <= 0 past the end.
   __device__ int words() const { return work_.span + row_.extra_words - first_word_; }
   __device__ int channels() const {
     return min(work_.partials.group_channels, work_.rings.channels - row_.first_channel);
@@ -40,10 +40,10 @@ class PatternRun {
   /// The samples of the group's channel j for the low (0) or the high (1) halves of the words.
   __device__ const Sample* samples(int j, int half) const {
     const Rings& rings = work_.rings;
-    const int place =
-        work_.first_place + row_.min_shift + offsets_[j] + first_word_ + half * work_.span;
+    const int position =
+        work_.first_position + row_.min_shift + offsets_[j] + first_word_ + half * work_.span;
     return static_cast<const Sample*>(rings.samples) + (row_.first_channel + j) * rings.pitch() +
-           (place < rings.capacity ? place : place - rings.capacity);
+           (position < rings.capacity ? position : position - rings.capacity);
   }
 
  private:
@@ -53,8 +53,8 @@ class PatternRun {
   int first_word_;
 };
 
-/// Bytes are added four at a time. One sum takes whole words and another only their odd bytes, and
-/// the difference gives the even bytes.
+/// Adds four 8-bit samples per instruction. `whole` sums entire words, and `odd` sums their odd
+/// bytes in 16-bit fields. whole - (odd << 8) then gives the sums of the even bytes.
 __device__ __forceinline__ void sum_run(const PatternRun<std::uint8_t>& run) {
   constexpr int kQuads = kWordsPerThread / 4;
   unsigned whole[2][kQuads] = {};
@@ -105,7 +105,7 @@ __device__ __forceinline__ void sum_run(const PatternRun<Sample>& run) {
   });
 }
 
-// Grid: the runs of a block's patterns are consecutive, so that the rings are read from L2.
+// Consecutive blocks take consecutive runs of the same patterns, so ring reads hit the L2 cache.
 template <class Sample>
 __global__ void __launch_bounds__(kThreads)
     pattern_kernel(const __grid_constant__ PatternWork work, unsigned runs) {

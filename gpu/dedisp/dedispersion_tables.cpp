@@ -9,7 +9,7 @@
 namespace stretto::gpu {
 namespace {
 
-/// Runs start and end on sectors of device memory.
+/// Runs start and end on 32-byte sectors of device memory.
 constexpr int kSectorWords = 8;
 constexpr std::array kTileShapes = {8, 4, 1};  // Trials for each warp.
 
@@ -17,37 +17,37 @@ int header_words(int trials_per_warp) {
   return TrialSteps::header_entries(trials_per_warp) / 2;
 }
 
-/// Whether a shape is allowed, and narrower ones would not do as well.
+/// Whether `shape` trials per warp is within `most`, and a narrower tile would not hold all trials.
 bool suits(int shape, int most, Index trials) {
   return shape == 1 || (shape <= most && trials > kTrialWarps * (shape == 8 ? 4 : 1));
 }
 
-/// What one group stages for a tile of trials. Places count from the start of its first run.
+/// What one group loads into shared memory for a tile of trials. Offsets count from its first run.
 struct GroupLoad {
   std::vector<SharedRun> runs;
-  std::vector<int> places;  // [trial]
+  std::vector<int> offsets;  // [trial]
   int words = 0;
 };
 
-/// The first word that a trial reads, and the trial.
+/// Pairs of (first word that a trial reads, trial).
 using Wanted = std::array<std::pair<Index, Index>, kMaxStepRuns>;
 
-/// In ascending order. While DMs ascend so do a pattern's shifts, and dealing the trials out by
-/// pattern is all the sorting that they need.
+/// Fills `wanted` in ascending order. When DMs ascend, so do each pattern's shifts, and a counting
+/// sort by pattern is enough. Otherwise a full sort follows.
 void list_wanted(const DelayPatterns& patterns, const PatternLayout& layout, int group, Range rows,
                  Wanted& wanted) {
   const auto uses = std::span(&patterns.use(group, rows.begin), rows.size());
   const auto [lowest, highest] = std::ranges::minmax(uses, {}, &DelayPatterns::Use::pattern);
-  std::vector<int> places(highest.pattern - lowest.pattern + 2);
+  std::vector<int> offsets(highest.pattern - lowest.pattern + 2);
   for (const DelayPatterns::Use& use : uses) {
-    ++places[use.pattern - lowest.pattern + 1];
+    ++offsets[use.pattern - lowest.pattern + 1];
   }
-  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   for (Index trial = 0; trial < rows.size(); ++trial) {
     const auto [pattern, shift] = uses[trial];
     const PatternRow& row = layout.rows[pattern];
-    wanted[places[pattern - lowest.pattern]++] = {4 * Index{row.start_quad} + shift - row.min_shift,
-                                                  trial};
+    wanted[offsets[pattern - lowest.pattern]++] = {
+        4 * Index{row.start_quad} + shift - row.min_shift, trial};
   }
   if (const auto listed = std::span(wanted).first(rows.size()); !std::ranges::is_sorted(listed)) {
     std::ranges::sort(listed);
@@ -61,7 +61,7 @@ void plan_group_load(const DelayPatterns& patterns, const PatternLayout& layout,
   list_wanted(patterns, layout, group, rows, wanted);
 
   load.runs.clear();
-  load.places.resize(rows.size());
+  load.offsets.resize(rows.size());
   load.words = 0;
   Index run_end = -1;
   for (const auto& [first, trial] : std::span(wanted).first(rows.size())) {
@@ -73,11 +73,11 @@ void plan_group_load(const DelayPatterns& patterns, const PatternLayout& layout,
     const Index end = round_up(first + kTileWords, kSectorWords);
     load.words += static_cast<int>(end - std::exchange(run_end, end));
     load.runs.back().length = static_cast<std::uint16_t>(load.words / 4 - load.runs.back().target);
-    load.places[trial] = load.words - static_cast<int>(end - first);
+    load.offsets[trial] = load.words - static_cast<int>(end - first);
   }
 }
 
-/// Packs groups into steps, as many to each as fit.
+/// Packs as many groups into each step as fit.
 class StepPacker {
  public:
   StepPacker(int trials_per_warp, int shared_words) : shared_words_(shared_words) {
@@ -99,9 +99,9 @@ class StepPacker {
     }
     const int trials_per_warp = tables_.trials_per_warp;
     const auto header = tables_.headers.end() - TrialSteps::header_entries(trials_per_warp);
-    auto place = header + TrialSteps::kHeaderPrefix + groups_ * kTrialWarps * trials_per_warp;
-    for (const int own : load.places) {
-      *place++ = static_cast<std::uint16_t>(words_ + own);
+    auto offset = header + TrialSteps::kHeaderPrefix + groups_ * kTrialWarps * trials_per_warp;
+    for (const int own : load.offsets) {
+      *offset++ = static_cast<std::uint16_t>(words_ + own);
     }
     for (SharedRun run : load.runs) {
       run.target = static_cast<std::uint16_t>(run.target + words_ / 4);
@@ -123,8 +123,7 @@ class StepPacker {
            words_ + load.words <= shared_words_;
   }
 
-  /// The places of trials past the last stay 0: they add the header's own words, and are not
-  /// stored.
+  /// Padding trials keep offset 0. They sum the header's own words, and their results are dropped.
   void start_step() {
     tables_.runs.resize(tables_.runs.size() + kMaxStepRuns);
     tables_.headers.resize(tables_.headers.size() +

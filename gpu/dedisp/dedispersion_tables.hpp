@@ -13,7 +13,7 @@ struct PatternLayout {
   int max_extra_words = 0;
 };
 
-/// For chunks of up to `span` words.
+/// Lays out the rows of partial sums for chunks of up to `span` words.
 PatternLayout lay_out_patterns(const DelayPatterns& patterns, int span);
 
 /// TrialSteps, on the host.
@@ -24,12 +24,12 @@ struct StepTables {
   std::vector<std::uint16_t> headers;
 };
 
-/// Takes the widest tile of trials, up to `trials_per_warp`, whose runs fit `shared_words`. Large
-/// steps in DM share few words between trials, and need a narrow one.
+/// Picks the widest tile of trials, up to `trials_per_warp`, whose runs fit in `shared_words`.
+/// Trials that are far apart in DM share few words, and so need a narrow tile.
 StepTables plan_steps(const DelayPatterns& patterns, const PatternLayout& layout,
                       int trials_per_warp, int shared_words);
 
-/// At least the size of those tables, found without making them.
+/// An upper bound on the size of plan_steps()'s tables, computed without building them.
 Index step_tables_bytes(const DelayPatterns& patterns, int trials_per_warp, int shared_words);
 
 }  // namespace stretto::gpu

@@ -1,9 +1,8 @@
-// The series of each trial, from the partial sums.
+// Computes each DM trial's time series from the partial sums.
 //
-// A block takes kTileWords words of time for up to 128 trials, whose sums stay in registers, and
-// walks through the groups of channels. While it adds the words of one step from shared memory,
-// those of the next are copied in. Each addition reads a word of shared memory, whose bandwidth
-// bounds it.
+// A block computes kTileWords words of up to 128 trials, with the sums in registers, and loops over
+// the channel groups in steps. Shared memory is double-buffered: the next step is copied in while
+// this one is added. Each addition reads a word of shared memory, whose bandwidth is the limit.
 #include <cuda_pipeline_primitives.h>
 
 #include "backend/kernel.cuh"
@@ -46,8 +45,8 @@ struct PlainSums {
   }
 };
 
-/// Two 16-bit sums to a word. Before they can overflow, their top bits are moved to counters of a
-/// byte each, so a sum takes 24 bits of registers and a single addition serves two.
+/// Packs two 16-bit sums in a word, so that one addition serves both. Before they can overflow,
+/// carry() moves each top bit to an 8-bit counter. A sum thus takes 24 bits of registers.
 struct PackedSums {
   static constexpr int kHalves = 2;
   unsigned words[kWordsPerThread] = {};
@@ -69,8 +68,8 @@ struct PackedSums {
   }
 };
 
-/// Copies the steps of a block to shared memory. Each lane fetches one of its warp's runs a step
-/// ahead, so that the copies never wait for their own addresses.
+/// Copies a block's steps to shared memory. Each lane prefetches one of its warp's SharedRun
+/// entries a step ahead, so that the copies never wait for their addresses.
 template <int TrialsPerWarp>
 class SharedLoader {
  public:
@@ -121,17 +120,17 @@ class SharedLoader {
 template <int TrialsPerWarp, class Sums>
 __device__ __forceinline__ void add_step(const std::uint32_t* buffer, int groups_per_carry,
                                          int& until_carry, Sums (&sums)[TrialsPerWarp]) {
-  struct alignas(2 * TrialsPerWarp) Places {
+  struct alignas(2 * TrialsPerWarp) Offsets {
     std::uint16_t of_trial[TrialsPerWarp];
   };
   const auto* header = reinterpret_cast<const std::uint16_t*>(buffer);
   const int groups = header[0];
 #pragma unroll 1
   for (int group = 0; group < groups; ++group) {
-    const Places places = reinterpret_cast<const Places*>(
+    const Offsets offsets = reinterpret_cast<const Offsets*>(
         header + TrialSteps::kHeaderPrefix)[group * kTrialWarps + warp_id()];
     unroll<TrialsPerWarp>([&](auto trial) {
-      const std::uint32_t* words = buffer + lane_id() + places.of_trial[trial.value];
+      const std::uint32_t* words = buffer + lane_id() + offsets.of_trial[trial.value];
       unroll<kWordsPerThread>(
           [&](auto i) { sums[trial.value].add(i.value, words + kWarp * i.value); });
     });

@@ -1,6 +1,6 @@
-// The corner turn from packed spectra to channels. A thread takes one channel and 32 bytes of its
-// ring: a warp reads along a spectrum, and each thread writes a whole sector. The warps of a block
-// take consecutive times. It is bound by device memory.
+// Transposes (corner-turns) packed spectra into a ring per channel. A thread fills 32 bytes of one
+// ring, so a warp reads along a spectrum and each thread writes a whole sector. The warps of a
+// block take consecutive times. The kernel is memory-bound.
 #include "backend/kernel.cuh"
 #include "dedisp/dedispersion_kernels.hpp"
 
@@ -19,11 +19,11 @@ struct UnpackWork {
   Rings rings;
 };
 
-/// One channel of packed spectra. Raw is the unit in memory.
+/// Reads one channel of packed spectra. Raw is the type that is loaded from memory.
 template <class Raw>
 class ChannelReader {
  public:
-  /// Holds the sum of a downsampled run without rounding, or nearly so.
+  /// Sums the spectra of one downsampled sample: exactly for integers, and nearly so for floats.
   using Sum = std::conditional_t<std::is_floating_point_v<Raw>, double, unsigned>;
 
   __device__ ChannelReader(const UnpackWork& work, int position) : downsample_(work.downsample) {
@@ -36,7 +36,7 @@ class ChannelReader {
     bias_ = sample_bias(work.layout.type);
   }
 
-  /// Consecutive samples, counted from the first of the spectra. Only integers keep the bias.
+  /// Reads Count samples from sample `first` of the spectra. Only integer outputs keep the bias.
   template <class Sample, int Count>
   __device__ void read(Index first, Sample (&samples)[Count]) const {
     const Raw* raw = first_ + first * downsample_ * stride_;
@@ -74,7 +74,7 @@ class ChannelReader {
   unsigned bias_;
 };
 
-/// Count samples, which are stored at once.
+/// Count samples, aligned so that they can be written with vector stores.
 template <class Sample, int Count>
 struct alignas(Count > 1 ? 16 : sizeof(Sample)) Run {
   Sample samples[Count];
@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(kThreads) unpack_kernel(const __grid_constant_
   const int place = first % work.rings.capacity;
   Sample* ring = static_cast<Sample*>(work.rings.samples) +
                  work.layout.position(position) * work.rings.pitch() + place;
-  const auto turn = [&]<class Piece>(Piece piece, int offset) {
+  const auto copy_piece = [&]<class Piece>(Piece piece, int offset) {
     reader.read(first + offset - work.samples.begin, piece.samples);
     *reinterpret_cast<Piece*>(ring + offset) = piece;
     if (place < Rings::kMirror) {
@@ -102,10 +102,10 @@ __global__ void __launch_bounds__(kThreads) unpack_kernel(const __grid_constant_
     }
   };
   if (own.size() == kRun) {
-    turn(Run<Sample, kRun>{}, 0);
+    copy_piece(Run<Sample, kRun>{}, 0);
   } else {
     for (int offset = own.begin - first; offset < own.end - first; ++offset) {
-      turn(Run<Sample, 1>{}, offset);
+      copy_piece(Run<Sample, 1>{}, offset);
     }
   }
 }
@@ -134,7 +134,7 @@ void launch_for_integers(const Stream& stream, const UnpackWork& work) {
 
 void unpack_spectra(const Stream& stream, const RawLayout& layout, int downsample,
                     Index first_sample, DeviceRows<const std::byte> spectra, const Rings& rings) {
-  // Of more than a ring holds, only the end is remembered.
+  // If there are more samples than a ring holds, only the last are kept.
   const Index samples = spectra.rows() / downsample;
   const Index skipped = std::max<Index>(0, samples - rings.capacity);
   const UnpackWork work{spectra.row_data(skipped * downsample),

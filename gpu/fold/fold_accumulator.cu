@@ -1,7 +1,7 @@
-// Spectra are transposed into a ring for each channel. One block then folds a step of one sub-band
-// for one fold: it sums the channels in registers, turns the series into running sums in shared
-// memory, and gives each bin the differences between its edges. No two blocks share a sum, so there
-// are no atomics. Blocks that run together read the same channels, and the L2 cache bounds them.
+// Spectra are transposed into a ring buffer per channel. Each block then folds one step of one
+// sub-band for one fold: it sums the channels in registers, forms prefix sums in shared memory, and
+// adds to each phase bin their difference between its edges. No two blocks share a sum, so there
+// are no atomics. Concurrent blocks read the same channels, and L2 bandwidth is the limit.
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -38,8 +38,7 @@ struct Rings {
   }
 };
 
-/// A block transposes a tile of kWarp positions (along x) by kTileSpectra spectra (along y). It is
-/// bound by memory.
+/// A block transposes a tile of kWarp channels (x) by kTileSpectra spectra (y); memory-bound.
 template <class Packing>
 __global__ void __launch_bounds__(kThreads)
     unpack_kernel(RawLayout layout, const std::byte* spectra, int count, int first, Rings rings) {
@@ -69,7 +68,7 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-/// A fold's block of the sums.
+/// Where a fold's sums start, and its number of phase bins.
 struct FoldPlace {
   Index first_sum;
   int bins;
@@ -77,7 +76,7 @@ struct FoldPlace {
 
 struct Step {
   Rings rings;
-  int first;  // Its first sample's place in the rings.
+  int first;  // The position of the step's first sample in the rings.
   int samples;
   int channels;
   int subbands;
@@ -89,14 +88,14 @@ struct Step {
   double* sums;
 };
 
-/// A step's values in shared memory. The gaps let each thread take adjacent ones without conflicts.
+/// A step's samples in shared memory. One pad per 16 avoids bank conflicts between threads' runs.
 struct Series {
   double values[kBlockSamples + kThreads + 2];
 
   __device__ double& operator[](int time) { return values[time + time / kThreadSamples]; }
 };
 
-/// The 16 bytes from byte `skip` of `low` on.
+/// Returns the 16 bytes that start `skip` bytes into the 32 bytes of (low, high).
 __device__ __forceinline__ uint4 bytes_from(uint4 low, uint4 high, int skip) {
   unsigned words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
   unroll<6>([&](auto i) { words[i] = (skip & 8) != 0 ? words[i + 2] : words[i]; });
@@ -106,8 +105,8 @@ __device__ __forceinline__ uint4 bytes_from(uint4 low, uint4 high, int skip) {
           __funnelshift_r(words[2], words[3], bits), __funnelshift_r(words[3], words[4], bits)};
 }
 
-/// A thread sums 16 adjacent samples, four to a word. Whole words are added, and so are their odd
-/// bytes in 16-bit halves; the difference gives the even bytes.
+/// A thread sums 16 adjacent 8-bit samples, four per word. `whole` sums entire words, and `odd`
+/// sums their odd bytes in 16-bit fields. whole - (odd << 8) then gives the sums of the even bytes.
 __device__ void sum_channels(const Step& step, int low, int high, Series& series, std::uint8_t) {
   constexpr int kMaxAddends = 256;
   const int own = static_cast<int>(threadIdx.x) * kThreadSamples;
@@ -143,7 +142,7 @@ __device__ void sum_channels(const Step& step, int low, int high, Series& series
   unroll<kThreadSamples>([&](auto i) { series[own + i] = static_cast<float>(totals[i] - bias); });
 }
 
-/// A thread sums 16 samples that are a block apart.
+/// A thread sums 16 float samples, kThreads apart.
 __device__ void sum_channels(const Step& step, int low, int high, Series& series, float) {
   const int own = static_cast<int>(threadIdx.x);
   const int* delays = step.delays + Index{blockIdx.x} * step.channels;
@@ -157,8 +156,8 @@ __device__ void sum_channels(const Step& step, int low, int high, Series& series
   unroll<kThreadSamples>([&](auto i) { series[own + i * kThreads] = totals[i]; });
 }
 
-/// Replaces each value by the sum of those before it, taking any from `samples` on as 0. Thread 0
-/// returns the sum of their squares.
+/// Replaces the series by its exclusive prefix sums, treating values from `samples` on as 0.
+/// Returns the sum of the squares of the values, which thread 0 stores.
 __device__ double accumulate(Series& series, int samples) {
   __shared__ double warp_totals[kWarps];
   __shared__ double warp_squares[kWarps];
@@ -171,14 +170,14 @@ __device__ double accumulate(Series& series, int samples) {
     total += value;
     squares = fma(value, value, squares);
   }
-  const double through = warp_scan(total);
+  const double inclusive = warp_scan(total);
   squares = warp_sum(squares);
   if (lane_id() == kWarp - 1) {
-    warp_totals[warp_id()] = through;
+    warp_totals[warp_id()] = inclusive;
     warp_squares[warp_id()] = squares;
   }
   __syncthreads();
-  double before = through - total;
+  double before = inclusive - total;
   squares = 0.0;
   for (int warp = 0; warp < kWarps; ++warp) {
     before += warp < warp_id() ? warp_totals[warp] : 0.0;
@@ -193,7 +192,7 @@ __device__ double accumulate(Series& series, int samples) {
   return squares;
 }
 
-/// Threads that share a bin take its turns in rotation, and their sums are added in order.
+/// Threads that share a phase bin take its rotations round-robin. Their sums are added in order.
 template <class RunningSum>
 __device__ void deposit(const BinEdges& edges, int bins, const RunningSum& sum_to, double* sums) {
   __shared__ double partial[kThreads];
@@ -218,7 +217,7 @@ __device__ void deposit(const BinEdges& edges, int bins, const RunningSum& sum_t
   }
 }
 
-/// Block (fold, row of its sums), where the rows run along y and then z.
+/// blockIdx.x is the fold. y and z give the row of its sums: a sub-band, or last the exposures.
 template <class Sample>
 __global__ void __launch_bounds__(kThreads) fold_kernel(Step step) {
   __shared__ Series series;
@@ -260,7 +259,7 @@ Index ring_samples(const FoldBatch& batch) {
   return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(needed)));
 }
 
-/// The extra line keeps the channels from meeting in the same sets of the cache.
+/// One cache line of padding keeps the channels from mapping to the same cache sets.
 Index ring_stride_bytes(const FoldBatch& batch) {
   constexpr Index kLineBytes = 128;
   return kLineBytes + ring_samples(batch) * (keeps_bytes(batch.layout) ? 1 : kBytes<float>);
@@ -285,7 +284,7 @@ class CudaFoldAccumulator final : public FoldAccumulator {
         places_(stream.upload(places_of(batch))),
         edges_(stream.array<BinEdges>(batch.folds())),
         sums_(stream.array<double>(batch.first_sums.back())) {
-    stream_.zero(rows_);  // Threads read past a short step, and drop what they find.
+    stream_.zero(rows_);  // Threads read past a short step, and discard those values.
     stream_.zero(sums_);
     stream_.finish("prepare to fold");
   }

@@ -1,5 +1,5 @@
-// One kernel sums the sub-bands at each DM, and another gives each trial a warp that sums the
-// subints. The profiles of one DM fit the L1 cache, whose loads bound the second.
+// The first kernel sums the sub-bands at each DM. The second sums the subints, with one warp per
+// trial. One DM's profiles fit in the L1 cache, whose bandwidth limits the second kernel.
 #include <algorithm>
 
 #include "backend/kernel.cuh"
@@ -23,24 +23,24 @@ struct Shape {
 /// A thread for each bin of each subint (along x) at each DM (along y).
 __global__ void __launch_bounds__(kThreads)
     dedisperse_kernel(Shape shape, const float* profiles, const int* shifts, float* dedispersed) {
-  const Index cell = global_thread();
-  const Index cells = Index{shape.subints} * shape.bins;
-  if (cell >= cells) {
+  const Index element = global_thread();
+  const Index elements = Index{shape.subints} * shape.bins;
+  if (element >= elements) {
     return;
   }
-  const int bin = static_cast<int>(cell % shape.bins);
-  const float* row = profiles + (cell - bin) * shape.subbands;
+  const int bin = static_cast<int>(element % shape.bins);
+  const float* row = profiles + (element - bin) * shape.subbands;
   shifts += Index{blockIdx.y} * shape.subbands;
   float sum = 0.0F;
   for (int subband = 0; subband < shape.subbands; ++subband, row += shape.bins) {
     const int from = bin + shifts[subband];
     sum += row[from < shape.bins ? from : from - shape.bins];
   }
-  dedispersed[blockIdx.y * cells + cell] = sum;
+  dedispersed[blockIdx.y * elements + element] = sum;
 }
 
-/// A warp for each trial (along x) at each DM (along y). Its lanes work out the shifts of 32
-/// subints at a time, and then share out the bins.
+/// One warp per trial (x) and DM (y). The lanes compute the shifts of 32 subints at a time, and
+/// then each sums its own bins.
 __global__ void __launch_bounds__(kThreads)
     trial_kernel(Shape shape, const float* dedispersed, const SubintDrift* drifts,
                  const FoldTrial* trials, Index trial_count, float* powers) {
@@ -97,11 +97,11 @@ class CudaFoldGridSearch final : public FoldGridSearch {
   void measure(const FoldScan& scan, std::span<float> powers) override {
     constexpr Index kBatchFloats = 2 * kMebibyte / kBytes<float>;
     const Shape shape{scan.subints(), scan.subbands, scan.bins};
-    const Index cells = Index{shape.subints} * shape.bins;
+    const Index elements = Index{shape.subints} * shape.bins;
     const Index count = std::ssize(scan.trials);
-    const Index batch = std::clamp<Index>(kBatchFloats / std::max(cells, count), 1,
+    const Index batch = std::clamp<Index>(kBatchFloats / std::max(elements, count), 1,
                                           std::min(scan.dms(), kMaxGridRows));
-    float* dedispersed = reserve(dedispersed_, batch * cells);
+    float* dedispersed = reserve(dedispersed_, batch * elements);
     float* found = reserve(powers_, batch * count);
     const float* profiles = send(scan.profiles, profiles_);
     const int* shifts = send(scan.subband_shifts, shifts_);
@@ -109,7 +109,7 @@ class CudaFoldGridSearch final : public FoldGridSearch {
     const FoldTrial* trials = send(scan.trials, trials_);
     for (Index first = 0; first < scan.dms(); first += batch) {
       const auto dms = static_cast<unsigned>(std::min(batch, scan.dms() - first));
-      launch(stream_, dedisperse_kernel, dim3(blocks_for(cells, kThreads), dms), kThreads, shape,
+      launch(stream_, dedisperse_kernel, dim3(blocks_for(elements, kThreads), dms), kThreads, shape,
              profiles, shifts + first * shape.subbands, dedispersed);
       launch(stream_, trial_kernel, dim3(blocks_for(count, kWarps), dms), kThreads, shape,
              dedispersed, drifts, trials, count, found);
@@ -119,7 +119,7 @@ class CudaFoldGridSearch final : public FoldGridSearch {
   }
 
   const Stream& stream_;
-  // Each grows to the most that a scan has needed.
+  // Each array grows to the largest size that any scan has needed.
   Array<float> profiles_;
   Array<int> shifts_;
   Array<SubintDrift> drifts_;

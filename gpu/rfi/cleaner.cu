@@ -1,5 +1,5 @@
-// Every kernel reads a block of spectra once, a warp along a spectrum, and is bound by memory. The
-// block has just been uploaded, so it is mostly in the L2 cache. Sums go straight to pinned memory.
+// Each kernel reads a block of spectra once, with warps along a spectrum, and is memory-bound. The
+// data were just uploaded, so they are mostly in L2. Sums are written directly to pinned memory.
 #include <algorithm>
 
 #include "backend/kernel.cuh"
@@ -16,7 +16,7 @@ constexpr int kColumnWarps = 32;
 constexpr int kColumnThreads = kColumnWarps * kWarp;
 constexpr int kReplacedRows = 16;
 
-/// [rows][columns], adjacent.
+/// A contiguous block of spectra: one row per spectrum, and one column per packed unit.
 template <class Unit>
 struct Block {
   Unit* units;
@@ -26,11 +26,11 @@ struct Block {
   __device__ Unit& at(int row, int column) const { return units[Index{row} * columns + column]; }
 };
 
-/// A thread adds under 2^15 samples of at most 16 bits.
+/// An int cannot overflow: a thread adds fewer than 2^15 samples of at most 16 bits.
 template <class P>
 using ThreadSum = std::conditional_t<P::kIsReal, double, int>;
 
-// A warp takes a spectrum.
+// One warp per spectrum.
 template <class P>
 __global__ void sum_spectra_kernel(Block<const typename P::Unit> block, double* sums) {
   const int row = blockIdx.x * kWarps + warp_id();
@@ -51,7 +51,7 @@ __global__ void sum_spectra_kernel(Block<const typename P::Unit> block, double* 
   }
 }
 
-// A block takes 32 columns. Its warps take turns at the spectra, and the first adds up their sums.
+// A thread block takes 32 columns. Its warps interleave over the spectra; warp 0 adds their sums.
 template <class P>
 __global__ void __launch_bounds__(kColumnThreads)
     sum_channels_kernel(Block<const typename P::Unit> block, RawLayout layout,
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(kColumnThreads)
   }
 }
 
-// Grid: [runs of spectra][bytes]. A byte that keeps all its bits is not touched.
+// Grid: [runs of spectra][bytes]. Bytes with no bits to replace are skipped.
 __global__ void replace_kernel(Block<std::uint8_t> block, const std::uint8_t* chosen,
                                const std::uint8_t* bits, const std::uint8_t* levels) {
   const int column = blockIdx.x * kThreads + threadIdx.x;
@@ -189,7 +189,7 @@ class CudaCleaner final : public Cleaner {
  private:
   using Unit = typename P::Unit;
 
-  /// Queues a copy to the device, and returns where it goes.
+  /// Queues a copy to the device, and returns the device address.
   template <class From, class To>
   const To* send(std::span<const From> values, const Array<To>& place) const {
     stream_.copy(values.data(), place.data(), static_cast<Index>(values.size_bytes()));

@@ -1,5 +1,5 @@
-// Channels are gathered into rows, two to a row as its real and imaginary parts, and scaled to unit
-// variance; cuFFT transforms a batch of rows. A block measures each row. All are bound by memory.
+// Channels are gathered two to a row, as its real and imaginary parts, and scaled to unit variance.
+// cuFFT transforms a batch of rows, and one block measures each channel. All are memory-bound.
 #include <algorithm>
 
 #include "backend/complex_fft.hpp"
@@ -14,14 +14,14 @@ namespace {
 constexpr int kRowThreads = kWarp * kWarp;
 constexpr int kTileWarps = 8;
 
-/// It does not depend on the budget, because cuFFT's rounding may depend on the batch.
+/// The batch size ignores the memory budget, because cuFFT's rounding may depend on the batch size.
 Index batch_rows(const RawLayout& layout, Index spectra) {
   constexpr Index kBatchBytes = 32 * kMebibyte;
   return std::clamp<Index>(kBatchBytes / (spectra * kBytes<Complex>), 1,
                            ceil_div(layout.channels, 2));
 }
 
-/// The sample at a place in a spectrum, or 0 beyond its end.
+/// Returns the sample stored at `position` in a spectrum, or 0 beyond its end.
 template <class Packing>
 __device__ float sample_at(const RawLayout& layout, const std::byte* spectrum, int position) {
   if (position >= layout.channels) {
@@ -55,12 +55,12 @@ __global__ void gather_kernel(RawLayout layout, const std::byte* interval, Index
   }
 }
 
-/// Block (row, part) measures one part of a row, and brings it to a mean of 0 and a deviation of 1,
-/// or else of 0.
+/// Each block measures one channel, the real (y = 0) or imaginary (y = 1) part of row x, and scales
+/// it to mean 0 and deviation 1 (0 if it is constant).
 __global__ void __launch_bounds__(kRowThreads)
     standardise_kernel(float* rows, Index spectra, IntervalStats* cells) {
   float* values = rows + 2 * spectra * blockIdx.x + blockIdx.y;
-  // Sums about the first sample lose few digits, and are 0 for a constant.
+  // Subtracting the first sample limits cancellation, and makes a constant's sums exactly 0.
   const double origin = values[0];
   double sum = 0.0;
   double squares = 0.0;
@@ -86,8 +86,8 @@ __global__ void __launch_bounds__(kRowThreads)
   }
 }
 
-/// Block (row, part). The transforms of the parts are (Z_k + conj Z_-k) / 2 and (Z_k - conj Z_-k) /
-/// 2i.
+/// Each block finds one channel's highest power, on the same grid. The spectra of a row's two
+/// channels are (Z_k + conj Z_-k) / 2 and (Z_k - conj Z_-k) / 2i.
 __global__ void __launch_bounds__(kRowThreads)
     power_kernel(const float2* rows, Index spectra, IntervalStats* cells) {
   const float2* transform = rows + spectra * blockIdx.x;
@@ -119,7 +119,7 @@ class CudaRfiStats final : public RfiStats {
         with_packing(layout().type, [](auto packing) { return &gather_kernel<decltype(packing)>; });
     const int all_rows = static_cast<int>(cells_.size() / 2);
     for (int first = 0; first < all_rows; first += batch_) {
-      // A short last batch is transformed with what the one before left in its other rows.
+      // In a short last batch, cuFFT also transforms the stale rows, whose results are ignored.
       const int count = std::min(batch_, all_rows - first);
       IntervalStats* own = cells_.data() + 2 * first;
       launch(stream_, gather, dim3(blocks_for(spectra(), kWarp), blocks_for(count, kWarp)),

@@ -1,8 +1,8 @@
-// A block normalises a tile into shared memory and forms its running sums, so that a boxcar is one
-// difference. The sums are 64-bit integers: being exact, they do not depend on the tiling, and a
-// huge sample spoils no boxcar that lacks it. One pass counts each tile's crossings, and a second,
-// over the few tiles that have any, writes each to its own place. It is bound by shared memory,
-// with one read of 8 bytes for each boxcar.
+// A block normalises a tile into shared memory and forms its prefix sums, so that a boxcar is one
+// subtraction. The sums are 64-bit fixed point. They are exact, so they do not depend on the
+// tiling, and a huge sample affects only boxcars that contain it. One pass counts each tile's
+// threshold crossings. A second, over the few tiles that have any, writes them in a fixed order.
+// The kernels are limited by shared memory bandwidth, with one 8-byte read per boxcar.
 #include <cmath>
 
 #include "backend/kernel.cuh"
@@ -25,7 +25,7 @@ static_assert(kTileSums > kPulseTile + kPulseWidths.back());
 static_assert(PulseFinder::kLoudestSample * kUnitsPerDeviation * kTileSums < 0x1p63F);
 
 struct Boxcar {
-  Sum limit;  // A crossing's sum exceeds it.
+  Sum limit;  // A sum above this is a threshold crossing.
   float snr_per_unit;
   int width;
 };
@@ -46,20 +46,20 @@ Boxcars boxcars_of(const PulsePlan& plan) {
   return boxcars;
 }
 
-/// The sum of the values of all the threads before this one.
-__device__ Sum sum_before(Sum value) {
+/// Returns the sum of `value` over all earlier threads of the block.
+__device__ Sum exclusive_scan(Sum value) {
   __shared__ Sum of_warp[kWarps];
-  const Sum through = warp_scan(value);
-  __syncthreads();  // The call before may still be reading.
+  const Sum inclusive = warp_scan(value);
+  __syncthreads();  // The previous call may still be reading of_warp.
   if (lane_id() == kWarp - 1) {
-    of_warp[warp_id()] = through;
+    of_warp[warp_id()] = inclusive;
   }
   __syncthreads();
-  return through - value + warp_sum(lane_id() < warp_id() ? of_warp[lane_id()] : 0);
+  return inclusive - value + warp_sum(lane_id() < warp_id() ? of_warp[lane_id()] : 0);
 }
 
-/// A thread's samples ascend, so it walks through the blocks as it goes. The sums that it starts
-/// with are those of single samples.
+/// Writes the normalised samples to `sums`, in fixed point. A thread visits samples in ascending
+/// order, so it finds each one's PulseBlock by stepping forward.
 __device__ void normalise(const BoxcarSearch& search, Range range, Sum* sums) {
   Index number = search.first_blocks[blockIdx.x];
 #pragma unroll 3
@@ -81,8 +81,7 @@ __device__ void normalise(const BoxcarSearch& search, Range range, Sum* sums) {
   }
 }
 
-/// Makes sums[i] that of the tile's first i normalised samples, and returns the tile's first
-/// sample.
+/// Sets sums[i] to the sum of the tile's first i normalised samples. Returns the tile's start.
 __device__ Index load_tile(const BoxcarSearch& search, int widest, Sum* sums) {
   const Index first = Index{blockIdx.x} * kPulseTile - widest;
   normalise(search, {first, first + kPulseTile + widest}, sums);
@@ -95,7 +94,7 @@ __device__ Index load_tile(const BoxcarSearch& search, int widest, Sum* sums) {
     before[i] = total;
     total += own[i];
   }
-  const Sum start = sum_before(total);
+  const Sum start = exclusive_scan(total);
 #pragma unroll
   for (int i = 0; i < kScannedPerThread; ++i) {
     own[i] = start + before[i];
@@ -104,12 +103,12 @@ __device__ Index load_tile(const BoxcarSearch& search, int widest, Sum* sums) {
   return first;
 }
 
-/// A warp takes consecutive boxcars, kWarp in each round. This is where a thread's first begins.
+/// Returns where a thread's first boxcar starts. A warp takes kWarp consecutive boxcars per round.
 __device__ __forceinline__ int first_start() {
   return warp_id() * kRounds * kWarp + lane_id();
 }
 
-/// Of this thread's boxcars.
+/// Counts the crossings among this thread's boxcars.
 __device__ __forceinline__ int count_crossings(const Boxcars& boxcars, const Sum* sums) {
   const Sum* own = sums + first_start();
   Sum starts[kRounds];
@@ -128,47 +127,47 @@ __device__ __forceinline__ int count_crossings(const Boxcars& boxcars, const Sum
   return count;
 }
 
-/// Leaves the count of tile t in places[t + 1].
+/// Writes the number of crossings in tile t to offsets[t + 1].
 __global__ void __launch_bounds__(kThreads) count_kernel(BoxcarSearch search, Boxcars boxcars) {
   __shared__ Sum sums[kTileSums];
   load_tile(search, boxcars.widest, sums);
   const int count = count_crossings(boxcars, sums);
-  const Sum before = sum_before(count);
+  const Sum before = exclusive_scan(count);
   if (threadIdx.x == kThreads - 1) {
-    search.places[blockIdx.x + 1] = before + count;
+    search.offsets[blockIdx.x + 1] = before + count;
   }
 }
 
-/// One block, in which each thread takes consecutive tiles.
-__global__ void __launch_bounds__(kThreads) place_kernel(Index* places, Index tiles, Index* total) {
+/// Turns the counts into prefix sums. It runs as one block, with consecutive tiles per thread.
+__global__ void __launch_bounds__(kThreads) scan_kernel(Index* offsets, Index tiles, Index* total) {
   const Index share = ceil_div(tiles, kThreads);
   const Range own = intersect({threadIdx.x * share, (threadIdx.x + 1) * share}, {0, tiles});
   Sum count = 0;
   for (Index tile = own.begin; tile < own.end; ++tile) {
-    count += places[tile + 1];
+    count += offsets[tile + 1];
   }
-  Index place = sum_before(count);
+  Index offset = exclusive_scan(count);
   for (Index tile = own.begin; tile < own.end; ++tile) {
-    place += places[tile + 1];
-    places[tile + 1] = place;
+    offset += offsets[tile + 1];
+    offsets[tile + 1] = offset;
   }
   if (threadIdx.x == kThreads - 1) {
-    places[0] = 0;
-    *total = place;
+    offsets[0] = 0;
+    *total = offset;
   }
 }
 
-/// A tile's crossings are in the order of warps, then of widths, and then of samples.
+/// A tile's crossings are ordered by warp, then by width, then by sample.
 __global__ void __launch_bounds__(kThreads)
     write_kernel(BoxcarSearch search, Boxcars boxcars, Range wanted, Crossing* crossings) {
   __shared__ Sum sums[kTileSums];
-  const Range places{search.places[blockIdx.x], search.places[blockIdx.x + 1]};
-  if (intersect(places, wanted).empty()) {
+  const Range offsets{search.offsets[blockIdx.x], search.offsets[blockIdx.x + 1]};
+  if (intersect(offsets, wanted).empty()) {
     return;
   }
   const Index first = load_tile(search, boxcars.widest, sums);
   const int count = count_crossings(boxcars, sums);
-  Index place = places.begin + __shfl_sync(kAllLanes, sum_before(count), 0);
+  Index offset = offsets.begin + __shfl_sync(kAllLanes, exclusive_scan(count), 0);
   if (__ballot_sync(kAllLanes, count > 0) == 0) {
     return;
   }
@@ -178,12 +177,12 @@ __global__ void __launch_bounds__(kThreads)
       const int start = first_start() + round * kWarp;
       const Sum sum = sums[start + boxcar.width] - sums[start];
       const unsigned crossing = __ballot_sync(kAllLanes, sum > boxcar.limit);
-      const Index own = place + __popc(crossing & ((1U << lane_id()) - 1));
+      const Index own = offset + __popc(crossing & ((1U << lane_id()) - 1));
       if (sum > boxcar.limit && wanted.contains(own)) {
         crossings[own - wanted.begin] = {first + start + boxcar.width / 2, boxcar.width,
                                          static_cast<float>(sum) * boxcar.snr_per_unit};
       }
-      place += __popc(crossing);
+      offset += __popc(crossing);
     }
   }
 }
@@ -194,7 +193,7 @@ void enqueue_crossing_counts(const Stream& stream, const PulsePlan& plan,
                              const BoxcarSearch& search, Index* total) {
   launch(stream, count_kernel, static_cast<unsigned>(search.tiles), kThreads, search,
          boxcars_of(plan));
-  launch(stream, place_kernel, 1, kThreads, search.places, search.tiles, total);
+  launch(stream, scan_kernel, 1, kThreads, search.offsets, search.tiles, total);
 }
 
 void enqueue_crossings(const Stream& stream, const PulsePlan& plan, const BoxcarSearch& search,

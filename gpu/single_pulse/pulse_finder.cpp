@@ -1,5 +1,5 @@
-// The host's side of the search for single pulses. A series takes two waits, one for the fits and
-// one for the crossings, which the kernels write straight into pinned memory.
+// The host side of the single-pulse search. It usually synchronises twice per series: once for the
+// fits, and once for the crossings, which the kernels write directly to pinned memory.
 #include <algorithm>
 #include <vector>
 
@@ -32,7 +32,7 @@ class CudaPulseFinder final : public PulseFinder {
         blocks_(stream.upload(plan.blocks)),
         first_blocks_(stream.upload(first_blocks(plan))),
         fits_(stream.array<BlockFit>(blocks_.size())),
-        places_(stream.array<Index>(first_blocks_.size() + 1)),
+        offsets_(stream.array<Index>(first_blocks_.size() + 1)),
         host_fits_(stream.pinned_array<BlockFit>(blocks_.size())),
         chosen_(stream.pinned_array<Index>(kMaxBlocksInParts)),
         moments_(stream.pinned_array<PartMoments>(kMaxBlocksInParts * PulseBlock::kParts)),
@@ -64,7 +64,7 @@ class CudaPulseFinder final : public PulseFinder {
     stream_.copy(host_fits_.data(), fits_.data(), fits_.size() * kBytes<BlockFit>);
     const BoxcarSearch search{series.data(),  blocks_.data(),       fits_.data(),
                               blocks_.size(), first_blocks_.data(), first_blocks_.size(),
-                              places_.data()};
+                              offsets_.data()};
     enqueue_crossing_counts(stream_, plan(), search, total_.data());
     Index first = 0;
     do {
@@ -82,8 +82,8 @@ class CudaPulseFinder final : public PulseFinder {
   Array<PulseBlock> blocks_;
   Array<Index> first_blocks_;
   Array<BlockFit> fits_;
-  Array<Index> places_;
-  // Pinned.
+  Array<Index> offsets_;
+  // These are in pinned host memory.
   Array<BlockFit> host_fits_;
   Array<Index> chosen_;
   Array<PartMoments> moments_;

@@ -1,6 +1,6 @@
-// A block of threads fits a block of samples, which it reads once and holds in registers, 32 to a
-// thread: one warp for the usual 1000 samples. It is bound by the comparisons that find the two
-// cuts, some 35 for each sample.
+// One thread block fits one PulseBlock. It reads the samples once and keeps 32 per thread in
+// registers, so the usual 1000 samples take one warp. The kernel is limited by the comparisons that
+// find the two trimming limits: about 35 per sample.
 #include <cmath>
 
 #include "backend/kernel.cuh"
@@ -29,31 +29,31 @@ __device__ __forceinline__ T sum_all(T value) {
   return combine_all<OneWarp>(value, [](T a, T b) { return a + b; });
 }
 
-/// Keys order as the floats that they stand for.
+/// Maps unsigned keys to floats, preserving their order.
 __device__ __forceinline__ float float_of_key(unsigned key) {
   return __uint_as_float((key >> 31) != 0 ? key & 0x7FFFFFFFU : ~key);
 }
 
-/// A thread's share of a window. Places beyond its end hold infinity.
+/// A thread's share of a PulseBlock's window. Entries beyond the window's end hold infinity.
 template <bool OneWarp>
 class Window {
  public:
   __device__ Window(const float* samples, int count) : count_(count) {
 #pragma unroll
     for (int i = 0; i < kPerThread; ++i) {
-      values_[i] = place(i) < count_ ? samples[place(i)] : INFINITY;
+      values_[i] = position(i) < count_ ? samples[position(i)] : INFINITY;
     }
   }
 
-  /// Sums about `origin`, one of the samples, are exactly 0 for a constant.
+  /// `origin` is one of the samples. Subtracting it makes a constant's sums exactly 0.
   __device__ BlockFit fit_line(double origin) const {
     const double n = count_;
-    double time = place(0) - 0.5 * (n - 1.0);
+    double time = position(0) - 0.5 * (n - 1.0);
     double sum = 0.0;
     double moment = 0.0;
 #pragma unroll
     for (int i = 0; i < kPerThread; ++i, time += threads()) {
-      if (place(i) < count_) {
+      if (position(i) < count_) {
         sum += values_[i] - origin;
         moment += (values_[i] - origin) * time;
       }
@@ -67,11 +67,11 @@ class Window {
   /// Returns whether all the residuals are finite.
   __device__ bool subtract(const BlockFit& fit) {
     const Detrender detrend(fit);
-    float time = static_cast<float>(place(0)) - 0.5F * static_cast<float>(count_ - 1);
+    float time = static_cast<float>(position(0)) - 0.5F * static_cast<float>(count_ - 1);
     int overflows = 0;
 #pragma unroll
     for (int i = 0; i < kPerThread; ++i, time += static_cast<float>(threads())) {
-      if (place(i) < count_) {
+      if (position(i) < count_) {
         values_[i] = detrend(values_[i], time);
         overflows += fabsf(values_[i]) < INFINITY ? 0 : 1;
       }
@@ -79,8 +79,8 @@ class Window {
     return sum_all<OneWarp>(overflows) == 0;
   }
 
-  /// The value that sorting would put at `rank`. A bound is built a bit at a time from the top,
-  /// until just `rank` values lie below it.
+  /// Returns the value at `rank` in sorted order. It builds a bound bit by bit from the top, and
+  /// stops early when exactly `rank` values lie below it.
   __device__ float select(int rank) const {
     unsigned key = 0;
     for (unsigned bit = 1U << 31; bit != 0; bit >>= 1) {
@@ -99,14 +99,14 @@ class Window {
     return combine_all<OneWarp>(least, [](float a, float b) { return fminf(a, b); });
   }
 
-  /// The trimmed values are moved to the cuts, which are themselves kept, and taken off again.
+  /// Clamping to [low, high] turns each trimmed value into low or high, which is then subtracted.
   __device__ float trimmed_deviation(int trimmed) const {
     const float low = select(trimmed);
     const float high = select(count_ - 1 - trimmed);
     double squares = 0.0;
 #pragma unroll
     for (int i = 0; i < kPerThread; ++i) {
-      const double value = place(i) < count_ ? fminf(fmaxf(values_[i], low), high) : 0.0F;
+      const double value = position(i) < count_ ? fminf(fmaxf(values_[i], low), high) : 0.0F;
       squares += value * value;
     }
     squares = sum_all<OneWarp>(squares) - trimmed * (double{low} * low + double{high} * high);
@@ -118,13 +118,13 @@ class Window {
   __device__ static int threads() {
     return OneWarp ? kWarp : static_cast<int>(blockDim.x);
   }
-  __device__ static int place(int i) {
+  __device__ static int position(int i) {
     return i * threads() + static_cast<int>(threadIdx.x);
   }
 
   __device__ int count_below(float bound) const {
-    // A comparison gives 1.0 in one instruction, and floats are added at twice the rate of
-    // integers.
+    // Counting in float is faster: a compare gives 1.0 in one instruction, and float additions have
+    // twice the throughput of integer ones.
     float below = 0.0F;
 #pragma unroll
     for (int i = 0; i < kPerThread; ++i) {
@@ -152,7 +152,7 @@ __global__ void __launch_bounds__(OneWarp ? kWarp : kMaxThreads)
   }
 }
 
-/// A warp for each part of a chosen block. There are few.
+/// One warp per part of each chosen PulseBlock. Few blocks are chosen, so speed matters little.
 __global__ void parts_kernel(const float* series, const PulseBlock* blocks, const Index* chosen,
                              PartMoments* moments) {
   const Range part = blocks[chosen[blockIdx.x]].part(warp_id());

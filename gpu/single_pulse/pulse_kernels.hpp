@@ -9,7 +9,7 @@
 
 namespace stretto::gpu {
 
-/// See PulseFinder::fit_blocks. `blocks` is a copy of the plan's.
+/// See PulseFinder::fit_blocks. `blocks` is a device copy of plan.blocks.
 void enqueue_block_fits(const Stream& stream, const PulsePlan& plan, const float* series,
                         const PulseBlock* blocks, BlockFit* fits);
 
@@ -17,7 +17,7 @@ void enqueue_block_fits(const Stream& stream, const PulsePlan& plan, const float
 void enqueue_part_moments(const Stream& stream, const float* series, const PulseBlock* blocks,
                           std::span<const Index> chosen, PartMoments* moments);
 
-/// Tile t has the boxcars whose first samples are so many from t * kPulseTile - plan.widest() on.
+/// Tile t has the boxcars that start in the kPulseTile samples from t * kPulseTile - plan.widest().
 inline constexpr int kPulseTile = 4096;
 
 struct BoxcarSearch {
@@ -25,16 +25,16 @@ struct BoxcarSearch {
   const PulseBlock* blocks;
   const BlockFit* fits;
   Index block_count;
-  const Index* first_blocks;  ///< [tile]: PulsePlan::block_from() its first sample.
+  const Index* first_blocks;  ///< [tile]: PulsePlan::block_from() of its first sample.
   Index tiles;
-  Index* places;  ///< [tiles + 1]: how many crossings the earlier tiles have.
+  Index* offsets;  ///< [tiles + 1]: how many crossings the earlier tiles have.
 };
 
-/// Writes search.places, and the last of them to `total` too.
+/// Fills search.offsets, and writes the total number of crossings to `total`.
 void enqueue_crossing_counts(const Stream& stream, const PulsePlan& plan,
                              const BoxcarSearch& search, Index* total);
 
-/// After that: writes the crossings whose places are `wanted`, as far as there are any.
+/// Writes the crossings whose indices are in `wanted`. Call enqueue_crossing_counts() first.
 void enqueue_crossings(const Stream& stream, const PulsePlan& plan, const BoxcarSearch& search,
                        Range wanted, Crossing* crossings);
 

@@ -14,12 +14,12 @@ struct MedianScratch {
   unsigned counts[kMedianDigits];
 };
 
-/// Amplitudes sort as powers do and, unlike powers, cannot overflow. So do their bits.
+/// Amplitudes, and their bit patterns, sort in the same order as powers but cannot overflow.
 __device__ __forceinline__ unsigned amplitude_key(float2 value) {
   return __float_as_uint(hypotf(value.x, value.y));
 }
 
-/// The digit whose count holds the key of some rank. `rank` becomes its rank among that digit's.
+/// Returns the histogram digit that holds the key at `rank`, and makes `rank` relative to it.
 __device__ inline unsigned find_digit(const MedianScratch& scratch, unsigned& rank) {
   constexpr int kPerLane = kMedianDigits / kWarp;
   const unsigned* own = scratch.counts + kPerLane * lane_id();
@@ -27,10 +27,10 @@ __device__ inline unsigned find_digit(const MedianScratch& scratch, unsigned& ra
   for (int i = 0; i < kPerLane; ++i) {
     total += own[i];
   }
-  const unsigned through = warp_scan(total);
-  const int holder = __ffs(__ballot_sync(kAllLanes, through > rank)) - 1;
+  const unsigned inclusive = warp_scan(total);
+  const int holder = __ffs(__ballot_sync(kAllLanes, inclusive > rank)) - 1;
   unsigned digit = kPerLane * lane_id();
-  unsigned rest = rank - (through - total);
+  unsigned rest = rank - (inclusive - total);
   for (int i = 0; lane_id() == holder && rest >= own[i]; ++i, ++digit) {
     rest -= own[i];
   }
@@ -61,7 +61,7 @@ __device__ inline unsigned select_key(const float2* values, int count, unsigned 
   return key;
 }
 
-/// The median power over ln 2, which is the mean power of noise. All lanes call it and get it.
+/// Returns the median power / ln 2, the mean power of noise, to every lane. All lanes must call it.
 __device__ inline double median_level(const float2* spectrum, Range window,
                                       MedianScratch& scratch) {
   const float2* values = spectrum + window.begin;
@@ -81,7 +81,7 @@ __device__ inline double median_level(const float2* spectrum, Range window,
   return (a * a + b * b) / (2.0 * std::numbers::ln2);
 }
 
-/// What divides an amplitude by the root of a level; 0 if the level is not positive.
+/// Returns 1 / sqrt(level), the factor that normalises an amplitude, or 0 if level is not positive.
 __device__ __forceinline__ float scale_for_level(double level) {
   return level > 0.0 ? static_cast<float>(fmin(rsqrt(level), 3e38)) : 0.0F;
 }

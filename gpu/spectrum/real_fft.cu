@@ -1,6 +1,6 @@
-// A real transform of N samples is a complex one of M = N / 2 pairs, which cuFFT does, and a pass
-// that separates the even samples' spectrum from the odd samples'. Ours also packs the Nyquist bin
-// and puts the mean back. Every kernel is bound by device memory; grids are [row][pair].
+// A real FFT of N samples is cuFFT's complex FFT of M = N / 2 pairs, plus a pass that separates the
+// spectra of the even and odd samples. That pass also packs the Nyquist bin into bin 0 and restores
+// the mean. Every kernel is memory-bound. Grids are [row][pair].
 #include <algorithm>
 
 #include "backend/complex_fft.hpp"
@@ -15,12 +15,12 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kMaxBatch = 64;
 
-/// It depends on the length alone, because cuFFT may round differently in a batch of another size.
+/// The batch size depends only on the length, because cuFFT may round differently at another size.
 Index batch_for(Index samples) {
   return std::clamp<Index>((Index{1} << 19) / samples, 1, kMaxBatch);
 }
 
-/// Some of the caller's rows, which need only a float's alignment, and their place in cuFFT's.
+/// A batch of the caller's rows, which need only float alignment, and the buffer that cuFFT uses.
 struct Batch {
   float* rows;
   Index stride;
@@ -68,7 +68,7 @@ __global__ void separate_kernel(const __grid_constant__ Batch batch) {
   }
 }
 
-// The inverse of separate_kernel, with the mean left out and the 1 / N put in.
+// The inverse of separate_kernel. It leaves out the mean and scales by 1 / N.
 __global__ void combine_kernel(const __grid_constant__ Batch batch) {
   const auto scale = static_cast<float>(0.5 / static_cast<double>(batch.pairs));
   const Index k = global_thread();
@@ -124,7 +124,7 @@ class CudaRealFft : public RealFft {
   dim3 all_pairs(unsigned rows) const { return {blocks_for(pairs_, kThreads), rows}; }
   dim3 half_the_pairs(unsigned rows) const { return {blocks_for(pairs_ / 2 + 1, kThreads), rows}; }
 
-  /// `totals` [row] are the sums of the samples.
+  /// totals[row] is the sum of that row's time samples.
   template <class Transform>
   void for_batches(DeviceRows<float> rows, const std::vector<double>& totals,
                    const Transform& transform) const {

@@ -1,4 +1,4 @@
-// Both kernels give a warp to each window. The medians are bound by arithmetic.
+// Both kernels use one warp per window. The medians are compute-bound.
 #include "backend/stages.hpp"
 #include "spectrum/median.cuh"
 #include "stretto/spectrum/spectrum_stages.hpp"

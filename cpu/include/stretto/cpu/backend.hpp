@@ -6,7 +6,7 @@
 
 namespace stretto::cpu {
 
-/// The backend of OpenMP threads, FFTW and the widest vector instructions that the host has.
+/// Makes the CPU backend, which uses OpenMP, FFTW and the host's widest vector instructions.
 std::unique_ptr<Backend> make_backend();
 
 }  // namespace stretto::cpu

@@ -8,8 +8,8 @@
 
 namespace stretto::cpu {
 
-/// Where the values are kept. Positions count floats, and each store holds as many as the series.
-/// The scratch store may be the output itself. Only the calling thread uses them.
+/// Callbacks that read and write the data. Positions count floats, and each store is as long as the
+/// series. The scratch store may be the output itself. Only the calling thread uses them.
 struct DiskFftStores {
   using Read = std::function<void(Index first, std::span<float> values)>;
   using Write = std::function<void(Index first, std::span<const float> values)>;
@@ -20,14 +20,14 @@ struct DiskFftStores {
   Write write_output;
 };
 
-/// What RealFft computes, by the row-column method: two passes, each of which reads and writes
-/// every value once. Neither the budget nor the number of threads changes the result.
+/// Computes the same transform as RealFft, by the row-column method: two passes, each of which
+/// reads and writes every value once. Neither the budget nor the thread count changes the result.
 class DiskFft {
  public:
-  /// `values` is even. Throws DeviceError if no two factors of it are small enough for the budget.
+  /// `values` must be even. Throws DeviceError if it has no factorisation that fits the budget.
   DiskFft(Index values, Index memory_bytes, int threads);
 
-  /// Takes the input from the domain `from` to the other one.
+  /// Transforms the input from the domain `from` to the other one.
   void run(Domain from, const DiskFftStores& stores) const;
 
  private:

@@ -1,0 +1,23 @@
+// Packs (power, ~point) into 64 bits, so that one integer max is an argmax that does not depend on
+// the order of its inputs. The lower point wins a tie. No key is 0, so 0 can mean "none".
+#pragma once
+
+#include "backend/kernel.cuh"
+
+namespace stretto::gpu {
+
+using ArgmaxKey = unsigned long long;
+
+__device__ __forceinline__ ArgmaxKey make_key(float power, unsigned point) {
+  return ArgmaxKey{__float_as_uint(power)} << 32 | ~point;
+}
+
+__device__ __forceinline__ float key_power(ArgmaxKey key) {
+  return __uint_as_float(key >> 32);
+}
+
+__device__ __forceinline__ int key_point(ArgmaxKey key) {
+  return ~static_cast<unsigned>(key);
+}
+
+}  // namespace stretto::gpu
