@@ -75,6 +75,7 @@ void adopt(const RawData& raw, Tool& tool, DmPlanSettings& settings) {
   replace("bw", settings.sampling.bandwidth_mhz, found.bandwidth_mhz);
   replace("numchan", settings.sampling.channels, found.channels);
   replace("dt", settings.sampling.sample_time_s, found.sample_time_s);
+  settings.sampling.filled_fraction = found.filled_fraction;
   replace("blocklen", settings.block_spectra, raw.block_spectra());
   if (file.coherent_dm != 0.0 && !tool.command_line().given("cohdm")) {
     warn(fmt::format("DM {0} was removed within its channels; give -c {0} to plan for that",

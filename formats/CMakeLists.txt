@@ -9,16 +9,30 @@ target_link_libraries(stretto_formats
   PUBLIC stretto_core
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json PkgConfig::cfitsio)
 
-# Without giza the tools write their results, and warn that they cannot plot them.
-option(STRETTO_PLOTS "Draw plots, if giza is found" ON)
+# Without Cairo and the font, the tools write their results and warn that they cannot plot them.
+option(STRETTO_PLOTS "Draw plots, if Cairo and the font DejaVu Sans are found" ON)
 if(STRETTO_PLOTS)
-  pkg_check_modules(giza IMPORTED_TARGET giza)
+  pkg_check_modules(cairo IMPORTED_TARGET cairo-ft)
+  find_file(STRETTO_FONT_FILE DejaVuSans.ttf DOC "The font that is compiled in, for plots"
+    HINTS ${cairo_PREFIX}/fonts PATHS /usr/share/fonts /usr/local/share/fonts
+    PATH_SUFFIXES truetype/dejavu truetype dejavu dejavu-sans-fonts TTF)
 endif()
-if(STRETTO_PLOTS AND giza_FOUND)
-  # Only the tools that plot should pay for loading it.
+if(STRETTO_PLOTS AND cairo_FOUND AND STRETTO_FONT_FILE)
+  # Only the tools that plot should pay for loading Cairo.
   target_link_options(stretto_formats INTERFACE LINKER:--as-needed)
-  target_link_libraries(stretto_formats PRIVATE PkgConfig::giza)
-  set_source_files_properties(src/plot/figure.cpp PROPERTIES COMPILE_DEFINITIONS STRETTO_HAS_GIZA)
+  target_link_libraries(stretto_formats INTERFACE $<LINK_ONLY:PkgConfig::cairo>)
+  set_source_files_properties(src/plot/figure_files.cpp PROPERTIES
+    COMPILE_DEFINITIONS STRETTO_HAS_CAIRO)
+  set_source_files_properties(src/plot/figure_canvas.cpp PROPERTIES
+    COMPILE_DEFINITIONS STRETTO_FONT_FILE="${STRETTO_FONT_FILE}"
+    INCLUDE_DIRECTORIES "${cairo_INCLUDE_DIRS}"
+    OBJECT_DEPENDS ${STRETTO_FONT_FILE})
+else()
+  set_source_files_properties(src/plot/figure_canvas.cpp src/plot/figure_page.cpp PROPERTIES
+    HEADER_FILE_ONLY ON)
+  if(STRETTO_PLOTS)
+    message(STATUS "No plots: they need Cairo and DejaVuSans.ttf, which STRETTO_FONT_FILE can name")
+  endif()
 endif()
 
 # The list of sites is compiled in, so that the tools need no file beside them.

@@ -87,10 +87,13 @@ add_man_pages() {
 }
 
 # Each library that came from a Debian package brings that package's version and copyright file.
+# So does the font, which is compiled into the tools.
 add_licences() {
-  local package
+  local package font
   command -v dpkg-query >/dev/null || return 0
   mkdir -- "$stage/licences"
+  font=$(sed -n 's/^STRETTO_FONT_FILE:[A-Z]*=//p' "$build_dir/CMakeCache.txt")
+  [[ ! -f $font ]] || copied+=("$(realpath -- "$font")")
   # A package may list a file under /lib that is found under /usr/lib.
   for package in $(dpkg-query --search -- "${copied[@]}" "${copied[@]#/usr}" 2>/dev/null |
     sed -nE 's/^([^ ]+): .*/\1/p' | sort -u); do

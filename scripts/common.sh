@@ -13,8 +13,8 @@ build_dir=$(realpath -m -- "${STRETTO_BUILD_DIR:-$root/build}")
 # Debian and Ubuntu packages. PACKAGE:COMMAND is also satisfied by COMMAND from anywhere else.
 build_packages=(
   g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
-  doctest-dev giza-dev libcfitsio-dev libcli11-dev liberfa-dev libfftw3-dev libfmt-dev libhwy-dev
-  nlohmann-json3-dev
+  doctest-dev fonts-dejavu-core libcairo2-dev libcfitsio-dev libcli11-dev liberfa-dev libfftw3-dev
+  libfmt-dev libhwy-dev nlohmann-json3-dev
 )
 
 # The scripts share one clang, because the OpenMP packages of two versions conflict.

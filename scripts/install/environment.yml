@@ -10,11 +10,16 @@ dependencies:
   - ninja
   - pip
   - pkg-config
+  - cairo
   - cfitsio
   - cli11
   - doctest
   - fftw
   - fmt
-  - giza
+  - freetype
   - libhwy
   - nlohmann_json
+  # Cairo's pkg-config file names these.
+  - expat
+  - xorg-xorgproto
+  - zlib

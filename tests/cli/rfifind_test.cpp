@@ -39,6 +39,23 @@ Words rfifind(Words options) {
   return options;
 }
 
+TEST_CASE("a page needs no fonts, no fontconfig and no temporary folder" *
+          doctest::skip(!can_plot())) {
+  const ScratchFolder folder;
+  write_observation(folder);
+  Words command = rfifind({"-time", "2", "--quiet"});
+  const Outcome usual = run_ok(folder, command);
+  const std::string page = read_file(folder / "x_rfifind.png");
+  write_file(folder / "no_fonts.conf", "<fontconfig></fontconfig>");
+  command.front() = tool_path("rfifind");
+  command.insert(command.begin(), {"/usr/bin/env", "", "TMPDIR=absent"});
+  for (const char* name : {"absent.conf", "no_fonts.conf"}) {
+    command[1] = "FONTCONFIG_FILE=" + (folder / name).string();
+    CHECK(run_ok(folder, command).err == usual.err);
+    CHECK(read_file(folder / "x_rfifind.png") == page);
+  }
+}
+
 TEST_CASE("rfifind masks what was injected, and writes what scripts look for") {
   const ScratchFolder folder;
   write_observation(folder);

@@ -59,7 +59,7 @@ check_library() {
 check_package() {
   local depends package
   depends=$(dpkg-deb --field stretto.deb Depends)
-  for package in libcfitsio liberfa libfftw3 libfmt libgiza libgomp libhwy; do
+  for package in libcairo libcfitsio liberfa libfftw3 libfmt libgomp libhwy; do
     [[ $depends == *$package* ]] || die "the package does not depend on $package: $depends"
   done
   [[ $depends != *cuda* && $depends != *cufft* ]] || die "the package needs CUDA: $depends"
@@ -80,6 +80,7 @@ check_bundle() {
   done < <(programs_in "$bundle/bin")
   [[ -s $bundle/man/man1/realfft.1 ]] || die "the bundle lacks the man pages"
   grep -q '^Package: libfftw3' "$bundle"/licences/* || die "the bundle lacks FFTW's licence"
+  grep -q '^Package: fonts-dejavu' "$bundle"/licences/* || die "the bundle lacks the font's licence"
 }
 
 [[ $# == 1 && -f $1/origin.txt ]] || die "give the folder that pack.sh made"

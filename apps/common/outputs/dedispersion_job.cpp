@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "stretto/base/band.hpp"
 #include "stretto/dedisp/dedisperse.hpp"
 
 namespace stretto {
@@ -143,6 +144,11 @@ std::unique_ptr<DedispersedFiles> DedispersionJob::create_files(const Dedispersi
     case OutputKind::shorts:
       return create_short_series(roots.front(), plan, inf);
     case OutputKind::subbands:
+      if (!is_evenly_spaced(input_->source().shape().freq_mhz)) {
+        throw InputError(input_->path(),
+                         "its channels are unevenly spaced, and sub-band files cannot record their "
+                         "frequencies; dedisperse it without -sub");
+      }
       return create_subbands(roots.front(), plan, inf);
     case OutputKind::floats:
       break;

@@ -59,8 +59,8 @@ void RfifindOutputs::plot(const Findings& findings, const WarningHandler& warn) 
   } catch (const OutputError& error) {
     warn(error.what());
   }
-  const Figure figure = rfi_figure(raw_.path().filename(), raw_.observation(), findings.statistics,
-                                   findings.flagging, findings.mask);
+  const Figure figure = rfi_figure(raw_.path().filename(), raw_.observation(), raw_.shape(),
+                                   findings.statistics, findings.flagging, findings.mask);
   save_figure(figure, png, warn);
   save_figure(figure, postscript, warn);
 }

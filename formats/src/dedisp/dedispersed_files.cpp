@@ -10,6 +10,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "stretto/base/band.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/dedisp/prepared_data.hpp"
 
@@ -257,11 +258,12 @@ Inf describe_raw(const RawData& raw) {
   inf.observation = raw.observation();
   inf.samples = shape.spectra;
   inf.sample_time_s = shape.sample_time_s;
-  inf.band = RadioBand{
-      .low_channel_mhz = shape.freq_mhz.front(),
-      .bandwidth_mhz = shape.freq_mhz.back() - shape.freq_mhz.front() + shape.channel_width_mhz,
-      .channels = shape.layout.channels,
-      .channel_width_mhz = shape.channel_width_mhz};
+  const double spacing_mhz = mean_spacing_mhz(shape.freq_mhz, shape.channel_width_mhz);
+  inf.band =
+      RadioBand{.low_channel_mhz = shape.freq_mhz.front(),
+                .bandwidth_mhz = shape.freq_mhz.back() - shape.freq_mhz.front() + spacing_mhz,
+                .channels = shape.layout.channels,
+                .channel_width_mhz = spacing_mhz};
   const char* const user = std::getenv("USER");
   inf.analyst = user != nullptr ? user : "";
   inf.notes = notes_on(raw.files().front());

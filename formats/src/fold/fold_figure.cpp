@@ -180,12 +180,11 @@ Panel phase_panel(const FoldRecord& record, const PageArea& area, const PlotAxis
 }
 
 Panel band_panel(const FoldRecord& record, const PageArea& area) {
-  const auto& band = std::get<RadioBand>(record.inf.band);
-  const double top_mhz = band.low_channel_mhz + (band.channels - 0.5) * band.channel_width_mhz;
-  const double width_mhz =
-      record.geometry.subbands * (record.geometry.subband_channels * band.channel_width_mhz);
-  return phase_panel(record, area, {"Frequency (MHz)", top_mhz - width_mhz, top_mhz},
-                     record.summary.by_subband);
+  const FoldGeometry& geometry = record.geometry;
+  const PlotAxis frequency =
+      frequency_axis(geometry.freq_mhz, geometry.channel_width_mhz,
+                     geometry.subbands * geometry.subband_channels - geometry.channels());
+  return phase_panel(record, area, frequency, record.summary.by_subband);
 }
 
 /// Chi along one axis of the search. `best` is marked in red, and what was folded in grey.
@@ -283,7 +282,15 @@ std::string with_error_and_power(double value, double error) {
 }
 
 std::string shortened(const std::string& text, std::size_t length) {
-  return text.size() <= length ? text : text.substr(0, length - 3) + "...";
+  if (text.size() <= length) {
+    return text;
+  }
+  // The cut must not fall inside a character, whose later bytes in UTF-8 start with the bits 10.
+  std::size_t end = length - 3;
+  while (end > length - 6 && (text[end] & 0xC0) == 0x80) {
+    --end;
+  }
+  return text.substr(0, end) + "...";
 }
 
 std::vector<Detail> observation_details(const FoldRecord& record) {

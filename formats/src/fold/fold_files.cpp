@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "base/binary_record.hpp"
+#include "stretto/base/dispersion.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {
@@ -95,6 +96,36 @@ void put_grid(RecordWriter& out, const FoldGrid& grid) {
   }
 }
 
+/// Readers align the sub-bands by the delays at the frequencies that the header gives. Where the
+/// true frequencies differ, as in a band with gaps, a profile is turned by the difference in delay
+/// at the best DM, so that those readers find the pulse in line.
+void append_profiles(std::string& bytes, const FoldRecord& record) {
+  const FoldGeometry& geometry = record.geometry;
+  const FoldCube& fold = record.fold;
+  const RadioBand band = described_band(record);
+  const auto delay_s = [&](double freq_mhz) {
+    return dispersion_delay_s(record.search.dm, freq_mhz * (1.0 + record.velocity));
+  };
+  const auto append = [&](std::span<const double> values) {
+    bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  };
+  const Index bins = fold.spec.bins;
+  std::vector<Index> first_bins(fold.subbands);
+  // The highest sub-band is always described truly.
+  for (int subband = 0; subband < fold.subbands - 1; ++subband) {
+    const int top = (subband + 1) * geometry.subband_channels - 1;
+    const double excess_s = delay_s(geometry.freq_mhz[geometry.channels_of(subband).end - 1]) -
+                            delay_s(band.low_channel_mhz + top * band.channel_width_mhz);
+    const double turns = excess_s * fold.spec.spin.freq_hz;
+    first_bins[subband] = std::llround((turns - std::floor(turns)) * fold.spec.bins) % bins;
+  }
+  for (Index cell = 0; cell < std::ssize(fold.moments); ++cell) {
+    const Index first_bin = first_bins[cell % fold.subbands];
+    append(fold.profile(cell).subspan(first_bin));
+    append(fold.profile(cell).first(first_bin));
+  }
+}
+
 void put_statistics(RecordWriter& out, const FoldCube& fold) {
   for (Index cell = 0; cell < std::ssize(fold.moments); ++cell) {
     const FoldMoments& moments = fold.moments[cell];
@@ -140,11 +171,10 @@ std::string format_pfd(const FoldRecord& record) {
   put_statistics(tail, record.fold);
 
   const std::string statistics = tail.finish();
-  const std::string_view profiles(reinterpret_cast<const char*>(record.fold.profiles.data()),
-                                  record.fold.profiles.size() * sizeof(double));
   std::string bytes = head.finish();
-  bytes.reserve(bytes.size() + profiles.size() + statistics.size());
-  bytes.append(profiles).append(statistics);
+  bytes.reserve(bytes.size() + record.fold.profiles.size() * sizeof(double) + statistics.size());
+  append_profiles(bytes, record);
+  bytes.append(statistics);
   return bytes;
 }
 

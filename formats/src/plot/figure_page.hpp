@@ -1,3 +1,4 @@
+// Drawing a figure as the bytes of a file.
 #pragma once
 
 #include <string>
@@ -6,7 +7,9 @@
 
 namespace stretto {
 
-/// Writes `stem` with .ps or .png added. Only one thread may call it. Throws OutputError.
-void draw_page(const Figure& figure, const std::string& stem, bool postscript);
+enum class PageFormat { png, postscript, eps };
+
+/// Any number of threads may call it at once. Throws OutputError.
+std::string draw_page(const Figure& figure, PageFormat format);
 
 }  // namespace stretto

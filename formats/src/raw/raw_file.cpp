@@ -152,8 +152,8 @@ Band resolve_band(RawFile& file, const RawOverrides& overrides) {
   if (!even) {
     band.channel_width_mhz = median_step(band.freq_mhz);
     file.info.oddities.emplace_back(
-        "the channels are unevenly spaced; each is read at its own frequency, but an .inf can give "
-        "only the lowest and the usual spacing");
+        "the channels are unevenly spaced; each is read at its own frequency, but PRESTO's files "
+        "can give only the ends of the band and the mean spacing");
   }
   band.descending = band.descending != overrides.invert_band;
   return band;

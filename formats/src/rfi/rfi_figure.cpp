@@ -12,6 +12,7 @@ namespace stretto {
 namespace {
 
 constexpr PageArea kMapArea{0.065, 0.565, 0.07, 0.70};
+// The map has a pixel for each of this many columns and rows.
 constexpr int kMaxColumns = 700;
 constexpr Index kMaxRows = 560;
 
@@ -32,33 +33,50 @@ constexpr std::array<Cause, 6> kCauses{{
     {kPaddingCell, colours::kGrey, "untested"},
 }};
 constexpr int kGood = kCauses.size();
+constexpr int kUntested = kGood - 1;
 
 int cause_of(int flags) {
   const auto applies = [flags](const Cause& cause) { return (flags & cause.flag) != 0; };
   return static_cast<int>(std::ranges::find_if(kCauses, applies) - kCauses.begin());
 }
 
-/// Where cells share a pixel, it shows their commonest cause, paler if at most half have one.
-Raster map_of(const CellGrid& grid, const Flagging& flagging) {
-  Raster raster;
-  raster.columns = std::min(grid.channels, kMaxColumns);
+/// How many cells of each cause, and how many good ones, fall in each cell of the map.
+struct CauseCounts {
+  int columns = 0;
+  std::vector<std::array<int, kGood + 1>> cells;  // [row][column]
+};
+
+CauseCounts count_causes(const CellGrid& grid, const Flagging& flagging) {
+  const int columns = std::min(grid.channels, kMaxColumns);
   const Index rows = std::min(grid.intervals, kMaxRows);
-  std::vector<std::array<int, kGood + 1>> counts(rows * raster.columns);
+  CauseCounts counts{columns, {}};
+  counts.cells.resize(rows * columns);
   for (Index interval = 0; interval < grid.intervals; ++interval) {
-    for (int channel = 0; channel < grid.channels; ++channel) {
-      const Index pixel = interval * rows / grid.intervals * raster.columns +
-                          Index{channel} * raster.columns / grid.channels;
-      ++counts[pixel][cause_of(flagging.flags[grid.cell(interval, channel)])];
+    const std::uint8_t* const flags = &flagging.flags[grid.cell(interval, 0)];
+    for (Index column = 0, channel = 0; column < columns; ++column) {
+      auto& count = counts.cells[interval * rows / grid.intervals * columns + column];
+      for (; channel * columns < (column + 1) * grid.channels; ++channel) {
+        ++count[flags[channel] == 0 ? kGood : cause_of(flags[channel])];
+      }
     }
   }
+  return counts;
+}
+
+/// Where cells share a pixel, it shows their commonest cause, paler if at most half have one. Cells
+/// that were not tested never hide one that is masked.
+Raster map_of(const CauseCounts& counts) {
+  Raster raster;
+  raster.columns = counts.columns;
   raster.palette = {colours::kWhite};
   const auto pale = [](int level) { return static_cast<std::uint8_t>((level + 255) / 2); };
   for (const auto& [flag, colour, name] : kCauses) {
     raster.palette.push_back(colour);
     raster.palette.push_back({pale(colour.red), pale(colour.green), pale(colour.blue)});
   }
-  for (const auto& count : counts) {
-    const auto cause = std::max_element(count.begin(), count.begin() + kGood) - count.begin();
+  for (const auto& count : counts.cells) {
+    const auto* const commonest = std::max_element(count.data(), count.data() + kUntested);
+    const Index cause = *commonest > 0 ? commonest - count.data() : kUntested;
     const int flagged = std::accumulate(count.begin(), count.begin() + kGood, 0);
     raster.cells.push_back(
         static_cast<std::uint8_t>(flagged == 0 ? 0 : 2 * cause + (flagged > count[kGood] ? 1 : 2)));
@@ -101,25 +119,24 @@ Panel fitted(PageArea area, std::string title, PlotAxis x, PlotAxis y, std::vect
   return {area, std::move(title), std::move(x), std::move(y), std::move(curves)};
 }
 
-void add_mask(Figure& figure, const PlotAxis& band, const Flagging& flagging, const RfiMask& mask) {
+void add_mask(Figure& figure, const PlotAxis& band, const CauseCounts& counts,
+              const RfiMask& mask) {
   const CellGrid& grid = mask.grid;
   const auto intervals = static_cast<double>(grid.intervals);
   const PlotAxis time{"Time (s)", 0.0, intervals * mask.interval_s};
-  figure.panels.push_back({kMapArea, "", band, time, {}, map_of(grid, flagging)});
+  figure.panels.push_back({kMapArea, "", band, time, {}, map_of(counts)});
 
-  const PlotAxis bare_band{"", band.low, band.high};
-  const PlotAxis bare_time{"", time.low, time.high};
   const PlotAxis percent{"Masked (%)", -5.0, 105.0};
+  std::vector<Index> masked(grid.channels);
+  for (Index interval = 0; interval < grid.intervals; ++interval) {
+    std::ranges::transform(masked, mask.row(interval), masked.begin(), std::plus());
+  }
   const auto of_channel = [&](Index channel) {
-    Index masked = 0;
-    for (Index interval = 0; interval < grid.intervals; ++interval) {
-      masked += mask.row(interval)[channel];
-    }
-    return 100.0 * static_cast<double>(masked) / intervals;
+    return 100.0 * static_cast<double>(masked[channel]) / intervals;
   };
   figure.panels.push_back({{kMapArea.left, kMapArea.right, 0.715, 0.84},
                            "",
-                           bare_band,
+                           unlabelled(band),
                            percent,
                            {steps(band, grid.channels, of_channel, colours::kBlack)}});
 
@@ -129,46 +146,43 @@ void add_mask(Figure& figure, const PlotAxis& band, const Flagging& flagging, co
   Curve upright = steps(time, grid.intervals, of_interval, colours::kBlack);
   std::swap(upright.x, upright.y);
   figure.panels.push_back(
-      {{0.577, 0.66, kMapArea.bottom, kMapArea.top}, "", percent, bare_time, {upright}});
+      {{0.577, 0.66, kMapArea.bottom, kMapArea.top}, "", percent, unlabelled(time), {upright}});
 }
 
 void add_statistics(Figure& figure, const PlotAxis& band, const CellStatistics& statistics,
                     const Flagging& flagging) {
   const CellGrid& grid = statistics.grid;
   const auto area = [](double bottom) { return PageArea{0.735, 0.98, bottom, bottom + 0.21}; };
-  const PlotAxis bare{"", band.low, band.high};
   const auto add_baseline = [&](double bottom, const char* name, const Baseline& baseline) {
     const auto median = [&](Index channel) { return baseline.of_channel[channel]; };
-    figure.panels.push_back(fitted(area(bottom), "Median over time", bare, {name},
+    figure.panels.push_back(fitted(area(bottom), "Median over time", unlabelled(band), {name},
                                    {steps(band, grid.channels, median, colours::kBlack)}));
   };
   add_baseline(0.63, "Mean", flagging.mean);
   add_baseline(0.35, "Deviation", flagging.deviation);
 
-  const auto highest = [&](Index channel) {
-    float power = 0.0F;
-    for (Index cell = channel; cell < grid.cells(); cell += grid.channels) {
-      if ((flagging.flags[cell] & kPaddingCell) == 0) {
-        power = std::max(power, statistics.max_power[cell]);
+  std::vector<float> powers(grid.channels);
+  for (Index first = 0; first < grid.cells(); first += grid.channels) {
+    for (int channel = 0; channel < grid.channels; ++channel) {
+      if ((flagging.flags[first + channel] & kPaddingCell) == 0) {
+        powers[channel] = std::max(powers[channel], statistics.max_power[first + channel]);
       }
     }
-    return power;
-  };
+  }
+  const auto highest = [&](Index channel) { return powers[channel]; };
   figure.panels.push_back(fitted(area(0.07), "Highest, and the threshold", band,
                                  {.label = "Fourier power", .logarithmic = true},
                                  {steps(band, grid.channels, highest, colours::kBlack),
                                   level(band, flagging.power_threshold)}));
 }
 
-void add_key(Figure& figure, const Flagging& flagging) {
-  std::array<Index, kGood + 1> counts{};
-  for (const std::uint8_t flags : flagging.flags) {
-    ++counts[cause_of(flags)];
-  }
+void add_key(Figure& figure, const CauseCounts& counts, Index cells) {
   double x = kMapArea.left;
   for (int i = 0; i < kGood; ++i) {
-    const double share =
-        static_cast<double>(counts[i]) / static_cast<double>(flagging.flags.size());
+    double share = 0.0;
+    for (const auto& count : counts.cells) {
+      share += count[i] / static_cast<double>(cells);
+    }
     const std::string text = fmt::format("{} {:.1f}%", kCauses[i].name, 100.0 * share);
     figure.captions.push_back({x, 0.862, text, 0.9, kCauses[i].colour});
     x += 0.0052 * static_cast<double>(text.size()) + 0.02;
@@ -177,16 +191,15 @@ void add_key(Figure& figure, const Flagging& flagging) {
 
 }  // namespace
 
-Figure rfi_figure(const std::string& name, const Observation& observation,
+Figure rfi_figure(const std::string& name, const Observation& observation, const RawShape& shape,
                   const CellStatistics& statistics, const Flagging& flagging, const RfiMask& mask) {
   const CellGrid& grid = mask.grid;
-  const double edge_mhz = mask.low_channel_mhz - 0.5 * mask.channel_width_mhz;
-  const PlotAxis band{"Frequency (MHz)", edge_mhz,
-                      edge_mhz + grid.channels * mask.channel_width_mhz};
+  const PlotAxis band = frequency_axis(shape.freq_mhz, shape.channel_width_mhz);
+  const CauseCounts counts = count_causes(grid, flagging);
   Figure figure{1400, 900, {}, {}};
-  add_mask(figure, band, flagging, mask);
+  add_mask(figure, band, counts, mask);
   add_statistics(figure, band, statistics, flagging);
-  add_key(figure, flagging);
+  add_key(figure, counts, grid.cells());
 
   const auto or_unknown = [](const std::string& text) { return text.empty() ? "unknown" : text; };
   figure.captions.push_back(

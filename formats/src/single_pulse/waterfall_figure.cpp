@@ -86,11 +86,6 @@ Curve transposed(Curve curve) {
   return curve;
 }
 
-PlotAxis unlabelled(PlotAxis axis) {
-  axis.label.clear();
-  return axis;
-}
-
 }  // namespace
 
 Figure waterfall_figure(const std::string& title, const Waterfall& waterfall) {
@@ -98,7 +93,9 @@ Figure waterfall_figure(const std::string& title, const Waterfall& waterfall) {
   const PlotAxis time{fmt::format("Time from {:.4f} s (ms)", event.time_s),
                       1000.0 * waterfall.start_s,
                       1000.0 * (waterfall.start_s + waterfall.columns * waterfall.column_s)};
-  const PlotAxis frequency{"Frequency (MHz)", waterfall.low_mhz, waterfall.high_mhz};
+  const PlotAxis frequency = frequency_axis(waterfall.freq_mhz, waterfall.channel_width_mhz);
+  const double recorded_mhz =
+      static_cast<double>(waterfall.freq_mhz.size()) * waterfall.channel_width_mhz;
   Figure figure{900, 800, {}, {}};
   figure.panels = {
       {kImageArea, "", time, frequency, {}, image_of(waterfall)},
@@ -117,7 +114,7 @@ Figure waterfall_figure(const std::string& title, const Waterfall& waterfall) {
       {kImageArea.left, 0.91,
        fmt::format("S/N {:.1f} at DM {:.2f}, {:.3g} ms wide;  cells of {:.3g} ms by {:.3g} MHz",
                    event.snr, event.dm, 1000.0 * event.width_s, 1000.0 * waterfall.column_s,
-                   (waterfall.high_mhz - waterfall.low_mhz) / waterfall.rows)}};
+                   recorded_mhz / waterfall.rows)}};
   return figure;
 }
 

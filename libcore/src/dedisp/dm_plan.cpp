@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "stretto/base/band.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/dedisp/dedispersion_plan.hpp"
 
@@ -41,7 +42,7 @@ double subband_smearing_s(const DmPlanSettings& settings, double subband_dm_step
 
 double channel_smearing_s(const DmPlanSettings& settings, double dm) {
   const Sampling& sampling = settings.sampling;
-  return sweep_s(sampling, dm - settings.coherent_dm, sampling.bandwidth_mhz / sampling.channels);
+  return sweep_s(sampling, dm - settings.coherent_dm, sampling.channel_width_mhz());
 }
 
 /// Over 10000 evenly spaced DMs, as PRESTO takes it: the one nearest to the coherent DM.
@@ -72,7 +73,7 @@ void check_settings(const DmPlanSettings& settings) {
   demand(sampling.centre_mhz > 0.5 * sampling.bandwidth_mhz,
          fmt::format("a band of {} MHz about {} MHz reaches down to 0 MHz", sampling.bandwidth_mhz,
                      sampling.centre_mhz));
-  demand(std::isnormal(sweep_s(sampling, 1.0, sampling.bandwidth_mhz / sampling.channels)),
+  demand(std::isnormal(sweep_s(sampling, 1.0, sampling.channel_width_mhz())),
          "the channels are too narrow to show any dispersion");
   demand(settings.subbands >= 0 && settings.subbands <= sampling.channels,
          fmt::format("{} channels cannot make {} sub-bands", sampling.channels, settings.subbands));
@@ -128,7 +129,7 @@ double crossover_dm(const DmPlan& plan, const PlannedRow& row) {
   const double others_s = plan.smearing(row, plan.settings.coherent_dm).total_s();
   // The delay goes as 1 / f^2, so a narrow channel spans 2 * width / f of it.
   const double channel_per_dm_s = 2.0 * dispersion_delay_s(1.0, sampling.centre_mhz) *
-                                  sampling.bandwidth_mhz / sampling.channels / sampling.centre_mhz;
+                                  sampling.channel_width_mhz() / sampling.centre_mhz;
   return plan.settings.coherent_dm + kChannelDominance * others_s / channel_per_dm_s;
 }
 
@@ -163,8 +164,12 @@ void share_work(std::vector<PlannedRow>& rows) {
 }  // namespace
 
 Sampling sampling_of(const RawShape& raw) {
-  return {0.5 * (raw.freq_mhz.front() + raw.freq_mhz.back()),
-          raw.layout.channels * raw.channel_width_mhz, raw.layout.channels, raw.sample_time_s};
+  const int channels = raw.layout.channels;
+  const double filled_mhz = channels * raw.channel_width_mhz;
+  const double gaps_mhz = (channels - 1) * (mean_spacing_mhz(raw.freq_mhz, raw.channel_width_mhz) -
+                                            raw.channel_width_mhz);
+  return {0.5 * (raw.freq_mhz.front() + raw.freq_mhz.back()), filled_mhz + gaps_mhz, channels,
+          raw.sample_time_s, gaps_mhz == 0.0 ? 1.0 : filled_mhz / (filled_mhz + gaps_mhz)};
 }
 
 bool is_alike(const Sampling& a, const Sampling& b) {

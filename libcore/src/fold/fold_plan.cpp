@@ -41,11 +41,13 @@ FoldGeometry::FoldGeometry(const RawShape& raw, Range folded, int subint_count,
       subints(subint_count),
       subbands(static_cast<int>(ceil_div(raw.layout.channels, channels_per_subband))),
       subband_channels(channels_per_subband),
+      freq_mhz(raw.freq_mhz),
+      channel_width_mhz(raw.channel_width_mhz),
       top_delay_per_dm_s(dispersion_delay_s(1.0, raw.freq_mhz.back() * (1.0 + velocity))) {
   require(0 <= folded.begin && folded.end <= raw.spectra && 0 < subints && subints <= folded.size(),
           "each part of a fold needs a sample of the data");
-  for (const double freq_mhz : raw.freq_mhz) {
-    delay_per_dm_s.push_back(dispersion_delay_s(1.0, freq_mhz * (1.0 + velocity)) -
+  for (const double centre_mhz : freq_mhz) {
+    delay_per_dm_s.push_back(dispersion_delay_s(1.0, centre_mhz * (1.0 + velocity)) -
                              top_delay_per_dm_s);
   }
 }

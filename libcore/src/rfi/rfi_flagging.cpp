@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/order_statistics.hpp"
+#include "stretto/base/band.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/base/significance.hpp"
 
@@ -200,7 +201,7 @@ RfiMask make_mask(const CellGrid& grid, const Flagging& flagging, const Flagging
   mask.start_mjd = start.days();
   mask.interval_s = static_cast<double>(grid.interval_spectra) * shape.sample_time_s;
   mask.low_channel_mhz = shape.freq_mhz.front();
-  mask.channel_width_mhz = shape.channel_width_mhz;
+  mask.channel_width_mhz = mean_spacing_mhz(shape.freq_mhz, shape.channel_width_mhz);
   mask.time_sigma = settings.time_sigma;
   mask.freq_sigma = settings.freq_sigma;
   return mask;

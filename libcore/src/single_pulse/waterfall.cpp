@@ -258,8 +258,8 @@ Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
   waterfall.column_s = static_cast<double>(layout.column_spectra) * raw.sample_time_s;
   waterfall.start_s = -static_cast<double>(layout.on_pulse.begin) * waterfall.column_s -
                       0.5 * static_cast<double>(pulse.spectra.size()) * raw.sample_time_s;
-  waterfall.low_mhz = raw.freq_mhz.front() - 0.5 * raw.channel_width_mhz;
-  waterfall.high_mhz = raw.freq_mhz.back() + 0.5 * raw.channel_width_mhz;
+  waterfall.freq_mhz = raw.freq_mhz;
+  waterfall.channel_width_mhz = raw.channel_width_mhz;
   return waterfall;
 }
 

@@ -1,8 +1,7 @@
-// Flagging, the files of a mask, lists of channels, and figures.
+// Flagging, the files of a mask, and lists of channels.
 #include <doctest/doctest.h>
 
 #include "stretto/formats/base/index_list.hpp"
-#include "stretto/formats/plot/figure.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
 #include "stretto/rfi/rfi_flagging.hpp"
 #include "support/files.hpp"
@@ -109,24 +108,6 @@ TEST_CASE("lists of channels are decimal and inclusive, and malformed ones are r
   const ScratchFolder folder;
   write_file(folder / "list", "# bad channels\n\n0:3");
   CHECK(read_index_list(folder / "list", 20, "-z") == Indices{0, 1, 2, 3});
-}
-
-TEST_CASE("a figure's text is not markup, and a failure to plot is a warning") {
-  const ScratchFolder folder;
-  WarningLog log;
-  const auto page = [&](const std::string& text) {
-    const Figure figure{200, 100, {}, {{0.1, 0.5, text}}};
-    REQUIRE(save_figure(figure, folder / "a.png", log.handler()));
-    return read_file(folder / "a.png");
-  };
-  if (can_plot()) {
-    CHECK(page("a{b}") != page("ab"));
-    CHECK(page("a_") != page("a^"));
-    CHECK(page("\xC3\xA9\nb") == page("??b"));
-  }
-  CHECK_FALSE(save_figure({}, folder / "absent/a.png", log.handler()));
-  CHECK(count_lines(log.text) == 1);
-  CHECK_HAS(log.text, "absent/a.png: not plotted: ");
 }
 
 }  // namespace

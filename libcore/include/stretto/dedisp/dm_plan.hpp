@@ -13,9 +13,12 @@ inline constexpr double kMaxPlannedDm = 1e6;
 /// All that a DM plan needs to know of the data.
 struct Sampling {
   double centre_mhz = 1400.0;
-  double bandwidth_mhz = 300.0;
+  double bandwidth_mhz = 300.0;  ///< From edge to edge, with any gaps.
   int channels = 1024;
   double sample_time_s = 64e-6;
+  double filled_fraction = 1.0;  ///< The share of the bandwidth that the channels cover.
+
+  double channel_width_mhz() const { return filled_fraction * bandwidth_mhz / channels; }
 
   friend bool operator==(const Sampling&, const Sampling&) = default;
 };

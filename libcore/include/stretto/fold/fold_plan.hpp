@@ -24,6 +24,8 @@ struct FoldGeometry {
   int subbands;
   /// Sub-bands are counted off from the top of the band, so the lowest may have fewer channels.
   int subband_channels;
+  std::vector<double> freq_mhz;  ///< [channel]: centres as observed, ascending.
+  double channel_width_mhz;
   /// [channel]: behind the top channel, at the frequencies of the barycentre.
   std::vector<double> delay_per_dm_s;
   double top_delay_per_dm_s;  ///< Of the top channel, behind infinite frequency.

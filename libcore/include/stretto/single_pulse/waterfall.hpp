@@ -33,8 +33,8 @@ struct Waterfall {
   double channel_noise = 1.0;   ///< The deviation of the profile, if its channels shared nothing.
   double start_s = 0.0;         ///< The first column's leading edge, from the middle of the boxcar.
   double column_s = 0.0;
-  double low_mhz = 0.0;  ///< The edges of the band.
-  double high_mhz = 0.0;
+  std::vector<double> freq_mhz = {};  ///< [channel]: centres. The rows share the channels equally.
+  double channel_width_mhz = 0.0;
 };
 
 /// Reads only the spectra that the picture needs. A stronger pulse gets finer cells. Each channel

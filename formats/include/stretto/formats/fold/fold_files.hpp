@@ -36,7 +36,8 @@ struct FoldRecord {
 };
 
 /// A .pfd takes its sub-bands to be alike. If the lowest is short of channels, it is described as
-/// reaching below the band, so that each one's top channel has its true frequency.
+/// reaching below the band, so that each one's top channel has its true frequency. A band with gaps
+/// is described as an even one between the same ends, with its profiles turned to match.
 std::string format_pfd(const FoldRecord& record);
 
 /// The size of a .pfd, less its four names.

@@ -1,8 +1,9 @@
 // A page of plots as a value, and its rendering as PNG or PostScript. All text is drawn as it
-// stands, with no markup; a character outside ASCII shows as '?'.
+// stands, with no markup. In text that is not valid UTF-8, each byte outside ASCII shows as '?'.
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,12 +39,18 @@ struct PageArea {
   double top = 0.9;
 };
 
+struct AxisTick {
+  double fraction = 0.0;  ///< 0 at the low end of the axis, and 1 at the high end.
+  std::string number;     ///< It is left out if it would run into that of an earlier tick.
+};
+
 struct PlotAxis {
   std::string label;  ///< If it is empty, the axis has no numbers either.
   double low = 0.0;
   double high = 1.0;
   bool logarithmic = false;
-  double tick = 0.0;  ///< Between its numbers. 0 leaves the choice to the library.
+  double tick = 0.0;  ///< Between its numbers. 0 chooses a step that suits its length.
+  std::vector<AxisTick> ticks = {};  ///< If there are any, they replace the ticks at round values.
 };
 
 /// 0 at the low end of the axis, and 1 at the high end.
@@ -52,9 +59,19 @@ double fraction_along(const PlotAxis& axis, double value);
 /// The least of 1, 2 and 5 times a power of ten that fits a linear axis `max_ticks` times at most.
 double tick_for(const PlotAxis& axis, int max_ticks);
 
+/// The same axis, for a panel that shares it with a neighbour.
+PlotAxis unlabelled(PlotAxis axis);
+
+/// An axis on which every channel has an equal share, after `empty_below` shares that have none.
+/// `freq_mhz` are the channels' centres, ascending. If the band has gaps, they take no room, and
+/// the numbers are the true frequencies of the channels at which they stand.
+PlotAxis frequency_axis(std::span<const double> freq_mhz, double channel_width_mhz,
+                        int empty_below = 0);
+
 enum class Stroke { solid, dashed, dotted };
 
 /// Straight lines between points. One that is not finite, or has no logarithm, leaves a break.
+/// Points may far outnumber the pixels: the extremes within each pixel are drawn.
 struct Curve {
   std::vector<double> x;
   std::vector<double> y;
@@ -78,8 +95,6 @@ struct Markers {
 
 /// Coloured cells that fill a panel. Give it no more of them than the panel has pixels.
 struct Raster {
-  static constexpr int kMaxColours = 240;
-
   int columns = 0;
   std::vector<std::uint8_t> cells;  ///< [row from the bottom][column]: indices into the palette.
   std::vector<Colour> palette;
@@ -125,8 +140,8 @@ struct FigureFile {
   Path path;
 };
 
-/// The same for many, and says which were written. Pages are drawn in up to `threads` child
-/// processes, since giza's state is global, and so that a crash in it ends nothing else.
+/// The same for many, on up to `threads` threads, and says which were written. Only the calling
+/// thread calls `warn`.
 std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads,
                                const WarningHandler& warn);
 
