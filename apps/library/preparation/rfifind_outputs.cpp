@@ -52,8 +52,8 @@ void plot_mask(const std::string& root, const RawData& raw, const Findings& find
   } catch (const OutputError& error) {
     warn(error.what());
   }
-  const Figure figure = rfi_figure(raw.path().filename(), raw.observation(), findings.statistics,
-                                   findings.flagging, findings.mask);
+  const Figure figure = rfi_figure(raw.path().filename(), raw.observation(), raw.shape(),
+                                   findings.statistics, findings.flagging, findings.mask);
   save_figure(figure, png, warn);
   save_figure(figure, postscript, warn);
 }
