@@ -133,7 +133,7 @@ void add_search_result(const Path& path, FileKind kind, const WarningHandler& no
     const SearchedSeries series = parse_accel_json(text, path).series;
     facts.add("Dispersion measure", "dm", series.dm);
     facts.add("Time per file (sec)", "duration_s", series.stretch.duration_s());
-    add_candidates(series.candidates, series.stretch.duration_s(), facts);
+    add_candidates(json.candidates, series.stretch.duration_s(), facts);
   } else if (kind == FileKind::txtcand) {
     add_candidates(parse_txtcand(text, path), 0.0, facts);
   } else {
