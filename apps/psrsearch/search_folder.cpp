@@ -72,9 +72,13 @@ SearchFolder::SearchFolder(Path path, const std::vector<Detail>& identity,
                                         "choose another -o",
                                         kMaskFolder, kRecordName));
   } else {
-    // If two different searches get here at once, the ids in their passes tell them apart.
     make_folder(path_);
-    write_durably(record_path, text);
+    OutputFile record(record_path, FileKind::other_output, OutputFile::KeepOpen{});
+    record.write(text);
+    if (!record.commit_unless_present()) {
+      check_same(parse_beam_record(read_text(record_path, kMaxRecordBytes), record_path), own,
+                 path_, false);
+    }
   }
   for (const Detail& detail : own.details) {
     id_.add(detail.name).add("=").add(detail.value).add("\n");
