@@ -1,4 +1,4 @@
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 
 find_files(sources src/*.cpp)
@@ -9,9 +9,6 @@ target_link_libraries(stretto_formats
   PUBLIC stretto_core
   PRIVATE fmt::fmt PkgConfig::cfitsio)
 target_include_directories(stretto_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-# RapidJSON 1.1.0 adds an offset to the null pointer of an empty stack, which does no harm.
-set_source_files_properties(src/base/json_reader.cpp
-  PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 
 # Without giza the tools write their results, and warn that they cannot plot them.
 option(STRETTO_PLOTS "Draw plots, if giza is found" ON)

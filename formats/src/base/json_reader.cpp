@@ -1,68 +1,118 @@
 #include "base/json_reader.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/document.h>
+#include <rapidjson/reader.h>
 
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
+#include <cstring>
 #include <limits>
-#include <new>
 #include <utility>
 
 #include "stretto/base/error.hpp"
 
 namespace stretto {
 
-// RapidJSON chooses the names of the members in these two classes.
-// NOLINTBEGIN(readability-identifier-naming)
+/// The members or elements of an object or array follow it in the same vector.
+struct JsonValue {
+  enum class Type : std::uint8_t { null, boolean, number, string, object, array };
 
-/// RapidJSON's own allocator returns null when memory runs out, and the parser then crashes.
-struct JsonHeap : rapidjson::CrtAllocator {
-  static void* Malloc(std::size_t bytes) { return Realloc(nullptr, 0, bytes); }
-  static void* Realloc(void* old, std::size_t old_bytes, std::size_t bytes) {
-    void* const memory = CrtAllocator().Realloc(old, old_bytes, bytes);
-    if (memory == nullptr && bytes > 0) {
-      throw std::bad_alloc();
-    }
-    return memory;
-  }
+  Type type = Type::null;
+  std::uint32_t descendants = 0;
+  const char* key = "";
+  const char* string = "";
+  double number = 0.0;  ///< 0 or 1 for a boolean.
+
+  /// What follows this value and all that it holds.
+  const JsonValue* next() const { return this + 1 + descendants; }
 };
 
-/// A document that limits its depth, and reads numbers with from_chars(), which is exact and faster
-/// than RapidJSON's exact mode. Returning false stops the parser.
-struct JsonDocument::Tree
-    : rapidjson::GenericDocument<rapidjson::UTF8<>, JsonValue::AllocatorType, JsonHeap> {
-  static constexpr int kMaxDepth = 32;
-  int depth = 0;
+namespace {
 
-  bool StartObject() { return ++depth <= kMaxDepth && GenericDocument::StartObject(); }
-  bool StartArray() { return ++depth <= kMaxDepth && GenericDocument::StartArray(); }
-  bool EndObject(rapidjson::SizeType members) {
-    --depth;
-    return GenericDocument::EndObject(members);
+using Type = JsonValue::Type;
+
+constexpr std::size_t kMaxDepth = 32;
+
+/// Receives the parser's events; returning false stops it. RapidJSON's own document class is not
+/// used, because it has no limit of depth and its release 1.1.0 fails with newer compilers.
+// NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
+struct ValueCollector : rapidjson::BaseReaderHandler<> {
+  std::vector<JsonValue> values;
+  std::vector<std::size_t> open;  ///< The objects and arrays that have not yet ended.
+  const char* key = "";
+
+  bool add(Type type, double number = 0.0, const char* string = "") {
+    values.push_back({type, 0, key, string, number});
+    return true;
   }
-  bool EndArray(rapidjson::SizeType elements) {
-    --depth;
-    return GenericDocument::EndArray(elements);
+  bool start(Type type) {
+    open.push_back(values.size());
+    return open.size() <= kMaxDepth && add(type);
   }
-  bool RawNumber(const char* digits, rapidjson::SizeType length, bool /*copy*/) {
+  bool finish() {
+    values[open.back()].descendants = static_cast<std::uint32_t>(values.size() - open.back() - 1);
+    open.pop_back();
+    return true;
+  }
+
+  bool Null() { return add(Type::null); }
+  bool Bool(bool value) { return add(Type::boolean, value ? 1.0 : 0.0); }
+  /// from_chars() is exact, and faster than RapidJSON's exact mode.
+  bool RawNumber(const char* digits, unsigned length, bool /*copy*/) {
     double value = 0.0;
-    return std::from_chars(digits, digits + length, value).ec == std::errc() && Double(value);
+    return std::from_chars(digits, digits + length, value).ec == std::errc() &&
+           add(Type::number, value);
   }
-
-  /// Strings stay in the text, which the parser alters.
-  std::string text;
+  bool String(const char* text, unsigned /*length*/, bool /*copy*/) {
+    return add(Type::string, 0.0, text);
+  }
+  bool Key(const char* text, unsigned /*length*/, bool /*copy*/) {
+    key = text;
+    return true;
+  }
+  bool StartObject() { return start(Type::object); }
+  bool EndObject(unsigned /*members*/) { return finish(); }
+  bool StartArray() { return start(Type::array); }
+  bool EndArray(unsigned /*elements*/) { return finish(); }
 };
+// NOLINTEND(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
 
-// NOLINTEND(readability-identifier-naming)
+/// The values point into `text`, which is altered.
+std::vector<JsonValue> parse(std::string& text, const Path& origin) {
+  constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
+  rapidjson::InsituStringStream stream(text.data());
+  ValueCollector collector;
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, collector);
+  if (collector.open.size() > kMaxDepth) {
+    throw InputError(origin, fmt::format("is nested deeper than the limit, {} levels", kMaxDepth));
+  }
+  if (result.Code() == rapidjson::kParseErrorNumberTooBig ||
+      result.Code() == rapidjson::kParseErrorTermination) {
+    throw InputError(origin, "holds a number that is too large or too small");
+  }
+  if (result.IsError()) {
+    throw InputError(origin, fmt::format("is not valid JSON at byte {}", result.Offset() + 1));
+  }
+  return std::move(collector.values);
+}
+
+}  // namespace
+
+const JsonValue* JsonObject::find(const char* key) const {
+  for (const JsonValue* value = value_ + 1; value != value_->next(); value = value->next()) {
+    if (value->key[0] == key[0] && std::strcmp(value->key, key) == 0) {
+      return value;
+    }
+  }
+  return nullptr;
+}
 
 const JsonValue& JsonObject::member(const char* key) const {
-  const auto found = value_->FindMember(key);
-  if (found == value_->MemberEnd()) {
+  const JsonValue* const found = find(key);
+  if (found == nullptr) {
     throw InputError(*origin_, fmt::format("the key \"{}\" is missing", key));
   }
-  return found->value;
+  return *found;
 }
 
 void JsonObject::reject(const char* key, std::string_view expected) const {
@@ -70,15 +120,15 @@ void JsonObject::reject(const char* key, std::string_view expected) const {
 }
 
 double JsonObject::number(const char* key) const {
-  return member(key).IsNull() ? std::numeric_limits<double>::quiet_NaN() : finite(key);
+  return member(key).type == Type::null ? std::numeric_limits<double>::quiet_NaN() : finite(key);
 }
 
 double JsonObject::finite(const char* key) const {
   const JsonValue& value = member(key);
-  if (!value.IsNumber()) {
+  if (value.type != Type::number) {
     reject(key, "a number");
   }
-  return value.GetDouble();
+  return value.number;
 }
 
 double JsonObject::positive(const char* key) const {
@@ -99,26 +149,26 @@ Index JsonObject::integer(const char* key, Range allowed) const {
 }
 
 std::optional<bool> JsonObject::boolean(const char* key) const {
-  if (!value_->HasMember(key)) {
+  if (!has(key)) {
     return std::nullopt;
   }
-  if (!member(key).IsBool()) {
+  if (member(key).type != Type::boolean) {
     reject(key, "true or false");
   }
-  return member(key).GetBool();
+  return member(key).number != 0.0;
 }
 
 std::string JsonObject::string(const char* key) const {
   const JsonValue& value = member(key);
-  if (!value.IsString()) {
+  if (value.type != Type::string) {
     reject(key, "a string");
   }
-  return {value.GetString(), value.GetStringLength()};
+  return value.string;
 }
 
 JsonObject JsonObject::object(const char* key) const {
   const JsonValue& value = member(key);
-  if (!value.IsObject()) {
+  if (value.type != Type::object) {
     reject(key, "an object");
   }
   return {value, *origin_};
@@ -126,43 +176,24 @@ JsonObject JsonObject::object(const char* key) const {
 
 std::vector<JsonObject> JsonObject::objects(const char* key) const {
   const JsonValue& array = member(key);
-  if (!array.IsArray()) {
+  if (array.type != Type::array) {
     reject(key, "an array");
   }
   std::vector<JsonObject> objects;
-  objects.reserve(array.Size());
-  for (const JsonValue& element : array.GetArray()) {
-    if (!element.IsObject()) {
+  for (const JsonValue* element = &array + 1; element != array.next(); element = element->next()) {
+    if (element->type != Type::object) {
       reject(key, "an array of objects");
     }
-    objects.emplace_back(element, *origin_);
+    objects.emplace_back(*element, *origin_);
   }
   return objects;
 }
 
 JsonDocument::JsonDocument(std::string_view text, Path origin, std::string_view format, int version)
-    : tree_(std::make_unique<Tree>()), origin_(std::move(origin)) {
-  tree_->text = text;
-  rapidjson::InsituStringStream stream(tree_->text.data());
-  rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, JsonHeap> reader;
-  const auto parse = [&](const auto& /*document*/) {
-    constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag;
-    return !reader.Parse<kFlags>(stream, *tree_).IsError();
-  };
-  tree_->Populate(parse);
-  if (tree_->depth > Tree::kMaxDepth) {
-    throw InputError(origin_,
-                     fmt::format("is nested deeper than the limit, {} levels", Tree::kMaxDepth));
-  }
-  if (const auto error = reader.GetParseErrorCode();
-      error == rapidjson::kParseErrorNumberTooBig || error == rapidjson::kParseErrorTermination) {
-    throw InputError(origin_, "holds a number that is too large or too small");
-  }
-  if (reader.HasParseError()) {
-    throw InputError(origin_,
-                     fmt::format("is not valid JSON at byte {}", reader.GetErrorOffset() + 1));
-  }
-  if (!tree_->IsObject() || !tree_->HasMember("format") || root().string("format") != format) {
+    : text_(text), origin_(std::move(origin)) {
+  values_ = parse(text_, origin_);
+  if (values_.front().type != Type::object || !root().has("format") ||
+      root().string("format") != format) {
     throw InputError(origin_, fmt::format("is JSON, but not of the format \"{}\"", format));
   }
   const Index found = root().integer("version", {1, std::numeric_limits<int>::max()});
@@ -175,7 +206,7 @@ JsonDocument::JsonDocument(std::string_view text, Path origin, std::string_view 
 JsonDocument::~JsonDocument() = default;
 
 JsonObject JsonDocument::root() const {
-  return {*tree_, origin_};
+  return {values_.front(), origin_};
 }
 
 }  // namespace stretto

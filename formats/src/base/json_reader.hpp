@@ -2,9 +2,6 @@
 // name neither the file nor the key.
 #pragma once
 
-#include <rapidjson/fwd.h>
-
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,9 +11,7 @@
 
 namespace stretto {
 
-struct JsonHeap;
-using JsonValue =
-    rapidjson::GenericValue<rapidjson::UTF8<char>, rapidjson::MemoryPoolAllocator<JsonHeap>>;
+struct JsonValue;
 
 /// An object within a JsonDocument, which it borrows. A member that is missing or of another type
 /// is an InputError.
@@ -24,6 +19,7 @@ class JsonObject {
  public:
   JsonObject(const JsonValue& value, const Path& origin) : value_(&value), origin_(&origin) {}
 
+  bool has(const char* key) const { return find(key) != nullptr; }
   /// NaN for null.
   double number(const char* key) const;
   double finite(const char* key) const;
@@ -36,6 +32,7 @@ class JsonObject {
   std::vector<JsonObject> objects(const char* key) const;
 
  private:
+  const JsonValue* find(const char* key) const;
   const JsonValue& member(const char* key) const;
   [[noreturn]] void reject(const char* key, std::string_view expected) const;
 
@@ -47,13 +44,15 @@ class JsonDocument {
  public:
   /// Throws InputError unless `text` is of this format, in a version no later than `version`.
   JsonDocument(std::string_view text, Path origin, std::string_view format, int version);
+  JsonDocument(const JsonDocument&) = delete;
+  JsonDocument& operator=(const JsonDocument&) = delete;
   ~JsonDocument();
 
   JsonObject root() const;
 
  private:
-  struct Tree;
-  std::unique_ptr<Tree> tree_;
+  std::string text_;               // The parser ends each string within it with a zero.
+  std::vector<JsonValue> values_;  // In the order of the text.
   Path origin_;
 };
 
