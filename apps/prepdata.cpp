@@ -41,7 +41,9 @@ void run(Tool& tool) {
   Options options;
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, or one time series");
   declare(tool.command_line(), options);
-  DedispersionJob job(tool, {.names_have_dms = false, .starts_as_presto = true});
+  DedispersionJob job(tool, {.names_have_dms = false,
+                             .starts_as_presto = true,
+                             .redundant_invert = RedundantInvert::ignore});
   tool.parse();
 
   const bool reads_series = std::ranges::any_of(tool.inputs(), names_series);

@@ -31,7 +31,7 @@ class Prepfold {
         cleaning_options_(tool.command_line()),
         barycentre_options_(tool.command_line()),
         topocentric_(tool.command_line()),
-        raw_options_(tool.command_line()),
+        raw_options_(tool.command_line(), RedundantInvert::ignore),
         compute_(tool) {}
 
   void run() {

@@ -48,7 +48,8 @@ void run(Tool& tool) {
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, or the files of -sub");
   const DmRangeOptions range(tool.command_line(), kDefaultSubbands);
   declare(tool.command_line(), options);
-  DedispersionJob job(tool, {.starts_as_presto = true});
+  DedispersionJob job(tool,
+                      {.starts_as_presto = true, .redundant_invert = RedundantInvert::ignore});
   tool.parse();
 
   DedispersionSettings settings = range.settings();

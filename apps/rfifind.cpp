@@ -58,7 +58,7 @@ void run(Tool& tool) {
   declare(tool.command_line(), options);
   const FlaggingOptions flagging_options(tool.command_line(), kDefaultInterval_s);
   const CleaningOptions cleaning_options(tool.command_line());
-  const RawOptions raw_options(tool.command_line());
+  const RawOptions raw_options(tool.command_line(), RedundantInvert::ignore);
   Compute compute(tool);
   tool.parse();
   if (options.root.empty()) {

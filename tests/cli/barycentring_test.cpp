@@ -217,6 +217,29 @@ TEST_CASE_FIXTURE(Fixture, "an unknown site is refused, and each way out works")
   CHECK(std::abs(epoch_s() - at_gbt_s) > 0.01);
 }
 
+TEST_CASE_FIXTURE(Fixture, "an unlisted telescope is where its PSRFITS header puts it") {
+  Psrfits fits(2, 8, std::vector<double>(2000, 7.0), 100);
+  fits.primary.set("TELESCOP", "DISH7");
+  fits.primary.set("ANT_X", 882589.289).set("ANT_Y", -4924872.368).set("ANT_Z", 3943729.418);
+  const auto prepdata = [&](const std::string& input, Words words = {}) {
+    write_file(folder / "in.fits", fits.bytes());
+    words.insert(words.begin(), {"prepdata", "-noclip", input, "-o", "out_DM0.00"});
+    return run(folder, words).status;
+  };
+  const auto is_at_gbt = [&] { return std::abs(epoch_s() - kReceding.delays_s[0]) < 10e-6; };
+  CHECK(prepdata("in.fits") == 0);
+  CHECK(is_at_gbt());
+
+  run_ok(folder, {"prepdata", "-nobary", "-o", "topocentric", "in.fits"});
+  CHECK(prepdata("topocentric.dat") == 0);
+  CHECK(is_at_gbt());
+
+  CHECK(prepdata("in.fits", {"--telescope", "misspelt"}) == 1);
+  fits.primary.set("TELESCOP", "pks");
+  CHECK(prepdata("in.fits") == 0);
+  CHECK_FALSE(is_at_gbt());
+}
+
 TEST_CASE_FIXTURE(Fixture, "the Fake telescope is the geocentre, with a warning") {
   CHECK(dedisp({"--telescope", "geocentre"}).err.empty());
   const double at_geocentre_s = epoch_s();

@@ -160,6 +160,27 @@ TEST_CASE_FIXTURE(PrepFixture, "sub-bands that are read back are clipped, or fil
   CHECK(high - low < 0.01);
 }
 
+TEST_CASE_FIXTURE(PrepFixture, "-invert is PRESTO's in its tools, and --reverse-band always acts") {
+  for (const bool is_psrfits : {false, true}) {
+    for (const bool falls : {false, true}) {
+      INFO("PSRFITS ", is_psrfits, ", falling ", falls);
+      write_file(folder / "in", is_psrfits ? Psrfits(kChannels, 8, values, 1000).bytes()
+                                           : Filterbank(kChannels, 8, values).bytes());
+      const auto series = [&](const std::string& tool, const Words& options) {
+        run_ok(folder, plain(tool, {"-lodm", "50", "-numdms", "1", "--foff", falls ? "-8" : "8",
+                                    "-o", "x", "in"}) +
+                           options);
+        return read_floats(folder / "x_DM50.00.dat");
+      };
+      const std::vector<float> as_headed = series("prepsubband", {});
+      const std::vector<float> reversed = series("prepsubband", {"--reverse-band"});
+      CHECK((reversed != as_headed));
+      CHECK((series("prepsubband", {"-invert"}) == (falls == is_psrfits ? as_headed : reversed)));
+      CHECK((series("dedisp", {"-invert"}) == series("dedisp", {"--reverse-band"})));
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(PrepFixture, "prepdata warns of the options that do nothing to a series") {
   std::vector<float> whole = noisy_series(4096, 50.0);
   whole[100] = 1e4F;

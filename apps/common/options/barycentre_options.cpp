@@ -78,7 +78,14 @@ std::optional<BarycentricTrack> BarycentreOptions::track(const Path& path,
     return std::nullopt;
   }
 
-  const std::optional<SitePosition_m> site = read_sites(sites_file_).find(observation.telescope);
+  // A list outranks the header, whose writer may have kept the position in its template.
+  std::optional<SitePosition_m> site = read_sites(sites_file_).find(observation.telescope);
+  if (!site && observation.site) {
+    site = observation.site;
+    console.note(about_file(fmt::format(
+        "the telescope '{}' is not listed, so its site is the header's: X, Y, Z = {}, {}, {} m",
+        printable(observation.telescope), (*site)[0], (*site)[1], (*site)[2])));
+  }
   const bool is_simulated = !site && lower_case(observation.telescope) == "fake";
   if (!site && !is_simulated) {
     refuse_site(path, observation.telescope);

@@ -58,13 +58,16 @@ void declare_header_overrides(CommandLine& command_line, RawOverrides& overrides
 
 }  // namespace
 
-RawOptions::RawOptions(CommandLine& command_line) {
+RawOptions::RawOptions(CommandLine& command_line, RedundantInvert redundant_invert) {
+  overrides_.redundant_invert = redundant_invert;
   command_line.section("Raw data");
   command_line.flag("filterbank", filterbank_, "Accept only SIGPROC filterbanks");
   command_line.flag("psrfits", psrfits_, "Accept only PSRFITS");
   command_line.option("if", overrides_.polarisation, {0, kMaxPolarisations - 1},
                       "Read this polarisation alone, counted from 0");
   command_line.flag("invert", overrides_.invert_band,
+                    "PRESTO's way to reverse a rising PSRFITS band or a falling SIGPROC one");
+  command_line.flag("reverse-band", reverse_band_,
                     "The channels are stored in the other order than the header says");
   command_line.flag("noweights", overrides_.ignore_weights, "Do not apply PSRFITS weights");
   command_line.flag("noscales", overrides_.ignore_scales, "Do not apply PSRFITS scales");
@@ -81,6 +84,10 @@ RawOverrides RawOptions::overrides() const {
   RawOverrides overrides = overrides_;
   if (filterbank_ || psrfits_) {
     overrides.format = psrfits_ ? RawFormat::psrfits : RawFormat::sigproc;
+  }
+  if (reverse_band_) {
+    overrides.invert_band = true;
+    overrides.redundant_invert = RedundantInvert::reverse;
   }
   if (!signedness_.empty()) {
     overrides.is_signed = signedness_ == "signed";

@@ -8,7 +8,9 @@ namespace stretto {
 
 class RawOptions {
  public:
-  explicit RawOptions(CommandLine& command_line);
+  /// The tools that stand in for PRESTO's give RedundantInvert::ignore.
+  explicit RawOptions(CommandLine& command_line,
+                      RedundantInvert redundant_invert = RedundantInvert::reverse_and_warn);
   RawOptions(const RawOptions&) = delete;
   RawOptions& operator=(const RawOptions&) = delete;
 
@@ -17,6 +19,7 @@ class RawOptions {
 
  private:
   RawOverrides overrides_;
+  bool reverse_band_ = false;
   bool filterbank_ = false;
   bool psrfits_ = false;
   std::string signedness_;

@@ -34,6 +34,9 @@ Observation overridden(Observation observation, RawOverrides overrides,
   pass_over(overrides.ignore_weights, "noweights", warn);
   pass_over(overrides.ignore_scales, "noscales", warn);
   pass_over(overrides.ignore_offsets, "nooffsets", warn);
+  if (overrides.telescope) {
+    observation.site.reset();
+  }
   take_override(overrides.telescope, observation.telescope);
   take_override(overrides.ra_deg, observation.ra_deg);
   take_override(overrides.dec_deg, observation.dec_deg);

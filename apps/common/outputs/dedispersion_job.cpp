@@ -45,7 +45,7 @@ DedispersionJob::DedispersionJob(Tool& tool, DedispersionStyle style)
       options_(tool.command_line(), style),
       cleaning_options_(tool.command_line()),
       barycentre_options_(tool.command_line()),
-      raw_options_(tool.command_line()),
+      raw_options_(tool.command_line(), style.redundant_invert),
       compute_(tool) {}
 
 int DedispersionJob::choose_dm_decimals(const std::vector<DedispersionSettings>& ranges) const {

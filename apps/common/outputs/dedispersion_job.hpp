@@ -19,6 +19,7 @@ namespace stretto {
 struct DedispersionStyle {
   bool names_have_dms = true;     ///< If not, there is one DM, and no -dmprec.
   bool starts_as_presto = false;  ///< -start is rounded down to PRESTO's units of work.
+  RedundantInvert redundant_invert = RedundantInvert::reverse_and_warn;
 };
 
 enum class OutputKind { floats, shorts, subbands };

@@ -12,6 +12,7 @@
 
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/dedisp/prepared_data.hpp"
+#include "stretto/formats/timing/sites.hpp"
 
 namespace stretto {
 namespace {
@@ -265,6 +266,9 @@ Inf describe_raw(const RawData& raw) {
   const char* const user = std::getenv("USER");
   inf.analyst = user != nullptr ? user : "";
   inf.notes = notes_on(raw.files().front());
+  if (const Observation& seen = raw.observation(); seen.site && !SiteList().find(seen.telescope)) {
+    inf.notes += format_site_note(*seen.site) + '\n';
+  }
   return inf;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "raw/fits_header.hpp"
 #include "raw/psrfits_subints.hpp"
@@ -99,6 +100,20 @@ class PsrfitsParser {
     return angle.value_or(0.0);
   }
 
+  /// It is 0 if BMIN is no beam width, like the 65 that VEGAS writes. A beam wider than a radian
+  /// would need an aperture smaller than a wavelength.
+  double read_beam_arcsec() const {
+    const double width_deg = header_.number("BMIN").value_or(0.0);
+    return width_deg > 0.0 && width_deg < 180.0 / std::numbers::pi ? 3600.0 * width_deg : 0.0;
+  }
+
+  /// Writers that do not know the position leave zeros or a placeholder.
+  std::optional<SitePosition_m> read_site() const {
+    const auto axis_m = [this](const char* key) { return header_.number(key).value_or(NAN); };
+    const SitePosition_m site{axis_m("ANT_X"), axis_m("ANT_Y"), axis_m("ANT_Z")};
+    return is_on_the_ground(site) ? std::optional(site) : std::nullopt;
+  }
+
   void read_description() {
     Observation& observation = info_.observation;
     observation.telescope = usual_telescope_name(header_.text("TELESCOP"));
@@ -108,7 +123,8 @@ class PsrfitsParser {
     observation.ra_deg =
         std::fmod(360.0 + 15.0 * read_angle("RA", 24.0, overrides_.ra_deg.has_value()), 360.0);
     observation.dec_deg = read_angle("DEC", 90.0, overrides_.dec_deg.has_value());
-    observation.beam_arcsec = 3600.0 * std::clamp(header_.number("BMIN").value_or(0.0), 0.0, 360.0);
+    observation.beam_arcsec = read_beam_arcsec();
+    observation.site = read_site();
     info_.project = header_.text("PROJID");
     info_.frontend = header_.text("FRONTEND");
     if (const auto beam = header_.number("IBEAM"); beam && std::abs(*beam) < 1e9) {
@@ -139,7 +155,6 @@ class PsrfitsParser {
     info_.row_spectra = required_count("NSBLK", kMaxRowSpectra);
     info_.polarisation_order = header_.text("POL_TYPE");
     check_sampling(info_, overrides_);
-    samples_.big_endian = samples_.bits > 8;
     // One Parkes backend packs its bits as SIGPROC does.
     samples_.high_bits_first =
         samples_.bits < 8 && !(samples_.bits == 1 && info_.observation.instrument == "FB_1BIT");
@@ -171,10 +186,12 @@ class PsrfitsParser {
     }
     file_.samples_offset = data_.offset;
     samples_.is_float = samples_.bits == 32 && data_.form != 'J';
+    // FITS orders the bytes of its own wide types. Into a column of bytes, writers copy memory.
+    samples_.big_endian = form_bits > 8;
     if (samples_.bits > 8 && form_bits <= 8) {
-      note(
-          fmt::format("its {}-bit samples are in a column of bytes; they are read as big-endian {}",
-                      samples_.bits, samples_.is_float ? "floats" : "integers"));
+      note(fmt::format(
+          "its {}-bit samples are in a column of bytes; they are read as little-endian {}",
+          samples_.bits, samples_.is_float ? "floats" : "integers"));
     }
   }
 
@@ -365,8 +382,8 @@ class PsrfitsParser {
     if (step_mhz * file_.channel_step_mhz < 0.0 && !overrides_.invert_band &&
         !overrides_.channel_step_mhz) {
       note(fmt::format(
-          "DAT_FREQ {} although CHAN_BW is {:g}; DAT_FREQ is followed, and -invert takes the "
-          "other order",
+          "DAT_FREQ {} although CHAN_BW is {:g}; DAT_FREQ is followed, and --reverse-band takes "
+          "the other order",
           step_mhz > 0.0 ? "rises" : "falls", file_.channel_step_mhz));
     }
     const std::vector<double> last_mhz =

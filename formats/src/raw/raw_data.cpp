@@ -113,14 +113,17 @@ RawFile parse_file(const Path& path, const RawOverrides& overrides) {
     doubt_signedness(input, file);
   }
   Observation& observation = file.info.observation;
-  observation.telescope = overrides.telescope.value_or(observation.telescope);
+  if (overrides.telescope) {
+    observation.telescope = *overrides.telescope;
+    observation.site.reset();
+  }
   observation.ra_deg = overrides.ra_deg.value_or(observation.ra_deg);
   observation.dec_deg = overrides.dec_deg.value_or(observation.dec_deg);
   return file;
 }
 
-/// SIGPROC headers give no beam, so it comes from the dish's diameter, or is taken as 1 degree.
-double beam_arcsec(std::string_view telescope, const Band& band) {
+/// The beam's width from the dish's diameter, if that is known.
+std::optional<double> dish_beam_arcsec(std::string_view telescope, const Band& band) {
   constexpr auto kDiameters_m =
       std::to_array<std::pair<std::string_view, double>>({{"Arecibo", 200},
                                                           {"Nancay", 100},
@@ -136,7 +139,7 @@ double beam_arcsec(std::string_view telescope, const Band& band) {
       return 1.2 * kSpeedOfLight_m_s / (centre_hz * diameter_m) * 180.0 / std::numbers::pi * 3600.0;
     }
   }
-  return 3600.0;
+  return std::nullopt;
 }
 
 void check_same_setup(const RawFileInfo& info, const Band& band, const RawFileInfo& first,
@@ -290,8 +293,11 @@ Band RawData::State::parse(const std::vector<Path>& paths, const RawOverrides& o
     RawFile& file = files.emplace_back(parse_file(path, overrides));
     Band band = resolve_band(file, overrides);
     file.freq_table_mhz = {};
-    if (file.info.format == RawFormat::sigproc) {
-      file.info.observation.beam_arcsec = beam_arcsec(file.info.observation.telescope, band);
+    if (Observation& observation = file.info.observation; observation.beam_arcsec == 0.0) {
+      // For a SIGPROC file from any other dish, PRESTO writes 1 degree.
+      observation.beam_arcsec =
+          dish_beam_arcsec(observation.telescope, band)
+              .value_or(file.info.format == RawFormat::sigproc ? 3600.0 : 0.0);
     }
     if (files.size() == 1) {
       first_band = std::move(band);

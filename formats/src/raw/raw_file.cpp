@@ -73,6 +73,23 @@ void check_band(const Band& band, const Path& path) {
   }
 }
 
+/// Whether to take the channels in the other order than `band` has them.
+bool reverses(const Band& band, const RawOverrides& overrides, RawFileInfo& info) {
+  const bool is_redundant = band.descending == (info.format == RawFormat::psrfits);
+  if (!overrides.invert_band || !is_redundant ||
+      overrides.redundant_invert == RedundantInvert::reverse) {
+    return overrides.invert_band;
+  }
+  const bool is_ignored = overrides.redundant_invert == RedundantInvert::ignore;
+  info.oddities.push_back(fmt::format(
+      "its header says that the band {}, {}", band.descending ? "falls" : "rises",
+      is_ignored ? "so -invert changes nothing, as in PRESTO; if the header is wrong, use "
+                   "--reverse-band"
+                 : "and -invert reverses it, unlike PRESTO's; leave it out unless the header is "
+                   "wrong, and then use --reverse-band"));
+  return !is_ignored;
+}
+
 }  // namespace
 
 void check_sampling(const RawFileInfo& info, const RawOverrides& overrides) {
@@ -155,7 +172,7 @@ Band resolve_band(RawFile& file, const RawOverrides& overrides) {
         "the channels are unevenly spaced; each is read at its own frequency, but an .inf can give "
         "only the lowest and the usual spacing");
   }
-  band.descending = band.descending != overrides.invert_band;
+  band.descending = band.descending != reverses(band, overrides, file.info);
   return band;
 }
 

@@ -8,6 +8,7 @@
 
 #include "stretto/base/dispersion.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/formats/timing/sites.hpp"
 
 namespace stretto {
 namespace {
@@ -351,6 +352,7 @@ Inf parse_inf(std::string_view text, const Path& origin, const WarningHandler& w
   }
   inf.analyst = reader.text(kAnalyst);
   inf.notes = reader.notes();
+  inf.observation.site = find_site_note(inf.notes);
 
   std::for_each(warnings.begin(), warnings.end(), warn);
   return inf;

@@ -15,10 +15,7 @@ namespace {
 
 using Positions = std::map<std::string, SitePosition_m>;
 
-// The ground lies between these distances from the geocentre.
-constexpr double kLowestRadius_m = 6.35e6;
-constexpr double kHighestRadius_m = 6.39e6;
-
+constexpr std::string_view kNoteLabel = "Site (ITRF X, Y, Z in m):";
 constexpr const char* kForm = "a site is X, Y and Z in metres, and then its names";
 
 std::string key_of(std::string_view name) {
@@ -35,7 +32,7 @@ SitePosition_m parse_position(const std::vector<std::string_view>& words) {
     position[axis] = *value;
   }
   const double radius_m = std::hypot(position[0], position[1], position[2]);
-  if (radius_m != 0.0 && !(radius_m >= kLowestRadius_m && radius_m <= kHighestRadius_m)) {
+  if (radius_m != 0.0 && !is_on_the_ground(position)) {
     throw InputError(fmt::format("a site {:.7g} m from the geocentre is not on the ground; {}",
                                  radius_m, kForm));
   }
@@ -98,6 +95,24 @@ void SiteList::add_text(std::string_view text, const Path& origin) {
   }
   added.merge(positions_);  // It takes only the names that it lacks.
   positions_ = std::move(added);
+}
+
+std::string format_site_note(const SitePosition_m& site) {
+  return fmt::format("{} {} {} {}", kNoteLabel, site[0], site[1], site[2]);
+}
+
+std::optional<SitePosition_m> find_site_note(std::string_view notes) {
+  for (const std::string_view line : split_lines(notes)) {
+    if (line.starts_with(kNoteLabel)) {
+      const std::vector<std::string_view> words = split_words(line.substr(kNoteLabel.size()));
+      const auto axis_m = [&](std::size_t axis) {
+        return words.size() == 3 ? parse_real(words[axis]).value_or(NAN) : NAN;
+      };
+      const SitePosition_m site{axis_m(0), axis_m(1), axis_m(2)};
+      return is_on_the_ground(site) ? std::optional(site) : std::nullopt;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace stretto

@@ -87,6 +87,32 @@ TEST_CASE_FIXTURE(RawFixture, "each row's scales, offsets and weights apply unle
   CHECK(last_row_value() == 159.5F);
 }
 
+TEST_CASE_FIXTURE(RawFixture, "wide samples in a column of bytes are little-endian") {
+  for (const int bits : {16, 32}) {
+    Psrfits file = small_psrfits(bits);
+    file.column("DATA").form = 'B';
+    file.data_packing.big_endian = false;
+    open(file);
+    CHECK(spectrum(49) == Floats{199, 198, 197, 196});
+  }
+}
+
+TEST_CASE_FIXTURE(RawFixture, "a site or a beam width is taken only if it is possible") {
+  const auto site_at = [&](const Psrfits::Value& x_m) {
+    Psrfits file = with_primary("ANT_X", x_m);
+    file.primary.set("ANT_Y", 0.0).set("ANT_Z", 0.0);
+    return open(file).observation().site;
+  };
+  CHECK((site_at(6378137.0) == SitePosition_m{6378137.0, 0.0, 0.0}));
+  for (const Psrfits::Value& x_m : std::vector<Psrfits::Value>{0.0, "*", 6378.137, 1e300}) {
+    CHECK_FALSE(site_at(x_m).has_value());
+  }
+  CHECK(open(with_primary("BMIN", 0.25)).observation().beam_arcsec == 900.0);
+  // That of a 100 m dish at 1388 MHz.
+  CHECK(open(with_primary("BMIN", 65.0)).observation().beam_arcsec ==
+        doctest::Approx(534.6).epsilon(1e-3));
+}
+
 TEST_CASE_FIXTURE(RawFixture, "a NaN scale is repaired, unless its channel has no weight") {
   Psrfits file(4, 8, std::vector<double>(200, 7.0), 10);
   file.column("DAT_SCL").rows[1] = {NAN, NAN, 1.0, 1.0};

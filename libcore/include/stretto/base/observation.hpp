@@ -1,7 +1,9 @@
 // What was observed, where and when.
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include "stretto/base/types.hpp"
@@ -39,6 +41,15 @@ struct SkyPosition {
   double dec_deg = 0.0;
 };
 
+/// A place on the Earth: X, Y and Z in the ITRF. Zeros are the geocentre.
+using SitePosition_m = std::array<double, 3>;
+
+/// Whether a position is as far from the geocentre as some part of the Earth's surface.
+inline bool is_on_the_ground(const SitePosition_m& site) {
+  const double radius_m = std::hypot(site[0], site[1], site[2]);
+  return radius_m >= 6.35e6 && radius_m <= 6.39e6;
+}
+
 /// The description that raw data hand on to everything made from them. Unknown text is empty.
 struct Observation {
   std::string telescope;
@@ -50,6 +61,7 @@ struct Observation {
   Mjd start;             ///< Time of the first sample.
   bool barycentric = false;
   double beam_arcsec = 0.0;
+  std::optional<SitePosition_m> site = {};  ///< Where the header puts the telescope.
 };
 
 }  // namespace stretto

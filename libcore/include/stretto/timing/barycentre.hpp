@@ -1,15 +1,11 @@
 // When a signal that a telescope records would have reached the solar system's barycentre.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "stretto/base/observation.hpp"
 
 namespace stretto {
-
-/// A place on the Earth: X, Y and Z in the ITRF. Zeros are the geocentre.
-using SitePosition_m = std::array<double, 3>;
 
 /// The times at the barycentre, in TDB and at infinite frequency, of a stretch of a site's time.
 struct BarycentricTrack {

@@ -20,6 +20,10 @@ inline constexpr Index kMaxGapRatio = 100;
 
 enum class RawFormat { sigproc, psrfits };
 
+/// PRESTO's -invert does not reverse a band. It states that the band falls in PSRFITS, and that it
+/// rises in a SIGPROC file. This is what invert_band does if the header already says the same.
+enum class RedundantInvert { reverse, reverse_and_warn, ignore };
+
 /// What the user knows better than the headers.
 struct RawOverrides {
   std::optional<RawFormat> format;  ///< Files of the other format are refused.
@@ -30,6 +34,7 @@ struct RawOverrides {
   std::optional<double> first_channel_mhz;  ///< The centre of the channel that is stored first.
   std::optional<double> channel_step_mhz;   ///< Negative if the highest frequency is stored first.
   bool invert_band = false;                 ///< The channels are stored in the other order.
+  RedundantInvert redundant_invert = RedundantInvert::reverse;
   std::optional<bool> is_signed;
   std::optional<int> polarisation;  ///< Read this one alone, counted from 0.
   bool ignore_weights = false;

@@ -28,4 +28,8 @@ class SiteList {
   std::map<std::string, SitePosition_m> positions_;  // By name, in lower case.
 };
 
+/// An .inf has no field for the telescope's position, so a line of its notes carries it.
+std::string format_site_note(const SitePosition_m& site);
+std::optional<SitePosition_m> find_site_note(std::string_view notes);
+
 }  // namespace stretto
