@@ -93,16 +93,18 @@ void run(Tool& tool) {
                              "The Fourier bin of the first value in a .fft");
   AccelOptions options(tool);
   ZapOptions zap_options(tool, "zaplist");
+  CatalogueOption catalogue(tool);
+  catalogue.declare();
   Compute compute(tool);
   compute.declare_method();
   tool.parse();
 
   const AccelSettings settings = options.settings(compute.method());
-  const ZapSettings zapping = zap_options.settings();
   const std::vector<Path> inputs = usable_inputs(tool, settings, file_options.first_bin);
+  const SeriesFiles files(inputs, file_options, tool.console().warning_handler());
+  const ZapSettings zapping = zap_options.settings(catalogue, files);
   compute.prefer_cpu_if_small(inputs, settings);
   const Resources resources = compute.resources();
-  const SeriesFiles files(inputs, file_options, tool.console().warning_handler());
   AccelFileSink sink(tool, files, compute.provenance());
   search(resources, settings, files, sink, zapping);
 }

@@ -33,7 +33,7 @@ void run(Tool& tool) {
   line.flag("listed-dms-only", listed_dms_only,
             "Do not look for .inf files beside PRESTO's ACCEL files");
   declare_threads(line, threads);
-  SiftOptions options(line);
+  SiftOptions options(tool);
   tool.parse();
 
   const SiftSettings settings = options.settings();

@@ -83,6 +83,8 @@ void run(Tool& tool) {
   int threads = 1;
   tool.declare_inputs("Spectra (.fft), which are changed");
   ZapOptions options(tool, "zapfile");
+  CatalogueOption catalogue(tool);
+  catalogue.declare();
   declare_threads(tool.command_line(), threads);
   declare_compatibility(tool.command_line(), without_effect);
   tool.parse();
@@ -90,8 +92,8 @@ void run(Tool& tool) {
     throw UsageError("-zapfile is required");
   }
 
-  const ZapSettings settings = options.settings();
   const SeriesFiles files(usable_inputs(tool), {}, tool.console().warning_handler());
+  const ZapSettings settings = options.settings(catalogue, files);
   InPlaceWriter writer(tool, files);
   // The disk bounds this tool, so a GPU would add only the time that it takes to start.
   const std::unique_ptr<Backend> backend = open_cpu_backend();

@@ -28,7 +28,11 @@ Beam::Beam(const SearchOptions& options)
                     !line.given("freqsig")};
   }
   plan_.search = options.accel.settings(options.compute.method());
-  plan_.zapping = options.zapping.settings();
+  plan_.zapping = options.zapping.settings(options.sifting.catalogue(), [this] {
+    Observation searched = raw_.observation();
+    searched.barycentric = searched.barycentric || track_.has_value();
+    return std::vector{searched};
+  });
   if (track_ && !plan_.zapping.birdies.empty() && !line.given("baryv")) {
     plan_.zapping.velocity = track_->velocity;
   }

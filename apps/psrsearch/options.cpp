@@ -49,7 +49,7 @@ SearchOptions::SearchOptions(Tool& own_tool)
       barycentre(tool.command_line()),
       accel(tool),
       zapping(tool, "zaplist"),
-      sifting(tool.command_line()),
+      sifting(tool),
       pulses(tool.command_line()),
       raw(tool.command_line()),
       compute(tool) {

@@ -99,6 +99,25 @@ TEST_CASE("zapbirds edits each file, through links, and keeps its permissions") 
   CHECK(folder.names() == names);
 }
 
+TEST_CASE("a P line zaps a known pulsar at its frequency on the day") {
+  const ScratchFolder folder;
+  write_spectrum(folder, "x");
+  Inf inf = read_inf(folder / "x.inf", kNoWarnings).inf;
+  inf.observation.start = {60000, 0.5};
+  inf.observation.barycentric = true;
+  write_file(folder / "x.inf", format_inf(inf));
+  write_file(folder / "site.birds", "P 0001+02 2\nP J9 1\n");
+  // By that day, it has slowed to 60 Hz.
+  write_file(folder / "a.par", "PSRB B0001+02\nF0 68.64\nF1 -1e-8\nPEPOCH 50000\n");
+  const reference::Spectrum expected = reference::zap(
+      read_spectrum(folder / "x.fft"), {{60 * kDuration_s, 40.0}, {120 * kDuration_s, 40.0}});
+  const Outcome outcome =
+      run_ok(folder, {"zapbirds", "-zapfile", "site.birds", "--known", "a.par", "x.fft"});
+  CHECK(holds(folder / "x.fft", expected));
+  CHECK_HAS(outcome.err, "a.par: read 1 known pulsar\n");
+  CHECK_HAS(outcome.err, "the pulsar 'J9' will not be zapped");
+}
+
 TEST_CASE("zapbirds leaves a file as it was unless it can finish") {
   const ScratchFolder folder;
   write_spectrum(folder, "x");

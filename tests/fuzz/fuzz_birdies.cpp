@@ -26,7 +26,7 @@ void parse(std::string_view text) {
     return;
   }
   const Path name = text.front() % 2 == 0 ? "x.zaplist" : "x.birds";
-  const ZapSettings settings{parse_birdies(text.substr(1), name, ignore_warnings), 1e-4};
+  const ZapSettings settings{parse_birdies(text.substr(1), name, ignore_warnings).bands, 1e-4};
   for (const ZapBand& birdie : settings.birdies) {
     require(birdie.freq_hz >= 0 && birdie.width_hz >= 0 &&
                 std::isfinite(birdie.freq_hz + birdie.width_hz),

@@ -118,6 +118,19 @@ Seeds sifted_seeds() {
   return {format_sifted_list(record), format_sift_json(record, {})};
 }
 
+Seeds known_seeds() {
+  const std::string table =
+      "-----\n#  PSRJ     P0            DM\n            (s)           (cm^-3 pc)\n-----\n"
+      "1  J1       0.02 1.0e-06  12 0\n";
+  const std::string database =
+      "#CATALOGUE 2\nPSRB B1\nPSRJ J1\nRAJ 00:40 2 a\nDECJ +20\nP0 0.1\nP1 1e-15\n@---\n"
+      "PSR J2\nELONG 10\nELAT 5\nF0 2D1 1 1D-9\nF1 -1D-15\nPEPOCH 50000\nPB 1\nA1 2\nE 0.1\n";
+  return {"# P DM\nA 0.1 30 00:40:00 +20:30\n\"B, C\",0.2,*\nD;1;2;10;20 # remark",
+          "#name\t\tP (ms)\tDM_err\tDM\tRA (h)\tDec\nJ0040+20\t20\t1\t30\t0.67\t20\n",
+          "#;PSRJ;;F0;;;Gl;Gb;\n;;;(Hz);;;(deg);(deg);\n1;J1;a;50;1e-5;a;10;-2;\n", table,
+          database};
+}
+
 Seeds birdies_seeds() {
   return {"0# Freq Width\n  60.0  0.1\nB 29.7 0.02 Crab\n0.5,0.1\nB;7;1e-3",
           "1# Freq Width\n60.0 0.1 5 1\n29.7 0.02 3 0 1 # Crab\nP J0437-4715 10\n0.5 0.1\n"};
@@ -173,7 +186,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "mask", mask_seeds());
   write_seeds(folder / "singlepulse", singlepulse_seeds());
   write_seeds(folder / "beam", beam_seeds());
-  write_seeds(folder / "known", {"# P DM\nA 0.1 30 00:40:00 +20:30\n\"B, C\",0.2,*\nD;1;2;10;20"});
+  write_seeds(folder / "known", known_seeds());
   write_seeds(folder / "birdies", birdies_seeds());
   write_seeds(folder / "dm_plan", {stretto::format_dm_plan(stretto::plan_dms({}), {})});
   write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});

@@ -23,9 +23,9 @@ CommandLine::Parser add_birdie_to(std::vector<Birdie>& birdies) {
 
 }  // namespace
 
-SiftOptions::SiftOptions(CommandLine& command_line) : command_line_(command_line) {
+SiftOptions::SiftOptions(Tool& tool) : command_line_(tool.command_line()), catalogue_(tool) {
   constexpr CommandLine::Limits kAny = {0, 1e15};
-  CommandLine& line = command_line;
+  CommandLine& line = command_line_;
   line.section("Tests of each candidate");
   line.option("sigma-threshold", settings_.min_sigma, kAny, "Least sigma, in a single trial");
   line.option("c-pow-threshold", settings_.min_coherent_power, kAny,
@@ -53,7 +53,7 @@ SiftOptions::SiftOptions(CommandLine& command_line) : command_line_(command_line
   line.flag("keep-harmonics", keep_harmonics_, "Keep the harmonics of stronger candidates");
 
   line.section("Known pulsars");
-  line.file("known", known_file_, "Label these: a file of rows 'NAME PERIOD DM [RA DEC]'");
+  catalogue_.declare();
   line.option("known-radius", known_.radius_deg, {0, 180}, "Degrees from the beam to look");
   line.option("known-tolerance", known_.period_tolerance, {0, 0.1},
               "The fraction by which a period may differ");
@@ -73,7 +73,7 @@ SiftSettings SiftOptions::settings() const {
 KnownPulsars SiftOptions::known_pulsars() const {
   KnownPulsars known = known_;
   if (command_line_.given("known")) {
-    known.pulsars = read_known_pulsars(known_file_);
+    known.pulsars = known_pulsars_in(catalogue_.get());
   } else if (command_line_.given("known-radius") || command_line_.given("known-tolerance")) {
     throw UsageError("--known-radius and --known-tolerance need --known");
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "common/cli/command_line.hpp"
+#include "common/cli/tool.hpp"
+#include "common/options/catalogue_option.hpp"
 #include "stretto/candidates/sifting.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
@@ -12,19 +12,20 @@ namespace stretto {
 /// An option for each setting of sifting, named as the constants in PRESTO's script.
 class SiftOptions {
  public:
-  explicit SiftOptions(CommandLine& command_line);
+  explicit SiftOptions(Tool& tool);
 
   /// After CommandLine::parse(). Throws UsageError.
   SiftSettings settings() const;
   /// The same: reads the list that --known names, if any. Throws InputError too.
   KnownPulsars known_pulsars() const;
+  const CatalogueOption& catalogue() const { return catalogue_; }
 
  private:
   CommandLine& command_line_;
   SiftSettings settings_;
   bool strict_low_dm_ = false;
   bool keep_harmonics_ = false;
-  std::string known_file_;
+  CatalogueOption catalogue_;
   KnownPulsars known_;
 };
 

@@ -1,7 +1,10 @@
 #include "common/options/zap_options.hpp"
 
+#include <fmt/format.h>
+
 #include <utility>
 
+#include "stretto/formats/base/text.hpp"
 #include "stretto/formats/spectrum/birdie_list.hpp"
 
 namespace stretto {
@@ -15,14 +18,50 @@ ZapOptions::ZapOptions(Tool& tool, std::string list_option)
               "For barycentred data: the telescope's mean velocity from the source, over c");
 }
 
-ZapSettings ZapOptions::settings() const {
+ZapSettings ZapOptions::settings(
+    const CatalogueOption& catalogue,
+    const std::function<std::vector<Observation>()>& observations) const {
+  const Catalogue& known = catalogue.get();
   if (!tool_.command_line().given(list_option_)) {
     if (velocity_ != 0.0) {
       tool_.console().warn("-baryv has no effect without -" + list_option_);
     }
     return {};
   }
-  return {read_birdies(list_, tool_.console().warning_handler()), velocity_};
+  BirdieList list = read_birdies(list_, tool_.console().warning_handler());
+  const std::vector<Observation> seen =
+      list.pulsars.empty() ? std::vector<Observation>() : observations();
+  std::vector<std::string> missing;
+  for (const auto& [name, harmonics] : list.pulsars) {
+    if (const CataloguePulsar* pulsar = known.find(name); pulsar == nullptr) {
+      missing.push_back(name);
+    } else if (!seen.empty()) {
+      const std::vector<ZapBand> bands = bands_of_pulsar(*pulsar, harmonics, seen);
+      list.bands.insert(list.bands.end(), bands.begin(), bands.end());
+    }
+  }
+  if (!missing.empty()) {
+    tool_.console().warn(fmt::format(
+        "{}: the pulsar '{}'{} will not be zapped; give --known a catalogue that has {}", list_,
+        printable(missing.front()),
+        missing.size() == 1 ? "" : fmt::format(" and {} more", missing.size() - 1),
+        missing.size() == 1 ? "it" : "them"));
+  }
+  return {std::move(list.bands), velocity_};
+}
+
+ZapSettings ZapOptions::settings(const CatalogueOption& catalogue, const SeriesFiles& files) const {
+  return settings(catalogue, [&files] {
+    std::vector<Observation> observations;
+    for (Index item = 0; item < files.items(); ++item) {
+      try {
+        observations.push_back(files.inf(item).inf.observation);
+      } catch (const InputError&) {
+        continue;  // The pipeline reports a bad file when it comes to it, and goes on.
+      }
+    }
+    return observations;
+  });
 }
 
 }  // namespace stretto

@@ -20,6 +20,7 @@ class LineCursor {
   void advance();
 
   std::string_view line() const { return line_; }
+  Index line_number() const { return line_number_; }
   /// The text from the start of this line on.
   std::string_view rest() const { return rest_; }
   const std::vector<std::string_view>& words() const { return words_; }

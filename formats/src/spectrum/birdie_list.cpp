@@ -19,12 +19,18 @@ constexpr std::size_t kLongestQuote = 40;
 
 using Fields = std::vector<std::string_view>;
 
+/// Some programs put every field of a CSV file in quotes.
+std::string_view unquoted(std::string_view field) {
+  const bool is_quoted = field.size() > 1 && field.starts_with('"') && field.ends_with('"');
+  return is_quoted ? field.substr(1, field.size() - 2) : field;
+}
+
 Fields split_at(std::string_view text, char separator) {
   Fields fields;
   while (!text.empty()) {
     const std::string_view field = text.substr(0, text.find(separator));
     text.remove_prefix(std::min(text.size(), field.size() + 1));
-    fields.push_back(trim(field));
+    fields.push_back(unquoted(trim(field)));
   }
   while (!fields.empty() && fields.back().empty()) {
     fields.pop_back();
@@ -52,32 +58,25 @@ class ListParser {
         origin_(origin),
         is_birds_(lower_case(origin.extension().native()) == ".birds") {}
 
-  std::vector<ZapBand> parse(const WarningHandler& warn) {
+  BirdieList parse(const WarningHandler& warn) {
     for (; !cursor_.at_end(); cursor_.advance()) {
       parse_line(trim(cursor_.line().substr(0, cursor_.line().find('#'))));
     }
-    if (!pulsars_.empty()) {
-      warn(fmt::format(
-          "{}: {} named by P lines (the first is '{}') will not be zapped, as there is no "
-          "catalogue; write each as 'FREQUENCY WIDTH HARMONICS 0 1' in a .birds file",
-          origin_.string(),
-          pulsars_.size() == 1 ? "1 pulsar" : fmt::format("{} pulsars", pulsars_.size()),
-          pulsars_.front().substr(0, kLongestQuote)));
-    } else if (birdies_.empty()) {
+    if (count_ == 0) {
       warn(origin_.string() + ": lists no birdies, so nothing is zapped");
     }
     if (!remark_.empty()) {
       warn(fmt::format("{}: words after the numbers, such as '{}', are taken as comments",
                        origin_.string(), remark_.substr(0, kLongestQuote)));
     }
-    return std::move(birdies_);
+    return std::move(list_);
   }
 
  private:
   void parse_line(std::string_view line) {
     fields_ = split_fields(line);
     if (fields_.size() > 1 && fields_.front() == "P") {
-      pulsars_.push_back(fields_[1]);
+      add_pulsar();
     } else if (!fields_.empty()) {
       const bool marked = take_barycentric_mark();
       drop_remark();
@@ -118,12 +117,24 @@ class ListParser {
     const Index harmonics = fields_.size() > 2 ? whole(2, "the number of harmonics", 1) : 1;
     const bool grows = fields_.size() > 3 && whole(3, "the grow flag", 0) != 0;
     const bool flagged = fields_.size() > 4 && whole(4, "the barycentric flag", 0) != 0;
-    if (std::ssize(birdies_) + harmonics > kMaxBirdies) {
-      cursor_.fail(fmt::format("brings the list to more than {} birdies", kMaxBirdies));
-    }
+    count(harmonics);
     for (Index harmonic = 1; harmonic <= harmonics; ++harmonic) {
       const auto factor = static_cast<double>(harmonic);
-      birdies_.push_back({factor * freq_hz, (grows ? factor : 1.0) * width_hz, marked || flagged});
+      list_.bands.push_back(
+          {factor * freq_hz, (grows ? factor : 1.0) * width_hz, marked || flagged});
+    }
+  }
+
+  void add_pulsar() {
+    const Index harmonics = fields_.size() > 2 ? whole(2, "the number of harmonics", 1) : 1;
+    count(harmonics);
+    list_.pulsars.push_back({std::string(fields_[1]), harmonics});
+  }
+
+  void count(Index birdies) {
+    count_ += birdies;
+    if (count_ > kMaxBirdies) {
+      cursor_.fail(fmt::format("brings the list to more than {} birdies", kMaxBirdies));
     }
   }
 
@@ -167,20 +178,42 @@ class ListParser {
   const Path& origin_;
   bool is_birds_;
   Fields fields_;  // Of the present line.
-  std::vector<ZapBand> birdies_;
-  std::vector<std::string_view> pulsars_;
+  BirdieList list_;
+  Index count_ = 0;          // Of birdies, with each harmonic of a pulsar as one.
   std::string_view remark_;  // The first that was dropped.
 };
 
 }  // namespace
 
-std::vector<ZapBand> parse_birdies(std::string_view text, const Path& origin,
-                                   const WarningHandler& warn) {
+BirdieList parse_birdies(std::string_view text, const Path& origin, const WarningHandler& warn) {
   return ListParser(text, origin).parse(warn);
 }
 
-std::vector<ZapBand> read_birdies(const Path& path, const WarningHandler& warn) {
+BirdieList read_birdies(const Path& path, const WarningHandler& warn) {
   return parse_birdies(read_text(path, kMaxListBytes), path, warn);
+}
+
+std::vector<ZapBand> bands_of_pulsar(const CataloguePulsar& pulsar, Index harmonics,
+                                     std::span<const Observation> observations) {
+  constexpr double kSkirtBins = 40.0;     // As in PRESTO. The brightest pulsars need them.
+  constexpr double kSiteSpeed = 1.03e-4;  // The most that the Earth's orbit and spin give, over c.
+  const auto [first, last] = std::ranges::minmax_element(
+      observations, {}, [](const Observation& observation) { return observation.start.day; });
+  // Whole days are used, so that the series of one observation agree although their epochs differ.
+  const auto [low_hz, high_hz] =
+      std::minmax({pulsar.freq_hz_at(static_cast<double>(first->start.day)),
+                   pulsar.freq_hz_at(static_cast<double>(last->start.day + 1))});
+  const double speed =
+      pulsar.orbital_speed +
+      (std::ranges::all_of(observations, &Observation::barycentric) ? 0.0 : kSiteSpeed);
+  const double centre_hz = 0.5 * (low_hz + high_hz);
+  const double width_hz = high_hz - low_hz + 2.0 * speed * std::abs(centre_hz);
+  std::vector<ZapBand> bands;
+  for (Index harmonic = 1; harmonic <= harmonics; ++harmonic) {
+    const auto factor = static_cast<double>(harmonic);
+    bands.push_back({factor * centre_hz, factor * width_hz, true, kSkirtBins});
+  }
+  return bands;
 }
 
 }  // namespace stretto

@@ -23,8 +23,8 @@ Range cover(Range a, Range b) {
 
 Range bins_of(const ZapBand& birdie, double velocity, double duration_s, Range usable) {
   const double bins_per_hz = duration_s * (birdie.barycentric ? 1.0 : 1.0 + velocity);
-  double low = (birdie.freq_hz - 0.5 * birdie.width_hz) * bins_per_hz;
-  double high = (birdie.freq_hz + 0.5 * birdie.width_hz) * bins_per_hz;
+  double low = (birdie.freq_hz - 0.5 * birdie.width_hz) * bins_per_hz - 0.5 * birdie.extra_bins;
+  double high = (birdie.freq_hz + 0.5 * birdie.width_hz) * bins_per_hz + 0.5 * birdie.extra_bins;
   require(low <= high, "a birdie has a frequency, and a width that is not negative");
   if (high - low < 1.0) {
     const double centre = 0.5 * (low + high);

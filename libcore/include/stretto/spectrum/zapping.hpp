@@ -12,6 +12,7 @@ struct ZapBand {
   double freq_hz = 0.0;
   double width_hz = 0.0;     ///< The full width.
   bool barycentric = false;  ///< A pulsar's frequency is; that of interference is not.
+  double extra_bins = 0.0;   ///< Added to the full width, whatever the length of the data.
 
   friend bool operator==(const ZapBand&, const ZapBand&) = default;
 };

@@ -1,21 +1,39 @@
 // Lists of birdies: PRESTO's .zaplist, and the .birds that it is made from.
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "stretto/base/error.hpp"
 #include "stretto/formats/base/file.hpp"
+#include "stretto/formats/timing/catalogue.hpp"
 #include "stretto/spectrum/zapping.hpp"
 
 namespace stretto {
 
-/// A line is `[B] frequency width`, in Hz. If the name of `origin` ends in .birds, it may go on
-/// with `harmonics [grow [barycentric]]`, and gives a birdie for each harmonic. Lines that name a
-/// pulsar are left out, with a warning. `text` is as read_text() gives it. Throws InputError.
-std::vector<ZapBand> parse_birdies(std::string_view text, const Path& origin,
-                                   const WarningHandler& warn);
+/// A line `P name harmonics`.
+struct PulsarBirdie {
+  std::string name;
+  Index harmonics = 1;
+};
 
-std::vector<ZapBand> read_birdies(const Path& path, const WarningHandler& warn);
+struct BirdieList {
+  std::vector<ZapBand> bands;
+  std::vector<PulsarBirdie> pulsars;
+};
+
+/// A line names a pulsar, or is `[B] frequency width`, in Hz. If the name of `origin` ends in
+/// .birds, that may go on with `harmonics [grow [barycentric]]`, and gives a band for each
+/// harmonic. `text` is as read_text() gives it. Throws InputError.
+BirdieList parse_birdies(std::string_view text, const Path& origin, const WarningHandler& warn);
+
+BirdieList read_birdies(const Path& path, const WarningHandler& warn);
+
+/// A band for each harmonic. It holds every frequency that the pulsar can show in `observations`,
+/// of which there is at least one, at any phase of its orbit.
+std::vector<ZapBand> bands_of_pulsar(const CataloguePulsar& pulsar, Index harmonics,
+                                     std::span<const Observation> observations);
 
 }  // namespace stretto

@@ -1,0 +1,44 @@
+// Known pulsars, from the ATNF catalogue, ephemerides or a user's table. docs/candidates.md
+// describes the forms.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/base/observation.hpp"
+#include "stretto/formats/base/file.hpp"
+#include "stretto/timing/spin.hpp"
+
+namespace stretto {
+
+struct CataloguePulsar {
+  std::vector<std::string> names;  ///< At least one. The first is the one to show.
+  Spin spin;                       ///< At the barycentre.
+  std::optional<double> epoch_mjd = {};
+  std::optional<double> dm = {};
+  std::optional<SkyPosition> position = {};
+  double orbital_speed = 0.0;  ///< A bound on that along the line of sight, over c.
+
+  /// Without an epoch, it is the listed frequency on every date.
+  double freq_hz_at(double mjd) const {
+    return spin.at((mjd - epoch_mjd.value_or(mjd)) * kSecondsPerDay).freq_hz;
+  }
+};
+
+struct Catalogue {
+  std::vector<CataloguePulsar> pulsars;
+  Index without_period = 0;  ///< How many more were listed, but cannot be recognised.
+
+  /// Names match in any case, and their J or B may be left out. Returns null if there is none.
+  const CataloguePulsar* find(std::string_view name) const;
+};
+
+/// `text` is as read_text() gives it; `origin` names it in errors. Throws InputError.
+Catalogue parse_catalogue(std::string_view text, const Path& origin);
+
+/// Reads a file, or the .par files in a folder. Throws InputError, also if no pulsar has a period.
+Catalogue read_catalogue(const Path& path);
+
+}  // namespace stretto

@@ -1,0 +1,33 @@
+// Ephemerides as lines of `KEY value`: a .par file, or the many in the ATNF catalogue's psrcat.db.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/formats/base/file.hpp"
+
+namespace stretto {
+
+/// A value as it is written, since an epoch or a frequency may have more digits than a double.
+struct Parameter {
+  std::string text;
+  Index line = 0;     ///< Counted from 1.
+  double unit = 1.0;  ///< In the key's usual unit: 0.001 for a table's periods in ms.
+};
+
+/// What a file says of one pulsar.
+struct PulsarParameters {
+  std::vector<std::string> names;
+  std::map<std::string, Parameter, std::less<>> values;  ///< By TEMPO's key, in lower case.
+};
+
+/// Whether the lines of `text` begin with the keys of an ephemeris.
+bool is_par_text(std::string_view text);
+
+/// A pulsar ends at a line that begins with @, or where the next is named. Of a key that is
+/// repeated, the last value counts. `text` is as read_text() gives it. Throws InputError.
+std::vector<PulsarParameters> parse_par(std::string_view text, const Path& origin);
+
+}  // namespace stretto

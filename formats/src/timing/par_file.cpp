@@ -1,0 +1,89 @@
+#include "stretto/formats/timing/par_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include "base/line_cursor.hpp"
+#include "stretto/formats/base/text.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr auto kOtherSpellings =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"psrj", "psr"},
+                                                                  {"psrb", "psr"},
+                                                                  {"ra", "raj"},
+                                                                  {"dec", "decj"},
+                                                                  {"lambda", "elong"},
+                                                                  {"beta", "elat"},
+                                                                  {"f", "f0"},
+                                                                  {"p", "p0"},
+                                                                  {"e", "ecc"}});
+
+std::string key_of(std::string_view word) {
+  std::string key = lower_case(word);
+  for (const auto& [spelling, usual] : kOtherSpellings) {
+    if (key == spelling) {
+      return std::string(usual);
+    }
+  }
+  return key;
+}
+
+/// In "RAJ 05 34 31.9", the minutes and seconds would pass for a fit flag and an error.
+void check_angle(const LineCursor& cursor) {
+  const std::vector<std::string_view>& words = cursor.words();
+  if (words.size() > 3 && parse_integer(words[1]) && parse_real(words[2]) && parse_real(words[3])) {
+    cursor.fail(fmt::format("{} needs colons between its parts", words[0]));
+  }
+}
+
+}  // namespace
+
+bool is_par_text(std::string_view text) {
+  // A table may have one such line: its heading, or a pulsar with an odd name.
+  const std::set<std::string> telling = {"psr", "raj", "decj", "f0", "p0", "dm", "pepoch"};
+  std::set<std::string> found;
+  for (const std::string_view line : split_lines(text)) {
+    const std::string_view content = trim(line);
+    const std::string key = key_of(content.substr(0, content.find_first_of(" \t")));
+    if (telling.contains(key) && found.insert(key).second && found.size() > 1) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<PulsarParameters> parse_par(std::string_view text, const Path& origin) {
+  std::vector<PulsarParameters> pulsars(1);
+  for (LineCursor cursor(text, origin); !cursor.at_end(); cursor.advance()) {
+    const std::vector<std::string_view>& words = cursor.words();
+    const std::string key = key_of(words[0]);
+    const PulsarParameters& last = pulsars.back();
+    const bool has_spin = last.values.contains("f0") || last.values.contains("p0");
+    if (key.starts_with('@') || (key == "psr" && has_spin && !last.names.empty())) {
+      pulsars.emplace_back();
+    }
+    if (words.size() < 2 || key.starts_with('#') || key.starts_with('@') || key == "c") {
+      continue;
+    }
+    if (key == "raj" || key == "decj") {
+      check_angle(cursor);
+    }
+    if (key == "psr") {
+      pulsars.back().names.emplace_back(words[1]);
+    } else {
+      pulsars.back().values[key] = {std::string(words[1]), cursor.line_number()};
+    }
+  }
+  std::erase_if(pulsars, [](const PulsarParameters& pulsar) {
+    return pulsar.names.empty() && pulsar.values.empty();
+  });
+  return pulsars;
+}
+
+}  // namespace stretto
