@@ -31,7 +31,7 @@ class Prepfold {
         cleaning_options_(tool.command_line()),
         barycentre_options_(tool.command_line()),
         topocentric_(tool.command_line()),
-        raw_options_(tool.command_line()),
+        raw_options_(tool.command_line(), RedundantInvert::ignore),
         compute_(tool) {}
 
   void run() {
@@ -199,10 +199,6 @@ class Prepfold {
         with_file_context(origin_of(target, path), [&] { check_epoch(input.data, target, path); });
       });
     });
-    if (!targets.empty()) {
-      // A folder that cannot be written shows before the data are read.
-      const OutputFile trial(targets.front().pfd_name(), FileKind::other_output);
-    }
     const FoldedFiles report =
         fold_to_files(compute_.resources(), input, targets, settings_,
                       fold_options_.plots(target_options_.is_list()), console_.warning_handler());

@@ -47,7 +47,7 @@ SearchOptions::SearchOptions(Tool& tool)
       barycentre_(tool_.command_line()),
       accel_(tool_),
       zapping_(tool_, "zaplist"),
-      sifting_(tool_.command_line()),
+      sifting_(tool_),
       pulses_(tool_.command_line()),
       raw_(tool_.command_line()),
       compute_(tool_) {
@@ -99,7 +99,8 @@ BeamConfig SearchOptions::config() const {
       .barycentre = barycentre_.config(),
       .dms = trials_.settings(),
       .dm_plan = trials_.saved_plan(),
-      .accel = {accel_.settings(compute_.method()), zapping_.settings(), line.given("baryv")},
+      .accel = {accel_.settings(compute_.method()), zapping_.config(sifting_.catalogue()),
+                line.given("baryv")},
       .list = {sifting_.settings(), sifting_.known_pulsars(), run_.noise_limit, run_.folds},
       .shard = run_.shard,
       .merges = run_.merge};

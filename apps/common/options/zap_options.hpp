@@ -3,7 +3,9 @@
 #include <string>
 
 #include "common/cli/tool.hpp"
-#include "stretto/spectrum/zapping.hpp"
+#include "common/options/catalogue_option.hpp"
+#include "stretto/formats/series/series_files.hpp"
+#include "stretto/formats/spectrum/birdie_list.hpp"
 
 namespace stretto {
 
@@ -13,8 +15,11 @@ class ZapOptions {
   /// PRESTO's name for the first differs from tool to tool.
   ZapOptions(Tool& tool, std::string list_option);
 
-  /// After Tool::parse(): reads the list, if one was given. Throws InputError.
-  ZapSettings settings() const;
+  /// After Tool::parse(): reads the list, if one was given. The pulsars that it names are looked up
+  /// in `catalogue`. Throws InputError.
+  ZapConfig config(const CatalogueOption& catalogue) const;
+  /// The same, for the observations that `files` come from.
+  ZapSettings settings(const CatalogueOption& catalogue, const SeriesFiles& files) const;
 
  private:
   Tool& tool_;

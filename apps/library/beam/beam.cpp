@@ -44,7 +44,7 @@ Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
     mask_recipe_ = {grid, config.mask->settings(grid, cleaning_.ignored_channels),
                     config.mask->freq_sigma_may_rise};
   }
-  plan_.searches = make_searches(config, track_, threads);
+  plan_.searches = make_searches(config, observation(), track_, threads);
   plan_ranges();
   // This refuses a range that leaves nothing to search, before any work.
   for (Index range = 0; range < std::ssize(plan_.ranges); ++range) {

@@ -11,14 +11,14 @@
 #include "stretto/beam/beam_list.hpp"
 #include "stretto/beam/trial_dms.hpp"
 #include "stretto/formats/dedisp/dm_plan_files.hpp"
+#include "stretto/formats/spectrum/birdie_list.hpp"
 #include "stretto/single_pulse/pulse_clusters.hpp"
-#include "stretto/spectrum/zapping.hpp"
 
 namespace stretto {
 
 struct AccelConfig {
   AccelSettings settings = {};
-  ZapSettings zapping = {};
+  ZapConfig zapping = {};
   bool keeps_zapping_velocity = false;  ///< Otherwise barycentring sets it.
 };
 

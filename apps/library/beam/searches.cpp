@@ -6,9 +6,10 @@
 namespace stretto {
 
 std::vector<std::shared_ptr<const Search>> make_searches(
-    const BeamConfig& config, const std::optional<BarycentricTrack>& track, int threads) {
+    const BeamConfig& config, const Observation& observation,
+    const std::optional<BarycentricTrack>& track, int threads) {
   std::vector<std::shared_ptr<const Search>> searches;
-  ZapSettings zapping = config.accel.zapping;
+  ZapSettings zapping = config.accel.zapping.settings({&observation, 1});
   if (track && !config.accel.keeps_zapping_velocity) {
     zapping.velocity = track->velocity;
   }

@@ -168,7 +168,7 @@ std::string JsonObject::string(const char* key) const {
 
 std::optional<Mjd> JsonObject::start_mjd() const {
   constexpr Index kMaxDay = Index{1} << 40;
-  if (!value_->HasMember("start_mjd_day")) {
+  if (!has("start_mjd_day")) {
     return std::nullopt;
   }
   const Mjd start{integer("start_mjd_day", {-kMaxDay, kMaxDay}), finite("start_mjd_fraction")};
@@ -180,11 +180,14 @@ std::optional<Mjd> JsonObject::start_mjd() const {
 
 std::map<std::string, Setting> JsonObject::settings() const {
   std::map<std::string, Setting> settings;
-  for (const auto& [name, value] : value_->GetObject()) {
-    const char* key = name.GetString();
-    settings[key] = value.IsBool()     ? Setting(value.GetBool())
-                    : value.IsString() ? Setting(string(key))
-                                       : Setting(finite(key));
+  for (const JsonValue* value = value_ + 1; value != value_->next(); value = value->next()) {
+    if (value->type == Type::boolean) {
+      settings[value->key] = value->number != 0.0;
+    } else if (value->type == Type::string) {
+      settings[value->key] = std::string(value->string);
+    } else {
+      settings[value->key] = finite(value->key);
+    }
   }
   return settings;
 }

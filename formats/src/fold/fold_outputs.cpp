@@ -19,19 +19,22 @@ class FileSink final : public FoldSink {
         warn_(warn),
         figures_(targets.size()) {
     files_.results.resize(targets.size());
+    for (const NamedFoldTarget& target : targets) {
+      outputs_.push_back({{target.pfd_name(), FileKind::other_output},
+                          {target.pfd_name() + ".bestprof", FileKind::other_output}});
+    }
   }
 
   void write(Index target, const SearchedFold& fold) override {
     const FoldRecord record{fold, input_.file_name, targets_[target].name,
                             targets_[target].pfd_name(), input_.inf};
     resources_.monitor.time("write", [&] {
-      OutputFile pfd(record.pfd_name, FileKind::other_output);
-      OutputFile bestprof(record.pfd_name + ".bestprof", FileKind::other_output);
-      pfd.write(format_pfd(record));
-      bestprof.write(format_bestprof(record));
+      Outputs& own = outputs_[target];
+      own.pfd.write(format_pfd(record));
+      own.bestprof.write(format_bestprof(record));
       discard_plot(record.pfd_name + ".png");
       discard_plot(record.pfd_name + ".ps");
-      OutputFile::commit_together({&pfd, &bestprof});
+      OutputFile::commit_together({&own.pfd, &own.bestprof});
     });
     files_.results[target].emplace<FoldResult>(fold.result()).pfd = record.pfd_name;
     if (plots_.png || plots_.postscript) {
@@ -53,6 +56,13 @@ class FileSink final : public FoldSink {
   FoldedFiles take() { return std::move(files_); }
 
  private:
+  /// They are created before the work, so that a name that is taken, or contested by another run,
+  /// shows.
+  struct Outputs {
+    OutputFile pfd;
+    OutputFile bestprof;
+  };
+
   void plot() {
     std::vector<FigureFile> files;
     std::vector<std::string*> names;  // [file]: where its name goes, if anywhere.
@@ -80,6 +90,7 @@ class FileSink final : public FoldSink {
   FoldPlots plots_;
   const WarningHandler& warn_;
   std::vector<std::optional<Figure>> figures_;  // [target]: the pages that are still to be drawn.
+  std::vector<Outputs> outputs_;                // [target]
   FoldedFiles files_;
 };
 

@@ -130,7 +130,8 @@ void add_search_result(const Path& path, FileKind kind, const WarningHandler& no
     add_inf(accel.inf, facts);
     add_candidates(accel.candidates, accel.inf.duration_s(), facts);
   } else if (kind == FileKind::accel_json) {
-    const SearchedSeries series = parse_accel_json(text, path).series;
+    const AccelJson json = parse_accel_json(text, path);
+    const SearchedSeries& series = json.series;
     facts.add("Dispersion measure", "dm", series.dm);
     facts.add("Time per file (sec)", "duration_s", series.stretch.duration_s());
     add_candidates(json.candidates, series.stretch.duration_s(), facts);

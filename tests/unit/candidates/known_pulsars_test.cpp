@@ -1,7 +1,8 @@
 #include <doctest/doctest.h>
 
-#include "stretto/formats/candidates/known_list.hpp"
+#include "stretto/candidates/known_pulsars.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/timing/catalogue.hpp"
 #include "support/candidates.hpp"
 #include "support/messages.hpp"
 
@@ -10,9 +11,10 @@ namespace {
 
 /// What a 100 s search at RA 10, Dec 60 calls a signal. The band sweeps 1 ms for each unit of DM.
 std::string label(const char* list, double frequency_hz, double dm = 50.0) {
-  const KnownPulsars known{parse_known_pulsars(list, "list")};
-  const CandidateList found =
+  const KnownPulsars known{parse_catalogue(list, "list").pulsars};
+  CandidateList found =
       sifted({{dm, 100.0, 1e-3, {make_candidate(100.0 * frequency_hz, {30, 20})}}});
+  found.all.at(0).stretch.epoch = Mjd{60000};
   const auto match = identify(known, found.all.at(0), SkyPosition{10.0, 60.0});
   return match ? describe(*match) : "";
 }
@@ -51,26 +53,12 @@ TEST_CASE("a known pulsar is recognised by period, DM and position") {
   CHECK(label("A 0.01 50 00:40:00 -60:30", 100.0).empty());
 }
 
-TEST_CASE("a list of known pulsars is read as people save it") {
-  for (const char* text :
-       {"# name p dm\nJ1  0.5\t12 18:07:38.0 -00:47\n\nNoPeriod * 3", "J1;0.5;12;18:07:38;-0:47;\n",
-        "Name,P0,DM,RA,Dec\n\"J1\", 0.5 ,12,271.90833,-0.78333\n,,,,\n"}) {
-    const std::vector<KnownPulsar> pulsars = parse_known_pulsars(text, "list");
-    REQUIRE(pulsars.size() == 1);
-    CHECK(pulsars[0].name == "J1");
-    CHECK(pulsars[0].period_s == 0.5);
-    CHECK(pulsars[0].dm == 12.0);
-    CHECK(pulsars[0].position->ra_deg == doctest::Approx(271.90833));
-    CHECK(pulsars[0].position->dec_deg == doctest::Approx(-0.78333));
-  }
-  CHECK(parse_known_pulsars(R"("a, ""b""",1,2)", "list").at(0).name == R"(a, "b")");
-  const auto refusal = [](const char* text) {
-    return message_of<InputError>([&] { parse_known_pulsars(text, "list"); });
-  };
-  CHECK(refusal("A 1 2\nB -1 2") == "list: line 2: '-1' is not a period in seconds");
-  CHECK_HAS(refusal("A;0,5;2"), "'0,5' is not a period");
-  CHECK_HAS(refusal("A 1 2 25:00:00 0"), "is not a right ascension");
-  CHECK_HAS(refusal("A 1 2 3"), "a row is a name");
+TEST_CASE("a pulsar is known at its frequency on the day, anywhere in its orbit") {
+  const char* const young = "PSRJ Young\nF0 30\nF1 -3.7e-10\nPEPOCH 50000\nDM 50\n";
+  CHECK(label(young, 30.0 - 3.7e-10 * 10000 * 86400) == "Young");
+  CHECK(label(young, 30.0).empty());
+  CHECK(label("PSRJ Fast\nF0 300\nDM 50\nBINARY BT\nPB 0.1\nA1 1.4\n", 300.3) == "Fast");
+  CHECK(label("PSRJ Alone\nF0 300\nDM 50\n", 300.3).empty());
 }
 
 }  // namespace stretto::test

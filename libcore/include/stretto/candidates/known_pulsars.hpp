@@ -6,21 +6,15 @@
 #include <vector>
 
 #include "stretto/candidates/candidate_list.hpp"
+#include "stretto/timing/catalogue_pulsar.hpp"
 
 namespace stretto {
 
-/// What is not known of a pulsar is not tested.
-struct KnownPulsar {
-  std::string name;
-  double period_s = 0.0;
-  std::optional<double> dm = {};
-  std::optional<SkyPosition> position = {};
-};
-
 struct KnownPulsars {
-  std::vector<KnownPulsar> pulsars;
+  std::vector<CataloguePulsar> pulsars;  ///< What is not known of one is not tested.
   double radius_deg = 1.0;
   /// A fraction of the period. This much allows for an orbital speed of 150 km/s, with the Earth's.
+  /// A pulsar whose orbit is known to be faster gets what that needs.
   double period_tolerance = 6e-4;
 };
 

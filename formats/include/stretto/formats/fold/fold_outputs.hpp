@@ -46,7 +46,8 @@ struct FoldedFiles {
   RemovedSamples removed;
 };
 
-/// Runs fold_targets(), and throws as it does. A plot that fails goes to `warn`.
+/// Runs fold_targets(), and throws as it does, or OutputError before the work if a file cannot be
+/// created. A plot that fails goes to `warn`.
 FoldedFiles fold_to_files(const Resources& resources, const FoldInput& input,
                           std::span<const NamedFoldTarget> targets, const FoldSettings& settings,
                           FoldPlots plots, const WarningHandler& warn);

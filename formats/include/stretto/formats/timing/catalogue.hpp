@@ -1,0 +1,28 @@
+// Known pulsars, from the ATNF catalogue, ephemerides or a user's table. docs/candidates.md
+// describes the forms.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "stretto/formats/base/file.hpp"
+#include "stretto/timing/catalogue_pulsar.hpp"
+
+namespace stretto {
+
+struct Catalogue {
+  std::vector<CataloguePulsar> pulsars;
+  Index without_period = 0;  ///< How many more were listed, but cannot be recognised.
+
+  /// Names match in any case, and their J or B may be left out. Returns null if there is none.
+  const CataloguePulsar* find(std::string_view name) const;
+};
+
+/// `text` is as read_text() gives it; `origin` names it in errors. Throws InputError.
+Catalogue parse_catalogue(std::string_view text, const Path& origin);
+
+/// Reads a file, or the .par files in a folder. Throws InputError, also if no pulsar has a period.
+Catalogue read_catalogue(const Path& path);
+
+}  // namespace stretto
