@@ -6,11 +6,12 @@
 # and the jobs' messages into FOLDER/logs. Submitting again takes up whatever is unfinished.
 #
 #   --shards N         split each observation among N tasks, and merge them in a later job [1]
-#   --gpus N           for each task; 0 uses the CPU [enough for real time, if a node has them]
+#   --gpus N           for each task; 0 uses the CPU [enough for real time, if the partition has them]
 #   --cpus N           for each task [8]
 #   --at-once N        the most tasks of an array that run together
 #   --requeues N       how often a task that is killed or runs out of time goes again [3]
-#   --sbatch OPTION    passed on last, as in --sbatch --partition=gpu; may be repeated
+#   --sbatch OPTION    passed on, as in --sbatch --partition=gpu; may be repeated. A request for
+#                      GPUs, processors, memory or time replaces the script's own
 #   --psrsearch FILE   the program [the one on PATH]
 #   --dry-run          print the sbatch commands, and submit nothing
 # shellcheck shell=bash
@@ -21,8 +22,19 @@ die() {
   exit 2
 }
 
-shards=1 gpus=auto cpus=8 at_once=0 requeues=3 program=psrsearch dry_run=false
+shards=1 gpus=auto cpus=auto at_once=0 requeues=3 program=psrsearch dry_run=false
 sbatch_options=() search_options=() operands=()
+
+# The options of sbatch that bear on the script's requests, and the variables that stand for them.
+declare -rA long_names=([-c]=cpus-per-task [-G]=gpus [-p]=partition [-t]=time)
+declare -rA variable_of=(
+  [gres]=SBATCH_GRES [gpus]=SBATCH_GPUS [gpus-per-node]=SBATCH_GPUS_PER_NODE
+  [gpus-per-socket]=SBATCH_GPUS_PER_SOCKET [gpus-per-task]=SBATCH_GPUS_PER_TASK
+  [tres-per-task]=SBATCH_TRES_PER_TASK [cpus-per-task]='' [cpus-per-gpu]=SBATCH_CPUS_PER_GPU
+  [mem]=SBATCH_MEM_PER_NODE [mem-per-cpu]=SBATCH_MEM_PER_CPU [mem-per-gpu]=SBATCH_MEM_PER_GPU
+  [partition]=SBATCH_PARTITION [time]=SBATCH_TIMELIMIT
+)
+declare -A asked=() # The user's values for those options.
 
 read_options() {
   while (($# > 0)); do
@@ -43,7 +55,7 @@ read_options() {
     shift
   done
   ((${#operands[@]} == 2)) || die "give a list and a folder; see --help"
-  ((shards > 0 && cpus > 0)) || die "--shards and --cpus cannot be 0"
+  [[ $shards != 0 && $cpus != 0 ]] || die "--shards and --cpus cannot be 0"
   program=$(command -v -- "$program") || die "psrsearch was not found; name it with --psrsearch"
   program=$(realpath -s -- "$program")
 }
@@ -67,14 +79,104 @@ read_list() {
   ((${#observations[@]} > 0)) || die "$1: lists no observations"
 }
 
+# option_name WORD: the key of `variable_of` that the word gives or, as sbatch allows, abbreviates.
+option_name() {
+  local given=${1%%=*} name matches=()
+  [[ $1 != -[cGpt]* ]] || given=--${long_names[${1:0:2}]}
+  for name in "${!variable_of[@]}"; do
+    [[ --$name != "$given" ]] || { echo "$name" && return; }
+    [[ $given != --?* || --$name != "$given"* ]] || matches+=("$name")
+  done
+  ((${#matches[@]} != 1)) || echo "${matches[0]}"
+}
+
+# Moves the user's requests out of `sbatch_options` and into `asked`.
+read_sbatch_options() {
+  local name
+  set -- "${sbatch_options[@]}"
+  sbatch_options=()
+  while (($# > 0)); do
+    name=$(option_name "$1")
+    if [[ -z $name ]]; then
+      sbatch_options+=("$1")
+    elif [[ $1 == --*=* ]]; then
+      asked[$name]=${1#*=}
+    elif [[ $1 == -[!-]?* ]]; then
+      asked[$name]=${1:2}
+    else
+      (($# > 1)) || die "--sbatch $1 needs a value, as in --sbatch --$name=VALUE"
+      asked[$name]=$2 && shift
+    fi
+    shift
+  done
+}
+
+# resource_of NAME VALUE: the resource that a request is for. sbatch takes one request for each.
+resource_of() {
+  case $1=,$2 in
+    gpus* | gres=,none | gres=*,gpu* | gres=*,gres[:/]gpu* | tres-*,gres[:/]gpu*) echo gpus ;;
+    cpus-* | tres-*,cpu[:=]*) echo cpus ;;
+    mem*) echo memory ;;
+    *) echo "$1" ;;
+  esac
+}
+
+# request_for RESOURCE: the name of the user's request for it, if there is one.
+request_for() {
+  local name
+  for name in "${!asked[@]}"; do
+    [[ $(resource_of "$name" "${asked[$name]}") != "$1" ]] || { echo "$name" && return; }
+  done
+}
+
+# Moves the requests in sbatch's variables into `asked`, unless the command line has a rival.
+read_sbatch_variables() {
+  local name variable resource
+  for name in "${!variable_of[@]}"; do
+    variable=${variable_of[$name]}
+    [[ -n $variable && -n ${!variable:-} ]] || continue
+    resource=$(resource_of "$name" "${!variable}")
+    case $resource=$gpus,$cpus in
+      gpus=[0-9]* | cpus=*,[0-9]*) ;;
+      *) [[ -v asked[$name] || -n $(request_for "$resource") ]] || asked[$name]=${!variable} ;;
+    esac
+    unset "$variable"
+  done
+}
+
+# The number of GPUs that the user's request gives a task, or nothing if there is no such request.
+gpus_asked() {
+  local name
+  name=$(request_for gpus)
+  [[ -n $name ]] || return 0
+  # It is a list of [TYPE:]COUNT or, for --gres and --tres-per-task, of NAME[:TYPE][:COUNT].
+  tr , '\n' <<<"${asked[$name]}" | awk -F '[:=]' -v name="$name" '
+    name ~ /^gpus/ || /^(gres[:\/])?gpu([:=]|$)/ { count += ($NF ~ /^[0-9]+$/ ? $NF : 1) }
+    END { print count + 0 }'
+}
+
+# cpus_asked GPUS: the same for processors.
+cpus_asked() {
+  local count
+  if [[ ,${asked[tres-per-task]:-} =~ ,cpu[:=]([0-9]+) ]]; then
+    echo "${BASH_REMATCH[1]}"
+  elif [[ -v asked[cpus-per-task] ]]; then
+    echo "${asked[cpus-per-task]}"
+  elif [[ -v asked[cpus-per-gpu] ]] && (($1 > 0)); then
+    count=${asked[cpus-per-gpu]}
+    [[ $count =~ ^[0-9]+$ ]] || die "--cpus-per-gpu needs a whole number"
+    echo $((10#$count * $1))
+  fi
+}
+
 # estimate PSRSEARCH_OPTION...: dry runs every observation, and keeps what they print in `plans`.
 estimate() {
   local line files
   plans=
   for line in "${observations[@]}"; do
     IFS=$'\t' read -r -a files <<<"$line"
-    plans+=$("$program" "${search_options[@]}" --dry-run --quiet --backend cpu -ncpus "$cpus" "$@" \
-      -- "${files[@]}")$'\n' || die "nothing is submitted"
+    plans+=$("$program" "${search_options[@]}" --dry-run --quiet --backend cpu "$@" -- "${files[@]}")$'\n' ||
+      die "nothing is submitted"
   done
 }
 
@@ -84,22 +186,12 @@ most() {
     '$1 == label && $2 + 0 > most { most = $2 + 0 } END { printf "%.0f\n", most }' <<<"$plans"
 }
 
-# given SHORT LONG: the value that the last such --sbatch option has, if any.
-given() {
-  local i value=
-  for i in "${!sbatch_options[@]}"; do
-    case ${sbatch_options[i]} in
-      "$1" | "$2") value=${sbatch_options[i + 1]:-} ;;
-      "$2"=*) value=${sbatch_options[i]#*=} ;;
-      "$1"?*) value=${sbatch_options[i]#"$1"} ;;
-    esac
-  done
-  printf %s "$value"
-}
-
-# partitions FORMAT: sinfo's lines for the partitions that the user named, or else for all.
+# partitions FORMAT: sinfo's lines for the partitions that the user named, or else for the default.
 partitions() {
-  env -u SINFO_PARTITION sinfo --noheader --format="$1" ${partition:+"--partition=$partition"}
+  local named=${asked[partition]:-}
+  env -u SINFO_PARTITION sinfo --all --noheader --format="%P $1" |
+    awk -v named="$named" '{ is_default = sub(/\*$/, "", $1) }
+      named == "" ? is_default : index("," named ",", "," $1 ",") { print $2 }'
 }
 
 most_gpus_in_a_node() {
@@ -111,14 +203,14 @@ most_gpus_in_a_node() {
 # ever, while one that runs out of time goes on from its last pass.
 within_limit() {
   local limit
-  limit=$(partitions '%P %l' | awk -v named="$partition" '
-    named != "" || $1 ~ /\*$/ {
-      n = split($2, part, /[-:]/)  # [[days-]hours:]minutes:seconds, or "infinite"
+  limit=$(partitions %l | awk '
+    {
+      n = split($1, part, /[-:]/)  # [[days-]hours:]minutes:seconds, or "infinite"
       minutes = n < 2 ? 1e9 : part[n - 1] + 60 * part[n - 2] + 1440 * part[n - 3]
       if (minutes > most) most = minutes
     }
     END { printf "%d\n", most }') || limit=0
-  if ((limit == 0 || $1 <= limit)) || [[ -n $(given -t --time) ]]; then
+  if ((limit == 0 || $1 <= limit)); then
     echo "$1"
   else
     echo "${0##*/}: asking for the partition's limit of $limit minutes, not for $1" >&2
@@ -126,28 +218,55 @@ within_limit() {
   fi
 }
 
-# set_requests MOST_GPUS: turns `plans` into `requests` for sbatch and `backend` for psrsearch.
+# set_requests GPUS THREADS MEMORY_MIB MINUTES: fills `requests` with the user's, and with these
+# for the resources that the user left open.
 set_requests() {
-  local count=$gpus memory seconds working wanted
-  if [[ $count == auto ]]; then
-    count=$(most_gpus_in_a_node) wanted=$(most 'H100s for real time')
-    count=$((count < wanted ? count : wanted))
+  local name
+  requests=()
+  for name in "${!asked[@]}"; do
+    # A task without GPUs can have no share of anything for each.
+    [[ $name == *-per-gpu && $1 == 0 ]] || requests+=("--$name=${asked[$name]}")
+  done
+  if [[ -n $(request_for gpus) ]]; then
+    requests+=(--nodes=1 --ntasks=1) # --gpus could span nodes, and --gpus-per-task needs a count.
+  elif (($1 > 0)); then
+    requests+=(--gres="${asked[gres]:+${asked[gres]},}gpu:$1") # Only the last --gres counts.
   fi
-  count=$((count < $1 ? count : $1)) memory=$(most 'Other host memory (MiB)')
-  requests=(--cpus-per-task="$cpus")
-  if ((count > 0)); then
+  [[ -n $(cpus_asked "$1") ]] || requests+=(--cpus-per-task="$2")
+  [[ " ${requests[*]}" == *" --mem"* ]] || requests+=(--mem="${3}M")
+  [[ -v asked[time] ]] || requests+=(--time="$(within_limit "$4")")
+}
+
+# plan MOST_GPUS PSRSEARCH_OPTION...: sets `requests` for sbatch and `resources` for psrsearch.
+plan() {
+  local count threads=${cpus/auto/8} granted wanted memory seconds working
+  estimate -ncpus "$threads" "${@:2}"
+  count=$(gpus_asked)
+  if [[ -z $count ]]; then
+    count=$gpus
+    if [[ $count == auto ]]; then
+      count=$(most_gpus_in_a_node) || die "Slurm does not answer"
+      wanted=$(most 'H100s for real time')
+      count=$((count < wanted ? count : wanted))
+    fi
+    count=$((count < $1 ? count : $1))
+  fi
+  granted=$(cpus_asked "$count")
+  if [[ -n $granted && $granted != "$threads" ]]; then
+    threads=$granted
+    estimate -ncpus "$threads" "${@:2}"
+  fi
+  memory=$(most 'Other host memory (MiB)')
+  if ((count > 0)) && [[ $gpus != 0 ]]; then
     # Most GPUs are slower than an H100, and a disk is slower than the page cache.
     seconds=$((10 * $(most 'Time on one H100 (s)') / count))
-    requests+=(--gres="gpu:$count")
-    backend=(--backend cuda)
+    resources=(--backend cuda -ncpus "$threads")
   else
     seconds=$((3 * $(most 'Time on the CPU (s)'))) working=$(most 'Ample working memory (MiB)' 1024)
     memory=$((memory + working))
-    backend=(--backend cpu --max-memory "${working}M")
+    resources=(--backend cpu --max-memory "${working}M" -ncpus "$threads")
   fi
-  # sbatch refuses two kinds of request for memory.
-  [[ " ${sbatch_options[*]}" == *" --mem-per-"* ]] || requests+=(--mem="${memory}M")
-  requests+=(--time="$(within_limit $((seconds / 60 + 15)))")
+  set_requests "$count" "$threads" "$memory" $((seconds / 60 + 15))
 }
 
 # Slurm limits both the highest index and the number of tasks.
@@ -166,7 +285,7 @@ submit() {
   local limit=$((at_once > 0 ? at_once : $3))
   local command=(sbatch --parsable --job-name="psrsearch-$1" --array="0-$(($3 - 1))%$limit"
     --requeue --open-mode=append --signal=B:USR1@60 --kill-on-invalid-dep=yes
-    --output="${folder//%/%%}/logs/$1-%A_%a.log" "${@:4}" "${sbatch_options[@]}"
+    --output="${folder//%/%%}/logs/$1-%A_%a.log" "${sbatch_options[@]}" "${@:4}"
     "$task_script" "$jobs" "$1" "$2" "$shards" "$requeues")
   if $dry_run; then
     echo "${command[*]@Q}" >&3
@@ -181,30 +300,27 @@ submit() {
 
 read_options "$@"
 read_list "${operands[0]}"
-partition=$(given -p --partition)
-partition=${partition:-${SBATCH_PARTITION:-}}
+read_sbatch_options
+read_sbatch_variables
 folder=$(realpath -m -s -- "${operands[1]}")
 [[ $folder != *\\* ]] || die "Slurm cannot write logs into a folder with a backslash in its name"
 task_script=$(dirname -- "$(realpath -- "$0")")/slurm_task.sh
 jobs=$folder/jobs/XXXXXX
 
 if ((shards > 1)); then
-  estimate --merge
-  set_requests 1
-  merge_requests=("${requests[@]}") merge_backend=("${backend[@]}")
-  estimate --shard "1/$shards"
+  plan 1 --merge
+  merge_requests=("${requests[@]}") merge_resources=("${resources[@]}")
+  plan 1024 --shard "1/$shards"
 else
-  estimate
+  plan 1024
 fi
-set_requests 1024
 
 if ! $dry_run; then
   mkdir -p -- "$folder/logs" "$folder/jobs"
   jobs=$(mktemp -d -- "$jobs")
 fi
-write_words "$jobs/search" "$program" "${backend[@]}" -ncpus "$cpus" "${search_options[@]}"
-((shards == 1)) ||
-  write_words "$jobs/merge" "$program" "${merge_backend[@]}" -ncpus "$cpus" "${search_options[@]}"
+write_words "$jobs/search" "$program" "${resources[@]}" "${search_options[@]}"
+((shards == 1)) || write_words "$jobs/merge" "$program" "${merge_resources[@]}" "${search_options[@]}"
 for i in "${!observations[@]}"; do
   IFS=$'\t' read -r -a files <<<"${observations[i]}"
   write_words "$jobs/$i" -o "$folder/${names[i]}" -- "${files[@]}"

@@ -3,7 +3,7 @@
 #
 # Starts a Slurm of one node on 127.0.0.1, with a configuration and a key of its own, and submits
 # sharded searches to it. One task is killed and one runs out of time. The lists must be those of
-# plain runs.
+# plain runs. Slurm must also accept the jobs however the user words a request.
 set -euo pipefail
 
 here=$(dirname -- "$(realpath -- "$0")")
@@ -36,7 +36,7 @@ eventually() {
   done
 }
 
-node_is_idle() { [[ $(sinfo --noheader --format=%t 2>/dev/null) == idle ]]; }
+node_is_idle() { [[ $(sinfo --noheader --partition=test --format=%t 2>/dev/null) == idle ]]; }
 queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
 
 start_slurm() {
@@ -48,6 +48,7 @@ start_slurm() {
     -e "s|@NODE_PORT@|$((port + 1))|" "$here/slurm.conf" >"$SLURM_CONF"
   # Any two devices can stand for GPUs, since nothing opens them.
   printf 'Name=gpu File=/dev/%s\n' zero full >"$folder/gres.conf"
+  echo 'Name=scratch Count=1 Flags=CountOnly' >>"$folder/gres.conf"
   mungekey --create --keyfile="$folder/munge.key"
   munged --foreground --force --socket="$folder/munge.socket" --key-file="$folder/munge.key" \
     --pid-file="$folder/munge.pid" --seed-file="$folder/munge.seed" 2>"$folder/munged.log" &
@@ -60,6 +61,56 @@ start_slurm() {
   eventually 60 node_is_idle
 }
 
+# check_request PATTERNS OPTION...: submits a held job. Each of the words in PATTERNS must match
+# what Slurm records of it, or its psrsearch command with = for the spaces.
+check_request() {
+  local job record pattern patterns
+  rm -rf held
+  job=$("$submit" --sbatch --hold "${@:2}" <(echo first.fil) held -- -numdms 4 -dmstep 1 -nobary |
+    awk '{ print $3 + 0 }') || fail "not submitted with: ${*:2}"
+  record="$(scontrol show job "$job") $(tr '\0' = <"$(echo held/jobs/*/search)")"
+  scancel "$job"
+  read -r -a patterns <<<"$1"
+  for pattern in "${patterns[@]}"; do
+    [[ $record =~ $pattern ]] || fail "no $pattern with ${*:2}: $record"
+  done
+}
+
+check_requests() {
+  check_request 'TresPerNode=gres.gpu:1 =cuda= CPUs/Task=1' --cpus 1
+  check_request 'TresPerNode=gres.gpu:2 =cuda=' --cpus 1 --sbatch --gpus-per-node=2
+  check_request 'TresPerNode=gres.gpu:2' --cpus 1 --gpus 1 --sbatch --gres --sbatch gpu:2
+  check_request 'TresPerJob=gres.gpu:2' --cpus 1 --sbatch -G2
+  check_request 'TresPerTask=gres.gpu:1' --cpus 1 --sbatch --gpus-per-t=1
+  check_request 'gres.gpu:1 gres.scratch:1 =cuda=' --cpus 1 --sbatch --gres=scratch:1
+  check_request '=cpu=' --cpus 1 --sbatch --gres=none
+  check_request 'CpusPerTres=gres.gpu:1 -ncpus=2=' --gpus 2 --sbatch --cpus-per-gpu=1
+  check_request 'CPUs/Task=2 -ncpus=2=' --sbatch -c --sbatch 2
+  check_request 'MemPerTres=gres.gpu:4096' --cpus 1 --sbatch --mem-per-gpu=4G
+  check_request 'TimeLimit=00:03:00' --cpus 1 --sbatch -t3
+  SBATCH_GPUS_PER_NODE=2 SBATCH_CPUS_PER_GPU=1 SBATCH_MEM_PER_CPU=1G \
+    check_request 'TresPerNode=gres.gpu:2 -ncpus=2= MinMemoryCPU=1G'
+  SBATCH_GRES=gpu:2 check_request 'TresPerJob=gres.gpu:1' --cpus 1 --sbatch --gpus=1
+  SBATCH_GPUS=2 SBATCH_CPUS_PER_GPU=1 SBATCH_MEM_PER_GPU=1G \
+    check_request '=cpu= CPUs/Task=1 MinMemoryNode=[1-9]' --gpus 0 --cpus 1
+}
+
+asks_for_gpu() {
+  local command
+  command=$("$submit" --dry-run "$@" <(echo first.fil) held -- -numdms 4 -dmstep 1 -nobary) ||
+    fail "no dry run with: $*"
+  [[ $command == *--gres=gpu* ]]
+}
+
+# Only the GPUs of the partition that will run the job count.
+check_partitions() {
+  ! SBATCH_PARTITION=cpu asks_for_gpu || fail "the named partition has no GPU"
+  scontrol update PartitionName=cpu Default=YES
+  ! asks_for_gpu || fail "the default partition has no GPU"
+  asks_for_gpu --sbatch --partition=test || fail "the named partition's GPUs were not counted"
+  scontrol update PartitionName=test Default=YES
+}
+
 start_slurm
 cd -- "$scratch"
 # shellcheck disable=SC2016 # The name must stay text.
@@ -69,6 +120,9 @@ fakepsr -o first.fil "${shape[@]}" -period 0.00731 -dm 21 -snr 30 -accel 10000 >
 fakepsr -o "$second.fil" "${shape[@]}" -period 0.0523 -dm 40 -snr 30 -seed 2 >/dev/null
 printf '%s\r\n' '# Two beams' first.fil "$second.fil" >list.txt
 options=(-dmstep 1 -numdms 60 -zmax 20 --fold 1 --backend cpu --max-memory 12M)
+
+check_requests
+check_partitions
 
 out=$scratch/100%a
 # A user's own settings for squeue reach the tasks, and must not hide them.
