@@ -13,12 +13,7 @@ void parallel_items(int threads, Index count, const std::function<void(Index, in
     }
     return;
   }
-  FirstFailure failure;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-  for (Index item = 0; item < count; ++item) {
-    failure.guard([&] { work(item, omp_get_thread_num()); });
-  }
-  failure.rethrow();
+  parallel_for(count, threads, [&](Index item) { work(item, omp_get_thread_num()); });
 }
 
 void parallel_pieces(int threads, Range range, Index piece_size,

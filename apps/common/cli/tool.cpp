@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "common/cli/signals.hpp"
+#include "stretto/base/parallel.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/version.hpp"
 
@@ -53,6 +54,7 @@ Tool::Tool(std::vector<std::string> command, const std::string& summary)
 int Tool::main(int argc, char** argv, const std::string& name, const std::string& summary,
                const std::function<void(Tool&)>& body) {
   const auto start = std::chrono::steady_clock::now();
+  unbind_thread();
   clean_up_on_signals(name);
   std::vector<std::string> command = {name};
   for (int i = 1; i < argc; ++i) {

@@ -1,6 +1,5 @@
 #include "library/host/host_limits.hpp"
 
-#include <omp.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <fstream>
 #include <string>
 
+#include "stretto/base/parallel.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {
@@ -82,7 +82,7 @@ CgroupLimits read_cgroup_limits(const Path& membership, const Path& root) {
 }
 
 int available_threads() {
-  const int allowed = std::min(omp_get_num_procs(), omp_get_max_threads());
+  const int allowed = allowed_threads();
   const double quota = std::ceil(own_cgroup_limits().processors.value_or(allowed));
   return static_cast<int>(std::clamp<double>(quota, 1.0, allowed));
 }

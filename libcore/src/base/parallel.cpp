@@ -1,9 +1,67 @@
 #include "stretto/base/parallel.hpp"
 
+#include <omp.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
 #include <thread>
 #include <vector>
 
 namespace stretto {
+namespace {
+
+/// An affinity mask with room for 8192 processors, the most that Linux supports.
+using Affinity = std::array<cpu_set_t, 8192 / CPU_SETSIZE>;
+
+/// The processors of all OpenMP's places, or nothing if it does not bind threads. OpenMP chose the
+/// places from the affinity that the process started with, before it narrowed that to the first.
+const std::optional<Affinity>& all_places() {
+  static const std::optional<Affinity> all = []() -> std::optional<Affinity> {
+    if (omp_get_proc_bind() == omp_proc_bind_false || omp_get_num_places() == 0) {
+      return std::nullopt;
+    }
+    Affinity mask{};
+    for (int place = 0; place < omp_get_num_places(); ++place) {
+      std::vector<int> processors(omp_get_place_num_procs(place));
+      omp_get_place_proc_ids(place, processors.data());
+      for (const int processor : processors) {
+        CPU_SET_S(processor, sizeof mask, mask.data());
+      }
+    }
+    return mask;
+  }();
+  return all;
+}
+
+/// Whether OpenMP binds threads, and the calling thread has been freed of that.
+bool is_unbound() {
+  const std::optional<Affinity>& all = all_places();
+  if (!all) {
+    return false;
+  }
+  Affinity own{};
+  return ::sched_getaffinity(0, sizeof own, own.data()) == 0 &&
+         CPU_EQUAL_S(sizeof own, own.data(), all->data());
+}
+
+}  // namespace
+
+void unbind_thread() {
+  if (const std::optional<Affinity>& all = all_places()) {
+    // OpenMP binds a thread that it has not met to the first place, so let it do that now.
+    omp_get_place_num();
+    // If this is refused, the thread still works where it is.
+    ::sched_setaffinity(0, sizeof *all, all->data());
+  }
+}
+
+int allowed_threads() {
+  const std::optional<Affinity>& all = all_places();
+  const int processors = all ? CPU_COUNT_S(sizeof *all, all->data()) : omp_get_num_procs();
+  return std::min(processors, omp_get_max_threads());
+}
 
 void run_threads(int count, const std::function<void(int, const FirstFailure&)>& body) {
   FirstFailure failure;
@@ -11,7 +69,10 @@ void run_threads(int count, const std::function<void(int, const FirstFailure&)>&
   {
     std::vector<std::jthread> others;
     for (int i = 1; i < count; ++i) {
-      others.emplace_back(run, i);
+      others.emplace_back([&run, i] {
+        unbind_thread();
+        run(i);
+      });
     }
     run(0);
   }
@@ -20,9 +81,17 @@ void run_threads(int count, const std::function<void(int, const FirstFailure&)>&
 
 void parallel_for(Index count, int threads, const std::function<void(Index)>& body) {
   FirstFailure failure;
-#pragma omp parallel for num_threads(threads) schedule(dynamic) if (count > 1)
-  for (Index i = 0; i < count; ++i) {
-    failure.guard([&] { body(i); });
+  // OpenMP gives the teams of all threads the same places, so a team is as free as its leader.
+  const bool unbind_team = is_unbound();
+#pragma omp parallel num_threads(threads) if (count > 1)
+  {
+    if (unbind_team) {
+      unbind_thread();
+    }
+#pragma omp for schedule(dynamic) nowait
+    for (Index i = 0; i < count; ++i) {
+      failure.guard([&] { body(i); });
+    }
   }
   failure.rethrow();
 }

@@ -37,8 +37,17 @@ class FirstFailure {
   std::exception_ptr error_;
 };
 
+/// Lets the calling thread, and those that it starts, run on any of the job's processors. With
+/// OMP_PROC_BIND or OMP_PLACES set, OpenMP confines them all to its first place. A tool calls this
+/// for its main thread; the library leaves its caller's thread alone.
+void unbind_thread();
+
+/// The number of the job's processors, or OMP_NUM_THREADS if that is less.
+int allowed_threads();
+
 /// Calls body(i, failure) for i = 0 ... count - 1, each on a thread of its own, and throws the
 /// first failure. Unlike those of parallel_for, the bodies may have parallel loops of their own.
+/// Body 0 runs on the calling thread, and the others on unbound ones.
 void run_threads(int count, const std::function<void(int, const FirstFailure&)>& body);
 
 /// Calls body(i) for i = 0 ... count - 1, in any order.
