@@ -37,8 +37,8 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 
-# Parsing these is nearly half of the work of compiling a file. With ccache, turn this off with
-# CMAKE_DISABLE_PRECOMPILE_HEADERS.
+# Parsing these is nearly half of the work of compiling a file. ccache needs the settings that
+# .ci/run gives it, or else CMAKE_DISABLE_PRECOMPILE_HEADERS.
 function(precompile_usual_headers target)
   target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <complex> <filesystem> <functional>
     <map> <memory> <mutex> <optional> <span> <string> <vector> <fmt/format.h> ${ARGN})
@@ -71,3 +71,23 @@ if(STRETTO_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+get_target_property(format_libraries stretto_formats LINK_LIBRARIES)
+if(format_libraries MATCHES "cairo|giza")
+  set(plots_summary "yes")
+elseif(STRETTO_PLOTS)
+  set(plots_summary "no (pkg-config did not find the graphics library)")
+else()
+  set(plots_summary "no (STRETTO_PLOTS is off)")
+endif()
+if(STRETTO_TESTS)
+  set(tests_summary "yes")
+else()
+  set(tests_summary "no (STRETTO_TESTS is off)")
+endif()
+message(STATUS "Stretto ${PROJECT_VERSION} will be built with:
+   Tools, library and CPU backend: yes (${CMAKE_BUILD_TYPE}, \
+${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION})
+   CUDA backend: ${cuda_summary}
+   Plots: ${plots_summary}
+   Tests: ${tests_summary}")

@@ -38,6 +38,19 @@ foreach(method fused cufft)
     ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77)
 endforeach()
 
+foreach(setting OMP_PROC_BIND=true OMP_PROC_BIND=master OMP_PLACES=cores "OMP_PLACES=threads(1)")
+  string(MAKE_C_IDENTIFIER ${setting} name)
+  add_test(NAME affinity_${name} COMMAND test_unit -tc=affinity:*)
+  set_tests_properties(affinity_${name} PROPERTIES ENVIRONMENT ${setting})
+endforeach()
+
+if(TARGET stretto_cuda)
+  add_test(NAME configure COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/configure.sh
+    -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} "-DCMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH}"
+    -DSTRETTO_ERFA_ARCHIVE=${STRETTO_ERFA_ARCHIVE})
+  set_tests_properties(configure PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 add_test(NAME layers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/layers.sh)
 add_test(NAME man_pages COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/man_pages.sh ${PROJECT_BINARY_DIR}/bin)
 # Their jerk searches are slow under a sanitizer.
