@@ -64,9 +64,12 @@ void write_floats(const fs::path& path, const std::vector<float>& values) {
 
 std::optional<fs::path> test_data_or_skip() {
   const char* folder = std::getenv("STRETTO_TEST_DATA");
-  if (folder == nullptr || !fs::is_directory(fs::path(folder) / "data")) {
-    report_skipped("STRETTO_TEST_DATA names no folder of telescope data");
+  if (folder == nullptr || *folder == '\0') {
+    report_skipped("STRETTO_TEST_DATA is not set");
     return std::nullopt;
+  }
+  if (!fs::is_directory(fs::path(folder) / "data")) {
+    throw std::runtime_error(std::string("STRETTO_TEST_DATA has no data/ in it: ") + folder);
   }
   return fs::absolute(folder);
 }

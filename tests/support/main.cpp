@@ -1,4 +1,5 @@
-// The main() of every suite. It exits with 77, which CTest reads as "skipped", if no test ran.
+// The main() of every suite. It exits with 77, which CTest reads as "skipped", if every case
+// was skipped. It fails if a filter leaves no case to run.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
@@ -11,13 +12,14 @@ namespace {
 
 int skipped_cases = 0;
 int started_cases = 0;
+bool run_started = false;  ///< It stays false for a query, such as --list-test-cases.
 
 struct CaseCounter : doctest::IReporter {
   explicit CaseCounter(const doctest::ContextOptions& /*options*/) {}
+  void test_run_start() override { run_started = true; }
   void test_case_start(const doctest::TestCaseData& /*data*/) override { ++started_cases; }
 
   void report_query(const doctest::QueryData& /*data*/) override {}
-  void test_run_start() override {}
   void test_run_end(const doctest::TestRunStats& /*stats*/) override {}
   void test_case_reenter(const doctest::TestCaseData& /*data*/) override {}
   void test_case_end(const doctest::CurrentTestCaseStats& /*stats*/) override {}
@@ -44,8 +46,10 @@ void report_skipped(const std::string& reason) {
 int main(int argc, char** argv) {
   constexpr int kSkipped = 77;
   const int status = doctest::Context(argc, argv).run();
-  using stretto::test::skipped_cases;
-  return status == 0 && skipped_cases > 0 && skipped_cases == stretto::test::started_cases
-             ? kSkipped
-             : status;
+  using namespace stretto::test;
+  if (run_started && started_cases == 0) {
+    std::cerr << "no test case matches\n";
+    return 1;
+  }
+  return status == 0 && run_started && skipped_cases == started_cases ? kSkipped : status;
 }
