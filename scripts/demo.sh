@@ -2,8 +2,11 @@
 # usage: scripts/demo.sh [FOLDER]
 #
 # Installs what is missing, builds the tools, simulates a millisecond pulsar in a tight orbit, and
-# finds it again: with the separate tools, and then with psrsearch, whose report ends the demo. It
-# uses a GPU if there is one. Its files, about 100 MB, go into FOLDER [demo].
+# finds it again: with the separate tools, and then with psrsearch, which writes a report. Its files,
+# about 100 MB, go into FOLDER [demo].
+#
+# The search is small enough for the CPU, so it comes first. The other tools and the CUDA module,
+# which takes longest, are built after it.
 # shellcheck source=common.sh
 source "$(dirname -- "$0")/common.sh"
 
@@ -15,7 +18,11 @@ folder=${1:-$root/demo}
 
 # shellcheck disable=SC2119 # The arguments are not for CMake.
 configure >&2
-build_product >&2
+if [[ ${STRETTO_BACKEND:-} == cuda ]]; then
+  build_product >&2
+else
+  build fakepsr dedisp realfft accelsearch sift psrsearch >&2
+fi
 PATH=$build_dir/bin:$PATH
 mkdir -p -- "$folder"
 cd -- "$folder"
@@ -53,4 +60,8 @@ rm -rf -- search
 step 'psrsearch -lodm 38 -dmstep 0.5 -numdms 16 -zmax 100 -numharm 4 -o search binary.fil'
 awk -F, 'NR == 2 { found = ($3 - 0.0031) ^ 2 < 1e-6 ^ 2 && ($7 - 42) ^ 2 <= 0.5 ^ 2 } END { exit !found }' \
   search/candidates.csv || die "psrsearch's first candidate is not the pulsar; see $PWD/search"
-printf '\nOpen %s in a browser.\n' "$PWD/search/report.html"
+printf '\nOpen %s in a browser.\n\n' "$PWD/search/report.html"
+
+say "meanwhile, building the other tools and, if nvcc was found, the CUDA module"
+build_product >&2
+say "all is built, in $build_dir/bin; the report is $PWD/search/report.html"
