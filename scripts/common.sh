@@ -60,15 +60,17 @@ install_packages() {
     die "or, if you have them from elsewhere, set STRETTO_NO_INSTALL=1"
   fi
   say "installing ${missing[*]}"
+  # apt fails if another apt is running, so scripts that run side by side take turns.
+  local apt=(flock --close /etc/apt apt-get -qq)
   # One unreachable source should not stop what the others can supply.
-  apt-get -qq update || say "apt-get update failed; trying with the lists at hand"
-  DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${missing[@]}"
+  "${apt[@]}" update || say "apt-get update failed; trying with the lists at hand"
+  DEBIAN_FRONTEND=noninteractive "${apt[@]}" -y --no-install-recommends install "${missing[@]}"
 }
 
 # A compiler takes up to about 1.5 GiB.
 job_count() {
   local processors by_memory
-  processors=$(nproc)
+  processors=$(env -u OMP_NUM_THREADS nproc)
   by_memory=$(awk '/^MemAvailable:/ { print int($2 / 1500000) + 1 }' /proc/meminfo)
   echo "${STRETTO_JOBS:-$((${by_memory:-1} < processors ? ${by_memory:-1} : processors))}"
 }

@@ -21,7 +21,7 @@ fi
 configure -DSTRETTO_TESTS=ON "$@"
 build all
 # Verbose, because each suite lists the cases that it skipped and counts the rest.
-ctest --test-dir "$build_dir" --verbose --no-tests=error
+ctest --test-dir "$build_dir" --parallel "$(job_count)" --verbose --no-tests=error
 if $with_slurm; then
   test_slurm
 else

@@ -38,6 +38,11 @@ foreach(method fused cufft)
     ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77)
 endforeach()
 
+# When tests run side by side, the longest start first, and those that fill a GPU take turns.
+set_tests_properties(cli PROPERTIES COST 100)
+set_tests_properties(conformance PROPERTIES COST 50)
+set_tests_properties(cli conformance_cuda_fused conformance_cuda_cufft PROPERTIES RESOURCE_LOCK gpu)
+
 foreach(setting OMP_PROC_BIND=true OMP_PROC_BIND=master OMP_PLACES=cores "OMP_PLACES=threads(1)")
   string(MAKE_C_IDENTIFIER ${setting} name)
   add_test(NAME affinity_${name} COMMAND test_unit -tc=affinity:*)

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# usage: tests/install/conda.sh
+# usage: tests/install/conda.sh [CCACHE_FOLDER]
 #
 # Builds and installs a clone as docs/installing.md says under "Without root", but with micromamba
 # and unoptimised, and deletes the clone. The tools must then search, on the environment's libraries.
+# With a folder, it compiles through ccache and keeps the cache there.
 # shellcheck source=common.sh
 source "$(dirname -- "$0")/common.sh"
 
@@ -20,6 +21,15 @@ as_user() {
 activated() { as_user "$micromamba" run --name stretto "$@"; }
 
 clone_checkout "$home/stretto"
+# The user may be unable to reach the cache, and so works on a copy. The environment is new each
+# time, so ccache makes paths relative and knows the compiler by its content.
+cache=${1:+$(realpath -m -- "$1")}
+if [[ -n $cache ]]; then
+  export CCACHE_DIR=$home/ccache CCACHE_BASEDIR=$home CCACHE_COMPILERCHECK=content CCACHE_MAXSIZE=1G
+  export CCACHE_COMPILERTYPE=gcc # It cannot tell from the name c++.
+  export CMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache
+  [[ ! -d $cache ]] || cp -a -- "$cache" "$CCACHE_DIR"
+fi
 ((EUID != 0)) || chown -R nobody:nogroup -- "$scratch"
 cd -- "$home/stretto"
 as_user "$micromamba" env create --yes --quiet --file scripts/install/environment.yml
@@ -30,6 +40,10 @@ if grep -E '^(CMAKE_C(XX)?_COMPILER|[A-Za-z0-9_]+_(DIR|INCLUDEDIR|LIBDIR)):[A-Z]
   die "the environment lacks those, so they were taken from the system"
 fi
 activated cmake --build build --parallel "$(job_count)"
+if [[ -n $cache ]]; then
+  rm -rf -- "$cache"
+  mv -- "$CCACHE_DIR" "$cache"
+fi
 activated cmake --install build --prefix "$prefix" >/dev/null
 
 cd -- "$scratch"
