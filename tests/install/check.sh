@@ -51,7 +51,7 @@ check_library() {
   cmake -S consumer -B consumer/build -DCMAKE_PREFIX_PATH="$PWD/prefix" >/dev/null
   cmake --build consumer/build >/dev/null
   env -i consumer/build/consumer || die "the outside project did not find its signal"
-  if nm -DC --defined-only prefix/lib/libstretto.so | grep -vF 'stretto::SeriesSearch::'; then
+  if nm -DC --defined-only prefix/lib/libstretto.so | grep -vE 'stretto::(SeriesSearch::|search_raw_data)'; then
     die "the library shows more than its header"
   fi
 }

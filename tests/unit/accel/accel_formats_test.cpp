@@ -260,8 +260,8 @@ TEST_CASE("a garbled file of candidates is refused, or else can be sifted") {
       const std::vector<FourierCandidate> candidates =
           is_json ? parse_accel_json(text, "x").candidates
                   : parse_accel_text(text, "x", [](const std::string&) {}).candidates;
-      for (const SiftedCandidate& sifted : sift({{{1.0, 60.0, 0.0, candidates}}}, {}).all) {
-        CHECK(std::isfinite(sifted.sigma));
+      for (const Candidate& candidate : sifted({{1.0, 60.0, 0.0, candidates}}).all) {
+        CHECK(std::isfinite(candidate.scores.single_trial_sigma));
       }
     } catch (const InputError&) {
       ++refused;
