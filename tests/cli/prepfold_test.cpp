@@ -273,14 +273,14 @@ TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
     run_ok(folder, split("accelsearch -zmax 100 -numharm 4 s.dat"));
     write_file(folder / "list.txt", run_ok(folder, split("sift --json all.json s_ACCEL_100")).out);
     const std::string candidate = "-accelcand 1 -accelfile s_ACCEL_100.cand";
-    const Row own = fold(folder, candidate + " s.dat");
+    const Row own = fold(folder, candidate + " -nosearch s.dat");
     REQUIRE(own.sigma > 20.0);
     for (const std::string& target :
          Words{candidate + " -dm 20", "--candidates all.json", "--candidates list.txt"}) {
       CAPTURE(target);
-      const Row raw = fold(folder, target + place + "-start 0.494385 -end 0.876 r.fil");
+      const Row raw = fold(folder, target + place + "-nosearch -start 0.494385 -end 0.876 r.fil");
       CHECK(raw.sigma > 0.9 * own.sigma);
-      CHECK(raw.period_ms == doctest::Approx(own.period_ms).epsilon(2e-5));
+      CHECK(raw.period_ms == doctest::Approx(own.period_ms).epsilon(1e-9));
     }
   }
   const std::string whole = "prepfold --plots none --top 1 --candidates list.txt r.fil" + place;
