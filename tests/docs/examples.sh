@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # usage: tests/docs/examples.sh BIN_FOLDER [PAGE...]
 #
-# Runs the commands under EXAMPLES in each man page, as they stand, in a folder of small simulated
-# files that have the names which the page uses. Every command must succeed.
+# Runs the opening example and the EXAMPLES of each man page, as they stand, in a folder of small
+# simulated files that have the names which the page uses. Every command must succeed.
 set -euo pipefail
 
 man=$(dirname -- "$(realpath -- "$0")")/../../man
@@ -11,9 +11,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf -- "$scratch"' EXIT
 export TMPDIR=$scratch
 
-# The displays of a page's EXAMPLES, as a shell script.
+# A page's first display and those of its EXAMPLES, as a shell script.
 examples_in() {
-  sed -n '/^\.Sh EXAMPLES/,/^\.Sh SEE ALSO/p' "$1" |
+  sed -nE -e '/^\.Sh DESCRIPTION/,/^\.(Dl|Ed)/p' -e '/^\.Sh EXAMPLES/,/^\.Sh SEE ALSO/p' "$1" |
     sed -n -e '/^\.Bd/,/^\.Ed/{/^\./!p;}' -e 's/^\.Dl //p' | sed 's/\\e/\\/g'
 }
 
