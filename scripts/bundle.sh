@@ -71,8 +71,8 @@ add_binaries() {
     [[ -f $file ]] || die "$file has not been built"
     copy_libraries "$file"
     strip -o "$target/${file##*/}" -- "$file"
-    # An RPATH, unlike a RUNPATH, also holds for the libraries' own libraries, and outranks the
-    # LD_LIBRARY_PATH that a cluster's modules set.
+    # Unlike a RUNPATH, an RPATH also applies to the libraries' own dependencies, and it overrides
+    # the LD_LIBRARY_PATH that a cluster's modules set.
     patchelf --force-rpath --set-rpath "$library_path" "$target/${file##*/}"
   done
 }
@@ -86,8 +86,8 @@ add_man_pages() {
   done
 }
 
-# Each library that came from a Debian package brings that package's version and copyright file.
-# So does the font, which is compiled into the tools.
+# Records the version and copyright file of the Debian package that supplied each library, and the
+# font that is compiled into the tools.
 add_licences() {
   local package font
   command -v dpkg-query >/dev/null || return 0

@@ -17,13 +17,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LEVELS = (10.0, 1.0, 0.1, 0.01, 0.001)
-LEAST_COUNT = 10  # Where fewer candidates are expected, they are not counted.
+LEAST_COUNT = 10  # Skip a level at which fewer candidates than this are expected.
 BATCH_SAMPLES = 2**23
 
 
 @dataclass(frozen=True)
 class Case:
-    input: str  # The suffix: .fil is searched over DMs.
+    input: str  # The input's suffix. A .fil is searched over DMs.
     log2_samples: int
     options: str
     runs: int
@@ -140,7 +140,7 @@ def judge(values: list[float], runs: int, level: float) -> tuple[str, bool]:
     low, high = expected / 2, expected * 2
     is_reached = max(values, default=level) >= level
     if expected < LEAST_COUNT or not (is_reached or count > high):
-        return "", True  # Too rare, or else under the search's own threshold.
+        return "", True  # The level is too rare to count, or below the search's threshold.
     passes = low - 2 * math.sqrt(low) <= count <= high + 2 * math.sqrt(high)
     return f"{count / expected:.2f} ({count})" + ("" if passes else " FAILS"), passes
 

@@ -10,7 +10,7 @@ set -euo pipefail
 root=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 build_dir=$(realpath -m -- "${STRETTO_BUILD_DIR:-$root/build}")
 
-# Debian and Ubuntu packages. PACKAGE:COMMAND is also satisfied by COMMAND from anywhere else.
+# Debian and Ubuntu packages. PACKAGE:COMMAND is not installed if COMMAND is already available.
 build_packages=(
   g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
   doctest-dev fonts-dejavu-core libcairo2-dev libcfitsio-dev libcli11-dev liberfa-dev libfftw3-dev
@@ -62,7 +62,7 @@ install_packages() {
   say "installing ${missing[*]}"
   # apt fails if another apt is running, so scripts that run side by side take turns.
   local apt=(flock --close /etc/apt apt-get -qq)
-  # One unreachable source should not stop what the others can supply.
+  # Go on if one package source is unreachable, because the others may be enough.
   "${apt[@]}" update || say "apt-get update failed; trying with the lists at hand"
   DEBIAN_FRONTEND=noninteractive "${apt[@]}" -y --no-install-recommends install "${missing[@]}"
 }

@@ -20,7 +20,7 @@ use_clang
 configure -DSTRETTO_FUZZ=ON -DCMAKE_CXX_COMPILER="$CXX"
 build fuzzers
 
-# The bundle is made anew, so what earlier runs learnt and found is kept beside it.
+# The bundle is rebuilt each time, so the corpus and findings of earlier runs are kept outside it.
 "$root/scripts/bundle.sh" --no-build "$folder/bundle"
 "$folder/bundle/bin/make_seeds" "$folder/corpus"
 cp -- "$root/tests/fuzz/run.sh" "$folder/"

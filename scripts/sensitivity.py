@@ -22,7 +22,7 @@ from matplotlib.axes import Axes
 
 ROOT = Path(__file__).resolve().parent.parent
 FALSE_ALARMS_PER_SEARCH = 0.5
-LOWEST_SIGMA = 1.5  # Noise gives more than that number above this, in every case.
+LOWEST_SIGMA = 1.5  # In every case, noise gives more than FALSE_ALARMS_PER_SEARCH above this.
 FIRST_NOISE_SEED = 10**9
 STYLES = {"Stretto": ("#0b6e99", "o-"), "PRESTO": ("#b5541c", "x--")}
 OTHER_STYLE = ("0.45", ".:")
@@ -45,7 +45,7 @@ class Case:
     options: str
     most_accel_m_s2: float = 0.0
     most_jerk_m_s3: float = 0.0
-    alternatives: dict[str, str] = field(default_factory=dict)  # Stretto's alone
+    alternatives: dict[str, str] = field(default_factory=dict)  # Only Stretto runs these.
 
 
 CASES = [
@@ -96,7 +96,7 @@ CASES = [
     ),
 ]
 
-# Any shorter, and its z would take speeds at which resampling leaves a cubic term.
+# In a shorter observation, these drifts would need speeds at which resampling leaves a cubic term.
 NARROW = Case(
     name="Fast and narrow",
     samples=2**20,

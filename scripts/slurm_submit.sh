@@ -25,7 +25,7 @@ die() {
 shards=1 gpus=auto cpus=auto at_once=0 requeues=3 program=psrsearch dry_run=false
 sbatch_options=() search_options=() operands=()
 
-# The options of sbatch that bear on the script's requests, and the variables that stand for them.
+# The sbatch options that affect the script's requests, and their environment variables.
 declare -rA long_names=([-c]=cpus-per-task [-G]=gpus [-p]=partition [-t]=time)
 declare -rA variable_of=(
   [gres]=SBATCH_GRES [gpus]=SBATCH_GPUS [gpus-per-node]=SBATCH_GPUS_PER_NODE
@@ -79,7 +79,7 @@ read_list() {
   ((${#observations[@]} > 0)) || die "$1: lists no observations"
 }
 
-# option_name WORD: the key of `variable_of` that the word gives or, as sbatch allows, abbreviates.
+# option_name WORD: prints the key of `variable_of` that WORD names, in full or abbreviated.
 option_name() {
   local given=${1%%=*} name matches=()
   [[ $1 != -[cGpt]* ]] || given=--${long_names[${1:0:2}]}
@@ -111,7 +111,8 @@ read_sbatch_options() {
   done
 }
 
-# resource_of NAME VALUE: the resource that a request is for. sbatch takes one request for each.
+# resource_of NAME VALUE: prints the resource that an option requests. sbatch allows one request for
+# each resource.
 resource_of() {
   case $1=,$2 in
     gpus* | gres=,none | gres=*,gpu* | gres=*,gres[:/]gpu* | tres-*,gres[:/]gpu*) echo gpus ;;
@@ -129,7 +130,7 @@ request_for() {
   done
 }
 
-# Moves the requests in sbatch's variables into `asked`, unless the command line has a rival.
+# Moves requests from the SBATCH_ variables into `asked`, unless an option covers that resource.
 read_sbatch_variables() {
   local name variable resource
   for name in "${!variable_of[@]}"; do
@@ -155,7 +156,7 @@ gpus_asked() {
     END { print count + 0 }'
 }
 
-# cpus_asked GPUS: the same for processors.
+# cpus_asked GPUS: the number of processors that the user's request gives a task, if any.
 cpus_asked() {
   local count
   if [[ ,${asked[tres-per-task]:-} =~ ,cpu[:=]([0-9]+) ]]; then
@@ -169,7 +170,8 @@ cpus_asked() {
   fi
 }
 
-# estimate PSRSEARCH_OPTION...: dry runs every observation, and keeps what they print in `plans`.
+# estimate PSRSEARCH_OPTION...: makes a dry run of every observation, and saves the output in
+# `plans`.
 estimate() {
   local line files
   plans=
@@ -180,7 +182,7 @@ estimate() {
   done
 }
 
-# most LABEL [LEAST]: the largest value that the dry runs give a label.
+# most LABEL [LEAST]: prints the largest value of LABEL in the dry runs.
 most() {
   awk -F ' += ' -v label="  $1" -v most="${2:-1}" \
     '$1 == label && $2 + 0 > most { most = $2 + 0 } END { printf "%.0f\n", most }' <<<"$plans"
@@ -199,8 +201,8 @@ most_gpus_in_a_node() {
     awk -F: '$1 == "gpu" && $NF + 0 > most { most = $NF + 0 } END { print most + 0 }'
 }
 
-# within_limit MINUTES: the same, or the partition's limit. A job that asks for more may wait for
-# ever, while one that runs out of time goes on from its last pass.
+# within_limit MINUTES: caps MINUTES at the partition's time limit. A job that asks for more may
+# never start, whereas one that runs out of time resumes from its last pass.
 within_limit() {
   local limit
   limit=$(partitions %l | awk '
@@ -218,13 +220,13 @@ within_limit() {
   fi
 }
 
-# set_requests GPUS THREADS MEMORY_MIB MINUTES: fills `requests` with the user's, and with these
-# for the resources that the user left open.
+# set_requests GPUS THREADS MEMORY_MIB MINUTES: fills `requests` with the user's requests, and uses
+# the arguments for any resource that the user did not request.
 set_requests() {
   local name
   requests=()
   for name in "${!asked[@]}"; do
-    # A task without GPUs can have no share of anything for each.
+    # Per-GPU requests make no sense for a task without GPUs.
     [[ $name == *-per-gpu && $1 == 0 ]] || requests+=("--$name=${asked[$name]}")
   done
   if [[ -n $(request_for gpus) ]]; then
@@ -277,10 +279,10 @@ largest_array() {
     END { print (tasks > 0 && tasks < size ? tasks : size) }'
 }
 
-# write_words FILE WORD...: no shell reads them again, so they stay text whatever they hold.
+# write_words FILE WORD...: saves the words so that no shell parses them again.
 write_words() { $dry_run || printf '%s\0' "${@:2}" >"$1"; }
 
-# submit STEP FIRST TASKS SBATCH_OPTION...: an array whose task 0 is number FIRST of the step.
+# submit STEP FIRST TASKS SBATCH_OPTION...: submits an array whose task 0 is task FIRST of STEP.
 submit() {
   local limit=$((at_once > 0 ? at_once : $3))
   local command=(sbatch --parsable --job-name="psrsearch-$1" --array="0-$(($3 - 1))%$limit"
@@ -326,7 +328,7 @@ for i in "${!observations[@]}"; do
   write_words "$jobs/$i" -o "$folder/${names[i]}" -- "${files[@]}"
 done
 
-# An array has a largest size, so a long list takes several, each of whole observations.
+# Slurm limits an array's size, so a long list is split into arrays of whole observations.
 largest=$(largest_array) || die "Slurm does not answer"
 batch=$((largest / shards))
 ((batch > 0)) || die "this Slurm's arrays cannot hold $shards shards"
@@ -335,7 +337,7 @@ for ((first = 0; first < ${#observations[@]}; first += batch)); do
   count=$((${#observations[@]} - first < batch ? ${#observations[@]} - first : batch))
   search=$(submit search $((first * shards)) $((count * shards)) "${requests[@]}")
   if ((shards > 1)); then
-    # After any ending, so that one bad observation holds up no other. Its own merge refuses.
+    # Merge however the searches end, so that a bad observation fails only its own merge.
     submit merge "$first" "$count" --dependency="afterany:$search" "${merge_requests[@]}" >/dev/null
   fi
 done

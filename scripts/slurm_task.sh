@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# One task of an array that slurm_submit.sh submitted. Slurm runs a copy, so it stands alone.
+# Runs one task of an array from slurm_submit.sh. Slurm runs a copy, so it cannot source other
+# files.
 #
 # usage: slurm_task.sh JOBS search|merge FIRST SHARDS REQUEUES
 set -euo pipefail

@@ -30,8 +30,8 @@ step() {
   }
 }
 
-# each COMMAND FILE...: PRESTO's tools mostly take one file. Stretto's take all at once, and are then
-# much faster on a GPU.
+# each COMMAND FILE...: runs COMMAND once per file, because most of PRESTO's tools take only one.
+# Stretto's tools can take all the files at once, which is much faster on a GPU.
 each() { for file in "${@:2}"; do eval "$1 $file"; done; }
 
 # A 4.62 ms pulsar at DM 57 in a binary, one burst, mains hum and a bad band.
@@ -44,7 +44,7 @@ step 'readfile obs.fil'
 step 'rfifind -time 2 -o obs obs.fil'
 step 'DDplan.py -l 45 -d 70 -f 1400 -b 300 -n 128 -t 128e-6 -s 32 -o plan.eps'
 
-# Periodic interference shows best at DM 0, in the telescope's own time. Here it is the mains.
+# Periodic interference shows best in a topocentric series at DM 0. Here it is the mains.
 step 'prepdata -nobary -dm 0 -mask obs_rfifind.mask -o topo obs.fil'
 printf '%s 0.2\n' 60 120 180 >obs.zaplist
 step 'prepdata -dm 0 -numout 1000 -o bary obs.fil'
@@ -61,12 +61,12 @@ for file in obs_DM*_red.fft; do
 done
 step "each 'zapbirds -zap -zapfile obs.zaplist -baryv $velocity' obs_DM*.fft"
 
-# Search each DM, and merge the candidates of all.
+# Search each DM, and sift the candidates.
 step "each 'accelsearch -zmax 50 -numharm 8' obs_DM*.fft"
 step "${SIFT:-sift obs_DM*_ACCEL_50}"
 read -r candidate dm _ _ _ _ _ period_ms _ < <(grep -E '^obs_DM.*:[0-9]+ ' sift.log)
 
-# Fold the first from the raw data, and look for single pulses.
+# Fold the best candidate from the raw data, and look for single pulses.
 step "prepfold -accelcand ${candidate#*:} -accelfile ${candidate%:*}.cand -dm $dm -nsub 32 -n 32 \\
     -mask obs_rfifind.mask -noxwin -o best obs.fil"
 step 'single_pulse_search.py -t 6 obs_DM*.dat'

@@ -19,7 +19,7 @@ _stretto_complete() {
 
   if [[ $word == -* ]]; then
     choices=$("$tool" --help | awk '/^ +--[a-zA-Z]/ { print $1 }')
-    # As many dashes as were typed.
+    # Offer the options with as many dashes as the user typed.
     [[ $word == --* ]] || choices=${choices//--/-}
   elif [[ $previous == -* ]]; then
     choices=$("$tool" --help |

@@ -15,7 +15,7 @@ function(install_link folder name target)
 endfunction()
 
 get_target_property(tools tools TOOLS)
-# Libraries from outside the system's folders, such as conda's or cuFFT, stay findable.
+# Keep the search paths of libraries outside the system's folders, such as conda's or cuFFT.
 set_target_properties(${tools} stretto PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${tools} DESTINATION ${home}/bin)
 install_link(${home}/bin DDplan.py ddplan)

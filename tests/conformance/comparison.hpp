@@ -12,7 +12,7 @@ namespace stretto::test {
 
 class Comparison {
  public:
-  /// The names of the result and of its two axes, for the report.
+  /// The arguments name the result and its two axes in the failure report.
   Comparison(std::string what, std::string row_name, std::string column_name)
       : what_(std::move(what)),
         row_name_(std::move(row_name)),
@@ -24,7 +24,7 @@ class Comparison {
 
   /// Fails the test case if anything differed, or if nothing was compared.
   void check() const;
-  /// The same, and also if the relative L2 error of all the values reaches `limit`.
+  /// Like check(), but also fails if the relative L2 error of all the values reaches `limit`.
   void check_l2(double limit) const;
 
  private:
@@ -44,7 +44,7 @@ class Comparison {
   Index compared_ = 0;
   Index differing_ = 0;
   Index not_finite_ = 0;
-  Range rows_;  // These bound the values that differ.
+  Range rows_;  // The bounding box of the values that differ.
   Range columns_;
   std::vector<Entry> first_;
   Entry worst_;
@@ -53,7 +53,7 @@ class Comparison {
   double expected_squares_ = 0.0;
 };
 
-/// For results that must be identical. Both are rows of `columns` values.
+/// Checks that two arrays, each with rows of `columns` values, are identical.
 void check_identical(const std::string& what, std::span<const float> got,
                      std::span<const float> expected, Index columns);
 void check_identical(const std::string& what, std::span<const Complex> got,

@@ -20,7 +20,7 @@ GuardedBytes::GuardedBytes(Worker& worker, Index rows, Index columns, Placement 
   put(std::vector(rows * columns, kPoison));
 }
 
-// Both transfers move the allocation as one row, so as to rest on the least of the worker.
+// Both transfers copy the allocation as one row, so they rely only on the worker's simplest copy.
 void GuardedBytes::put(std::span<const std::byte> values) {
   std::vector whole(bytes_, kPoison);
   for (Index row = 0; row < view_.rows(); ++row) {

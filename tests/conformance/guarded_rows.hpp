@@ -1,4 +1,4 @@
-// Device memory that shows up a stage that reads or writes outside its view, or skips part of it.
+// Guarded device memory. It catches a stage that strays outside its view, or skips part of it.
 #pragma once
 
 #include <span>
@@ -8,14 +8,14 @@
 
 namespace stretto::test {
 
-/// Where a view lies in its allocation, in elements. By default it is all of it, which lets a
-/// memory checker see the first stray access.
+/// The position of a view in its allocation, in elements. By default the view fills the allocation,
+/// so that a memory checker sees the first stray access.
 struct Placement {
   Index margin = 0;  ///< Before the first row and after the last.
   Index gap = 0;     ///< After each row.
 };
 
-/// Rows whose every byte starts as poison, which reads as NaN.
+/// Every byte of these rows starts as a poison value, which reads as NaN.
 class GuardedBytes {
  public:
   GuardedBytes(Worker& worker, Index rows, Index columns, Placement placement);

@@ -10,7 +10,7 @@
 namespace stretto::test {
 namespace {
 
-/// Whether a variable names the second of its two choices.
+/// Returns whether the environment variable is set to `second` rather than `first`.
 bool chooses(const char* variable, const std::string& first, const std::string& second) {
   const char* text = std::getenv(variable);
   const std::string value = text == nullptr || *text == '\0' ? first : text;

@@ -1,5 +1,5 @@
-# The sources of gpu/, compiled for the host against an emulator of CUDA. The targets are built only
-# by name, into emulator/, where neither the tools nor a bundle look. See scripts/emulate.sh.
+# Compiles the sources of gpu/ for the host, against a CUDA emulator. These targets are built only
+# on request, into emulator/, where the tools and bundles do not look. See scripts/emulate.sh.
 pkg_check_modules(fftw3 IMPORTED_TARGET fftw3)
 if(NOT fftw3_FOUND OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   return()
@@ -13,7 +13,7 @@ add_library(emulator_runtime STATIC ${sources})
 target_include_directories(emulator_runtime PUBLIC include)
 target_link_libraries(emulator_runtime PRIVATE fmt::fmt PkgConfig::fftw3 ${CMAKE_DL_LIBS})
 
-# Multiplications and additions are fused, as by nvcc, which is also the one to give warnings.
+# Fuse multiplications and additions, as nvcc does. Warnings are left to the real nvcc build.
 set(device_flags -include emulator/device_code.hpp -w -O2 -g1 -mfma -mf16c -ffp-contract=fast
   -fno-strict-aliasing -fsanitize=alignment,bounds -fno-sanitize-recover=alignment,bounds)
 

@@ -1,5 +1,5 @@
-// cuFFT on FFTW. It uses FFTW's double precision, whose planner, which is not safe for threads, is
-// not the one that the CPU backend uses.
+// Implements cuFFT with FFTW. FFTW's planner is not thread-safe, so this uses the double-precision
+// library, whose planner is separate from the one that the CPU backend uses.
 #include <cufft.h>
 #include <fftw3.h>
 
@@ -21,12 +21,12 @@ struct Plan {
   void* workspace = nullptr;
   cudaStream_t stream = nullptr;
 
-  /// Of the data, and also of the workspace.
+  /// The size of the data, which is also the size of the workspace.
   std::size_t bytes() const { return length * batch * sizeof(cufftComplex); }
 };
 
 std::mutex plans_mutex;
-std::vector<Plan> plans;  // By handle.
+std::vector<Plan> plans;  // Indexed by handle.
 
 template <class Change>
 cufftResult change_plan(cufftHandle handle, const Change& change) {

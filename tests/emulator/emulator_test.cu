@@ -16,7 +16,7 @@ namespace {
 constexpr int kThreads = 64;
 constexpr unsigned kAll = ~0U;
 
-/// What `body` and the emulator print, given a new stream and kThreads ints on the device.
+/// Runs `body` with a new stream and kThreads ints on the device, and returns all that is printed.
 template <class Body>
 std::string output_of(bool reverse, const Body& body) {
   const int file = ::memfd_create("output", 0);
@@ -46,7 +46,8 @@ struct Shape {
   bool reverse = false;
 };
 
-/// The launch's error, the emulator's report, or "[first last]" of the kernel's results.
+/// Returns the launch error, the emulator's fault report, or the kernel's results as "[first
+/// last]".
 std::string run(void (*kernel)(int*), Shape shape = {}) {
   return output_of(shape.reverse, [&](cudaStream_t stream, int* data) {
     kernel<<<shape.grid, shape.block, shape.shared_bytes, stream>>>(data);

@@ -32,7 +32,7 @@ std::string describe_access(const void* address, const std::optional<Region>& re
                      kSpaces.at(static_cast<int>(region->space)));
 }
 
-// These signals come from the thread's own instruction, and never from one inside malloc.
+// The thread's own instruction raises these signals, never from inside malloc, so we may allocate.
 void on_signal(int number, siginfo_t* signal, void* context) {
   const auto* code =
       std::bit_cast<const void*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
@@ -78,7 +78,8 @@ void watch_for_faults() {
   }
 }
 
-/// The start of what the compiler passes to the handlers of -fsanitize=alignment,bounds.
+/// The first fields of the record that the compiler passes to the -fsanitize=alignment,bounds
+/// handlers.
 struct SourceLine {
   const char* file;
   std::uint32_t line;

@@ -1,4 +1,4 @@
-// Reports of what a GPU would not survive. They end the process, so a debugger stops at the fault.
+// Reports faults that would crash a GPU. A report aborts, so that a debugger stops at the fault.
 #pragma once
 
 #include <string>
@@ -12,8 +12,8 @@ namespace emulator {
 /// The kernel that the calling thread runs, or null.
 inline thread_local const void* running_kernel = nullptr;
 
-/// Turns the signals of kernels, and of accesses to the emulator's memory, into reports. doctest
-/// replaces the handlers for each case, so this is called often.
+/// Installs signal handlers that report faults in kernels and in the emulator's memory. It is
+/// called often, because doctest replaces the handlers for each test case.
 void watch_for_faults();
 
 }  // namespace emulator

@@ -2,8 +2,8 @@
 
 #include "memory.hpp"
 
-// swapcontext() would make a system call for each switch. A place is a stack pointer, above which
-// lie the registers that a call must keep and the address to go on from.
+// We switch by hand because swapcontext() makes a system call each time. A saved context is a stack
+// pointer; the callee-saved registers and the return address lie above it.
 asm(R"(
   .pushsection .text
   .globl emulator_switch
@@ -33,7 +33,7 @@ constexpr std::size_t kStackBytes = 512 << 10;
 }  // namespace
 
 Fiber::Fiber() {
-  // Stacks that all began at the end of a page would share a few sets of the cache.
+  // Stagger the stacks. If all began at the end of a page, they would compete for a few cache sets.
   static std::size_t made = 0;
   stack_top_ = allocate(Space::stack, kStackBytes) + kStackBytes - made++ % 64 * 320;
 }

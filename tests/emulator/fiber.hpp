@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-/// Saves the caller's place in `from`, and goes on from the place `to`.
+/// Saves the caller's context in `from`, and resumes the context `to`.
 extern "C" void emulator_switch(void** from, void* to);
 
 namespace emulator {

@@ -15,13 +15,14 @@ namespace {
 
 constexpr std::size_t kPageBytes = 4096;
 constexpr std::size_t kGuardBytes = 16 << 20;
-// No more than a Lane promises, since a GPU's 256 would leave more slack before the guard.
+// This is the alignment that a Worker promises. A GPU's 256 bytes would leave more unguarded space
+// between an allocation and its guard.
 constexpr std::size_t kAlignment = 64;
 constexpr std::size_t kSharedAlignment = 16;
 
 struct Heap {
   std::mutex mutex;
-  std::map<const std::byte*, Region> regions;  // By the start of the lower guard.
+  std::map<const std::byte*, Region> regions;  // The key is the start of the lower guard.
   std::size_t device_bytes = 0;
 };
 

@@ -1,4 +1,4 @@
-// The emulator's memory. Each allocation lies between guards, which no access survives.
+// The emulator's memory. Each allocation lies between guard pages, and any access to them faults.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 
 namespace emulator {
 
-/// A NaN as a float of any size, and -1 as an integer.
+/// The byte that fills uninitialised memory. It reads as NaN in any float, and as -1 in an integer.
 inline constexpr int kPoison = 0xFF;
 
 enum class Space { device, pinned, shared, stack };
@@ -19,20 +19,20 @@ struct Region {
   bool holds(const void* first, std::size_t count) const;
 };
 
-/// All but stacks begin as poison. Returns null if the device is full.
+/// Everything except stacks starts filled with kPoison. Returns null if the device is full.
 std::byte* allocate(Space space, std::size_t bytes);
 /// Returns whether `data` is an allocation in that space.
 bool release(Space space, void* data);
 std::size_t free_device_bytes();
 
-/// The allocation in which, or in whose guards, an address lies.
+/// Finds the allocation that contains an address, counting its guards as part of it.
 std::optional<Region> find_region(const void* address);
 
 /// Ends the process if anything has been written between an allocation's end and its guard.
 void check_slack();
 
-/// Device memory is open only to a thread that holds one of these, if the processor has protection
-/// keys; otherwise it is open to all.
+/// A thread must hold one of these to touch device memory. This is enforced only on processors that
+/// have memory protection keys.
 class DeviceAccess {
  public:
   DeviceAccess();

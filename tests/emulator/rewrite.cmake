@@ -1,6 +1,6 @@
 # usage: cmake -Dname=NAME -Dsource=FILE -Dcopy=FILE -P rewrite.cmake
 #
-# Copies a CUDA source, turning into C++ what no macro can. Each line keeps its number.
+# Copies a CUDA source, and rewrites as C++ the syntax that macros cannot. Line numbers are kept.
 file(READ ${source} text)
 
 function(rewrite pattern replacement)

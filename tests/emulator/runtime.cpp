@@ -210,7 +210,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
       (target && !target->holds(to, (rows - 1) * to_pitch + row_bytes))) {
     return refuse(cudaErrorInvalidValue);
   }
-  // CUDA has done with pageable memory by the time that it returns.
+  // CUDA has finished with pageable memory by the time that the call returns.
   if (source || !target) {
     enqueue(stream, [=] { copy_rows(to, to_pitch, from, from_pitch, row_bytes, rows); });
     return target ? cudaSuccess : cudaStreamSynchronize(stream);
@@ -223,8 +223,9 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
   return cudaSuccess;
 }
 
-// A kernel's own shared memory is known only as it runs, and is checked then. Until a kernel has
-// asked for dynamic memory it is said to have none, so that it always asks.
+// A kernel's static shared memory is known only when it runs, and is checked then. We report no
+// dynamic shared memory until the caller requests some, so that the caller always makes the
+// request.
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   *attributes = {0, dynamic_shared_limit(kernel).value_or(0)};
   return cudaSuccess;

@@ -1,6 +1,6 @@
-// Runs the threads of a block as fibers. A lane runs until it has to wait for another, and a warp
-// until it has to wait for the block. Threads thus drift as far apart as CUDA allows, so that a
-// missing barrier shows, in one order or in the other.
+// Runs the threads of a block as fibers. A lane runs until it must wait for another lane, and a
+// warp runs until it must wait for the block. Threads therefore drift as far apart as CUDA allows,
+// which exposes a missing barrier in either forward or reverse order.
 #include "scheduler.hpp"
 
 #include <fmt/format.h>
@@ -35,7 +35,7 @@ struct Thread {
   uint3 index{};
   State state = State::returned;
 
-  // What it waits for, and with what.
+  // The warp operation or barrier that the thread is waiting at, and its arguments.
   WarpOperation operation = WarpOperation::sync;
   unsigned mask = 0;
   std::uint64_t value = 0;
@@ -48,10 +48,10 @@ struct Thread {
 
 struct Block {
   const Kernel* kernel = nullptr;
-  std::vector<Thread> threads;  // As many as the largest block so far had.
+  std::vector<Thread> threads;  // Sized for the largest block so far.
   Thread* running = nullptr;
 
-  // The results of the last meetings.
+  // The results of the latest warp operation and block barrier.
   std::array<std::uint64_t, warpSize> warp_values{};
   BarrierCount barrier{};
 
@@ -77,7 +77,7 @@ void thread_main() {
   fail(message);
 }
 
-/// Lets the lanes that `first` waits for go on, if all have come.
+/// Releases the lanes in the mask of `first`, if they have all arrived.
 bool release_lanes(std::span<Thread> warp, const Thread& first) {
   unsigned lanes = 0;
   for (unsigned i = 0; i < warp.size(); ++i) {

@@ -6,12 +6,12 @@
 
 namespace emulator {
 
-/// What a block may have without asking for more, and the most that it may declare.
+/// A block's default shared memory limit, which is also the most that it may declare statically.
 inline constexpr std::size_t kPlainSharedBytes = 48 << 10;
 
 struct Settings {
-  /// Blocks, warps and lanes run from the last to the first, and it is an allocation's start, not
-  /// its end, that touches a guard.
+  /// Run blocks, warps and lanes in reverse order, and put the start of each allocation, instead of
+  /// its end, next to a guard.
   bool reverse;
   std::size_t shared_bytes;
   std::size_t memory_bytes;
@@ -28,7 +28,7 @@ inline const Settings& settings() {
   return read;
 }
 
-/// The index that comes `step`th of `count`.
+/// The index to run at `step` of `count`, in forward or reverse order.
 template <class T>
 T in_order(T step, T count) {
   return settings().reverse ? count - 1 - step : step;

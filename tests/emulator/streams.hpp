@@ -1,5 +1,5 @@
-// Work waits in its stream until the host waits for it, which is as late as a GPU may do it. A host
-// that reads a result too soon, or changes an input too soon, therefore always goes wrong.
+// Queued work runs only when the host waits for it, which is the latest that a GPU may run it. Host
+// code that reads a result or changes an input too early therefore always fails here.
 #pragma once
 
 #include <functional>

@@ -12,7 +12,7 @@
 
 namespace stretto::test {
 
-/// A refined candidate with a harmonic for each power. Its sigma is that of a million trials.
+/// A refined candidate with one harmonic for each power. Its sigma assumes a million trials.
 FourierCandidate make_candidate(double r, const std::vector<double>& powers, double z = 0.0);
 
 /// One series, and what a Fourier search found in it.
@@ -24,14 +24,14 @@ struct FourierSearch {
   std::string file = {};
 };
 
-/// The candidates of the searches as one list, sifted.
+/// Merges the candidates of the searches into one list, and sifts it.
 CandidateList sifted(const std::vector<FourierSearch>& searches, const SiftSettings& settings = {});
 
-/// The .inf of 65.536 s, in 65536 samples, of a band from 1200 to 1500 MHz.
+/// An .inf for 65536 samples of 1 ms, in a band from 1200 to 1500 MHz.
 InfFile make_search_inf(double dm);
 
-/// Writes an ACCEL text alone, as PRESTO would, and the .inf of its series. With no candidates it
-/// writes only the .inf.
+/// Writes an ACCEL text file without its JSON, as PRESTO would, and the .inf of its series. With no
+/// candidates it writes only the .inf.
 void write_accel_text(const ScratchFolder& folder, const std::string& root, double dm,
                       const std::vector<FourierCandidate>& candidates);
 

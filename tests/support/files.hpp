@@ -19,7 +19,7 @@ class ScratchFolder {
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
-  /// What it holds, hidden files included, sorted.
+  /// The sorted names of its entries, including hidden files.
   std::vector<std::string> names() const;
 
  private:
@@ -32,8 +32,8 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 std::vector<float> read_floats(const std::filesystem::path& path);
 void write_floats(const std::filesystem::path& path, const std::vector<float>& values);
 
-/// The folder, with data/ and awkward/ in it, that STRETTO_TEST_DATA names. Without one this
-/// reports the test case as skipped.
+/// Returns the folder named by STRETTO_TEST_DATA, which holds data/ and awkward/. If there is none,
+/// it reports the test case as skipped.
 std::optional<std::filesystem::path> test_data_or_skip();
 
 }  // namespace stretto::test

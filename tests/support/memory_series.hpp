@@ -13,7 +13,7 @@ namespace stretto::test {
 
 class MemorySeries : public SeriesSource {
  public:
-  /// Returns the new item's number. Its shape takes the size of `values`.
+  /// Returns the new item's index. The size in its shape is taken from `values`.
   Index add(SeriesShape shape, std::vector<float> values);
   /// Adds a copy of every item of another source.
   void add_all(const SeriesSource& source);
@@ -26,8 +26,8 @@ class MemorySeries : public SeriesSource {
   std::vector<std::pair<SeriesShape, std::vector<float>>> items_;
 };
 
-/// Keeps what either pipeline gives it. It throws std::logic_error if an item ends twice, or if its
-/// values come out of order.
+/// Collects the output of a transform or search pipeline. It throws std::logic_error if an item
+/// ends twice, or if its values arrive out of order.
 class Collector : public TransformSink, public CandidateSink {
  public:
   void write(Index item, Index first, std::span<const float> values) override;
@@ -35,10 +35,10 @@ class Collector : public TransformSink, public CandidateSink {
   void write(Index item, const AccelPlan& plan, const SearchResult& result) override;
   void fail(Index item, const std::exception_ptr& error) override;
 
-  /// Of the items that were finished.
+  /// The values of the items that finished.
   const std::map<Index, std::vector<float>>& values() const { return values_; }
   const std::map<Index, std::vector<FourierCandidate>>& candidates() const { return candidates_; }
-  /// "input", "output" or "device".
+  /// The kind of error for each item that failed: "input", "output" or "device".
   const std::map<Index, std::string>& failures() const { return failures_; }
 
  private:
@@ -51,7 +51,7 @@ class Collector : public TransformSink, public CandidateSink {
   std::map<Index, std::string> failures_;
 };
 
-/// Every number of some candidates, in order, so that two lists can be compared exactly.
+/// Flattens candidates into a list of numbers, so that two results can be compared exactly.
 std::vector<double> numbers_of(const std::vector<FourierCandidate>& candidates);
 
 }  // namespace stretto::test

@@ -1,4 +1,4 @@
-// What a library says, as text that a test can examine.
+// Captures warnings and errors as text that a test can examine.
 #pragma once
 
 #include <algorithm>

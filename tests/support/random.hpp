@@ -1,4 +1,4 @@
-// Seeded test data. The standard library's distributions differ from one library to the next.
+// Seeded test data. We avoid the standard distributions, whose output differs between libraries.
 #pragma once
 
 #include <cmath>

@@ -17,7 +17,7 @@ T one_of(std::mt19937& random, std::initializer_list<T> choices) {
   return choices.begin()[random() % choices.size()];
 }
 
-/// The choices that all the files of an observation share.
+/// Makes the format choices that all the files of an observation share, and writes the files.
 class FormWriter {
  public:
   FormWriter(const TrueObservation& truth, std::mt19937& random) : truth_(truth), random_(random) {
@@ -86,8 +86,8 @@ class FormWriter {
     return freq_mhz;
   }
 
-  /// [time][polarisation][position]. Where two polarisations are summed, either holds the value and
-  /// the other 0. The rest hold what would spoil the result.
+  /// Returns [time][polarisation][position]. If the reader sums two polarisations, one holds the
+  /// value and the other holds 0. The others hold values that would spoil the result if read.
   std::vector<double> values(int first_row, int end_row) {
     const int channels = truth_.channels;
     const int summed = polarisations_ > 1 && !stokes_ ? 2 : 1;
@@ -118,7 +118,7 @@ class FormWriter {
     if (maybe("long string")) {
       file.keys.add("rawdatafile", std::string(300, 'r'));
     }
-    // The data can settle +1 only if they leave part of the range free.
+    // With `signed = 1` the reader infers signedness, so the data must not fill the whole range.
     if (bits_ > truth_.bits && is_signed_ == truth_.has_negatives && maybe("signed = 1")) {
       file.keys.add("signed", std::int8_t{1});
     } else if (is_signed_) {
@@ -130,7 +130,7 @@ class FormWriter {
     return file.bytes();
   }
 
-  /// Gives a row other scales, offsets and weights, and the samples that keep its values.
+  /// Changes a row's scales, offsets and weights, and adjusts its samples to keep the same values.
   void scale_row(Psrfits& file, int row) {
     std::vector<double>& weights = file.column("DAT_WTS").rows[row];
     std::vector<double>& scales = file.column("DAT_SCL").rows[row];

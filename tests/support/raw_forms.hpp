@@ -1,4 +1,4 @@
-// One observation, written in a random combination of all the forms that archives come in.
+// Writes one observation in a random combination of the file layouts found in real archives.
 #pragma once
 
 #include <random>
@@ -9,7 +9,7 @@
 
 namespace stretto::test {
 
-/// Small whole numbers, so that every form holds them exactly.
+/// The values are small integers, so that every layout stores them exactly.
 struct TrueObservation {
   explicit TrueObservation(std::mt19937& random);
 
@@ -22,17 +22,17 @@ struct TrueObservation {
   double value(int spectrum, int channel) const { return values[spectrum * channels + channel]; }
 
   int channels;
-  int bits;  ///< The fewest that hold the values.
+  int bits;  ///< The fewest bits that hold the values.
   bool has_negatives;
   int row_spectra;                 ///< Gaps and files are made of whole rows.
-  std::vector<bool> row_recorded;  ///< The first and last are.
+  std::vector<bool> row_recorded;  ///< The first and last rows are always recorded.
   std::vector<double> values;
 };
 
 struct WrittenForm {
-  std::vector<std::string> names;  ///< Shuffled.
+  std::vector<std::string> names;  ///< The file names, in random order.
   bool needs_signed_override = false;
-  std::string description;  ///< For a failure's message.
+  std::string description;  ///< Printed when a test fails.
 };
 
 WrittenForm write_random_form(const TrueObservation& truth, const ScratchFolder& folder,

@@ -20,7 +20,7 @@ struct Packing {
 /// Negative integers are in two's complement. The last byte is filled with zeros.
 std::string pack(const std::vector<double>& values, Packing packing);
 
-/// Keys in the order in which they were first set.
+/// Header keys, kept in the order in which they were first set.
 template <class Value>
 class Keys {
  public:
@@ -48,7 +48,7 @@ class Keys {
   std::vector<std::pair<std::string, Value>> entries_;
 };
 
-// Both formats start as 1 ms samples from MJD 59000 on, in channels from 1400 MHz down by 8 MHz.
+// By default, both formats have 1 ms samples from MJD 59000, and 8 MHz channels from 1400 MHz down.
 inline constexpr double kTestSampleTime_s = 1e-3;
 inline constexpr double kTestTop_mhz = 1400.0;
 inline constexpr double kTestStep_mhz = -8.0;
@@ -85,14 +85,14 @@ struct Psrfits {
   void erase_column(const std::string& name);
   /// Removes a row from every column, as a recorder that falls behind does.
   void drop_row(std::size_t row);
-  /// NAXIS1, NAXIS2 and the columns' keys are worked out, unless `subint` sets them.
+  /// NAXIS1, NAXIS2 and the column keys are computed, unless `subint` sets them.
   std::string bytes() const;
 
   Keys<Value> primary;
   Keys<Value> subint;
   std::vector<std::pair<std::string, Column>> columns;
-  Packing data_packing;      ///< Of the column DATA.
-  bool has_history = false;  ///< Another table stands before SUBINT.
+  Packing data_packing;      ///< How the DATA column is packed.
+  bool has_history = false;  ///< Whether another table comes before SUBINT.
 };
 
 }  // namespace stretto::test

@@ -4,7 +4,7 @@
 
 namespace stretto::test {
 
-/// Says that the running test case cannot run here. Call it once, and then return from the case.
+/// Reports that the running test case cannot run here. Call it once, then return from the case.
 void report_skipped(const std::string& reason);
 
 }  // namespace stretto::test

@@ -1,4 +1,4 @@
-// The reference's shortcuts, against the plainest forms of its formulas.
+// Checks the reference's shortcuts against the plainest forms of its formulas.
 #include <doctest/doctest.h>
 
 #include "reference/accel/response.hpp"
@@ -28,7 +28,7 @@ TEST_CASE("the reference's response is a sinc without drift, and a chirp's trans
     CHECK(std::abs(reference::response(q, 0.0) - std::polar(1.0, x) * std::sin(x) / x) < 1e-12);
   }
 
-  // Sampled at midpoints, whose error falls as the square of their number.
+  // The midpoint rule's error falls as the square of the number of points.
   constexpr int kCount = 1 << 15;
   constexpr double kR = 150.3;
   constexpr double kZ = -87.0;

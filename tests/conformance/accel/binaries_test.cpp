@@ -16,7 +16,7 @@ constexpr Index kSamples = 1 << 14;
 constexpr double kSampleTime_s = 0.02;
 constexpr double kDuration_s = kSamples * kSampleTime_s;
 
-/// In the least memory that the search needs, or in the most.
+/// Searches for a simulated pulsar, with either the minimum or the preferred amount of memory.
 std::vector<FourierCandidate> search_for(const SimulatedPulsar& pulsar,
                                          const AccelSettings& settings,
                                          Index Footprint::*budget = &Footprint::preferred) {
@@ -37,7 +37,7 @@ std::vector<FourierCandidate> search_for(const SimulatedPulsar& pulsar,
   return sink.candidates().at(0);
 }
 
-/// The refined fundamental must lie within four deviations of the truth.
+/// The refined fundamental must lie within four standard deviations of the true value.
 void check_motion(const FourierCandidate& found, const MeanMotion& truth) {
   const HarmonicFit& fit = found.fits.at(0);
   CHECK(std::abs(found.r - truth.r) <= 2.0 * found.r_error());
@@ -110,7 +110,7 @@ TEST_CASE(
   Random random(11);
   std::vector<float> samples;
   for (Index n = 0; n < kLong; ++n) {
-    // What is emitted at e arrives at u = e + kDrift e (1 - e) / 2.
+    // A pulse emitted at time e arrives at u = e + kDrift e (1 - e) / 2.
     const double u = static_cast<double>(n) / kLong;
     const double b = 1.0 + kDrift / 2.0;
     const double emitted = (b - std::sqrt(b * b - 2.0 * kDrift * u)) / kDrift;

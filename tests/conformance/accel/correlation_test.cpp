@@ -14,7 +14,7 @@ namespace {
 struct CorrelationSpec {
   int zmax = 0;
   Index bins = 0;
-  double signal = 30.0;  ///< Its amplitude, over the noise's.
+  double signal = 30.0;  ///< The signal's amplitude relative to the noise.
   Index sampling = 1;    ///< One power in this many is compared. All must be written.
 };
 

@@ -56,7 +56,7 @@ reference::Spectrum make_spectrum(Index bins, double scale) {
   return spectrum;
 }
 
-/// Every size of probe, and points at and past both ends of a spectrum of 3001 bins.
+/// These cover every probe size, and lie at and past both ends of a spectrum of 3001 bins.
 const std::vector<RzwPoint> kPoints = {
     {1500.3, 37.5},   {700.0, 0.0},    {700.5, 1e-3},     {900.49, -116.0}, {1100.7, 117.0},
     {1300.2, -350.0}, {1700.9, 815.0}, {1500.0, -2400.0}, {0.0, 0.0},       {0.4, 2.0},

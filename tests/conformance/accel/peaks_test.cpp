@@ -232,8 +232,8 @@ TEST_CASE("peaks: extreme values") {
 }
 
 TEST_CASE("peaks: a bin so bright that its rounding outweighs the noise hides nothing nearby") {
-  // Direct sums take nothing from a spike that is further off than the templates reach, while
-  // the segment's FFT is wrong by far more than the noise.
+  // The reference's direct sums ignore a spike beyond the reach of the templates. An FFT spreads
+  // the spike's rounding error over its whole segment, far above the noise.
   constexpr Index kSpike = 2000;
   const Spec spec = {.bins = 2 * kSpike + 1, .zmax = 4, .harmonics = 1, .normalisation = photon};
   for_each_example({spec}, [](const SearchExample& subject) {

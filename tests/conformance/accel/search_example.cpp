@@ -39,7 +39,7 @@ reference::Spectrum make_spectrum(const SearchSpec& spec, const reference::Searc
   using enum SearchSpec::Content;
   Random random(spec.seed);
   reference::Spectrum spectrum = random.noise_spectrum(spec.bins);
-  // The highest harmonics lie at both ends of the range, of z and of w, and anywhere between.
+  // Put the highest harmonic at each end of the ranges of r, z and w, and at a random place.
   for (const double place : {0.0, random.uniform(), 1.0}) {
     const double r =
         std::lerp(static_cast<double>(search.low_bin), static_cast<double>(search.high_bin), place);
@@ -178,7 +178,7 @@ std::vector<Peak> SearchExample::run(Backend& backend, int threads, double share
       resampled_ ? worker->make<ResampleFinder>({plan_})
                  : worker->make<PeakFinder>({plan_, workspace_bytes});
   if (threads > 1) {
-    finder->run(other.view());  // What it leaves in the workspace must not matter.
+    finder->run(other.view());  // Stale workspace contents must not change the result.
   }
   std::vector<Peak> peaks = sorted(finder->run(spectrum.view()));
   meter.check_within(workspace_bytes);

@@ -13,37 +13,37 @@
 
 namespace stretto::test {
 
-/// Built once for each width.
+/// Returns a cached template bank, so that each size is built only once.
 std::shared_ptr<const TemplateBank> shared_bank(int max_z_index, int max_w_index = 0);
 
-/// The error allowed in an amplitude on the grid. A transform in single precision spreads the
-/// rounding of a bright bin over its whole segment, so the brightest counts as well as the noise.
+/// The error allowed in an amplitude on the grid. A single-precision FFT spreads the rounding error
+/// of a bright bin over its whole segment, so this depends on the brightest bin and on the noise.
 double amplitude_tolerance(const reference::Spectrum& normalised);
 
-/// What that error can do to a sum of powers.
+/// The error that an amplitude tolerance allows in a sum of powers.
 double power_tolerance(double power, int harmonics, double amplitude_tolerance);
 
 struct SearchSpec {
   enum class Content {
     pulsars,    ///< Sloping noise, a huge bin 0 and three pulsars.
-    zero,       ///< Nothing at all.
+    zero,       ///< Every bin is zero.
     half_zero,  ///< The same as `pulsars`, but zero for longer than a window.
-    spike,      ///< The same, with one bin too bright for its power to be a float.
+    spike,      ///< The same as `pulsars`, with one bin whose power overflows a float.
   };
 
   Index bins = 3001;
   int zmax = 0;
   int wmax = 0;
-  Range trials = {};  ///< If there are any, the search resamples.
+  Range trials = {};  ///< Trial accelerations. If there are any, the search resamples.
   int harmonics = 8;
   Normalisation normalisation = Normalisation::median;
-  Index first_bin = 0;  ///< Where the spectrum is cut.
+  Index first_bin = 0;  ///< The first bin of a truncated spectrum.
   Index low_bin = 1;
   Index high_bin = 1'000'000'000;
   Content content = Content::pulsars;
-  double signal = 7.0;  ///< The amplitude of each harmonic, over the noise's.
+  double signal = 7.0;  ///< The amplitude of each harmonic, relative to the noise.
   double scale = 1.0;
-  bool every_peak_window = true;  ///< Thresholds of 0, in place of those of 2 sigma.
+  bool every_peak_window = true;  ///< Use thresholds of 0 instead of 2 sigma.
   std::uint64_t seed = 1;
 
   std::string describe() const;
@@ -57,12 +57,13 @@ class SearchExample {
   const std::vector<Complex>& values() const { return values_; }
   const reference::Resampled& resampled() const { return *resampled_; }
 
-  /// The peaks, by level and then by position. The workspace lies `share` of the way from the least
-  /// to the preferred. It fails the test case if the level takes more, or changes the spectrum.
+  /// Returns the peaks, sorted by harmonic level and then by position. `share` sets the workspace
+  /// size, from the minimum (0) to the preferred (1). The test fails if the stage takes more
+  /// memory, or changes the spectrum.
   std::vector<Peak> run(Backend& backend, int threads, double share) const;
 
-  /// Each peak window and level must have the reference's best point, or one that rounding cannot
-  /// tell from it, with its power, or nothing if that is under the threshold.
+  /// For each peak window and harmonic level, the peak must match the reference's best point and
+  /// power, up to rounding. If that point is under the threshold, there must be no peak.
   void check(const std::vector<Peak>& peaks) const;
 
  private:
@@ -73,7 +74,7 @@ class SearchExample {
     double power = -1.0;
   };
 
-  /// For each of z_indices_.
+  /// Returns one sum for each of z_indices_.
   reference::Series harmonic_sums(Index half_bin, int w_index, int level) const;
   const std::vector<Best>& best_points(int level) const;
   std::string fault(int level, Index peak_window, const Peak* peak) const;
@@ -83,13 +84,13 @@ class SearchExample {
   reference::Search search_;
   Range z_indices_;
   std::unique_ptr<reference::Plane> plane_;
-  std::unique_ptr<reference::Resampled> resampled_;  // In its place, for a search that resamples
+  std::unique_ptr<reference::Resampled> resampled_;  // The reference for a search by resampling.
   double amplitude_tolerance_ = 0.0;
   std::vector<double> thresholds_;               // [level]
   mutable std::vector<std::vector<Best>> best_;  // [level][peak window], found on first use
 };
 
-/// By level, and then by position.
+/// Sorts by harmonic level, and then by position.
 std::vector<Peak> sorted(std::vector<Peak> peaks);
 
 void check_identical(const std::string& what, const std::vector<Peak>& got,

@@ -1,5 +1,5 @@
-// What the other tests leave out for the CPU backend: the instruction sets that this host would
-// not choose, and shapes at the edges of its tiles.
+// Extra tests of the CPU backend: the instruction sets that this host would not choose by default,
+// and shapes at the edges of its tiles.
 #include <hwy/targets.h>
 
 #include "conformance/accel/search_example.hpp"
@@ -15,7 +15,7 @@ bool cpu_is_under_test() {
   return backend_or_skip() && backend().info().is_host;
 }
 
-/// An example for each instruction set that the host can run.
+/// Runs `body` once for each instruction set that the host supports.
 void for_each_target(const std::string& name, const std::function<void()>& body) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);

@@ -1,4 +1,4 @@
-// Indices past 2^31, at the cost of a few pages: rows that lie far apart, and late samples.
+// Tests indices past 2^31 in a few pages of memory, using widely spaced rows and late samples.
 #include <algorithm>
 
 #include "conformance/accel/search_example.hpp"

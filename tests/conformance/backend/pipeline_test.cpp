@@ -17,7 +17,7 @@ SimulatedSeries make_series() {
   return {kSamples, 1e-3, {{{.period_s = 0.0317, .duty_cycle = 0.1, .snr = 20.0}}}, kItems};
 }
 
-/// Lowers the budget until the items are refused, which they must be together and as too large.
+/// Lowers the memory budget until it is too small. All items must then be refused as too large.
 void check_every_budget(const Pipeline& pipeline, const Compare& compare) {
   const auto run = [&](int threads, Index budget, Collector& sink) {
     Monitor monitor;

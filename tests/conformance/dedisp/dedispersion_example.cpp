@@ -53,7 +53,7 @@ MemorySource make_source(const DedispersionSpec& spec) {
   return {std::move(shape), make_bytes(spec)};
 }
 
-/// In samples. It turns twice, and ends on the side where it began.
+/// A barycentric drift, in samples, that changes direction twice and ends with its initial sign.
 std::vector<double> make_drift(const DedispersionSpec& spec) {
   std::vector<double> drift;
   for (int point = 0; point <= kDriftSteps + 1; ++point) {

@@ -20,7 +20,7 @@ struct DedispersionSpec {
   double last_sweep = 100.0;
   int downsample = 1;
   int subbands = 0;
-  bool keep_subbands = false;  ///< This and the next need `subbands`.
+  bool keep_subbands = false;  ///< This and the next option need `subbands`.
   Index first_spectrum = 0;
   int group_channels = 0;
   Index output_samples = 0;
@@ -29,7 +29,7 @@ struct DedispersionSpec {
   double drift_samples = 0.0;
   Samples samples = Samples::random;
   bool shuffle_dms = false;
-  std::optional<SumType> sum_type = {};  ///< The one that the example is meant to reach.
+  std::optional<SumType> sum_type = {};  ///< The sum type that the example is meant to exercise.
   std::uint64_t seed = 1;
 
   std::string describe() const;
@@ -46,7 +46,7 @@ class DedispersionExample {
   const MemorySource& source() const { return source_; }
   Range all_trials() const { return {0, plan_.trials()}; }
 
-  /// Both fail the test case if the backend takes more than `memory_bytes`.
+  /// Both ways of running fail the test case if the backend takes more than `memory_bytes`.
   std::vector<float> run_to_sink(Backend& backend, Range trials, int threads,
                                  Index memory_bytes) const;
   std::vector<float> run_to_block(Backend& backend, Range trials, int threads,

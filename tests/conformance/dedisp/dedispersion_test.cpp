@@ -30,7 +30,7 @@ void check_examples(const std::vector<Spec>& specs) {
   for_each_example(specs, [](const auto& subject) { subject.check_backend(backend()); });
 }
 
-/// The first number of channels from `least` on that fills whole bytes.
+/// The smallest number of channels, at least `least`, that fills whole bytes.
 int whole_bytes(SampleType type, Index least) {
   return static_cast<int>(round_up(least, std::max(1, 8 / sample_bits(type))));
 }
@@ -51,7 +51,7 @@ std::vector<Spec> one_of_each_sum(Index spectra, Index trials) {
   return specs;
 }
 
-/// Those, and each again with barycentring.
+/// Returns the given examples, and a barycentred copy of each.
 std::vector<Spec> with_and_without_drift(std::vector<Spec> specs) {
   for (Spec spec : std::vector(specs)) {
     spec.drift_samples = spec.sum_type == SumType::integer ? -6.3 : 6.3;
@@ -81,7 +81,7 @@ Spec random_spec(std::uint64_t seed) {
   return spec;
 }
 
-/// Feeds the stage from `first_sample` on, in pieces of changing size up to `chunk_samples`.
+/// Feeds the stage from `first_sample` on, in chunks of varying size up to `chunk_samples`.
 void check_stage(const DedispersionExample& subject, Worker& worker, Dedisperser& dedisperser,
                  const DelayPatterns& patterns, Index chunk_samples, Range samples) {
   const Index rows_per_sample = subject.plan().downsample();
@@ -128,7 +128,7 @@ TEST_CASE("dedispersion: every sample type, band order and bit order") {
   std::vector<Spec> specs;
   for (const SampleType type : kTypes) {
     for (int order = 0; order < (sample_bits(type) < 8 ? 4 : 2); ++order) {
-      // Rows of an odd number of bytes, and rows that vector loads suit.
+      // Try rows with an odd number of bytes, and rows that are aligned for vector loads.
       for (const Index channels : {37, 128}) {
         specs.push_back({.layout = {whole_bytes(type, channels), type, order % 2 == 1, order >= 2},
                          .spectra = 700,
@@ -151,7 +151,7 @@ TEST_CASE("dedispersion: every size of group, for each kind of sum") {
   check_examples(specs);
 }
 
-// Where integer samples need real sums, x[c][t] must still be added exactly before it is rounded.
+// Even when integer samples need floating-point sums, they must be added exactly before rounding.
 TEST_CASE("dedispersion: sums at the edge of what their type holds") {
   const auto edge = [](SampleType type, int channels, int downsample, int group, SumType sum_type) {
     return Spec{.layout = {channels, type},
@@ -322,7 +322,8 @@ TEST_CASE("dedispersion: identical for any budget, down to the one that is refus
       Index budget = 16 * kMebibyte;
       try {
         for (; budget > 0; budget = budget * 2 / 5) {
-          // Small budgets mean thousands of small steps, which threads on a busy host make slow.
+          // A small budget means thousands of small steps, and threads slow those down on a busy
+          // host.
           const int threads = budget > 2 * kMebibyte ? 2 : 1;
           check_identical(fmt::format("series within {} bytes and with plenty", budget),
                           (subject.*run)(backend(), all, threads, budget), ample,
@@ -330,7 +331,7 @@ TEST_CASE("dedispersion: identical for any budget, down to the one that is refus
         }
         FAIL_CHECK("no budget was refused");
       } catch (const DeviceError& error) {
-        // The series alone take 1.5 MB, so a smaller budget has been met in pieces.
+        // The series alone take 1.5 MB, so a smaller budget proves that the work was split.
         CHECK_MESSAGE(budget < 1'200'000, std::string(error.what()));
       }
     }

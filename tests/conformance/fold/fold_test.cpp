@@ -44,7 +44,7 @@ Data make_data(const RawShape& shape, const std::function<double(int, Index)>& v
   return {std::move(of_channel), MemorySource(shape, std::move(packed))};
 }
 
-/// Mostly near the top of the type's range, where a sum would overflow first.
+/// Makes noise mostly near the top of the type's range, where a sum would overflow first.
 Data make_noise(const RawLayout& layout, Index spectra) {
   const int top = (1 << std::min(sample_bits(layout.type), 16)) - 1;
   Random random(spectra);
@@ -87,8 +87,8 @@ void check_cell(const FoldCube& found, Index cell, const reference::Series& seri
   for (int bin = 0; bin < found.spec.bins; ++bin) {
     worst = std::max(worst, std::abs(found.profile(cell)[bin] - profile[bin]));
   }
-  // The product's edges lie on a quadratic through each step, and the reference's on a line through
-  // each sample.
+  // The product interpolates bin edges with a quadratic over each step, while the reference
+  // interpolates linearly within each sample.
   CHECK(worst <= 1e-3 * std::sqrt(variance * count / found.spec.bins));
 }
 
@@ -117,7 +117,7 @@ void check_folds(const Data& data, const FoldGeometry& geometry,
   }
 }
 
-/// Bins that are wider and narrower than a sample, and a turn that is longer than a subint.
+/// These cover bins wider and narrower than a sample, and a period longer than a sub-integration.
 const std::vector<FoldSpec> kSpecs = {{{97.31, 0.2, -0.1}, 0.3, 0.0, 7},
                                       {{211.7}, 0.0, 37.5, 300},
                                       {{0.83, 1e-4}, 0.9, 140.0, 64, 2}};

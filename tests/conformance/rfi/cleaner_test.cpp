@@ -1,4 +1,4 @@
-// Masking, clipping and zero-DM filtering, seen through the series that they lead to.
+// Tests masking, clipping and zero-DM filtering by checking the dedispersed series.
 #include "reference/rfi/interference.hpp"
 
 #include <algorithm>
@@ -28,7 +28,7 @@ struct Spec {
   bool mask = true;
   std::vector<Index> ignored = {0, 3, 4, 17};
   std::vector<Range> gaps = {{1000, 1050}, {1790, 2390}};
-  std::vector<Range> dropouts = {};  // Recorded, but as zeros.
+  std::vector<Range> dropouts = {};  // These spectra are recorded, but hold zeros.
 };
 
 struct Result {
@@ -76,7 +76,7 @@ class Example {
     return {sink.values(), removed};
   }
 
-  /// The sweeps of these DMs reach into the tail, and tell each channel from the others.
+  /// The DMs used here sweep past the end of the data, and give each channel a different delay.
   void check(Backend& backend, int threads = 1) const {
     const std::vector<double> dms = {0.0, 0.21, 0.5};
     const Result result = run(backend, dms, threads);
@@ -228,7 +228,7 @@ TEST_CASE("interference: the same bits for any threads, budget, DM list and back
     return;
   }
   for (const bool zero_dm : {false, true}) {
-    // Workers start just after a gap, within one, and where the blocks are no whole samples.
+    // Workers start just after a gap, inside one, and where a block edge splits an output sample.
     const Example data({.layout = {24, SampleType::u8, true},
                         .spectra = 120'000,
                         .downsample = 7,

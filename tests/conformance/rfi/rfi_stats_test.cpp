@@ -18,7 +18,7 @@ struct Samples {
   std::vector<std::byte> packed;
 };
 
-/// Noise over the type's range. Channel 1 is constant, and channel 2 has a strong tone.
+/// Makes noise that spans the type's range. Channel 1 is constant, and channel 2 has a strong tone.
 Samples make_samples(const RawLayout& layout, Index spectra) {
   const int top = (1 << std::min(sample_bits(layout.type), 16)) - 1;
   Random random(spectra);

@@ -84,7 +84,7 @@ reference::Series normalise(const PulsePlan& plan, const Values& values,
   return normalised;
 }
 
-/// Every boxcar must be there or not, as the reference has it, unless it is at the threshold.
+/// The crossings must match the reference's, except for boxcars that lie right at the threshold.
 void check_crossings(const PulsePlan& plan, const reference::Series& normalised,
                      const std::vector<Crossing>& crossings) {
   Index faults = 0;
@@ -179,7 +179,7 @@ TEST_CASE("pulse boxcars hold at any scale, and in any number") {
 
 // ---- The pipeline
 
-/// Copies of one series, and their results.
+/// Supplies copies of one series to the pipeline, and collects their results.
 class Search : public SeriesSource, public PulseSink {
  public:
   explicit Search(Values series) : values(std::move(series)), stretches{{0, std::ssize(values)}} {}

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kSpectrumL2 = 1e-5;
 
-/// Rows start on an odd Complex, and each is aligned differently.
+/// Rows start at an odd complex element, and each row has a different alignment.
 constexpr Placement kAwkwardFloats = {34, 6};
 constexpr Placement kAwkwardBins = {17, 3};
 
@@ -50,7 +50,7 @@ std::vector<float> run_fft(Backend& on, int threads, Index rows, const std::vect
   return device.get();
 }
 
-/// The sum of the samples is judged apart from the other bins, so that it cannot hide their errors.
+/// Bin 0, the sum of the samples, is checked separately, because its size would hide other errors.
 void check_fft(Backend& on, const FftSpec& spec) {
   const Index n = spec.samples;
   const std::vector<float> series = make_series(spec);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kDuration_s = 37.3;
 
-/// Its power falls steeply from bin 0. Its values are floats.
+/// A spectrum whose power falls steeply from bin 0. Its values are rounded to single precision.
 reference::Spectrum red_spectrum(Random& random, Index bins) {
   reference::Spectrum spectrum = random.noise_spectrum(bins);
   for (Index bin = 0; bin < bins; ++bin) {
@@ -35,7 +35,7 @@ MemorySeries source_of(const std::vector<reference::Spectrum>& spectra) {
   return source;
 }
 
-/// The number of bins that are further than rounding from what is expected.
+/// Counts the bins that differ from `expected` by more than rounding error.
 Index count_wrong(std::span<const float> got, const reference::Spectrum& expected) {
   REQUIRE(got.size() == 2 * expected.size());
   Index wrong = 0;
@@ -46,7 +46,8 @@ Index count_wrong(std::span<const float> got, const reference::Spectrum& expecte
   return wrong;
 }
 
-/// They overlap, run off both ends, and have widths from far under a bin to a tenth of the bins.
+/// The birdies overlap and run off both ends. Their widths range from a small fraction of a bin to
+/// a tenth of the spectrum.
 ZapSettings random_birdies(Random& random, Index bins) {
   const double top_hz = static_cast<double>(bins) / kDuration_s;
   ZapSettings settings{{{0.0, 3.0 / kDuration_s}, {top_hz, 0.0, true}},

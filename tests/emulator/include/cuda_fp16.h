@@ -1,4 +1,4 @@
-// Floats of 16 bits. A sum or product that is rounded to a float first still rounds correctly.
+// Half-precision floats. A sum or product still rounds correctly if it goes through a float first.
 #pragma once
 
 #include "emulator/device_code.hpp"
@@ -13,7 +13,7 @@ struct alignas(4) __half2 {
 
 namespace emulator {
 
-/// `Mode` is that of the instruction: to nearest, down, up or towards zero.
+/// `Mode` is the instruction's rounding mode: to nearest, down, up or towards zero.
 template <int Mode>
 __half to_half(float value) {
   using Floats = float __attribute__((vector_size(16)));

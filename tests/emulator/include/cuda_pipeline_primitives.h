@@ -1,4 +1,4 @@
-// Copies to shared memory that run while a thread goes on.
+// Asynchronous copies to shared memory.
 #pragma once
 
 #include "emulator/threads.hpp"

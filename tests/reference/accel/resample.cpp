@@ -5,7 +5,7 @@
 namespace reference {
 namespace {
 
-/// [2 t]: the series of a spectrum at time t, in samples.
+/// Inverts the spectrum at twice the sampling rate, so element 2 t is the series at sample t.
 Series at_half_samples(const Spectrum& spectrum) {
   const Index samples = 2 * std::ssize(spectrum);
   Spectrum conjugates(2 * samples);
@@ -19,7 +19,7 @@ Series at_half_samples(const Spectrum& spectrum) {
   return series;
 }
 
-/// Each 16 samples take the shift of their middle, to the nearest half sample.
+/// Each group of 16 samples is shifted by the delay at its middle, to the nearest half sample.
 Series resample(const Series& half_samples, Index trial) {
   const Index samples = std::ssize(half_samples) / 2;
   Series series;
@@ -32,7 +32,7 @@ Series resample(const Series& half_samples, Index trial) {
   return series;
 }
 
-/// From the eight nearest bins, with weights whose squares add up to 1.
+/// Interpolates a half bin from the eight nearest bins. The squares of the weights add up to 1.
 double power_between(const Spectrum& spectrum, Index below) {
   Complex sum = 0.0;
   double squares = 0.0;

@@ -10,7 +10,7 @@ class Resampled {
   /// Trial j reads j samples ahead at the middle of the series.
   Resampled(const Spectrum& normalised, Interval trials);
 
-  /// Bin 0 is 0.
+  /// The spectrum of one resampled series. Bin 0 is set to 0.
   const Spectrum& spectrum(Index trial) const { return spectra_.at(trial - first_trial_); }
 
   /// [trial - trials.begin]: the sum of the powers at the half bins nearest to

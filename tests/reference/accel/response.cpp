@@ -36,8 +36,8 @@ std::vector<Node> gauss_legendre() {
   return nodes;
 }
 
-/// A rule on [0, length] for integrands of up to `frequency` turns per unit. A panel spans at most
-/// 8 turns, which 32 points integrate to rounding error.
+/// Quadrature nodes on [0, length], for integrands of up to `frequency` turns per unit. Each panel
+/// spans at most 8 turns, which 32 points integrate to rounding error.
 std::vector<Node> quadrature(double length, double frequency) {
   static const std::vector<Node> panel = gauss_legendre();
   const int panels = 1 + static_cast<int>(length * frequency / 8.0);
@@ -54,7 +54,8 @@ double turns_at(double u, double z, double w) {
   return z * (u * u - u) / 2.0 + w * (u * u * u / 6.0 - u * u / 4.0 + u / 12.0);
 }
 
-/// The furthest that the frequency strays from its mean: at an end, or where it turns round.
+/// The largest offset of the frequency from its mean, in bins. It occurs at an end of the
+/// observation or where the drift changes sign.
 double furthest_bins(double z, double w) {
   double furthest = 0.0;
   for (const double u : {0.0, 1.0, w == 0.0 ? 0.0 : std::clamp(0.5 - z / w, 0.0, 1.0)}) {
@@ -113,7 +114,8 @@ const Spectrum& half_bin_responses(int z) {
   return tables[z];
 }
 
-/// The same with jerk: the integral of response(), with each node's phasor carried from j to j.
+/// The responses with jerk. They integrate as response() does, but update each node's phasor from
+/// one j to the next.
 const Spectrum& half_bin_responses(int z, int w) {
   static std::map<std::pair<int, int>, Spectrum> tables;
   Spectrum& table = tables[{z, w}];
@@ -167,7 +169,7 @@ void add_signal(Spectrum& spectrum, double r, double z, Complex amplitude, doubl
   const double reach = 200.0 + furthest_bins(z, w);
   const Index first = std::max<Index>(1, static_cast<Index>(r - reach));
   const Index end = std::min(std::ssize(spectrum), static_cast<Index>(r + reach));
-  // The integral of response(), with one phasor carried from bin to bin.
+  // This integrates as response() does, but updates the phasor from one bin to the next.
   for (const auto& [u, weight] : quadrature(1.0, reach + furthest_bins(z, w) + 1.0)) {
     const Complex step = phasor(-u);
     Complex term =

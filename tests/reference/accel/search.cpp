@@ -14,8 +14,9 @@ Index block_bins(const Search& search) {
   return width < 664 ? 1024 : width < 1672 ? 2048 : width < 3015 ? 5120 : 7680;
 }
 
-/// The bins whose median is the level of `bin`: PRESTO's block, slid inside the spectrum. Blocks
-/// start at the lowest bin searched, and those below it at bin 8.
+/// The bins whose median normalises `bin`. This is PRESTO's block, moved to fit inside the
+/// spectrum. Blocks are counted from the lowest bin searched; below that bin, they are counted from
+/// bin 8.
 Interval block_around(Index bin, const Search& search, Interval present) {
   const Index margin = half_width(search.zmax, search.wmax);
   const Index length = block_bins(search);

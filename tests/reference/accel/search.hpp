@@ -10,21 +10,22 @@ namespace reference {
 enum class Level { median, local_power, photon };
 
 struct Search {
-  int zmax = 0;         ///< Even.
-  Index first_bin = 0;  ///< The spectrum was cut below this.
+  int zmax = 0;         ///< It must be even.
+  Index first_bin = 0;  ///< The first bin of a truncated spectrum.
   Index low_bin = 1;    ///< The highest harmonic runs from here to high_bin, both included.
   Index high_bin = 1;
   Level level = Level::median;
   int wmax = 0;  ///< A multiple of 20.
-  /// In place of zmax, for a search by resampling: its trials, and the z / r from one to the next.
+  /// A search by resampling uses these instead of zmax: the number of trial accelerations, and the
+  /// step in z / r between them.
   Index resamplings = 0;
   double drift_step = 0.0;
 
-  /// The independent points in a search that sums `harmonics`.
+  /// The number of independent trials in a search that sums `harmonics`.
   double trials(int harmonics) const;
 };
 
-/// Each bin over the root of its level, and 0 where the search must not look.
+/// Divides each bin by the square root of the local noise power. Excluded bins become 0.
 Spectrum normalise(const Spectrum& spectrum, const Search& search);
 
 /// The powers of a normalised spectrum on the grid, computed as they are asked for.
@@ -41,7 +42,7 @@ class Plane {
  private:
   Spectrum spectrum_;
   int zmax_;
-  // By w, and then [half_bin][(z + zmax) / 2]: negative until computed
+  // The key is w and the indices are [half_bin][(z + zmax) / 2]. Negative means not yet computed.
   std::map<int, std::vector<Series>> layers_;
 };
 

@@ -6,7 +6,7 @@
 namespace reference {
 namespace {
 
-/// The point of [0, high] at which a condition that holds below it stops holding.
+/// Bisects [0, high] for the point at which a condition turns from true to false.
 template <class Below>
 double bisect(double high, Below below) {
   double low = 0.0;
@@ -20,7 +20,7 @@ double bisect(double high, Below below) {
 }  // namespace
 
 double sigma_of_power(double power, int harmonics, double trials) {
-  long double series = 0.0L;  // whose range holds the 31st power of any float
+  long double series = 0.0L;  // Its range holds the 31st power of any float.
   long double term = 1.0L;
   for (int j = 0; j < harmonics; ++j) {
     series += term;

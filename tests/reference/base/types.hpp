@@ -15,7 +15,7 @@ using Complex = std::complex<double>;
 using Series = std::vector<double>;
 using Spectrum = std::vector<Complex>;
 
-/// From `begin` up to, and without, `end`.
+/// A range that includes `begin` and excludes `end`.
 struct Interval {
   Index begin = 0;
   Index end = 0;

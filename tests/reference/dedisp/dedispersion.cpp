@@ -9,8 +9,9 @@ namespace {
 
 constexpr Index kLevelSpectra = 2400;
 
-/// One channel's first `count` samples, with what was not recorded filled in. Integer fillers pass
-/// their rounding errors up the band in `carries`, one for each gap and one for the end.
+/// Returns one channel's first `count` samples, with missing samples filled in. An integer fill
+/// value passes its rounding error to the next channel through `carries`, which has one entry for
+/// each gap and one for the end of the data.
 Series filled_channel(const Filterbank& data, Index channel, Index count, Series& carries) {
   std::vector<Interval> missing = data.gaps;
   missing.push_back({data.spectra, std::max(count, data.spectra)});

@@ -24,12 +24,12 @@ struct Filterbank {
 /// Channel 0 is the lowest frequency.
 double sample(const Filterbank& data, Index spectrum, Index channel);
 
-/// In samples of `sample_time_s`, rounded to the nearest.
+/// The dispersion delay relative to `top_freq_mhz`, rounded to the nearest sample.
 Index delay_samples(double dm, double freq_mhz, double top_freq_mhz, double sample_time_s);
 
-/// [trial][output_samples]: each channel shifted by its own delay, summed, and averaged over runs
-/// of `downsample`. Gaps and the spectra past the end hold the channels' means before them, and
-/// samples past the data hold the mean of their series.
+/// Returns [trial][output_samples]. Each channel is shifted by its own delay, and the sum is
+/// averaged over groups of `downsample`. Gaps and spectra past the end are filled with each
+/// channel's mean before them. Each series is padded with its own mean.
 std::vector<Series> dedisperse(const Filterbank& data, const std::vector<double>& dms,
                                int downsample, Index output_samples);
 
@@ -39,24 +39,25 @@ struct TwoStages {
   Index first_spectrum = 0;
 };
 
-/// [sub-band][samples]: its channels aligned with its highest at `dm`, to the nearest spectrum,
-/// summed, and then averaged over runs of `downsample`. Missing spectra are filled as above.
+/// Returns [sub-band][samples]. A sub-band's channels are aligned with its highest channel at `dm`,
+/// to the nearest spectrum, then summed and downsampled. Gaps are filled as in dedisperse().
 std::vector<Series> make_subbands(const Filterbank& data, const TwoStages& stages, double dm,
                                   Index samples);
 
-/// [trial][output_samples]: the sub-bands at the mean DM, each shifted by its highest channel's
-/// delay and summed. The result is padded with its mean.
+/// Returns [trial][output_samples]. Sub-bands are formed at the mean DM, shifted by the delay of
+/// their highest channel, and summed. Each series is padded with its own mean.
 std::vector<Series> dedisperse_in_two_stages(const Filterbank& data, const TwoStages& stages,
                                              const std::vector<double>& dms, Index output_samples);
 
-/// Moves each sample by its drift, which is in samples, given every `step_samples`, and linear in
-/// between. Where the rounded drift rises a sample is repeated, and where it falls one is dropped.
-/// The result is cut to `output_samples`, or padded with its mean.
+/// Barycentres a series. `drift` gives the shift in samples every `step_samples`, and is
+/// interpolated linearly. A sample is repeated where the rounded drift rises, and dropped where it
+/// falls. The result is cut to `output_samples`, or padded with its mean.
 Series follow_drift(const Series& series, const Series& drift, double step_samples,
                     Index output_samples);
 
-/// The first length from `samples` on that is a power of two, or a power of ten times either 1000
-/// or a multiple of 16 in 1008 ... 10000 with no prime factor above 11.
+/// The smallest fast FFT length of at least `samples`. Such a length is a power of two, or a power
+/// of ten times m, where m is 1000 or a multiple of 16 in 1008 ... 10000 with no prime factor above
+/// 11.
 Index good_length(Index samples);
 
 }  // namespace reference

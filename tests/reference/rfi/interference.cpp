@@ -46,7 +46,7 @@ Series mean_spectrum(const std::vector<Series>& spectra) {
   return result;
 }
 
-/// Levels as samples can hold them.
+/// Rounds replacement levels to values that the sample type can store.
 Series stored(Series levels, const Cleaning& cleaning) {
   double owed = 0.0;
   for (double& level : levels) {
@@ -127,7 +127,7 @@ std::vector<Series> usable_spectra(const std::vector<Series>& spectra, Index fir
   return usable;
 }
 
-/// The usable spectra of a block that are not among 64 or more in a row with one sum.
+/// Returns a block's usable spectra, without runs of 64 or more that all have the same sum.
 std::vector<Series> varying_spectra(const std::vector<Series>& spectra, Index first,
                                     const Cleaning& cleaning) {
   std::vector<Series> varying;

@@ -10,7 +10,8 @@ struct Cleaning {
   bool zero_dm = false;
   Index block = 0;
   std::vector<bool> ignored;  ///< [channel]
-  /// The mask, if `interval` is not 0. It reaches past the data, and its means have no padding.
+  /// The spectra in a mask interval, or 0 for no mask. The mask must extend past the data, and its
+  /// means must not include padding.
   Index interval = 0;
   std::vector<std::vector<bool>> masked;  ///< [interval][channel]
   std::vector<Series> means;              ///< [interval][channel]
@@ -22,8 +23,8 @@ struct CleanedData {
   Index clipped_samples = 0;
 };
 
-/// `spectra` is [spectrum][channel], in whole blocks, and a missing spectrum is empty. The first
-/// block must be recorded and keep some channel.
+/// `spectra` is [spectrum][channel] and holds whole blocks. A missing spectrum is empty. The first
+/// block must be recorded, and must have at least one channel left after masking.
 CleanedData clean(std::vector<Series> spectra, const Cleaning& cleaning);
 
 }  // namespace reference

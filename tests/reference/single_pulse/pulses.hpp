@@ -6,15 +6,15 @@
 namespace reference {
 
 struct Baseline {
-  double level = 0.0;  ///< At the middle of the values.
+  double level = 0.0;  ///< The baseline at the middle of the block.
   double slope = 0.0;
   double deviation = 0.0;
 };
 
-/// The least-squares line, or the upper median, and the trimmed deviation about it.
+/// Fits a least-squares line or takes the upper median, and measures the trimmed rms about it.
 Baseline fit_baseline(const Series& values, bool median);
 
-/// Of `width` samples from `sample` - `width` / 2 on, with zeros beyond the ends.
+/// The S/N of `width` samples from `sample` - `width` / 2. Samples outside the series count as 0.
 double boxcar_snr(const Series& normalised, Index sample, int width);
 
 struct Pulse {
@@ -23,7 +23,7 @@ struct Pulse {
   double snr = 0.0;
 };
 
-/// PRESTO's events in a series of whole blocks of 1000 samples, none of which is bad.
+/// Finds events as PRESTO does. The series must be whole blocks of 1000 samples, none of them bad.
 std::vector<Pulse> find_pulses(const Series& series, const std::vector<int>& widths,
                                double threshold);
 

@@ -5,8 +5,8 @@
 namespace reference {
 namespace {
 
-/// Transforms `count` values, `step` apart, by splitting them by the least prime factor of their
-/// number. `roots` holds exp(-2 pi i j / (count * step)).
+/// Transforms `count` values that lie `step` apart, splitting recursively by the smallest prime
+/// factor of `count`. `roots` holds exp(-2 pi i j / (count * step)).
 void transform(const Complex* values, Index count, Index step, const Spectrum& roots,
                Complex* result) {
   if (count == 1) {
@@ -33,7 +33,7 @@ void transform(const Complex* values, Index count, Index step, const Spectrum& r
   }
 }
 
-/// The line through the windows' levels, at every bin.
+/// Interpolates the noise levels of the windows linearly to every bin.
 Series whitening_levels(const Spectrum& spectrum, const std::vector<Interval>& windows) {
   struct Point {
     Index bin;

@@ -31,7 +31,8 @@ std::vector<Interval> red_noise_windows(Index bins, Index start_width, Index end
 
 Spectrum zap(const Spectrum& spectrum, const std::vector<Band>& bands, Index first_bin) {
   Spectrum kept;
-  std::vector<std::pair<Index, Index>> zapped;  // A bin, and how many below it are kept.
+  // Each entry is a zapped bin and the number of unzapped bins below it.
+  std::vector<std::pair<Index, Index>> zapped;
   for (Index bin = std::max<Index>(first_bin, 1); bin < std::ssize(spectrum); ++bin) {
     if (is_zapped(bin, bands)) {
       zapped.emplace_back(bin, std::ssize(kept));

@@ -47,7 +47,7 @@ T field(const std::string& bytes, std::size_t offset) {
   return value;
 }
 
-/// The four files of a search that found `candidates`.
+/// Writes the four files of a search that found `candidates`.
 void write_search(const Path& accel, const std::vector<FourierCandidate>& candidates,
                   const Path& input = "x.dat") {
   const InfFile inf = make_search_inf(12.3456789);
@@ -179,7 +179,7 @@ TEST_CASE("damaged ACCEL text is refused, with the line") {
   CHECK(error_of(replaced(text, "\n2    ", "\n3    ")) ==
         "x_ACCEL_0: line 5: expected candidate 2");
   CHECK(contains(error_of(""), "did not finish"));
-  // Whatever is cut off, the file is never read as a shorter list or without its DM.
+  // A truncated file must never be read as a shorter list, or without its DM.
   for (std::size_t size = 0; size < text.find("Dispersion measure"); size += 7) {
     CHECK(error_of(text.substr(0, size)).starts_with("x_ACCEL_0: "));
   }

@@ -33,7 +33,7 @@ std::vector<FourierCandidate> at_positions(const std::vector<double>& rs) {
   return candidates;
 }
 
-/// Takes the most significant, strikes out its neighbours, and starts again.
+/// Repeatedly takes the most significant peak and removes its neighbours.
 std::vector<FourierCandidate> merge_by_brute_force(const std::vector<Peak>& peaks) {
   std::vector<FourierCandidate> left;
   for (const Peak& peak : peaks) {
@@ -123,7 +123,7 @@ TEST_CASE("harmonic removal agrees with brute force") {
 }
 
 TEST_CASE("a candidate that is removed as a harmonic removes no others") {
-  // 256000 is 16 times 16000, and no simple ratio of 1000. 2001.5 lies just outside the reach.
+  // 256000 is 16 times 16000, but not a simple ratio of 1000. 2001.5 is just outside the tolerance.
   CHECK(positions(remove_harmonics(at_positions({1000, 16000, 256000, 2001.5, 1498.75}))) ==
         std::vector<double>{1000, 256000, 2001.5});
 }

@@ -8,7 +8,7 @@
 namespace stretto::test {
 namespace {
 
-/// Owns a part of the CPU backend, and counts each use of it as a call.
+/// Wraps an object of the CPU backend, and counts each call to it.
 template <class Part>
 class Counted {
  public:

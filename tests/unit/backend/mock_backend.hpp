@@ -13,14 +13,14 @@ class MockBackend : public Backend {
 
   struct Behaviour {
     bool is_host = false;
-    /// Of all the allocations, transfers and calls of stages, this one throws DeviceError.
+    /// The index of the call that throws DeviceError. Allocations, transfers and stage calls count.
     Index failing_call = -1;
     bool dedisperses = true;  ///< If not, a Dedisperser touches no memory.
   };
 
   explicit MockBackend(Behaviour behaviour);
 
-  /// How many calls could have been made to fail so far.
+  /// The number of calls so far that `failing_call` could have selected.
   Index calls() const { return calls_; }
   /// The device memory that is held now.
   Index held_bytes();
@@ -34,7 +34,7 @@ class MockBackend : public Backend {
   }
   Index take_peak_bytes() override { return cpu_->take_peak_bytes(); }
 
-  // For its workers and stages.
+  // The mock's workers and stages use these.
   const Behaviour& behaviour() const { return behaviour_; }
   void count_call();
 

@@ -1,4 +1,4 @@
-// What the pipelines do when things go wrong, and at sizes that no real backend could be quick at.
+// Tests how the pipelines handle failures, and sizes that would be too slow on a real backend.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -31,7 +31,7 @@ SimulatedFilterbank noise_filterbank(Index spectra) {
   return {make_raw_shape({8, SampleType::u8}, 1250.0, 300.0, 64e-6, spectra), {}};
 }
 
-/// Calls `before` with the item, and whether it is being read, ahead of each call of a source.
+/// Wraps a source, and calls `before` ahead of each call, with the item and whether it is a read.
 class WatchedSeries : public SeriesSource {
  public:
   WatchedSeries(const SeriesSource& source, std::function<void(Index, bool)> before)
@@ -52,7 +52,7 @@ class WatchedSeries : public SeriesSource {
   std::function<void(Index, bool)> before_;
 };
 
-/// Reads nothing, and tells `on_read` what it was asked for.
+/// Supplies no data, and reports each request to `on_read`.
 class HollowSource : public RawSource {
  public:
   HollowSource(RawShape shape, std::function<void(Range)> on_read)
@@ -78,7 +78,7 @@ class CallbackSink : public DedispersionSink {
   std::function<void(Range)> on_write_;
 };
 
-/// Its disk is full for one item.
+/// A sink that acts as if the disk were full for one item.
 class RefusingCollector : public Collector {
  public:
   explicit RefusingCollector(Index refused) : refused_(refused) {}
@@ -103,8 +103,8 @@ class RefusingCollector : public Collector {
   Index refused_;
 };
 
-/// Each call that a run makes of its backend fails in turn: the error must reach the caller, and
-/// all the memory must be given back.
+/// Makes each backend call of a run fail in turn. The error must reach the caller, and all the
+/// memory must be freed.
 void fail_each_call(const std::function<void(const Resources&)>& run) {
   for (const int threads : {1, 3}) {
     Monitor monitor;
@@ -120,7 +120,7 @@ void fail_each_call(const std::function<void(const Resources&)>& run) {
       } catch (const DeviceError& error) {
         thrown = std::string(error.what()) == MockBackend::kFailure;
       }
-      // Workers share the items as they come, so one run may make fewer calls than another.
+      // Workers take items dynamically, so one run may make fewer calls than another.
       CHECK(thrown == (failing.calls() > call));
       CHECK(failing.held_bytes() == 0);
     }
@@ -266,7 +266,7 @@ TEST_CASE("dedispersion reads and writes each of more than 2^32 samples") {
   constexpr Index kSpectra = (Index{1} << 32) + 12345;
   const RawShape shape = make_raw_shape({8, SampleType::u1}, 1250.0, 300.0, 64e-6, kSpectra);
   const DedispersionPlan plan(shape, {{10.0}, 1, kSpectra});
-  // One worker goes through them in order. The first read is of the levels that fill the end.
+  // One worker reads the data in order. Its first read measures the levels that pad the end.
   Index read = 0;
   Index written = 0;
   const HollowSource source(

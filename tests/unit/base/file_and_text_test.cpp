@@ -201,7 +201,7 @@ TEST_CASE("file: of two runs that finish together, at most one succeeds") {
     auto first = std::async(std::launch::async, succeeds, "first");
     const bool second_won = succeeds("second");
     const bool first_won = first.get();
-    // A run that is held up between its check and its renames acts as a later rerun would.
+    // A run that is delayed between its check and its renames counts as a later rerun.
     const bool is_mixed = read_file(folder / "a") != read_file(folder / "b");
     CHECK(!(first_won && second_won && (is_mixed || round % 2 == 0)));
   }
@@ -260,7 +260,7 @@ TEST_CASE("file: opening a leased file waits for the lease to be given up") {
   const ScratchFolder folder;
   write_file(folder / "a", "leased");
   const int holder = ::open((folder / "a").c_str(), O_RDWR | O_CLOEXEC);
-  // The holder is told by a signal, and this one is ignored by default.
+  // The lease holder is notified by a signal. We choose SIGURG because it is ignored by default.
   REQUIRE(::fcntl(holder, F_SETSIG, SIGURG) == 0);
   if (::fcntl(holder, F_SETLEASE, F_WRLCK) != 0) {
     ::close(holder);

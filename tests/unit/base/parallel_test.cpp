@@ -1,4 +1,4 @@
-// OpenMP reads its variables as a program starts, so CTest runs these cases again under several.
+// OpenMP reads its environment at start-up, so CTest reruns these cases with several settings.
 #include "stretto/base/parallel.hpp"
 
 #include <doctest/doctest.h>
@@ -20,7 +20,7 @@ namespace {
 
 using Processors = std::set<int>;
 
-/// Where a process may run or, by default, the calling thread.
+/// The CPU affinity of a process or, by default, of the calling thread.
 Processors affinity(pid_t id = 0) {
   cpu_set_t mask{};
   require(::sched_getaffinity(id, sizeof mask, &mask) == 0, "the affinity can be read");
@@ -33,7 +33,7 @@ Processors affinity(pid_t id = 0) {
   return processors;
 }
 
-/// OpenMP's binding hides what the test was given, which its parent's affinity still shows.
+/// OpenMP's binding changes this process's affinity, so we read the original from its parent.
 Processors processors_of_job() {
   const char* places = std::getenv("OMP_PLACES");
   const bool binds = places != nullptr || std::getenv("OMP_PROC_BIND") != nullptr;

@@ -1,4 +1,4 @@
-// What decides a beam's trial DMs, its list, and which candidates are folded.
+// Tests how a beam's trial DMs, its candidate list and the candidates to fold are chosen.
 #include "stretto/beam/beam_list.hpp"
 
 #include <doctest/doctest.h>
@@ -21,7 +21,7 @@ RawShape shape_of(double sample_time_s, Index spectra) {
   return make_raw_shape({32, SampleType::u8}, 1100.0, 400.0, sample_time_s, spectra);
 }
 
-/// DMs 0, 10, 20 and 30.
+/// A plan for DMs 0, 10, 20 and 30.
 BeamPlan make_plan() {
   AccelSettings accel;
   accel.zmax = 0;

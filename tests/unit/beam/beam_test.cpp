@@ -43,7 +43,7 @@ BeamPlan make_plan(const std::vector<Index>& range_trials) {
   return plan;
 }
 
-/// The bytes of a pass of all the trials, which hold every value that was found.
+/// Searches all the trials, and returns them as the bytes of one pass, which hold every result.
 std::string search_all(std::span<const Resources> devices, const BeamPlan& plan,
                        const std::vector<Range>& trials, Index& passes) {
   std::vector<PassResult> found;
@@ -68,7 +68,7 @@ void append(std::string& bytes, std::initializer_list<T> values) {
   bytes.append(reinterpret_cast<const char*>(values.begin()), values.size() * sizeof(T));
 }
 
-/// Laid out from the manual, as the first release wrote it.
+/// A pass file as the first release wrote it, built from the documented layout.
 std::string pass_of_version_1() {
   std::string bytes = "stretto-pass";
   append<std::int32_t>(bytes, {1});

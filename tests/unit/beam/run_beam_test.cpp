@@ -34,7 +34,8 @@ class Runner {
     return run_beam(config, {resources, {&resources, 1}, {}}, messages()).value();
   }
 
-  /// Leaves what a release with another version of the search would, after `trials` of the three.
+  /// Writes the files that a release with another search version would leave after `trials` of the
+  /// three trial DMs.
   void store_other_release(Index trials) {
     std::vector<Method> steps = identify_search(Beam(config, 1, messages()), {});
     Method& accel = steps.back();

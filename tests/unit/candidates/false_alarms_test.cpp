@@ -36,7 +36,7 @@ AccelSettings settings_of(int zmax, int harmonics) {
   return settings;
 }
 
-/// Of all the items together.
+/// Returns the candidates of all the items in one list.
 std::vector<FourierCandidate> search_all(const AccelSettings& settings,
                                          const SeriesSource& source) {
   Monitor monitor;
@@ -76,7 +76,7 @@ TEST_CASE("false alarms are as many as searches of noise give") {
   }
 }
 
-/// Searches of noise at evenly spaced DMs, of which 1 sweeps 0.9 samples.
+/// Searches of noise at evenly spaced DMs. One unit of DM gives a sweep of 0.9 samples.
 class NoiseBeam {
  public:
   static constexpr Index kSamples = 8192;

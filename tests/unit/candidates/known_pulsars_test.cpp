@@ -9,7 +9,8 @@
 namespace stretto::test {
 namespace {
 
-/// What a 100 s search at RA 10, Dec 60 calls a signal. The band sweeps 1 ms for each unit of DM.
+/// The label that a signal gets in a 100 s search at RA 10, Dec 60, with a sweep of 1 ms per DM
+/// unit.
 std::string label(const char* list, double frequency_hz, double dm = 50.0) {
   const KnownPulsars known{parse_catalogue(list, "list").pulsars};
   CandidateList found =

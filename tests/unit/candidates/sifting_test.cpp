@@ -27,7 +27,8 @@ std::vector<FourierSearch> trials(int count) {
   return searches;
 }
 
-/// Adds a signal of one harmonic with these powers in the trials; 0 means that it is not seen.
+/// Adds a signal of one harmonic, with one power for each trial DM. 0 means that it is not
+/// detected.
 void add_signal(std::vector<FourierSearch>& searches, double r, const std::vector<double>& powers) {
   for (std::size_t i = 0; i < powers.size(); ++i) {
     if (powers[i] > 0.0) {
@@ -121,9 +122,9 @@ TEST_CASE("the low-DM test rejects only what the search can resolve") {
   CHECK(best_of(6000, flat).verdict == Verdict::low_dm);
   CHECK(best_of(400, flat).verdict == Verdict::kept);
   CHECK(best_of(400, flat).dm_unresolved);
-  // A slow signal that dispersion cannot have removed, and yet is gone at higher DMs.
+  // A slow signal that vanishes at higher DMs, although smearing cannot explain that.
   CHECK(best_of(400, {100, 99, 0, 0, 0}).verdict == Verdict::low_dm);
-  // With DM 0 alone, as for X-rays, there is nothing to tell.
+  // If only DM 0 was searched, as for X-rays, the low-DM test does not apply.
   CHECK(best_of(6000, {100}).verdict == Verdict::kept);
 
   SiftSettings strict;
@@ -138,7 +139,7 @@ TEST_CASE("a harmonic goes only if a survivor is stronger") {
                                  {20400.0, 70.0},     // 17 times
                                  {800.5, 60.0},       // 2 / 3
                                  {2401.5, 50.0},      // Twice, but too far off
-                                 {38402.0, 40.0}}) {  // Twice one that has gone
+                                 {38402.0, 40.0}}) {  // Twice a removed candidate
     add_signal(searches, r, {power});
   }
   CHECK(kept_bins(searches) == std::vector{1200.0, 20400.0, 2401.5, 38402.0});
@@ -206,7 +207,7 @@ TEST_CASE("what is as strong at DM 0 is listed last, unless the search cannot te
   std::vector<FourierSearch> searches = trials(5);
   add_signal(searches, 6000, {495, 500, 400, 300, 200});  // Hum, with noise.
   add_signal(searches, 7310, {30, 80, 100, 80, 30});
-  add_signal(searches, 410, {199, 198, 200, 199, 197});  // Too slow to show its DM.
+  add_signal(searches, 410, {199, 198, 200, 199, 197});  // Too slow to measure its DM.
   CHECK(kept_bins(searches) == std::vector<double>{410, 7310, 6000});
   SiftSettings strict;
   strict.keep_unresolved_dm = false;

@@ -28,7 +28,7 @@ std::vector<double> dm_grid(Index count, double step) {
   return dms;
 }
 
-/// The first thing that is wrong with the patterns of one group, or nothing.
+/// Describes the first error in one group's delay patterns, or returns an empty string.
 std::string group_fault(const DedispersionPlan& plan, const DelayPatterns& table, int group) {
   const int size = table.group_channels;
   std::set<std::vector<std::int32_t>> distinct;

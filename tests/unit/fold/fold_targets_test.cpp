@@ -13,7 +13,7 @@ namespace {
 const Mjd kStart{59000, 0.25};
 
 struct FoldedSpins : FoldSink {
-  std::optional<SearchedFold> fold;  // Only its own members outlive write().
+  std::optional<SearchedFold> fold;  // Its reference members dangle after write().
   Spin folded;
   std::exception_ptr error;
 

@@ -38,7 +38,7 @@ RawShape band_with_gaps() {
   return shape;
 }
 
-/// The page of a mask that has these flags.
+/// Plots a mask that has these flags.
 Figure mask_page(const RawShape& shape, const std::vector<std::uint8_t>& flags) {
   const int channels = shape.layout.channels;
   const CellGrid grid{channels, std::ssize(flags) / channels, 100};
@@ -162,7 +162,7 @@ TEST_CASE("figure: the map of a mask shows any one cell" * doctest::skip(!can_pl
     return drawn(figure);
   };
   const std::string clean_map = map_of(clean);
-  // Two corners, the place of a tick, and a pixel that is shared with the untested last interval.
+  // Try two corners, a tick mark, and a pixel that is shared with the untested last interval.
   for (const Index cell :
        {kGrid.cell(0, 0), kGrid.cell(0, 1499), kGrid.cell(3, 1000), kGrid.cell(1198, 701)}) {
     std::vector<std::uint8_t> flags = clean;

@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(RawFixture, "a site or a beam width is taken only if it is pos
     CHECK_FALSE(site_at(x_m).has_value());
   }
   CHECK(open(with_primary("BMIN", 0.25)).observation().beam_arcsec == 900.0);
-  // That of a 100 m dish at 1388 MHz.
+  // An implausible BMIN is replaced by the beam width of a 100 m dish at 1388 MHz.
   CHECK(open(with_primary("BMIN", 65.0)).observation().beam_arcsec ==
         doctest::Approx(534.6).epsilon(1e-3));
 }
@@ -240,7 +240,7 @@ TEST_CASE_FIXTURE(RawFixture, "placeholders and missing terms have their usual v
 }
 
 TEST_CASE_FIXTURE(RawFixture, "a repeated key has its first value, and a bad one is not absent") {
-  // cfitsio searches on from the key that it read last, and TELESCOP is read before BACKEND.
+  // cfitsio resumes its search at the last key that it read, and TELESCOP is read before BACKEND.
   Psrfits file = small_psrfits();
   file.primary.erase("TELESCOP").set("BACKEND", "first").add("TELESCOP", "GBT");
   file.primary.add("BACKEND", "second");

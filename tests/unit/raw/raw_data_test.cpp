@@ -1,4 +1,4 @@
-// What the raw formats share: joining files, repairing floats, and giving one result in any form.
+// Tests what the raw formats share: joining files, repairing floats, and reading any layout alike.
 #include <doctest/doctest.h>
 #include <sys/resource.h>
 
@@ -151,7 +151,8 @@ TEST_CASE_FIXTURE(RawFixture,
 }
 
 TEST_CASE_FIXTURE(RawFixture, "bad floats are replaced and counted, however they are read") {
-  // The first channel steps from 10 to 50, the second is all bad, and the third is for a while.
+  // The first channel steps from 10 to 50. The second is always bad, and the third is bad for a
+  // while.
   constexpr int kSpectra = 2048;
   std::vector<double> values;
   Floats expected;

@@ -1,4 +1,4 @@
-// Opens raw files that a test has just written, and keeps what the reader said.
+// Opens raw files that a test has just written, and records the reader's messages.
 #pragma once
 
 #include <algorithm>

@@ -15,7 +15,7 @@ namespace {
 using Floats = std::vector<float>;
 using Limits = std::numeric_limits<float>;
 
-/// All that a SeriesFiles says of one file.
+/// Everything that a SeriesFiles reports about one file.
 struct Loaded {
   SeriesShape shape;
   Floats values;

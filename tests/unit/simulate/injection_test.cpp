@@ -44,8 +44,7 @@ bool is_dead(Index spectrum, int channel) {
   return channel < 4 || (channel == 9 && Range{5000, 5100}.contains(spectrum));
 }
 
-/// Noise whose mean and deviation differ between channels, and which is off the middle of its
-/// range.
+/// Noise whose mean and rms differ between channels, and is not centred in the sample range.
 MemorySource uneven_noise(const RawLayout& layout) {
   std::vector<float> values = read_values(SimulatedFilterbank(band({kChannels, f32}), {}));
   const SampleScale scale = simulated_scale(layout.type);
@@ -62,7 +61,7 @@ MemorySource uneven_noise(const RawLayout& layout) {
   return {band(layout), bytes};
 }
 
-/// In each live channel, the filter is `shape` over the deviation of `before`.
+/// The matched filter for each live channel is `shape` divided by that channel's rms in `before`.
 double matched_snr(const std::vector<float>& before, const std::vector<float>& after,
                    const std::vector<float>& shape) {
   double response = 0.0;

@@ -30,7 +30,7 @@ std::vector<std::byte> read_bytes(const RawSource& source, Range spectra) {
   return bytes;
 }
 
-/// [spectrum][channel], in deviations of the noise from its mean.
+/// Returns [spectrum][channel], in standard deviations from the noise mean.
 std::vector<float> read_all(const SimulatedFilterbank& source) {
   const RawLayout& layout = source.shape().layout;
   const SampleScale scale = simulated_scale(layout.type);
@@ -59,7 +59,7 @@ double dot(std::span<const float> a, std::span<const float> b) {
   return sum;
 }
 
-/// The phase in turns of a series' fundamental near one sample, against a model of that phase.
+/// The phase of a series' fundamental near one sample, minus the model's phase, in turns.
 template <class Turns>
 double phase_residual(const std::vector<float>& series, Range samples, const Turns& turns) {
   reference::Complex sum = 0.0;
@@ -75,7 +75,7 @@ double phase_residual(const std::vector<float>& series, Range samples, const Tur
 TEST_CASE("simulated noise is Gaussian out to its tails") {
   constexpr Index kCount = Index{1} << 24;
   const std::vector<float> noise = read_all(SimulatedSeries(kCount, kSampleTime_s, {}));
-  std::array<Index, 50> counts{};  // in fifths of a deviation, from -5; the ends are open
+  std::array<Index, 50> counts{};  // Bins of 0.2 sigma from -5 sigma; the end bins are open.
   for (const float value : noise) {
     ++counts.at(std::clamp(static_cast<int>(std::floor(5.0F * value)) + 25, 0, 49));
   }

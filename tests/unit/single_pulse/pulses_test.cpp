@@ -44,7 +44,7 @@ TEST_CASE("a .singlepulse is written as PRESTO writes it, and read back") {
   }
 }
 
-/// The events of a pulse of 2 ms at the DMs 0 to 299, with noise. From DM 150, samples are 2 ms.
+/// Adds the noisy events of a 2 ms pulse at DMs 0 to 299. From DM 150, the sample time is 2 ms.
 void add_pulse(std::vector<PulseEvent>& events, double dm, double time_s, double snr) {
   Random random(events.size());
   for (int trial = 0; trial < 300; ++trial) {

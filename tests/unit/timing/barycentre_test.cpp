@@ -70,7 +70,7 @@ BarycentricTrack track_from(Mjd start, double duration_s) {
   return track_barycentre(observation, {}, duration_s);
 }
 
-/// With samples of 1 s.
+/// Builds the map for a sample time of 1 s.
 SampleMap map_of(Index samples, double step, std::vector<double> drift) {
   return {samples, 1.0, {{}, step, std::move(drift), 0.0}};
 }
@@ -151,7 +151,8 @@ TEST_CASE("any drift leaves every sample near its time") {
       is_consistent &= input < kSamples && map.output_of({input, input + 1}).contains(output);
     }
     CHECK(is_consistent);
-    CHECK(worst <= 0.5 + 1.5 / kStep);  // The drift moves on between a crossing and its sample.
+    // The drift keeps changing between a half-sample crossing and the next sample.
+    CHECK(worst <= 0.5 + 1.5 / kStep);
   }
 }
 

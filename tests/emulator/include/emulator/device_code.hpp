@@ -1,4 +1,5 @@
-// What nvcc gives a .cu file unasked, and what rewrite.cmake turns its syntax into.
+// The definitions that nvcc gives every .cu file, and the helpers that rewrite.cmake's output
+// calls.
 #pragma once
 
 #include <tuple>
@@ -10,7 +11,7 @@
 #include "emulator/threads.hpp"
 #include "emulator/warp.hpp"
 
-// The oldest architecture, whose code needs no PTX.
+// We emulate the oldest supported architecture, because its code path needs no PTX.
 #define __CUDA_ARCH__ 750
 
 #define __host__

@@ -70,7 +70,7 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
 
 namespace emulator {
 
-/// Part `i` of a word that holds values of type T.
+/// Extracts element `i` from a word of packed values of type T.
 template <class T>
 std::int64_t part(unsigned word, int i) {
   return static_cast<T>(word >> 8 * sizeof(T) * i);
@@ -92,7 +92,7 @@ unsigned combine_parts(unsigned a, unsigned b, Combine combine) {
   return word;
 }
 
-/// The sum of the products of the parts of `a` with the first parts of `b`.
+/// The dot product of the packed elements of `a` with the first packed elements of `b`.
 template <class A, class B>
 unsigned dot(unsigned a, unsigned b, unsigned sum) {
   for (unsigned i = 0; i < 4 / sizeof(A); ++i) {

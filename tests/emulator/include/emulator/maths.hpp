@@ -1,4 +1,4 @@
-// The functions of floating point that CUDA adds to C's. The fast ones are exact here.
+// The floating-point functions that CUDA adds to C's. The fast approximations are exact here.
 #pragma once
 
 #include <math.h>
@@ -13,7 +13,7 @@ namespace emulator {
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
-/// Keeps the compiler from fusing the operation that made a value with the next.
+/// Stops the compiler from fusing the operation that made this value with the next operation.
 template <class T>
 T rounded(T value) {
   asm("" : "+x"(value));
@@ -83,7 +83,7 @@ T inverse_root(T x) {
 #define __log10f log10f
 #define __powf powf
 
-// As fmin and fmax, these pass over a NaN.
+// Like fmin and fmax, these ignore a NaN argument.
 template <emulator::Number A, emulator::Number B>
 constexpr auto min(A a, B b) {
   const decltype(a + b) x = a, y = b;

@@ -1,4 +1,4 @@
-// What device code asks of the scheduler. One block runs at a time, so its state can be global.
+// The scheduler calls that device code makes. One block runs at a time, so its state can be global.
 #pragma once
 
 #include <array>
@@ -24,14 +24,14 @@ struct Kernel {
   std::function<void()> run_thread;
 };
 
-/// A shape that a GPU would refuse becomes the thread's last error.
+/// A launch configuration that a GPU would refuse sets the thread's last CUDA error.
 void enqueue_kernel(cudaStream_t stream, Kernel kernel);
 
-/// Ends the process unless a kernel may be given this pointer.
+/// Aborts if this pointer is not valid as a kernel argument.
 void check_kernel_argument(const void* kernel, const void* pointer);
 void check_launch_bounds(int most_threads, int least_blocks = 1);
 
-/// The running thread's place in its block, with x the fastest.
+/// The running thread's linear index in its block, with x varying fastest.
 int thread_rank();
 
 struct BarrierCount {
@@ -44,7 +44,8 @@ BarrierCount meet_block(bool vote, const char* file, int line);
 
 enum class WarpOperation { sync, shuffle, vote, match, reduce };
 
-/// What the lanes of a warp brought to an operation. It holds until the caller next waits.
+/// The values that a warp's lanes passed to an operation. They are valid until the caller next
+/// waits.
 struct WarpValues {
   unsigned lanes;
   const std::array<std::uint64_t, warpSize>& values;
@@ -54,12 +55,12 @@ struct WarpValues {
 WarpValues meet_warp(WarpOperation operation, unsigned mask, std::uint64_t value);
 
 void* dynamic_shared();
-/// The place of a __shared__ variable, for good.
+/// Allocates storage for a __shared__ variable. It is never freed.
 void* allocate_shared(std::size_t bytes);
-/// Counts a variable against the block's limit and poisons it, the first time that the block asks.
+/// On its first use in a block, poisons a variable and counts it against the shared memory limit.
 void declare_shared(void* variable, std::size_t bytes);
 
-/// A copy poisons its target at once, and happens only when it is waited for.
+/// Poisons the target at once. The copy itself happens only when the thread waits for it.
 void start_copy(void* to, const void* from, std::size_t bytes, std::size_t zero_bytes);
 void commit_copies();
 void finish_copies(std::size_t batches_left);

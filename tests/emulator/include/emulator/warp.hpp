@@ -20,7 +20,7 @@ WarpValues exchange(WarpOperation operation, unsigned mask, T value) {
   return meet_warp(operation, mask, bits);
 }
 
-/// A lane that takes no part gives poison.
+/// Reading from a lane that does not take part gives the poison value.
 template <class T>
 T value_of(const WarpValues& warp, int source) {
   const std::uint64_t bits =
@@ -49,7 +49,7 @@ inline void __syncwarp(unsigned mask = ~0U) {
   emulator::meet_warp(emulator::WarpOperation::sync, mask, 0);
 }
 
-/// Lanes never run together here, which a GPU does not promise either.
+/// Lanes never run in lockstep here. A GPU does not promise that they do, either.
 inline unsigned __activemask() {
   return 1U << emulator::lane();
 }
