@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <system_error>
 #include <utility>
 
 #include "stretto/accel/accel_search.hpp"

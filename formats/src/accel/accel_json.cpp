@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdint>
 #include <utility>
 
 #include "base/json_reader.hpp"
@@ -92,7 +91,6 @@ void write_plan(JsonWriter& json, const AccelPlan& plan) {
 }
 
 void write_fit(JsonWriter& json, const HarmonicFit& fit) {
-  json.open_object(Layout::line);
   json.key("r").number(fit.r);
   json.key("z").number(fit.z);
   json.key("w").number(fit.w);
@@ -102,13 +100,11 @@ void write_fit(JsonWriter& json, const HarmonicFit& fit) {
   json.key("phase_rad").number(fit.phase_rad);
   json.key("centroid").number(fit.centroid);
   json.key("purity").number(fit.purity);
-  json.close();
 }
 
 void write_candidate(JsonWriter& json, const FourierCandidate& candidate, Index number,
                      const SearchRecord& record) {
   const double duration_s = record.inf.inf.duration_s();
-  json.open_object(Layout::line);
   json.key("number").integer(number);
   json.key("sigma").number(candidate.sigma);
   if (const auto& false_alarms = record.plan.false_alarms) {
@@ -125,12 +121,7 @@ void write_candidate(JsonWriter& json, const FourierCandidate& candidate, Index 
   json.key("harmonics").integer(candidate.harmonics);
   json.key("power").number(candidate.power);
   json.key("coherent_power").number(candidate.coherent_power);
-  json.key("fits").open_array(Layout::line);
-  for (const HarmonicFit& fit : candidate.fits) {
-    write_fit(json, fit);
-  }
-  json.close();
-  json.close();
+  json.key("fits").objects(candidate.fits, write_fit);
 }
 
 HarmonicFit read_fit(const JsonObject& json) {
@@ -156,7 +147,7 @@ FourierCandidate read_candidate(const JsonObject& json, const Path& origin) {
   candidate.coherent_power = json.finite("coherent_power");
   for (const JsonObject& fit : json.objects("fits")) {
     const double power = candidate.fits.emplace_back(read_fit(fit)).power;
-    if (power < 0.0 || power > kLargestHarmonicPower) {
+    if (power < 0.0 || power > kMaxHarmonicPower) {
       throw InputError(origin, fmt::format("the candidate at r = {} has a harmonic of power {}",
                                            candidate.r, power));
     }
@@ -185,12 +176,10 @@ std::string format_accel_json(const SearchRecord& record, std::string_view text_
   write_series(json.key("series"), record);
   write_settings(json.key("settings"), record.plan.settings);
   write_plan(json.key("plan"), record.plan);
-  json.key("candidates").open_array(Layout::block);
   Index number = 0;
-  for (const FourierCandidate& candidate : record.result.candidates) {
-    write_candidate(json, candidate, ++number, record);
-  }
-  json.close();
+  json.key("candidates").objects(record.result.candidates, [&](JsonWriter& out, const auto& one) {
+    write_candidate(out, one, ++number, record);
+  });
   return std::move(json).finish();
 }
 

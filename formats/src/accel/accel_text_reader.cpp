@@ -34,7 +34,7 @@ bool skip_titles(LineCursor& cursor, std::string_view title, std::string_view ta
   return has_w;
 }
 
-/// The number is also the place in the .cand, so a gap would send prepfold to another candidate.
+/// The number is also the index in the .cand, so a gap would make prepfold fold another candidate.
 void check_number(const LineCursor& cursor, std::size_t number) {
   const std::string whole = std::to_string(number);
   if (cursor.at_end() ||
@@ -43,7 +43,7 @@ void check_number(const LineCursor& cursor, std::size_t number) {
   }
 }
 
-/// Its w is left to the second table: here PRESTO's cell is too narrow for most values.
+/// w is read from the second table, because PRESTO's field in this one is too narrow.
 FourierCandidate read_candidate(const LineCursor& cursor) {
   FourierCandidate candidate;
   candidate.sigma = cursor.number(1, "sigma");
@@ -59,7 +59,8 @@ FourierCandidate read_candidate(const LineCursor& cursor) {
   return candidate;
 }
 
-/// PRESTO cuts the exponent off a power of 100000 or more. The error, sqrt(2 power), gives it back.
+/// PRESTO cuts the exponent off a power of 100000 or more. We recover it from the error, which is
+/// sqrt(2 power).
 double read_power(const LineCursor& cursor, std::size_t index) {
   const FieldValue field = cursor.field(index, "the power");
   const double error = field.mantissa_error.value_or(0.0);
@@ -68,13 +69,13 @@ double read_power(const LineCursor& cursor, std::size_t index) {
           ? field.mantissa *
                 std::pow(10.0, std::round(std::log10(2.0 * field.mantissa / (error * error))))
           : cursor.number(index, "the power");
-  if (!(power >= 0.0 && power <= kLargestHarmonicPower)) {
+  if (!(power >= 0.0 && power <= kMaxHarmonicPower)) {
     cursor.fail("the power is negative or too large");
   }
   return power;
 }
 
-/// For the cells that only describe a harmonic. PRESTO prints "nan" where there is no power.
+/// Reads a field that only describes a harmonic, or gives NaN. PRESTO prints "nan" for no power.
 double read_lenient(const LineCursor& cursor, std::size_t index) {
   if (index >= cursor.words().size()) {
     cursor.fail("the row has too few columns");

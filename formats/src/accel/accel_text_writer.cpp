@@ -74,7 +74,7 @@ void append_titles(std::string& text, std::span<const Column> columns, bool jerk
   text += '\n';
 }
 
-/// Fills one row of a table, from the left. Without `jerk` it passes over the cells for w.
+/// Fills one row of a table, from the left. Without `jerk` it skips the fields for w.
 class Row {
  public:
   Row(std::string& text, std::span<const Column> columns, bool jerk)
@@ -96,7 +96,7 @@ class Row {
   bool jerk_;
 };
 
-/// The counterpart of HarmonicFit::z_error().
+/// The error of a harmonic's w, analogous to HarmonicFit::z_error().
 double w_error(const HarmonicFit& fit) {
   return 6.0 * std::sqrt(105.0 / fit.power) /
          (std::numbers::pi * fit.purity * fit.purity * fit.purity);

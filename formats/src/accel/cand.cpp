@@ -2,13 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <numbers>
 
+#include "base/binary_record.hpp"
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/base/error.hpp"
 
@@ -36,7 +35,7 @@ struct Record {
   float purity_error;
   float local_power;
 };
-static_assert(sizeof(Record) == 88 && std::endian::native == std::endian::little);
+static_assert(sizeof(Record) == 88);
 
 /// What is too large for a float becomes infinite.
 float narrow(double value) {
@@ -103,12 +102,11 @@ FourierCandidate from_record(const Record& record) {
 }  // namespace
 
 std::string format_cand(std::span<const FourierCandidate> candidates) {
-  std::string bytes(candidates.size() * sizeof(Record), '\0');
-  for (std::size_t i = 0; i < candidates.size(); ++i) {
-    const Record record = to_record(candidates[i]);
-    std::memcpy(&bytes[i * sizeof(Record)], &record, sizeof(Record));
+  RecordWriter writer(std::ssize(candidates) * kBytes<Record>);
+  for (const FourierCandidate& candidate : candidates) {
+    writer.put<Record>(to_record(candidate));
   }
-  return bytes;
+  return writer.finish();
 }
 
 std::vector<FourierCandidate> parse_cand(std::string_view bytes, const Path& origin) {
@@ -118,9 +116,8 @@ std::vector<FourierCandidate> parse_cand(std::string_view bytes, const Path& ori
                                          bytes.size(), sizeof(Record)));
   }
   std::vector<FourierCandidate> candidates;
-  for (; !bytes.empty(); bytes.remove_prefix(sizeof(Record))) {
-    Record record{};
-    std::memcpy(&record, bytes.data(), sizeof(Record));
+  const Index count = std::ssize(bytes) / kBytes<Record>;
+  for (const Record& record : RecordReader(bytes, origin).take<Record>(count, "a candidate")) {
     if (!is_plausible(record)) {
       throw InputError(origin, fmt::format("record {} is not a candidate of an acceleration search",
                                            candidates.size() + 1));

@@ -31,7 +31,6 @@ std::string format_duration(double seconds) {
 
 void write_measurement(JsonWriter& json, const Measurement& measurement) {
   const double median_s = measurement.median_s();
-  json.open_object(Layout::block);
   json.key("workload").string(measurement.workload);
   json.key("variant").string(measurement.variant);
   json.key("runs").integer(std::ssize(measurement.seconds));
@@ -47,15 +46,14 @@ void write_measurement(JsonWriter& json, const Measurement& measurement) {
   json.key("peak_bytes").integer(measurement.peak_bytes);
   json.key("energy_j").number(measurement.energy_j.value_or(kUnknown));
   json.key("stages_s").open_object(Layout::line);
-  for (const StepTime& stage : measurement.stages) {
-    json.key(stage.step).number(stage.seconds);
+  for (const StepTime& time : measurement.stages) {
+    json.key(time.step).number(time.seconds);
   }
   json.close();
   json.key("figures").open_object(Layout::line);
   for (const DerivedFigure& figure : measurement.figures) {
     json.key(figure.name).number(figure.value);
   }
-  json.close();
   json.close();
 }
 
@@ -106,8 +104,8 @@ std::string format_benchmark_row(const Measurement& measurement) {
   }
   if (measurement.stages.size() > 1) {
     text += "\n    stages:";
-    for (const StepTime& stage : measurement.stages) {
-      text += fmt::format(" {} {};", stage.step, format_duration(stage.seconds));
+    for (const StepTime& time : measurement.stages) {
+      text += fmt::format(" {} {};", time.step, format_duration(time.seconds));
     }
     text.pop_back();
   }
@@ -126,11 +124,7 @@ std::string format_benchmark_json(const BenchmarkReport& report) {
   json.key("shared_bytes_s").number(rate(report.peak.shared_bytes_s));
   json.key("flops").number(rate(report.peak.flops));
   json.close();
-  json.key("measurements").open_array(Layout::block);
-  for (const Measurement& measurement : report.measurements) {
-    write_measurement(json, measurement);
-  }
-  json.close();
+  json.key("measurements").objects(report.measurements, write_measurement, Layout::block);
   return std::move(json).finish();
 }
 

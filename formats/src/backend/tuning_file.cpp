@@ -17,14 +17,10 @@ std::string format_tuning(const SavedTuning& tuning) {
   json.key("stretto").string(tuning.version);
   json.key("backend").string(tuning.backend);
   json.key("device").string(tuning.device);
-  json.key("tunables").open_array(JsonWriter::Layout::block);
-  for (const auto& [name, value] : tuning.values) {
-    json.open_object(JsonWriter::Layout::line);
-    json.key("name").string(name);
-    json.key("value").integer(value);
-    json.close();
-  }
-  json.close();
+  json.key("tunables").objects(tuning.values, [](JsonWriter& out, const auto& tunable) {
+    out.key("name").string(tunable.first);
+    out.key("value").integer(tunable.second);
+  });
   return std::move(json).finish();
 }
 

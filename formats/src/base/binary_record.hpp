@@ -1,9 +1,7 @@
-// Little-endian values one after another, unpadded.
+// Reading and writing packed little-endian values.
 #pragma once
 
 #include <bit>
-#include <cstring>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +13,7 @@ namespace stretto {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// Borrows the bytes and the path. Running out of bytes is an InputError that names `what`.
+/// The bytes and the path must outlive it. Reading past the end is an InputError that names `what`.
 class RecordReader {
  public:
   RecordReader(std::string_view bytes, const Path& origin) : rest_(bytes), origin_(origin) {}
@@ -28,6 +26,11 @@ class RecordReader {
     std::vector<T> values(count);
     rest_.remove_prefix(rest_.copy(reinterpret_cast<char*>(values.data()), count * sizeof(T)));
     return values;
+  }
+
+  template <class T>
+  T take_one(const char* what) {
+    return take<T>(1, what).front();
   }
 
   void expect_end() const {
@@ -45,8 +48,8 @@ class RecordReader {
 
 class RecordWriter {
  public:
-  /// GCC 12 reports false overruns of a string that is short enough to lie within its object.
-  RecordWriter() { bytes_.reserve(64); }
+  /// The default avoids GCC 12's false warnings of overruns in a short string's inline buffer.
+  explicit RecordWriter(Index expected_bytes = 64) { bytes_.reserve(expected_bytes); }
 
   /// Appends each value as a T.
   template <class T, class... Values>
@@ -56,12 +59,19 @@ class RecordWriter {
 
   template <class T, class Values>
   void put_all(const Values& values) {
-    for (const auto value : values) {
+    for (const auto& value : values) {
       const auto stored = static_cast<T>(value);
       bytes_.append(reinterpret_cast<const char*>(&stored), sizeof stored);
     }
   }
 
+  /// Appends the bytes of an array as they are in memory.
+  template <class Values>
+  void put_bytes(const Values& values) {
+    bytes_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]);
+  }
+
+  const std::string& bytes() const { return bytes_; }
   std::string finish() { return std::move(bytes_); }
 
  private:

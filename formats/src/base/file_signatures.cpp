@@ -1,4 +1,4 @@
-// The one rule for which files an output may replace.
+// Decides which existing files an output may replace.
 #include <algorithm>
 #include <array>
 
@@ -17,7 +17,7 @@ struct Signature {
   const char* description;
 };
 
-/// The first that matches counts.
+/// The first matching signature is used.
 constexpr auto kSignatures = std::to_array<Signature>({
     {FileKind::simulated_filterbank, kSimulatedFilterbankStart, "a filterbank made by fakepsr"},
     {FileKind::sigproc, "\x0c\0\0\0HEADER_START"sv, "SIGPROC data"},
@@ -34,8 +34,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {FileKind::plot, "%!PS", "a plot"},
 });
 
-/// Whether the name alone shows that a file was meant to be of this kind. It does where a tool
-/// chose the suffix, and not where a user may have typed the name of any file.
+/// Whether the name alone shows that a file was meant to be of this kind. That is so if a tool
+/// chose the suffix, but not if the user could have typed the name of any file.
 bool is_known_by_name(const Path& path, FileKind kind) {
   if (kind == FileKind::sift_json) {
     return path.filename() == "candidates.json";  // In psrsearch's folder.
@@ -44,7 +44,7 @@ bool is_known_by_name(const Path& path, FileKind kind) {
          kind != FileKind::simulated_filterbank;
 }
 
-/// People give the suffix .dat to tables of text too. Floats never look like this.
+/// People also name text tables .dat. Binary floats never look like text.
 bool is_text_table(std::string_view start) {
   return std::ranges::count(start, '\n') > 1 && std::ranges::all_of(start, [](unsigned char c) {
            return c >= ' ' || c == '\n' || c == '\r' || c == '\t';
@@ -52,14 +52,12 @@ bool is_text_table(std::string_view start) {
 }
 
 std::string without_spaces(std::string text) {
-  if (constexpr auto kByteOrderMark = "\xEF\xBB\xBF"sv; text.starts_with(kByteOrderMark)) {
-    text.erase(0, kByteOrderMark.size());
-  }
+  remove_byte_order_mark(text);
   std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
   return text;
 }
 
-/// Says what a file is, if it is something other than a whole or damaged file of this kind.
+/// Describes the file, unless it is a whole or damaged file of this kind.
 std::optional<std::string> describe_if_other(const InputFile& file, FileKind kind) {
   const std::string start = file.first_bytes(kStartBytes);
   const std::string bare = without_spaces(start);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "stretto/base/error.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -12,15 +11,6 @@ namespace stretto {
 namespace {
 
 constexpr Index kMaxListBytes = 4 * kMebibyte;
-
-std::vector<std::string_view> split_at(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-    end = text.find(separator);
-    parts.push_back(trim(text.substr(0, end)));
-  }
-  return parts;
-}
 
 /// Commas and spaces both separate items, but spaces may also pad the colons of a range.
 std::vector<std::string> split_items(std::string_view list) {
@@ -38,7 +28,7 @@ std::vector<std::string> split_items(std::string_view list) {
   return items;
 }
 
-/// Marks what one item selects. `origin` is the option or the file that a Failure names.
+/// Marks the indices that one item selects. An error names `origin`, the option or the file.
 template <class Failure>
 void select_item(std::string_view item, const std::string& origin, std::vector<bool>& selected) {
   const Index count = std::ssize(selected);

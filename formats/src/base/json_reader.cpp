@@ -23,7 +23,7 @@ struct JsonValue {
   const char* string = "";
   double number = 0.0;  ///< 0 or 1 for a boolean.
 
-  /// What follows this value and all that it holds.
+  /// The next sibling: the value after this one's last descendant.
   const JsonValue* next() const { return this + 1 + descendants; }
 };
 
@@ -33,8 +33,8 @@ using Type = JsonValue::Type;
 
 constexpr std::size_t kMaxDepth = 32;
 
-/// Receives the parser's events; returning false stops it. RapidJSON's own document class is not
-/// used, because it has no limit of depth and its release 1.1.0 fails with newer compilers.
+/// Receives the parser's events; returning false stops the parser. RapidJSON's own document class
+/// has no depth limit, and its release 1.1.0 fails with newer compilers.
 // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
 struct ValueCollector : rapidjson::BaseReaderHandler<> {
   std::vector<JsonValue> values;

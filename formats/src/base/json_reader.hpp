@@ -1,5 +1,4 @@
-// Checked access to our JSON formats. This wraps RapidJSON, whose errors
-// name neither the file nor the key.
+// Checked access to our JSON formats. It wraps RapidJSON, whose errors name neither file nor key.
 #pragma once
 
 #include <optional>
@@ -15,24 +14,24 @@ namespace stretto {
 
 struct JsonValue;
 
-/// An object within a JsonDocument, which it borrows. A member that is missing or of another type
-/// is an InputError.
+/// An object in a JsonDocument, which must outlive it. A member that is missing or has the wrong
+/// type is an InputError.
 class JsonObject {
  public:
   JsonObject(const JsonValue& value, const Path& origin) : value_(&value), origin_(&origin) {}
 
   bool has(const char* key) const { return find(key) != nullptr; }
-  /// NaN for null.
+  /// Returns NaN for null.
   double number(const char* key) const;
   double finite(const char* key) const;
   double positive(const char* key) const;
   Index integer(const char* key, Range allowed) const;
-  /// None if the member is missing.
+  /// Returns nullopt if the member is missing.
   std::optional<bool> boolean(const char* key) const;
   std::string string(const char* key) const;
-  /// What JsonWriter::start_mjd() wrote; none if it is missing.
+  /// Reads what JsonWriter::start_mjd() wrote. Returns nullopt if it is missing.
   std::optional<Mjd> start_mjd() const;
-  /// All the members, each of which is true, false, a number or a string.
+  /// Reads all members. Each must be a boolean, a number or a string.
   std::map<std::string, Setting> settings() const;
   JsonObject object(const char* key) const;
   std::vector<JsonObject> objects(const char* key) const;
@@ -57,7 +56,7 @@ class JsonDocument {
   JsonObject root() const;
 
  private:
-  std::string text_;               // The parser ends each string within it with a zero.
+  std::string text_;               // The parser null-terminates its strings in place.
   std::vector<JsonValue> values_;  // In the order of the text.
   Path origin_;
 };

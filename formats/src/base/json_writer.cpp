@@ -144,11 +144,7 @@ void JsonWriter::start_mjd(const Mjd& start) {
 void JsonWriter::provenance(const Provenance& value) {
   open_object(Layout::block);
   key("stretto_version").string(value.version);
-  key("command").open_array(Layout::line);
-  for (const std::string& word : value.command) {
-    string(word);
-  }
-  close();
+  key("command").strings(value.command);
   if (!value.backend.empty()) {
     key("backend").string(value.backend);
     key("device").string(value.device);

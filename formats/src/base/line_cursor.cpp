@@ -11,7 +11,6 @@
 namespace stretto {
 namespace {
 
-constexpr std::size_t kLongestQuote = 40;
 constexpr Index kMaxLineBytes = kMebibyte;
 
 }  // namespace
@@ -49,7 +48,7 @@ std::string_view LineCursor::word(std::size_t index, std::string_view name) cons
 FieldValue LineCursor::field(std::size_t index, std::string_view name) const {
   const std::optional<FieldValue> field = parse_field(word(index, name));
   if (!field) {
-    fail(fmt::format("{} is '{}', not a number", name, words_[index].substr(0, kLongestQuote)));
+    fail(fmt::format("{} is '{}', not a number", name, words_[index].substr(0, kMaxQuoteBytes)));
   }
   return *field;
 }
@@ -58,7 +57,7 @@ double LineCursor::number(std::size_t index, std::string_view name) const {
   const double value = field(index, name).value();
   if (!std::isfinite(value)) {
     fail(fmt::format("{} is '{}', which is incomplete or too large", name,
-                     words_[index].substr(0, kLongestQuote)));
+                     words_[index].substr(0, kMaxQuoteBytes)));
   }
   return value;
 }
@@ -66,7 +65,7 @@ double LineCursor::number(std::size_t index, std::string_view name) const {
 Index LineCursor::integer(std::size_t index, std::string_view name, Range allowed) const {
   const std::optional<Index> value = parse_integer(word(index, name));
   if (!value || !allowed.contains(*value)) {
-    fail(fmt::format("{} is '{}', not {}", name, words_[index].substr(0, kLongestQuote),
+    fail(fmt::format("{} is '{}', not {}", name, words_[index].substr(0, kMaxQuoteBytes),
                      allowed.size() == 1 ? std::to_string(allowed.begin)
                                          : fmt::format("a whole number from {} to {}",
                                                        allowed.begin, allowed.end - 1)));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,8 +8,8 @@
 
 namespace stretto {
 
-/// Walks through the lines of a table that are not blank, word by word. It borrows the text and the
-/// path. Every failure is an InputError that names the file and the line.
+/// Steps through the non-blank lines of a text table, and splits each into words. The text and the
+/// path must outlive it. Every failure is an InputError that names the file and the line.
 class LineCursor {
  public:
   /// Starts on the first line.
@@ -25,7 +24,7 @@ class LineCursor {
   std::string_view rest() const { return rest_; }
   const std::vector<std::string_view>& words() const { return words_; }
 
-  // Word `index` of the line, which an error calls `name`.
+  // These parse word `index` of the line. An error message calls it `name`.
   FieldValue field(std::size_t index, std::string_view name) const;
   double number(std::size_t index, std::string_view name) const;
   Index integer(std::size_t index, std::string_view name, Range allowed) const;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kOwnDescriptors = "/proc/self/fd";
 
-/// This process's hidden files. Creating, renaming and removing them all hold the lock, so
+/// This process's hidden files. They are created, renamed and removed under the lock, so
 /// abandon_outputs() misses none.
 struct HiddenFiles {
   std::mutex mutex;
@@ -84,8 +84,8 @@ void tidy_once(const Path& folder) {
   }
 }
 
-/// What has the name now. A link is not followed, since it is the link that a commit replaces.
-std::optional<FileVersion> holder_of(const Path& path) {
+/// The version of the file now at `path`. Links are not followed, since a commit replaces the link.
+std::optional<FileVersion> version_at(const Path& path) {
   struct stat status {};
   return ::lstat(path.c_str(), &status) == 0 ? std::optional(version_of(status)) : std::nullopt;
 }
@@ -106,7 +106,7 @@ bool have_same_bytes(const Path& first, const Path& second) try {
   return false;
 }
 
-[[noreturn]] void refuse_contested(const Path& path) {
+[[noreturn]] void refuse_conflict(const Path& path) {
   throw OutputError(path, "was written by another run at the same time; give each its own name");
 }
 
@@ -150,7 +150,7 @@ OutputFile::OutputFile(Path path, FileKind kind, KeepOpen) : path_(std::move(pat
 }
 
 void OutputFile::prepare(FileKind kind) {
-  holder_ = holder_of(path_);
+  expected_ = version_at(path_);
   check_replaceable(path_, kind);
   tidy_once(folder_of(path_));
 }
@@ -170,7 +170,7 @@ OutputFile::OutputFile(OutputFile&& other) noexcept
     : path_(std::move(other.path_)),
       hidden_(std::exchange(other.hidden_, {})),
       descriptor_(std::exchange(other.descriptor_, -1)),
-      holder_(other.holder_) {}
+      expected_(other.expected_) {}
 
 OutputFile::~OutputFile() {
   if (descriptor_ >= 0) {
@@ -261,42 +261,42 @@ void OutputFile::take_name() {
   all.paths.erase(std::exchange(hidden_, {}));
 }
 
-/// Jobs on one input whose ranges of DM overlap write some files twice, with the same bytes. That
-/// is no contest: the other job's file stays, and this one is dropped.
-void OutputFile::check_uncontested() {
-  const std::optional<FileVersion> holder = holder_of(path_);
-  if (holder && holder != holder_) {
+/// Throws if another run has written this path. Jobs with overlapping DM ranges write some files
+/// twice with the same bytes. That is no conflict: the other job's file stays, and ours is dropped.
+void OutputFile::check_no_conflict() {
+  const std::optional<FileVersion> found = version_at(path_);
+  if (found && found != expected_) {
     if (hidden_.empty() || !have_same_bytes(hidden_, path_)) {
-      refuse_contested(path_);
+      refuse_conflict(path_);
     }
     discard();
   }
-  holder_ = holder;
+  expected_ = found;
 }
 
 void OutputFile::commit() {
   commit_together({this});
 }
 
-// This needs no locks. The first loop refuses a run that finishes second before it has changed
-// anything. If two runs finish together, only one can take a free name. Both can replace an old
-// file, but then the last loop of the first to do so finds that its file is gone.
+// This needs no locks. If another run has already committed, the first loop throws before anything
+// changes. If two runs commit at once, only one can take a free name. Both can replace an old file,
+// but then the last loop of the earlier run finds that its file is gone.
 void OutputFile::commit_together(const std::vector<OutputFile*>& files) {
   for (OutputFile* file : files) {
     file->close_under_hidden_name();
-    file->check_uncontested();
+    file->check_no_conflict();
   }
   for (OutputFile* file : files) {
-    if (file->holder_ || !file->take_free_name()) {
-      file->check_uncontested();
+    if (file->expected_ || !file->take_free_name()) {
+      file->check_no_conflict();
     }
     if (!file->hidden_.empty()) {
       file->take_name();
     }
-    file->holder_ = holder_of(file->path_);
+    file->expected_ = version_at(file->path_);
   }
   for (OutputFile* file : files) {
-    file->check_uncontested();
+    file->check_no_conflict();
   }
 }
 

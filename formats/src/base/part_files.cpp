@@ -39,8 +39,8 @@ std::string first_line(const Path& path) {
   return line;
 }
 
-/// Begins the names of all processes that share this one's process ids: those of the same boot of
-/// the same machine, in the same container. Without /proc, every process counts as another node.
+/// The name prefix common to all processes in this PID namespace, on this boot of this machine.
+/// Without /proc it is random, so every other process counts as being on another node.
 const std::string& node_prefix() {
   static const std::string prefix = [] {
     std::error_code error;

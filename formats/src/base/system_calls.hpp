@@ -1,4 +1,4 @@
-// What the readers and writers of files share.
+// Low-level helpers for reading and writing files.
 #pragma once
 
 #include <fmt/format.h>
@@ -19,6 +19,12 @@ inline std::string describe_errno(int error_number = errno) {
 /// The device is left out, because its number can change when a network folder is mounted again.
 inline FileVersion version_of(const struct stat& status) {
   return {status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+inline void remove_byte_order_mark(std::string& text) {
+  if (constexpr std::string_view kMark = "\xEF\xBB\xBF"; text.starts_with(kMark)) {
+    text.erase(0, kMark.size());
+  }
 }
 
 [[noreturn]] inline void refuse_size(const Path& path, Index max_bytes) {

@@ -11,25 +11,25 @@ namespace stretto {
 namespace {
 
 constexpr std::string_view kTimesTen = "x10^";
-constexpr int kSmallestPlainExponent = -4;
+constexpr int kMinPlainExponent = -4;
 constexpr int kMaxFigures = 16;
 // Beyond these, scaling by a power of ten could leave the range of a double.
-constexpr int kLargestExponent = 280;
-constexpr double kLargest = 1e250;
-constexpr double kSmallest = 1e-250;
+constexpr int kMaxExponent = 280;
+constexpr double kMaxValue = 1e250;
+constexpr double kMinValue = 1e-250;
 
 double power_of_ten(int exponent) {
   static const auto table = [] {
-    std::array<double, 2 * kLargestExponent + 1> powers{};
+    std::array<double, 2 * kMaxExponent + 1> powers{};
     for (int i = 0; i < std::ssize(powers); ++i) {
-      powers[i] = std::pow(10.0, i - kLargestExponent);
+      powers[i] = std::pow(10.0, i - kMaxExponent);
     }
     return powers;
   }();
-  return table[exponent + kLargestExponent];
+  return table[exponent + kMaxExponent];
 }
 
-/// floor(log10(value)), for a value from kSmallest to kLargest.
+/// floor(log10(value)), for a value from kMinValue to kMaxValue.
 int leading_exponent(double value) {
   constexpr double kLog10Of2 = 0.30102999566398120;
   const int at_least = static_cast<int>(std::floor(std::ilogb(value) * kLog10Of2));
@@ -56,7 +56,7 @@ void Field::append_number(Arguments... arguments) {
 
 void Field::append_scaled(Index digits, int decimals) {
   const std::size_t start = size_;
-  // From the last digit back.
+  // The digits are written last to first, and then reversed.
   for (int place = 0; digits > 0 || place <= decimals; ++place, digits /= 10) {
     if (place == decimals && place > 0) {
       chars_[size_++] = '.';
@@ -97,9 +97,9 @@ Field Field::with_error(double value, double error, int error_digits) {
   Field field;
   const double size = std::abs(value);
   field.append(value < 0.0 ? "-" : " ");
-  if (!(size < kLargest && error > kSmallest && error < kLargest)) {
+  if (!(size < kMaxValue && error > kMinValue && error < kMaxValue)) {
     field.append_number(size, std::chars_format::fixed, 2);
-    field.append(error <= kSmallest ? "(0)" : "(inf)");
+    field.append(error <= kMinValue ? "(0)" : "(inf)");
     return field;
   }
   // The exponents of ten of the first and last digits shown.
@@ -109,7 +109,7 @@ Field Field::with_error(double value, double error, int error_digits) {
     first = std::max(first, last + error_digits);  // The error has rounded up to another digit.
     ++last;
   }
-  const int exponent = last > 0 || first < kSmallestPlainExponent ? first : 0;
+  const int exponent = last > 0 || first < kMinPlainExponent ? first : 0;
   const int decimals = exponent - last;
   const Index error_shown = digits_down_to(error, last);
   field.append_scaled(digits_down_to(size, last), decimals);
@@ -157,7 +157,7 @@ std::optional<FieldValue> parse_field(std::string_view text) {
   }
   const std::optional<Index> exponent =
       rest.starts_with(kTimesTen) ? parse_integer(rest.substr(kTimesTen.size())) : std::nullopt;
-  if (!exponent || *exponent < -kLargestExponent || *exponent > kLargestExponent) {
+  if (!exponent || *exponent < -kMaxExponent || *exponent > kMaxExponent) {
     return std::nullopt;
   }
   field.exponent = static_cast<int>(*exponent);

@@ -18,8 +18,9 @@ class Field {
   static Field fixed(double value, int decimals);
   /// As %.3g.
   static Field three_figures(double value);
-  /// A minus or a space, then the value rounded at the last of the error's one or two digits, which
-  /// follow in brackets: 2345.250(63), 20.0(1.0), 5.85(49)x10^3. With no finite error: 0.50(inf).
+  /// Writes a minus or a space, the value, and its error in brackets. The error has one or two
+  /// digits, and the value is rounded to match: 2345.250(63), 20.0(1.0), 5.85(49)x10^3. An error
+  /// that is not finite gives 0.50(inf).
   static Field with_error(double value, double error, int error_digits);
 
   std::string_view text() const { return {chars_.data(), size_}; }
@@ -35,17 +36,17 @@ class Field {
   std::size_t size_ = 0;
 };
 
-/// A cell as read: (mantissa +- mantissa_error) * 10^exponent.
+/// A parsed field: (mantissa +- mantissa_error) * 10^exponent.
 struct FieldValue {
   double mantissa = 0.0;
-  std::optional<double> mantissa_error;  ///< Absent if there is none, or PRESTO has cut it.
-  std::optional<int> exponent = 0;       ///< Absent if PRESTO has cut it.
+  std::optional<double> mantissa_error;  ///< Absent if not given, or truncated by PRESTO.
+  std::optional<int> exponent = 0;       ///< Absent if truncated by PRESTO.
 
-  /// NaN without the exponent.
+  /// Returns NaN if the exponent is absent.
   double value() const;
 };
 
-/// Reads any form of Cell, even one cut on the right, if it begins with a finite number.
+/// Parses any form of Field that begins with a finite number, even if its end is cut off.
 std::optional<FieldValue> parse_field(std::string_view text);
 
 }  // namespace stretto

@@ -20,7 +20,6 @@ namespace stretto {
 namespace {
 
 constexpr std::string_view kWhiteSpace = " \t\n\r\f\v";
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
@@ -37,7 +36,7 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
-/// Rounds before it splits. Whole units wrap at `period`.
+/// Rounds before splitting, so seconds never reach 60. The first part wraps at `period`.
 std::string format_sexagesimal(double value, Index period) {
   constexpr Index kTicksPerSecond = 10000;
   const Index ticks = std::abs(value) < 1e6 ? std::llround(std::abs(value) * 3600e4) : 0;
@@ -68,8 +67,8 @@ struct stat status_of(const Stream& stream, const Path& path) {
   return status;
 }
 
-/// A second reading of a pipe would find it empty, and pass for an empty list.
-void check_first_reading(const Path& path, const struct stat& status) {
+/// Refuses to read a pipe twice. It would be empty, and be mistaken for an empty list.
+void check_not_drained(const Path& path, const struct stat& status) {
   static std::mutex mutex;
   static std::set<std::pair<dev_t, ino_t>> drained;
   const std::lock_guard lock(mutex);
@@ -78,7 +77,7 @@ void check_first_reading(const Path& path, const struct stat& status) {
   }
 }
 
-/// Stops at the first piece that shows the input to be binary or too long.
+/// Throws as soon as the input proves to be binary or too long.
 std::string read_to_end(const Stream& stream, const Path& path, Index max_bytes) {
   std::string text;
   std::array<char, 1 << 16> piece;
@@ -118,15 +117,13 @@ std::string read_text(const Path& path, Index max_bytes) {
     refuse_size(path, max_bytes);
   }
   if (S_ISFIFO(before.st_mode) || path == "-") {
-    check_first_reading(path, before);
+    check_not_drained(path, before);
   }
   std::string text = read_to_end(stream, path, max_bytes);
   if (S_ISREG(before.st_mode) && version_of(status_of(stream, path)) != version_of(before)) {
     throw InputError(path, "was changed while it was being read");
   }
-  if (text.starts_with(kByteOrderMark)) {
-    text.erase(0, kByteOrderMark.size());
-  }
+  remove_byte_order_mark(text);
   unify_line_ends(text);
   return text;
 }
@@ -161,6 +158,26 @@ std::vector<std::string_view> split_words(std::string_view text) {
     words.push_back(text.substr(0, text.find_first_of(kWhiteSpace)));
   }
   return words;
+}
+
+std::vector<std::string_view> split_at(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find(separator);
+    parts.push_back(trim(text.substr(0, end)));
+  }
+  return parts;
+}
+
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_space = text.starts_with(kNoBreakSpace);
+    plain += is_space ? ' ' : text.front();
+    text.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
+  }
+  return plain;
 }
 
 std::string_view trim(std::string_view text) {
@@ -234,7 +251,7 @@ std::string format_mjd(const Mjd& mjd, int decimals) {
 
 std::string format_date(const Mjd& mjd) {
   constexpr Index kUnixEpochMjd = 40587;
-  // A time that is whole seconds may have been rounded to just below them.
+  // The 1e-5 s keeps a whole second that was rounded slightly down from being truncated.
   const std::time_t seconds = (mjd.day - kUnixEpochMjd) * static_cast<Index>(kSecondsPerDay) +
                               static_cast<Index>(mjd.fraction * kSecondsPerDay + 1e-5);
   std::tm date{};

@@ -53,18 +53,31 @@ std::string pulse_summary(const Candidate& candidate) {
 }
 
 std::string pulse_row(std::size_t position, const Candidate& candidate, bool has_plot) {
-  using html::number_cell;
+  using html::number_field;
   const auto rank = static_cast<double>(position + 1);
   std::string text = "<tr>";
-  text += has_plot ? html::cell(fmt::format("<a href=\"#pulse-{0}\">{0}</a>", rank), rank)
-                   : number_cell(rank, "{}");
-  text += number_cell(candidate.pulse().peak.time_s, "{:.4f}");
-  text += number_cell(candidate.pulse().peak.dm, "{:.2f}");
-  text += number_cell(candidate.pulse().peak.snr, "{:.1f}");
-  text += number_cell(1000.0 * candidate.pulse().peak.width_s, "{:.3f}");
-  text += number_cell(static_cast<double>(candidate.scores.hits), "{}");
-  text += is_interference(candidate) ? html::cell(kInterference, 1.0) : html::cell("", 0.0);
+  text += has_plot ? html::field(fmt::format("<a href=\"#pulse-{0}\">{0}</a>", rank), rank)
+                   : number_field(rank, "{}");
+  text += number_field(candidate.pulse().peak.time_s, "{:.4f}");
+  text += number_field(candidate.pulse().peak.dm, "{:.2f}");
+  text += number_field(candidate.pulse().peak.snr, "{:.1f}");
+  text += number_field(1000.0 * candidate.pulse().peak.width_s, "{:.3f}");
+  text += number_field(static_cast<double>(candidate.scores.hits), "{}");
+  text += is_interference(candidate) ? html::field(kInterference, 1.0) : html::field("", 0.0);
   return text + "</tr>\n";
+}
+
+std::string noise_field(double count) {
+  return count < kMinShownCount ? html::field(fmt::format("&lt; {:g}", kMinShownCount), count)
+                                : html::number_field(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
+}
+
+std::string fold_fields(const Candidate& candidate) {
+  const auto& fold = candidate.fold;
+  const std::optional<std::string> dm = describe_folded_dm(candidate, "&plusmn;");
+  return html::field(dm.value_or(""), fold && dm ? fold->dm : kNone) +
+         html::number_field(fold ? fold->reduced_chi_squared : kNone, "{:.1f}") +
+         html::number_field(fold ? fold->sigma : kNone, "{:.1f}");
 }
 
 class ReportWriter {
@@ -141,12 +154,118 @@ class ReportWriter {
         report_.pulses ? "<a href=\"#pulses\">Single pulses</a> " : "");
   }
 
-  std::string row(std::size_t position) const;
-  std::string table() const;
-  std::string folds() const;
-  std::string pulses() const;
-  std::string times() const;
-  std::string picture(const Path& plot, std::string_view description) const;
+  std::string row(std::size_t position) const {
+    using html::number_field;
+    const Candidate& candidate = kept_[position];
+
+    const auto& fold = candidate.fold;
+    const std::string anchor = candidate_anchor(position);
+    const auto rank = static_cast<double>(position + 1);
+
+    std::string text = fold ? "<tr>" : fmt::format("<tr id=\"{}\">", anchor);
+    text += fold ? html::field(fmt::format("<a href=\"#{}\">{}</a>", anchor, rank), rank)
+                 : number_field(rank, "{}");
+    text += number_field(1000.0 * candidate.phase.period_s(), "{:.6f}");
+    text += number_field(candidate.dm, "{:.2f}");
+    text += number_field(candidate.scores.single_trial_sigma, "{:.1f}");
+    text += number_field(candidate.phase.acceleration_m_s2(), "{:.1f}");
+    text += number_field(candidate.fourier().z, "{:.2f}");
+    text += number_field(candidate.fourier().harmonics, "{}");
+    text += noise_field(candidate.scores.expected_noise.value_or(kNone));
+    text += number_field(static_cast<double>(candidate.scores.hits), "{}");
+    text += has_folds_ ? fold_fields(candidate) : "";
+    text += html::field(html::escape(remarks(candidate)),
+                        candidate.known ? 0.0 : (candidate.near_dm_zero ? 2.0 : 1.0));
+    return text + "</tr>\n";
+  }
+
+  std::string table() const {
+    std::string rows;
+    for (std::size_t position = 0; position < listed_; ++position) {
+      rows += row(position);
+    }
+    std::vector<html::Column> columns(kSearchColumns.begin(), kSearchColumns.end());
+    if (has_folds_) {
+      std::ranges::copy(kFoldColumns, std::back_inserter(columns));
+    }
+    columns.push_back(kNotesColumn);
+    const bool is_cut = listed_ < kept_.size();
+    return fmt::format(
+        "{}<p class=\"note\">Sifting {}.{} The list is in "
+        "<a href=\"candidates.txt\">candidates.txt</a>, "
+        "<a href=\"candidates.csv\">.csv</a> and <a href=\"candidates.json\">.json</a>, which also "
+        "has those rejected.</p>\n",
+        listed_ > 0 ? html::sortable_table(columns, rows) : "", summarise(list_),
+        is_cut ? fmt::format(" The first {} are shown.", listed_) : "");
+  }
+
+  std::string folds() const {
+    std::string text;
+    for (std::size_t position = 0; position < listed_; ++position) {
+      if (const auto& fold = kept_[position].get().fold) {
+        text += fmt::format(
+            "<h3 id=\"{}\">{}. {}</h3>\n<p class=\"note\"><a href=\"{}\">{}</a> &nbsp; "
+            "<a href=\"#candidates\">Back to the table</a></p>\n{}",
+            candidate_anchor(position), position + 1, html::escape(summary_of(position)),
+            html::link_target(fold->pfd), html::escape(fold->pfd),
+            picture(fold->plot, fmt::format("The fold of candidate {}", position + 1)));
+      }
+    }
+    return text.empty() ? text : "<h2 id=\"folds\">Folds</h2>\n" + text;
+  }
+
+  std::string pulses() const {
+    if (!report_.pulses) {
+      return {};
+    }
+    const auto& [candidates, summary_plot, waterfalls] = *report_.pulses;
+    std::string rows;
+    std::string plots;
+    for (std::size_t i = 0; i < std::min(candidates.size(), kMaxRows); ++i) {
+      const bool has_plot = i < waterfalls.size() && !waterfalls[i].empty();
+      rows += pulse_row(i, candidates[i], has_plot);
+      if (has_plot) {
+        plots += fmt::format(
+            "<h3 id=\"pulse-{0}\">Pulse {0}. {1}</h3>\n{2}", i + 1, pulse_summary(candidates[i]),
+            picture(waterfalls[i], fmt::format("The waterfall of pulse {}", i + 1)));
+      }
+    }
+    return fmt::format(
+        "<h2 id=\"pulses\">Single pulses</h2>\n{}{}<p class=\"note\">The whole list is in "
+        "<a href=\"pulses.txt\">pulses.txt</a> and <a href=\"pulses.json\">.json</a>.</p>\n{}",
+        picture(summary_plot, "All single-pulse events"),
+        rows.empty() ? "" : html::sortable_table(kPulseColumns, rows), plots);
+  }
+
+  std::string times() const {
+    double total_s = 0.0;
+    for (const StepTime& time : report_.times) {
+      total_s += time.seconds;
+    }
+    std::string rows;
+    for (const StepTime& time : report_.times) {
+      rows += fmt::format(
+          "<tr><td>{}</td><td>{:.2f} s</td><td><span class=\"bar\" style=\"width:{:.1f}%\">"
+          "</span></td></tr>\n",
+          html::escape(time.step), time.seconds, 100.0 * time.seconds / total_s);
+    }
+    return fmt::format(
+        "<table class=\"times\">\n{}<tr><td>in all</td><td>{:.2f} s</td><td></td></tr>\n</table>\n"
+        "<p class=\"note\">Passes are added up over all devices, shards and earlier runs.</p>\n",
+        rows, total_s);
+  }
+
+  std::string picture(const Path& plot, std::string_view description) const {
+    if (plot.empty()) {
+      return {};
+    }
+    try {
+      return html::png_image(read_bytes(report_.folder / plot), description);
+    } catch (const InputError& error) {
+      warn_(fmt::format("{}; the report lacks it", error.what()));
+      return {};
+    }
+  }
 
   const BeamReport& report_;
   const CandidateList& list_;
@@ -155,132 +274,6 @@ class ReportWriter {
   bool has_folds_;
   const WarningHandler& warn_;
 };
-
-std::string noise_cell(double count) {
-  return count < kMinShownCount ? html::cell(fmt::format("&lt; {:g}", kMinShownCount), count)
-                                : html::number_cell(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
-}
-
-std::string fold_cells(const Candidate& candidate) {
-  const auto& fold = candidate.fold;
-  const std::optional<std::string> dm = describe_folded_dm(candidate, "&plusmn;");
-  return html::cell(dm.value_or(""), fold && dm ? fold->dm : kNone) +
-         html::number_cell(fold ? fold->reduced_chi_squared : kNone, "{:.1f}") +
-         html::number_cell(fold ? fold->sigma : kNone, "{:.1f}");
-}
-
-std::string ReportWriter::row(std::size_t position) const {
-  using html::number_cell;
-  const Candidate& candidate = kept_[position];
-
-  const auto& fold = candidate.fold;
-  const std::string anchor = candidate_anchor(position);
-  const auto rank = static_cast<double>(position + 1);
-
-  std::string text = fold ? "<tr>" : fmt::format("<tr id=\"{}\">", anchor);
-  text += fold ? html::cell(fmt::format("<a href=\"#{}\">{}</a>", anchor, rank), rank)
-               : number_cell(rank, "{}");
-  text += number_cell(1000.0 * candidate.phase.period_s(), "{:.6f}");
-  text += number_cell(candidate.dm, "{:.2f}");
-  text += number_cell(candidate.scores.single_trial_sigma, "{:.1f}");
-  text += number_cell(candidate.phase.acceleration_m_s2(), "{:.1f}");
-  text += number_cell(candidate.fourier().z, "{:.2f}");
-  text += number_cell(candidate.fourier().harmonics, "{}");
-  text += noise_cell(candidate.scores.expected_noise.value_or(kNone));
-  text += number_cell(static_cast<double>(candidate.scores.hits), "{}");
-  text += has_folds_ ? fold_cells(candidate) : "";
-  text += html::cell(html::escape(remarks(candidate)),
-                     candidate.known ? 0.0 : (candidate.near_dm_zero ? 2.0 : 1.0));
-  return text + "</tr>\n";
-}
-
-std::string ReportWriter::table() const {
-  std::string rows;
-  for (std::size_t position = 0; position < listed_; ++position) {
-    rows += row(position);
-  }
-  std::vector<html::Column> columns(kSearchColumns.begin(), kSearchColumns.end());
-  if (has_folds_) {
-    std::ranges::copy(kFoldColumns, std::back_inserter(columns));
-  }
-  columns.push_back(kNotesColumn);
-  const bool is_cut = listed_ < kept_.size();
-  return fmt::format(
-      "{}<p class=\"note\">Sifting {}.{} The list is in "
-      "<a href=\"candidates.txt\">candidates.txt</a>, "
-      "<a href=\"candidates.csv\">.csv</a> and <a href=\"candidates.json\">.json</a>, which also "
-      "has those rejected.</p>\n",
-      listed_ > 0 ? html::sortable_table(columns, rows) : "", summarise(list_),
-      is_cut ? fmt::format(" The first {} are shown.", listed_) : "");
-}
-
-std::string ReportWriter::folds() const {
-  std::string text;
-  for (std::size_t position = 0; position < listed_; ++position) {
-    if (const auto& fold = kept_[position].get().fold) {
-      text += fmt::format(
-          "<h3 id=\"{}\">{}. {}</h3>\n<p class=\"note\"><a href=\"{}\">{}</a> &nbsp; "
-          "<a href=\"#candidates\">Back to the table</a></p>\n{}",
-          candidate_anchor(position), position + 1, html::escape(summary_of(position)),
-          html::link_target(fold->pfd), html::escape(fold->pfd),
-          picture(fold->plot, fmt::format("The fold of candidate {}", position + 1)));
-    }
-  }
-  return text.empty() ? text : "<h2 id=\"folds\">Folds</h2>\n" + text;
-}
-
-std::string ReportWriter::pulses() const {
-  if (!report_.pulses) {
-    return {};
-  }
-  const auto& [candidates, summary_plot, waterfalls] = *report_.pulses;
-  std::string rows;
-  std::string plots;
-  for (std::size_t i = 0; i < std::min(candidates.size(), kMaxRows); ++i) {
-    const bool has_plot = i < waterfalls.size() && !waterfalls[i].empty();
-    rows += pulse_row(i, candidates[i], has_plot);
-    if (has_plot) {
-      plots += fmt::format("<h3 id=\"pulse-{0}\">Pulse {0}. {1}</h3>\n{2}", i + 1,
-                           pulse_summary(candidates[i]),
-                           picture(waterfalls[i], fmt::format("The waterfall of pulse {}", i + 1)));
-    }
-  }
-  return fmt::format(
-      "<h2 id=\"pulses\">Single pulses</h2>\n{}{}<p class=\"note\">The whole list is in "
-      "<a href=\"pulses.txt\">pulses.txt</a> and <a href=\"pulses.json\">.json</a>.</p>\n{}",
-      picture(summary_plot, "All single-pulse events"),
-      rows.empty() ? "" : html::sortable_table(kPulseColumns, rows), plots);
-}
-
-std::string ReportWriter::times() const {
-  double total_s = 0.0;
-  for (const StepTime& time : report_.times) {
-    total_s += time.seconds;
-  }
-  std::string rows;
-  for (const StepTime& time : report_.times) {
-    rows += fmt::format(
-        "<tr><td>{}</td><td>{:.2f} s</td><td><span class=\"bar\" style=\"width:{:.1f}%\">"
-        "</span></td></tr>\n",
-        html::escape(time.step), time.seconds, 100.0 * time.seconds / total_s);
-  }
-  return fmt::format(
-      "<table class=\"times\">\n{}<tr><td>in all</td><td>{:.2f} s</td><td></td></tr>\n</table>\n"
-      "<p class=\"note\">Passes are added up over all devices, shards and earlier runs.</p>\n",
-      rows, total_s);
-}
-
-std::string ReportWriter::picture(const Path& plot, std::string_view description) const {
-  if (plot.empty()) {
-    return {};
-  }
-  try {
-    return html::png_image(read_bytes(report_.folder / plot), description);
-  } catch (const InputError& error) {
-    warn_(fmt::format("{}; the report lacks it", error.what()));
-    return {};
-  }
-}
 
 }  // namespace
 

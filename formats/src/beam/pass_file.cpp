@@ -19,13 +19,13 @@ namespace {
 constexpr std::string_view kPassMagic = "stretto-pass";
 constexpr std::int32_t kPassVersion = 2;
 constexpr Index kMaxSamples = Index{1} << 40;
-/// The kinds of detail that a candidate in a pass can have.
+/// The tag for a FourierCandidate, the only kind of candidate detail that a pass stores.
 constexpr Index kFourierDetail = 1;
 constexpr Index kChecksumBytes = kBytes<std::uint64_t>;
 
 void put_text(RecordWriter& writer, const std::string& text) {
   writer.put<Index>(text.size());
-  writer.put_all<char>(text);
+  writer.put_bytes(text);
 }
 
 void put_fourier(RecordWriter& writer, const FourierCandidate& c) {
@@ -38,25 +38,17 @@ void put_fourier(RecordWriter& writer, const FourierCandidate& c) {
   }
 }
 
-void put_candidate(RecordWriter& writer, const Candidate& candidate) {
-  writer.put<double>(candidate.stretch.start_s, candidate.stretch.end_s);
-  writer.put<Index>(kFourierDetail);
-  put_fourier(writer, candidate.fourier());
-}
-
-void put_event(RecordWriter& writer, const PulseEvent& event) {
-  writer.put<Index>(event.sample, event.width);
-  writer.put<double>(event.dm, event.time_s, event.width_s, event.snr);
-}
-
 void put_trial(RecordWriter& writer, const TrialResult& trial) {
   writer.put<Index>(trial.candidates.size());
   for (const Candidate& candidate : trial.candidates) {
-    put_candidate(writer, candidate);
+    writer.put<double>(candidate.stretch.start_s, candidate.stretch.end_s);
+    writer.put<Index>(kFourierDetail);
+    put_fourier(writer, candidate.fourier());
   }
   writer.put<Index>(trial.dropped_events, trial.events.size());
   for (const PulseEvent& event : trial.events) {
-    put_event(writer, event);
+    writer.put<Index>(event.sample, event.width);
+    writer.put<double>(event.dm, event.time_s, event.width_s, event.snr);
   }
 }
 
@@ -65,7 +57,7 @@ bool are_finite(const std::vector<double>& values) {
 }
 
 Index take_count(RecordReader& reader, const char* what, Range allowed = {0, kMaxSamples}) {
-  const Index count = reader.take<Index>(1, what).front();
+  const Index count = reader.take_one<Index>(what);
   if (!allowed.contains(count)) {
     reader.fail(fmt::format("{} cannot be {}", what, count));
   }
@@ -73,7 +65,7 @@ Index take_count(RecordReader& reader, const char* what, Range allowed = {0, kMa
 }
 
 std::string take_text(RecordReader& reader, const char* what) {
-  const std::vector<char> text = reader.take<char>(reader.take<Index>(1, what).front(), what);
+  const std::vector<char> text = reader.take<char>(reader.take_one<Index>(what), what);
   return {text.begin(), text.end()};
 }
 
@@ -85,7 +77,7 @@ FourierCandidate take_fourier(RecordReader& reader) {
   for (Index k = 0; k < harmonics; ++k) {
     const std::vector<double> f = reader.take<double>(9, "a harmonic");
     candidate.fits.push_back({f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7], f[8]});
-    is_sound = is_sound && f[5] >= 0.0 && f[5] <= kLargestHarmonicPower;
+    is_sound = is_sound && f[5] >= 0.0 && f[5] <= kMaxHarmonicPower;
   }
   if (!is_sound) {
     reader.fail("holds a candidate that no search could give");
@@ -162,17 +154,17 @@ std::pair<int, std::string_view> checked_body(std::string_view bytes, const Path
   if (!bytes.starts_with(kPassMagic) || std::ssize(bytes) < head + kChecksumBytes) {
     throw InputError(origin, "is not a whole pass of a search");
   }
-  const auto value_at = [&](auto kind, Index offset) {
-    return RecordReader(bytes.substr(offset), origin).take<decltype(kind)>(1, "its frame").front();
-  };
-  const int version = value_at(std::int32_t{}, std::ssize(kPassMagic));
+  const int version =
+      RecordReader(bytes.substr(kPassMagic.size()), origin).take_one<std::int32_t>("its version");
   if (version < 1 || version > kPassVersion) {
     throw InputError(
         origin, fmt::format("is of version {}, and this release reads up to version {}", version,
                             kPassVersion));
   }
   const Index end = std::ssize(bytes) - kChecksumBytes;
-  if (value_at(std::uint64_t{}, end) != Digest().add(bytes.substr(0, end)).value()) {
+  const auto checksum =
+      RecordReader(bytes.substr(end), origin).take_one<std::uint64_t>("its checksum");
+  if (checksum != Digest().add(bytes.substr(0, end)).value()) {
     throw InputError(origin, "is damaged: its checksum is wrong");
   }
   return {version, bytes.substr(head, end - head)};
@@ -182,7 +174,7 @@ std::pair<int, std::string_view> checked_body(std::string_view bytes, const Path
 
 std::string format_pass(const PassResult& pass, std::uint64_t search_id) {
   RecordWriter writer;
-  writer.put_all<char>(kPassMagic);
+  writer.put_bytes(kPassMagic);
   writer.put<std::int32_t>(kPassVersion);
   writer.put<std::uint64_t>(search_id);
   writer.put<Index>(pass.trials.begin, pass.trials.end);
@@ -202,16 +194,14 @@ std::string format_pass(const PassResult& pass, std::uint64_t search_id) {
       put_trial(writer, trial);
     }
   }
-  std::string bytes = writer.finish();
-  RecordWriter checksum;
-  checksum.put<std::uint64_t>(Digest().add(bytes).value());
-  return bytes += checksum.finish();
+  writer.put<std::uint64_t>(Digest().add(writer.bytes()).value());
+  return writer.finish();
 }
 
 SavedPass parse_pass(std::string_view bytes, const Path& origin, const UntaggedPassLayout& layout) {
   const auto [version, body] = checked_body(bytes, origin);
   RecordReader reader(body, origin);
-  SavedPass saved{reader.take<std::uint64_t>(1, "the search's id").front(), {}};
+  SavedPass saved{reader.take_one<std::uint64_t>("the search's id"), {}};
   PassResult& pass = saved.pass;
   pass.trials.begin = take_count(reader, "the first trial", {0, kMaxTrials});
   pass.trials.end =
@@ -221,7 +211,7 @@ SavedPass parse_pass(std::string_view bytes, const Path& origin, const UntaggedP
   pass.device = take_text(reader, "the device's name");
   for (Index left = take_count(reader, "the number of steps"); left > 0; --left) {
     std::string step = take_text(reader, "a step's name");
-    pass.times.push_back({std::move(step), reader.take<double>(1, "a step's time").front()});
+    pass.times.push_back({std::move(step), reader.take_one<double>("a step's time")});
   }
   if (version == 1) {
     take_untagged(reader, layout, pass);

@@ -54,19 +54,15 @@ std::string format_search_record(const std::vector<Method>& steps, const Provena
   JsonWriter json(kFormat, kVersion, 0);
   json.key("provenance").provenance(provenance);
   json.key("shell_command").string(whole_search_command(provenance.command));
-  json.key("steps").open_array(JsonWriter::Layout::block);
-  for (const Method& step : steps) {
-    json.open_object(JsonWriter::Layout::line);
-    json.key("name").string(step.name);
-    json.key("version").integer(step.version);
-    json.key("settings").open_object(JsonWriter::Layout::line);
+  json.key("steps").objects(steps, [](JsonWriter& out, const Method& step) {
+    out.key("name").string(step.name);
+    out.key("version").integer(step.version);
+    out.key("settings").open_object(JsonWriter::Layout::line);
     for (const auto& [name, value] : step.settings) {
-      json.key(name).setting(value);
+      out.key(name).setting(value);
     }
-    json.close();
-    json.close();
-  }
-  json.close();
+    out.close();
+  });
   return std::move(json).finish();
 }
 

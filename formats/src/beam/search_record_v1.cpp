@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 
 #include "stretto/formats/base/text.hpp"
@@ -12,7 +11,7 @@ namespace {
 
 using Settings = std::map<std::string, Setting>;
 
-/// One form of "NAME=VALUE". {key} stands for a setting, and {#} for the number that replaces the #
+/// One form of "NAME=VALUE". {key} captures a setting. {#} captures a number, which replaces the #
 /// in the keys after it.
 struct Phrase {
   const char* step;

@@ -13,8 +13,7 @@ namespace {
 
 constexpr Colour kFaint{200, 205, 211};
 constexpr double kMinSigma = 3.0;
-/// Small points are thinned to one in each square of a grid this many across, which bounds the
-/// page's size.
+/// Small points are thinned to one per square of a grid this wide, to bound the page's size.
 constexpr double kThinningSquares = 160.0;
 
 /// What the plots show of a candidate or a hit.
@@ -37,7 +36,7 @@ Colour colour_of(const Candidate& candidate) {
   return candidate.near_dm_zero ? colours::kOrange : colours::kBlue;
 }
 
-/// The hits of kept candidates, and beneath them all else, as small points.
+/// Small points for the hits of kept candidates, drawn over small points for every candidate.
 std::vector<ScatterPoint> background(const CandidateList& list, const PlotAxis& x,
                                      const PlotAxis& y, Coordinate coordinate) {
   std::vector<ScatterPoint> points;
@@ -78,7 +77,7 @@ std::string plot(const CandidateList& list, std::size_t listed, const PlotAxis& 
   return svg_scatter(x, y, points);
 }
 
-std::string key_entry(Colour colour, const char* meaning) {
+std::string legend_entry(Colour colour, const char* meaning) {
   return fmt::format(
       R"(<span class="key"><span style="color:#{:02x}{:02x}{:02x}">&#9679;</span> {}</span> )",
       colour.red, colour.green, colour.blue, meaning);
@@ -105,9 +104,9 @@ std::string candidate_scatter_html(const CandidateList& list, std::size_t listed
   return fmt::format(
       "<div class=\"columns\">\n{}{}</div>\n<p class=\"note\">{}{}{}{}{}</p>\n",
       plot(list, listed, period, sigma, &Detection::period_ms),
-      plot(list, listed, dm, sigma, &Detection::dm), key_entry(colours::kBlue, "candidate"),
-      key_entry(colours::kGreen, "known pulsar"), key_entry(colours::kOrange, "near DM 0"),
-      key_entry(colours::kSky, "the same at other DMs"), key_entry(kFaint, "rejected"));
+      plot(list, listed, dm, sigma, &Detection::dm), legend_entry(colours::kBlue, "candidate"),
+      legend_entry(colours::kGreen, "known pulsar"), legend_entry(colours::kOrange, "near DM 0"),
+      legend_entry(colours::kSky, "the same at other DMs"), legend_entry(kFaint, "rejected"));
 }
 
 }  // namespace stretto

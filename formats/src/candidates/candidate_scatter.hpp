@@ -1,4 +1,4 @@
-// The significance of a sifting's candidates against their periods and their DMs.
+// Scatter plots of sifted candidates: sigma against period, and sigma against DM.
 #pragma once
 
 #include <string>
@@ -7,10 +7,10 @@
 
 namespace stretto {
 
-/// The id, in a page, of the plot of kept[position] or, if it has none, of its row.
+/// The HTML id of the fold plot of kept[position] or, if it has none, of its table row.
 std::string candidate_anchor(std::size_t position);
 
-/// Both plots, and their key. They show the first `listed` of the kept candidates.
+/// Returns both plots and their legend. They show the first `listed` of the kept candidates.
 std::string candidate_scatter_html(const CandidateList& list, std::size_t listed);
 
 }  // namespace stretto

@@ -26,7 +26,7 @@ std::vector<Candidate> candidates_of(SearchedSeries series, std::vector<FourierC
   return std::move(list.all);
 }
 
-/// The candidates of a file that may say more about those of a list. None if it cannot be read.
+/// Reads a file that may add details to a list's candidates. An unreadable file gives none.
 std::vector<Candidate> read_quietly(const Path& path, bool is_sift_json) {
   try {
     if (is_sift_json) {

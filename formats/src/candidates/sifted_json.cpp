@@ -1,9 +1,10 @@
+#include <functional>
+#include <limits>
+
 #include "base/json_reader.hpp"
 #include "base/json_writer.hpp"
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
-
-#include <limits>
 
 namespace stretto {
 namespace {
@@ -43,17 +44,11 @@ void write_settings(JsonWriter& json, const SiftSettings& settings) {
   json.close();
 }
 
-void write_searches(JsonWriter& json, const CandidateList& list) {
-  json.open_array(Layout::block);
-  for (const SearchedSeries& series : list.searches) {
-    json.open_object(Layout::line);
-    json.key("file").string(series.file);
-    json.key("dm").number(series.dm);
-    json.key("duration_s").number(series.stretch.duration_s());
-    json.key("candidates").integer(series.candidates);
-    json.close();
-  }
-  json.close();
+void write_search(JsonWriter& json, const SearchedSeries& series) {
+  json.key("file").string(series.file);
+  json.key("dm").number(series.dm);
+  json.key("duration_s").number(series.stretch.duration_s());
+  json.key("candidates").integer(series.candidates);
 }
 
 void write_id(JsonWriter& json, const CandidateId& id) {
@@ -82,15 +77,9 @@ void write_signal(JsonWriter& json, const Candidate& candidate) {
   json.key("coherent_power").number(fourier.coherent_power);
 }
 
-void write_hits(JsonWriter& json, std::span<const Hit> hits) {
-  json.open_array(Layout::line);
-  for (const Hit& hit : hits) {
-    json.open_object(Layout::line);
-    write_id(json, hit.id);
-    write_strength(json, hit.dm, hit.single_trial_sigma, hit.snr);
-    json.close();
-  }
-  json.close();
+void write_hit(JsonWriter& json, const Hit& hit) {
+  write_id(json, hit.id);
+  write_strength(json, hit.dm, hit.single_trial_sigma, hit.snr);
 }
 
 /// The members that only a kept candidate has.
@@ -126,7 +115,6 @@ void write_findings(JsonWriter& json, const Candidate& candidate) {
 }
 
 void write_candidate(JsonWriter& json, const Candidate& candidate) {
-  json.open_object(Layout::line);
   write_id(json, candidate.id);
   if (candidate.verdict != Verdict::kept) {
     json.key("reason").string(name_of(candidate.verdict));
@@ -144,9 +132,8 @@ void write_candidate(JsonWriter& json, const Candidate& candidate) {
   if (!candidate.hits.empty()) {
     json.key("dm_unresolved").boolean(candidate.dm_unresolved);
     json.key("near_dm_zero").boolean(candidate.near_dm_zero);
-    write_hits(json.key("hits"), candidate.hits);
+    json.key("hits").objects(candidate.hits, write_hit);
   }
-  json.close();
 }
 
 Candidate read_candidate(const JsonObject& json) {
@@ -176,19 +163,11 @@ std::string format_sift_json(const CandidateList& list, const Provenance& proven
   JsonWriter json(kSiftJsonFormat, kFormatVersion, std::ssize(list.all) * kBytesPerCandidate);
   json.key("provenance").provenance(provenance);
   write_settings(json.key("settings"), list.settings);
-  write_searches(json.key("searches"), list);
-  json.key("candidates").open_array(Layout::block);
-  for (const Candidate& candidate : list.kept()) {
-    write_candidate(json, candidate);
-  }
-  json.close();
-  json.key("rejected").open_array(Layout::block);
-  for (const Candidate& candidate : list.all) {
-    if (candidate.verdict != Verdict::kept) {
-      write_candidate(json, candidate);
-    }
-  }
-  json.close();
+  json.key("searches").objects(list.searches, write_search);
+  json.key("candidates").objects(list.kept(), write_candidate);
+  std::vector<std::reference_wrapper<const Candidate>> rejected(list.all.begin(), list.all.end());
+  std::erase_if(rejected, [](const Candidate& one) { return one.verdict == Verdict::kept; });
+  json.key("rejected").objects(rejected, write_candidate);
   return std::move(json).finish();
 }
 

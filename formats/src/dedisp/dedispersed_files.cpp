@@ -78,7 +78,7 @@ class FloatSeries final : public DedispersedFiles {
   void commit(const WarningHandler& /*warn*/) override {
     std::vector<OutputFile*> files;
     for (std::size_t trial = 0; trial < dats_.size(); ++trial) {
-      // Whoever sees a .dat can count on its .inf.
+      // The .inf is committed first, so a .dat never appears without it.
       files.insert(files.end(), {&infs_[trial], &dats_[trial]});
     }
     OutputFile::commit_together(files);
@@ -89,7 +89,7 @@ class FloatSeries final : public DedispersedFiles {
   std::vector<OutputFile> infs_;  // [trial]
 };
 
-/// The offset depends on the whole series, so the floats wait in a file that is never named.
+/// The offset depends on the whole series, so the floats wait in a file that is never committed.
 class ShortSeries final : public DedispersedFiles {
  public:
   ShortSeries(const std::string& root, const DedispersionPlan& plan, const Inf& inf)
@@ -149,8 +149,8 @@ class ShortSeries final : public DedispersedFiles {
   OutputFile inf_;
 };
 
-/// What rounding to integers does to series. Noise is measured by the steps between neighbours, in
-/// which a baseline and a constant error of rounding both cancel.
+/// Measures the noise that rounding to integers adds. It uses differences between consecutive
+/// samples, in which both the baseline and a constant rounding error cancel.
 struct RoundingTally {
   double noise = 0.0;  // Sums of squared steps: of the samples,
   double kept = 0.0;   // of the integers,
@@ -191,7 +191,7 @@ class Subbands final : public DedispersedFiles {
   }
 
   void commit(const WarningHandler& warn) override {
-    check_survival(warn);
+    check_rounding_loss(warn);
     std::vector<OutputFile*> all = {&inf_};
     for (OutputFile& file : files_) {
       all.push_back(&file);
@@ -204,8 +204,8 @@ class Subbands final : public DedispersedFiles {
   }
 
  private:
-  /// A search of sub-bands that have lost the data would run, and find nothing.
-  void check_survival(const WarningHandler& warn) const {
+  /// Refuses sub-bands that 16 bits have ruined: a search of them would silently find nothing.
+  void check_rounding_loss(const WarningHandler& warn) const {
     constexpr double kTolerableAddedVariance = 0.1;
     const std::string name = root_ + ".sub*";
     const bool too_large = saturated_ > samples_ / 2;

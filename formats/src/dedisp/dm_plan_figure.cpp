@@ -69,9 +69,9 @@ Panel smearing_panel(const DmPlan& plan) {
 void add_row_list(const DmPlan& plan, Figure& figure) {
   constexpr std::array kColumns = {0.715, 0.79, 0.832, 0.888, 0.942};
   double y = kFrame.top - 0.015;
-  const auto add_line = [&](const std::array<std::string, kColumns.size()>& cells) {
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-      figure.captions.push_back({kColumns.at(column), y, cells.at(column)});
+  const auto add_line = [&](const std::array<std::string, kColumns.size()>& fields) {
+    for (std::size_t column = 0; column < fields.size(); ++column) {
+      figure.captions.push_back({kColumns.at(column), y, fields.at(column)});
     }
     y -= 0.032;
   };

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <cstring>
 #include <mutex>
-#include <utility>
 
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/series/series_files.hpp"
@@ -64,7 +63,7 @@ class SeriesData final : public PreparedData {
   RawShape shape_;
 };
 
-/// The sub-bands among `paths`, lowest first. A part of a set would be given wrong frequencies.
+/// Sorts the sub-bands, lowest first. A partial set is refused: it would get wrong frequencies.
 std::vector<Path> whole_set(std::vector<Path> paths) {
   const Path named = paths.front();
   std::erase_if(paths,

@@ -1,10 +1,9 @@
-// The page keeps the places that PRESTO gives its panels, since people know where to look.
+// The panels are where PRESTO puts them, since people know where to look.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "stretto/base/detail.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -34,8 +33,8 @@ PageArea area_of(const std::array<double, 2>& column, double bottom, double top)
   return {column[0], column[1], bottom, top};
 }
 
-Curve upright(double x, const PlotAxis& y, Colour colour, Stroke stroke) {
-  return {{x, x}, {y.low, y.high}, colour, stroke, 1.0};
+Curve vertical_line(double x, const PlotAxis& y, Colour colour, Stroke stroke) {
+  return transposed(level_line(y, x, colour, stroke));
 }
 
 // ---- Rasters
@@ -43,14 +42,7 @@ Curve upright(double x, const PlotAxis& y, Colour colour, Stroke stroke) {
 std::vector<Colour> palette_through(const std::vector<Colour>& stops) {
   std::vector<Colour> palette;
   for (int shade = 0; shade < kShades; ++shade) {
-    const double place = shade * static_cast<double>(stops.size() - 1) / (kShades - 1);
-    const std::size_t low = std::min(static_cast<std::size_t>(place), stops.size() - 2);
-    const auto mix = [&](std::uint8_t Colour::*subint) {
-      const double fraction = place - static_cast<double>(low);
-      return static_cast<std::uint8_t>(std::lround(
-          stops[low].*subint + fraction * (stops[low + 1].*subint - stops[low].*subint)));
-    };
-    palette.push_back({mix(&Colour::red), mix(&Colour::green), mix(&Colour::blue)});
+    palette.push_back(gradient_colour(stops, shade / (kShades - 1.0)));
   }
   return palette;
 }
@@ -67,33 +59,33 @@ double quantile(std::vector<double> values, double fraction) {
   return *nth;
 }
 
-/// Two turns in grey, averaged down to what the panel can show. One scale serves all rows, so that
-/// fading and interference show, and it is set by quantiles, so that one burst cannot hide the
-/// rest.
+/// Two turns of each profile in grey, averaged down to fit the panel. All rows share one scale, so
+/// that fading and interference show. Quantiles set it, so one burst cannot hide the rest.
 Raster turns_raster(const std::vector<double>& profiles, int bins) {
   const Index rows = std::ssize(profiles) / bins;
   const Index shown_rows = std::min<Index>(rows, 128);
   const Index shown_bins = std::min(bins, 128);
-  std::vector<double> cells(shown_rows * shown_bins);
-  std::vector<int> counts(cells.size());
+  std::vector<double> pixels(shown_rows * shown_bins);
+  std::vector<int> counts(pixels.size());
   for (Index i = 0; i < std::ssize(profiles); ++i) {
-    const Index cell = i / bins * shown_rows / rows * shown_bins + i % bins * shown_bins / bins;
-    cells[cell] += (profiles[i] - cells[cell]) / ++counts[cell];
+    const Index pixel = i / bins * shown_rows / rows * shown_bins + i % bins * shown_bins / bins;
+    pixels[pixel] += (profiles[i] - pixels[pixel]) / ++counts[pixel];
   }
-  const double low = quantile(cells, 0.1);
-  const double high = std::max(quantile(cells, 0.995), low + 3.5 * (quantile(cells, 0.5) - low));
+  const double low = quantile(pixels, 0.1);
+  const double high = std::max(quantile(pixels, 0.995), low + 3.5 * (quantile(pixels, 0.5) - low));
   Raster raster{2 * static_cast<int>(shown_bins),
                 {},
                 palette_through({colours::kWhite, {185, 185, 185}, colours::kBlack})};
   for (Index row = 0; row < shown_rows; ++row) {
     for (Index column = 0; column < 2 * shown_bins; ++column) {
-      raster.cells.push_back(shade_of(cells[row * shown_bins + column % shown_bins], low, high));
+      raster.pixels.push_back(shade_of(pixels[row * shown_bins + column % shown_bins], low, high));
     }
   }
   return raster;
 }
 
-/// Periods and their derivatives rise as the trials fall. A cell has the highest of its trials.
+/// The chi-squared plane of period and p-dot. Both rise as the trial indices fall, so both axes are
+/// reversed. A pixel shows the highest of its trials.
 Raster plane_raster(const std::vector<float>& chi, Index side) {
   const Index shown = ceil_div(side, ceil_div(side, 160));
   const auto [low, high] = std::ranges::minmax(chi);
@@ -101,21 +93,21 @@ Raster plane_raster(const std::vector<float>& chi, Index side) {
       static_cast<int>(shown), std::vector<std::uint8_t>(shown * shown),
       palette_through({{12, 8, 56}, {92, 22, 126}, {188, 55, 84}, {249, 142, 9}, {252, 255, 164}})};
   for (Index i = 0; i < side * side; ++i) {
-    std::uint8_t& cell = raster.cells[i / side * shown / side * shown + i % side * shown / side];
-    cell = std::max(cell, shade_of(chi[side * side - 1 - i], low, high));
+    std::uint8_t& pixel = raster.pixels[i / side * shown / side * shown + i % side * shown / side];
+    pixel = std::max(pixel, shade_of(chi[side * side - 1 - i], low, high));
   }
   return raster;
 }
 
 // ---- Panels
 
-/// Bins that put the peak in the middle of each turn, where no edge cuts it.
+/// The shift in bins that moves the peak to the middle of a turn, where no edge cuts it.
 Index centring_shift(const std::vector<double>& profile) {
   const Index bins = std::ssize(profile);
   return (std::ranges::max_element(profile) - profile.begin() + bins - bins / 2) % bins;
 }
 
-/// Two turns of the fold's own phase, from that shift on.
+/// Two turns of the fold's own phase, starting at centring_shift().
 PlotAxis phase_axis(const FoldRecord& record, const char* label) {
   const double first =
       static_cast<double>(centring_shift(record.summary.profile)) / record.fold.spec.bins;
@@ -133,23 +125,18 @@ std::vector<double> centred(std::vector<double> rows, const FoldRecord& record) 
 Panel profile_panel(const FoldRecord& record, const PageArea& area) {
   const double deviation = std::sqrt(record.summary.bin_variance);
   const std::vector<double> profile = centred(record.summary.profile, record);
-  const auto bins = static_cast<double>(profile.size());
   const PlotAxis phase = phase_axis(record, "");
-  Curve steps;
-  for (std::size_t i = 0; i < 4 * profile.size(); ++i) {
-    const std::size_t edge = (i + 1) / 2;
-    steps.x.push_back(phase.low + static_cast<double>(edge) / bins);
-    steps.y.push_back(deviation > 0.0 ? profile[i / 2 % profile.size()] / deviation : 0.0);
+  std::vector<double> sigmas;
+  for (std::size_t i = 0; i < 2 * profile.size(); ++i) {
+    sigmas.push_back(deviation > 0.0 ? profile[i % profile.size()] / deviation : 0.0);
   }
+  const Curve steps = step_curve(phase, sigmas);
   const double low = std::min(std::ranges::min(steps.y), -1.0);
   const double high = std::max(std::ranges::max(steps.y), 1.0);
   const double margin = 0.08 * (high - low);
-  const Curve mean{{phase.low, phase.high}, {0.0, 0.0}, colours::kGrey, Stroke::dashed, 1.0};
-  return {area,
-          "Best profile, two turns",
-          phase,
-          {"Sigma", low - margin, high + margin},
-          {mean, steps}};
+  const PlotAxis sigma{"Sigma", low - margin, high + margin};
+  const Curve mean = level_line(phase, 0.0, colours::kGrey, Stroke::dashed);
+  return {area, "Best profile, two turns", phase, sigma, {mean, steps}};
 }
 
 PlotAxis chi_axis(const std::vector<double>& values, const char* label) {
@@ -166,17 +153,13 @@ Panel growth_panel(const FoldRecord& record, const PageArea& area) {
   const PlotAxis time{"", 0.0, record.geometry.duration_s()};
   PlotAxis chi = chi_axis(growth.x, "Red. chi-squared");
   chi.tick = tick_for(chi, 3);
-  return {area, "", chi, time, {upright(1.0, time, colours::kGrey, Stroke::dotted), growth}};
+  return {area, "", chi, time, {vertical_line(1.0, time, colours::kGrey, Stroke::dotted), growth}};
 }
 
 Panel phase_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& y,
                   const std::vector<double>& rows) {
-  Panel panel;
-  panel.area = area;
-  panel.x = phase_axis(record, "Phase");
-  panel.y = y;
-  panel.raster = turns_raster(centred(rows, record), record.fold.spec.bins);
-  return panel;
+  const Raster image = turns_raster(centred(rows, record), record.fold.spec.bins);
+  return {area, "", phase_axis(record, "Phase"), y, {}, image};
 }
 
 Panel band_panel(const FoldRecord& record, const PageArea& area) {
@@ -187,7 +170,7 @@ Panel band_panel(const FoldRecord& record, const PageArea& area) {
   return phase_panel(record, area, frequency, record.summary.by_subband);
 }
 
-/// Chi along one axis of the search. `best` is marked in red, and what was folded in grey.
+/// Chi-squared along one axis of the search. `best` is marked in red, and `folded` in grey.
 Panel cut_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& axis, Curve cut,
                 double folded, double best) {
   for (double& chi : cut.y) {
@@ -196,12 +179,9 @@ Panel cut_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& 
   cut.colour = colours::kBlue;
   PlotAxis chi = chi_axis(cut.y, area.top - area.bottom < 0.17 ? "Red. chi-sq." : kChiLabel);
   chi.tick = tick_for(chi, 4);
-  return {area,
-          "",
-          axis,
-          chi,
-          {upright(folded, chi, colours::kGrey, Stroke::dashed),
-           upright(best, chi, colours::kRed, Stroke::solid), std::move(cut)}};
+  const Curve folded_line = vertical_line(folded, chi, colours::kGrey, Stroke::dashed);
+  const Curve best_line = vertical_line(best, chi, colours::kRed, Stroke::solid);
+  return {area, "", axis, chi, {folded_line, best_line, std::move(cut)}};
 }
 
 Panel dm_panel(const FoldRecord& record, const PageArea& area) {
@@ -255,18 +235,15 @@ void add_spin_panels(const FoldRecord& record, const std::array<double, 2>& colu
       cut_panel(record, area_of(column, 0.595, kTop), pdot.axis, by_pdot, 0.0, y));
   figure.panels.push_back(
       cut_panel(record, area_of(column, 0.41, 0.53), period.axis, by_period, 0.0, x));
-  figure.panels.push_back({area_of(column, kBottom, 0.345),
-                           "",
-                           period.axis,
-                           pdot.axis,
-                           {},
-                           plane_raster(record.search.chi_plane, grid.side()),
-                           {{{x}, {y}, {22.0}, colours::kWhite}}});
+  const Raster plane = plane_raster(record.search.chi_plane, grid.side());
+  const Markers ring{{x}, {y}, {22.0}, colours::kWhite};
+  figure.panels.push_back(
+      {area_of(column, kBottom, 0.345), "", period.axis, pdot.axis, {}, plane, {ring}});
 }
 
 // ---- The heading
 
-/// The value to the second digit of its error.
+/// Formats "value +/- error", both rounded to the error's second digit.
 std::string with_error(double value, double error) {
   if (!std::isfinite(error) || error <= 0.0) {
     return fmt::format("{:.6g}", value);

@@ -15,7 +15,8 @@ namespace {
 constexpr Index kStatistics = 7;
 constexpr int kEpochDecimals = 12;
 constexpr Index kPositionBytes = 16;
-/// The integers, the lengths of the names, the position, 9 numbers, three spins and the orbit.
+constexpr Index kNameBytes = 8192;  // Ample room for the header's four names.
+/// The header: 12 integers, 4 name lengths, RA and Dec, 9 doubles, 3 spins and the orbit.
 constexpr Index kHeaderBytes =
     (12 + 4) * kBytes<std::int32_t> + 2 * kPositionBytes + (9 + 3 * 4 + 7) * kBytes<double>;
 
@@ -45,7 +46,7 @@ double grid_pdot(const FoldGrid& grid, const Spin& spin) {
   return Spin{grid.centre.freq_hz, spin.fdot_hz_s}.period().pdot;
 }
 
-/// `grid` is null unless it is in this frame.
+/// Writes the best spin in one frame. `grid` is null unless the search grid is in that frame.
 void put_best(RecordWriter& out, const std::optional<FramedSpin>& frame, const FoldGrid* grid) {
   const SpinPeriod best = frame ? frame->spin.period() : SpinPeriod{};
   put_spin(out, 0.0F, best.period_s, grid != nullptr ? grid_pdot(*grid, frame->spin) : best.pdot,
@@ -62,13 +63,13 @@ void put_header(RecordWriter& out, const FoldRecord& record) {
   for (const std::string& name :
        {record.input_name, record.candidate, telescope_of(record), record.pfd_name + ".ps/CPS"}) {
     out.put<std::int32_t>(name.size());
-    out.put_all<char>(name);
+    out.put_bytes(name);
   }
   const Observation& observation = record.inf.observation;
   for (std::string position :
        {format_right_ascension(observation.ra_deg), format_declination(observation.dec_deg)}) {
     position.resize(kPositionBytes, '\0');
-    out.put_all<char>(position);
+    out.put_bytes(position);
   }
   const auto fraction = [&](Index sample) {
     return static_cast<double>(sample) / static_cast<double>(record.inf.samples);
@@ -96,22 +97,19 @@ void put_grid(RecordWriter& out, const FoldGrid& grid) {
   }
 }
 
-/// Readers align the sub-bands by the delays at the frequencies that the header gives. Where the
-/// true frequencies differ, as in a band with gaps, a profile is turned by the difference in delay
-/// at the best DM, so that those readers find the pulse in line.
-void append_profiles(std::string& bytes, const FoldRecord& record) {
+/// Readers align the sub-bands by the delays at the header's frequencies. Where the true
+/// frequencies differ, as in a band with gaps, a profile is rotated by the difference in delay at
+/// the best DM, so that the pulse still lines up for those readers.
+void put_profiles(RecordWriter& out, const FoldRecord& record) {
   const FoldGeometry& geometry = record.geometry;
   const FoldCube& fold = record.fold;
   const RadioBand band = described_band(record);
   const auto delay_s = [&](double freq_mhz) {
     return dispersion_delay_s(record.search.dm, freq_mhz * (1.0 + record.velocity));
   };
-  const auto append = [&](std::span<const double> values) {
-    bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-  };
   const Index bins = fold.spec.bins;
   std::vector<Index> first_bins(fold.subbands);
-  // The highest sub-band is always described truly.
+  // The header always gives the highest sub-band its true frequency.
   for (int subband = 0; subband < fold.subbands - 1; ++subband) {
     const int top = (subband + 1) * geometry.subband_channels - 1;
     const double excess_s = delay_s(geometry.freq_mhz[geometry.channels_of(subband).end - 1]) -
@@ -119,20 +117,20 @@ void append_profiles(std::string& bytes, const FoldRecord& record) {
     const double turns = excess_s * fold.spec.spin.freq_hz;
     first_bins[subband] = std::llround((turns - std::floor(turns)) * fold.spec.bins) % bins;
   }
-  for (Index cell = 0; cell < std::ssize(fold.moments); ++cell) {
-    const Index first_bin = first_bins[cell % fold.subbands];
-    append(fold.profile(cell).subspan(first_bin));
-    append(fold.profile(cell).first(first_bin));
+  for (Index index = 0; index < std::ssize(fold.moments); ++index) {
+    const Index first_bin = first_bins[index % fold.subbands];
+    out.put_bytes(fold.profile(index).subspan(first_bin));
+    out.put_bytes(fold.profile(index).first(first_bin));
   }
 }
 
 void put_statistics(RecordWriter& out, const FoldCube& fold) {
-  for (Index cell = 0; cell < std::ssize(fold.moments); ++cell) {
-    const FoldMoments& moments = fold.moments[cell];
-    const double mean = fold.bin_mean(cell);
-    const double variance = fold.bin_variance(cell);
+  for (Index index = 0; index < std::ssize(fold.moments); ++index) {
+    const FoldMoments& moments = fold.moments[index];
+    const double mean = fold.bin_mean(index);
+    const double variance = fold.bin_variance(index);
     double squares = 0.0;
-    for (const double value : fold.profile(cell)) {
+    for (const double value : fold.profile(index)) {
       squares += (value - mean) * (value - mean);
     }
     out.put<double>(moments.samples, moments.mean, moments.variance, fold.spec.bins, mean, variance,
@@ -164,18 +162,14 @@ std::string period_lines(const FoldRecord& record, const std::optional<FramedSpi
 }  // namespace
 
 std::string format_pfd(const FoldRecord& record) {
-  RecordWriter head;
-  put_header(head, record);
-  put_grid(head, record.grid);
-  RecordWriter tail;
-  put_statistics(tail, record.fold);
-
-  const std::string statistics = tail.finish();
-  std::string bytes = head.finish();
-  bytes.reserve(bytes.size() + record.fold.profiles.size() * sizeof(double) + statistics.size());
-  append_profiles(bytes, record);
-  bytes.append(statistics);
-  return bytes;
+  const FoldCube& fold = record.fold;
+  RecordWriter out(pfd_bytes(fold.subints, fold.subbands, fold.spec.bins, record.grid) +
+                   kNameBytes);
+  put_header(out, record);
+  put_grid(out, record.grid);
+  put_profiles(out, record);
+  put_statistics(out, fold);
+  return out.finish();
 }
 
 Index pfd_bytes(int subints, int subbands, int bins, const FoldGrid& grid) {

@@ -56,8 +56,7 @@ class FileSink final : public FoldSink {
   FoldedFiles take() { return std::move(files_); }
 
  private:
-  /// They are created before the work, so that a name that is taken, or contested by another run,
-  /// shows.
+  /// They are created before the work, to detect a name that is taken or that another run writes.
   struct Outputs {
     OutputFile pfd;
     OutputFile bestprof;
@@ -65,7 +64,7 @@ class FileSink final : public FoldSink {
 
   void plot() {
     std::vector<FigureFile> files;
-    std::vector<std::string*> names;  // [file]: where its name goes, if anywhere.
+    std::vector<std::string*> names;  // [file]: the result member to get its path, or null.
     for (std::size_t i = 0; i < figures_.size(); ++i) {
       if (figures_[i] && plots_.png) {
         files.push_back({*figures_[i], targets_[i].pfd_name() + ".png"});

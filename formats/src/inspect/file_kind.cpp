@@ -1,6 +1,5 @@
 #include "stretto/formats/inspect/file_kind.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/json_writer.hpp"
 #include "inspect/report_facts.hpp"
@@ -91,7 +92,7 @@ void add_series(const Path& path, const ReportOptions& options, const WarningHan
 
 // ---- Candidates
 
-/// The list's first is its best. Not every format gives the duration, or sigma.
+/// The first candidate is the best. Not every format gives the duration, or sigma.
 void add_candidates(const std::vector<FourierCandidate>& candidates, double duration_s,
                     Facts& facts) {
   facts.add("Number of candidates", "candidates", std::ssize(candidates));
@@ -144,32 +145,23 @@ void add_search_result(const Path& path, FileKind kind, const WarningHandler& no
   }
 }
 
-/// The word in the JSON, and the name in the text.
+/// For each kind of file other than raw data: its name in the JSON, and its title in the text.
 std::pair<const char*, const char*> names_of(FileKind kind) {
-  switch (kind) {
-    case FileKind::time_series:
-      return {"series", "time series"};
-    case FileKind::spectrum:
-      return {"spectrum", "Fourier spectrum"};
-    case FileKind::inf:
-      return {"inf", "information"};
-    case FileKind::accel_text:
-      return {"accel", "ACCEL"};
-    case FileKind::cand:
-      return {"cand", "binary candidate"};
-    case FileKind::txtcand:
-      return {"txtcand", "text candidate"};
-    case FileKind::accel_json:
-      return {"accel_json", "ACCEL JSON"};
-    case FileKind::sifted_list:
-      return {"sifted", "sifted list"};
-    default:
-      return {"sift_json", "sifted JSON"};
-  }
+  static const std::map<FileKind, std::pair<const char*, const char*>> names = {
+      {FileKind::time_series, {"series", "time series"}},
+      {FileKind::spectrum, {"spectrum", "Fourier spectrum"}},
+      {FileKind::inf, {"inf", "information"}},
+      {FileKind::accel_text, {"accel", "ACCEL"}},
+      {FileKind::cand, {"cand", "binary candidate"}},
+      {FileKind::txtcand, {"txtcand", "text candidate"}},
+      {FileKind::accel_json, {"accel_json", "ACCEL JSON"}},
+      {FileKind::sifted_list, {"sifted", "sifted list"}},
+      {FileKind::sift_json, {"sift_json", "sifted JSON"}}};
+  return names.at(kind);
 }
 
-/// Raw data sometimes come named .dat, so their header counts for more than the suffix. A file of
-/// no known kind goes to the raw reader too, which says best what is wrong with it.
+/// Raw data are sometimes named .dat, so a raw header takes precedence over the suffix. A file of
+/// no known kind also goes to the raw reader, which gives the best error message.
 FileKind kind_unless_raw(const Path& path, const RawOverrides& overrides) {
   if (overrides.format) {
     return FileKind::unknown;
@@ -224,15 +216,7 @@ struct WriteJson {
 };
 
 void write_report(JsonWriter& json, const FileReport& report) {
-  const auto write_strings = [&json](const char* key, const auto& strings) {
-    json.key(key).open_array(JsonWriter::Layout::line);
-    for (const auto& text : strings) {
-      json.string(std::string(text));
-    }
-    json.close();
-  };
-  json.open_object(JsonWriter::Layout::block);
-  write_strings("paths", report.paths);
+  json.key("paths").strings(report.paths);
   if (report.error.empty()) {
     json.key("kind").string(report.kind);
     for (const Fact& fact : report.facts) {
@@ -240,11 +224,10 @@ void write_report(JsonWriter& json, const FileReport& report) {
         std::visit(WriteJson{json.key(fact.key)}, fact.value);
       }
     }
-    write_strings("oddities", report.oddities);
+    json.key("oddities").strings(report.oddities);
   } else {
     json.key("error").string(report.error);
   }
-  json.close();
 }
 
 }  // namespace
@@ -297,11 +280,7 @@ std::string format_report(const FileReport& report, Index number, bool checked) 
 std::string format_reports_json(std::span<const FileReport> reports) {
   constexpr Index kBytesPerReport = 2000;
   JsonWriter json(kJsonFormat, kJsonVersion, kBytesPerReport * std::ssize(reports));
-  json.key("files").open_array(JsonWriter::Layout::block);
-  for (const FileReport& report : reports) {
-    write_report(json, report);
-  }
-  json.close();
+  json.key("files").objects(reports, write_report, JsonWriter::Layout::block);
   return std::move(json).finish();
 }
 

@@ -2,12 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 #include "inspect/report_facts.hpp"
 #include "raw/sample_reader.hpp"
-#include "stretto/formats/base/text.hpp"
 
 namespace stretto {
 namespace {
@@ -56,7 +54,7 @@ void add_reading(const RawData& raw, Facts& facts) {
                                [term](const RawFileInfo& file) { return file.calibration.*term; });
   };
   facts.add("zero offset", "zero_offset", first.calibration.zero);
-  // PRESTO says this of PSRFITS alone, and reverses every filterbank without a word.
+  // PRESTO reports this for PSRFITS only, and reverses every filterbank silently.
   facts.add("Invert the band?", "", psrfits && layout.descending);
   facts.add("Highest frequency first?", "descending", layout.descending);
   facts.add(psrfits ? "Apply scaling?" : "", "scales", in_any_file(&Calibration::scales));

@@ -51,7 +51,7 @@ void Statistics::add(std::span<const float> values) {
     origin_ = values.front();
   }
   count_ += static_cast<double>(values.size());
-  // Separate lanes free the additions from waiting on each other.
+  // Eight independent sums let the additions overlap.
   constexpr std::size_t kLanes = 8;
   std::array<double, kLanes> sums{};
   std::array<double, kLanes> squares{};

@@ -36,7 +36,7 @@ class Statistics {
 
  private:
   double count_ = 0.0;
-  double origin_ = 0.0;  // The first value. Sums from here lose nothing to a large mean.
+  double origin_ = 0.0;  // The first value. Subtracting it keeps precision if the mean is large.
   double sum_ = 0.0;
   double squares_ = 0.0;
   float least_ = std::numeric_limits<float>::infinity();

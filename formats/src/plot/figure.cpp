@@ -11,8 +11,8 @@
 namespace stretto {
 namespace {
 
-/// The channels that an uneven band's axis may name, the most telling first: its two ends, the
-/// first above each of its widest gaps, and then some at even distances.
+/// The channels to label on the axis of an uneven band, most useful first: the two ends, the first
+/// channel above each of the widest gaps, and then some evenly spaced ones.
 std::vector<Index> channels_to_number(std::span<const double> freq_mhz, double channel_width_mhz) {
   constexpr Index kMaxGaps = 16;
   constexpr Index kParts = 8;
@@ -50,6 +50,36 @@ double tick_for(const PlotAxis& axis, int max_ticks) {
 PlotAxis unlabelled(PlotAxis axis) {
   axis.label.clear();
   return axis;
+}
+
+Curve step_curve(const PlotAxis& x, const std::vector<double>& values, double width) {
+  Curve curve{.x = {}, .y = {}, .width = width};
+  const double step = (x.high - x.low) / static_cast<double>(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double left = x.low + static_cast<double>(i) * step;
+    curve.x.insert(curve.x.end(), {left, left + step});
+    curve.y.insert(curve.y.end(), 2, values[i]);
+  }
+  return curve;
+}
+
+Curve level_line(const PlotAxis& x, double y, Colour colour, Stroke stroke, double width) {
+  return {{x.low, x.high}, {y, y}, colour, stroke, width};
+}
+
+Curve transposed(Curve curve) {
+  std::swap(curve.x, curve.y);
+  return curve;
+}
+
+Colour gradient_colour(const std::vector<Colour>& stops, double fraction) {
+  const double position = fraction * static_cast<double>(stops.size() - 1);
+  const std::size_t low = std::min(static_cast<std::size_t>(position), stops.size() - 2);
+  const auto blend = [&](std::uint8_t Colour::*primary) {
+    return static_cast<std::uint8_t>(std::lround(std::lerp(
+        stops[low].*primary, stops[low + 1].*primary, position - static_cast<double>(low))));
+  };
+  return {blend(&Colour::red), blend(&Colour::green), blend(&Colour::blue)};
 }
 
 PlotAxis frequency_axis(std::span<const double> freq_mhz, double channel_width_mhz,

@@ -37,7 +37,7 @@ void check(cairo_status_t status) {
   }
 }
 
-/// All pages share it, under Cairo's lock, for as long as the process lasts.
+/// All pages share this font for the life of the process. Cairo locks it.
 cairo_font_face_t* font() {
   static cairo_font_face_t* const shared = [] {
     FT_Library library = nullptr;
@@ -135,26 +135,26 @@ void Canvas::circle(Point centre, double radius, Colour colour, bool is_filled) 
 }
 
 void Canvas::image(const Raster& raster, const Box& box) {
-  const int rows = static_cast<int>(std::ssize(raster.cells) / raster.columns);
-  const Owned<cairo_surface_t> cells(
+  const int rows = static_cast<int>(std::ssize(raster.pixels) / raster.columns);
+  const Owned<cairo_surface_t> surface(
       cairo_image_surface_create(CAIRO_FORMAT_RGB24, raster.columns, rows), cairo_surface_destroy);
-  check(cairo_surface_status(cells.get()));
+  check(cairo_surface_status(surface.get()));
   for (Index row = 0; row < rows; ++row) {
-    auto* const pixels = reinterpret_cast<std::uint32_t*>(
-        cairo_image_surface_get_data(cells.get()) +
-        (rows - 1 - row) * cairo_image_surface_get_stride(cells.get()));
+    auto* const line = reinterpret_cast<std::uint32_t*>(
+        cairo_image_surface_get_data(surface.get()) +
+        (rows - 1 - row) * cairo_image_surface_get_stride(surface.get()));
     for (int column = 0; column < raster.columns; ++column) {
-      const Colour colour = raster.palette.at(raster.cells[row * raster.columns + column]);
-      pixels[column] = colour.red << 16 | colour.green << 8 | colour.blue;
+      const Colour colour = raster.palette.at(raster.pixels[row * raster.columns + column]);
+      line[column] = colour.red << 16 | colour.green << 8 | colour.blue;
     }
   }
-  cairo_surface_mark_dirty(cells.get());
+  cairo_surface_mark_dirty(surface.get());
 
   cairo_t* const context = context_.get();
   cairo_save(context);
   cairo_translate(context, box.left, box.top);
   cairo_scale(context, box.width() / raster.columns, box.height() / rows);
-  cairo_set_source_surface(context, cells.get(), 0.0, 0.0);
+  cairo_set_source_surface(context, surface.get(), 0.0, 0.0);
   cairo_pattern_set_filter(cairo_get_source(context), CAIRO_FILTER_NEAREST);
   cairo_paint(context);
   cairo_restore(context);

@@ -36,7 +36,7 @@ struct Pen {
 inline constexpr double kTextPixels = 16.0;
 
 struct TextStyle {
-  double anchor = 0.0;  ///< The share of the text that comes before its point. 0.5 centres it.
+  double anchor = 0.0;  ///< 0 aligns the text's start with its point, 0.5 its centre, 1 its end.
   bool reads_upwards = false;
   double pixels = kTextPixels;
   Colour colour = colours::kBlack;
@@ -51,7 +51,7 @@ class Canvas {
 
   void line(std::span<const Point> points, const Pen& pen);
   void circle(Point centre, double radius, Colour colour, bool is_filled);
-  /// Stretches the cells over the box, with sharp edges.
+  /// Stretches the raster over the box, without smoothing.
   void image(const Raster& raster, const Box& box);
   /// `point` is on the baseline.
   void text(Point point, std::string_view text, const TextStyle& style = {});

@@ -1,5 +1,4 @@
 // Saving figures: each is drawn in memory, and written like any other output.
-#include <system_error>
 
 #include "plot/figure_page.hpp"
 #include "stretto/base/parallel.hpp"
@@ -67,7 +66,7 @@ void discard_plot(const Path& path) {
   try {
     remove_file(path, FileKind::plot);
   } catch (const OutputError&) {
-    return;  // Whatever has the name is no plot, or cannot be removed; saving the plot says so.
+    return;  // The file is not a plot, or cannot be removed. Saving the new plot reports that.
   }
 }
 

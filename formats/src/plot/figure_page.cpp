@@ -14,8 +14,8 @@ constexpr double kNumberedTickPixels = 10.0;
 constexpr double kNumberGapPixels = 9.0;             // Between the frame and its numbers.
 constexpr double kDigitPixels = 0.73 * kTextPixels;  // The height of a digit.
 
-/// Of each run of points in one column of pixels (or one row, if `along` is y), keeps the first,
-/// the last and the two extremes. The line covers the same pixels, so the narrowest spike stays.
+/// Thins each run of points in one column of pixels (one row, if `along` is y) to its first, its
+/// last and its two extremes. The line covers the same pixels, so even a narrow spike shows.
 std::vector<Point> thinned(const std::vector<Point>& points, double Point::*along,
                            double Point::*across) {
   std::vector<Point> kept;
@@ -42,8 +42,8 @@ Box box_of(const PageArea& area, const Figure& figure) {
           std::round((1.0 - area.bottom) * figure.height_pixels)};
 }
 
-/// Keeps the numbers of one axis from running into each other. The first to claim a place has it.
-class NumberPlaces {
+/// Keeps the tick labels of one axis from overlapping. The first to claim a position gets it.
+class LabelSpacer {
  public:
   bool claim(double centre, double length) {
     const bool is_free = std::ranges::none_of(taken_, [&](const auto& other) {
@@ -67,7 +67,7 @@ class PanelPainter {
         box_(box_of(panel.area, figure)),
         x_(panel.x),
         y_(panel.y),
-        has_raster_(panel.raster.columns > 0 && !panel.raster.cells.empty()) {}
+        has_raster_(panel.raster.columns > 0 && !panel.raster.pixels.empty()) {}
 
   void draw() {
     canvas_.clip(box_);
@@ -85,7 +85,7 @@ class PanelPainter {
     draw_x_axis();
     draw_y_axis();
     canvas_.text({box_.left, box_.top - 0.45 * kTextPixels}, panel_.title);
-    draw_key();
+    draw_legend();
   }
 
  private:
@@ -118,14 +118,7 @@ class PanelPainter {
   }
 
   void draw_symbol(const Markers& markers, Point centre, double diameter) {
-    const auto [x, y] = centre;
-    const double radius = 0.5 * diameter;
-    if (markers.symbol == Symbol::cross) {
-      draw_segment({x - radius, y}, {x + radius, y}, {markers.colour});
-      draw_segment({x, y - radius}, {x, y + radius}, {markers.colour});
-    } else {
-      canvas_.circle(centre, radius, markers.colour, markers.symbol == Symbol::disc);
-    }
+    canvas_.circle(centre, 0.5 * diameter, markers.colour, markers.symbol == Symbol::disc);
   }
 
   void draw_markers(const Markers& markers) {
@@ -143,7 +136,7 @@ class PanelPainter {
     }
   }
 
-  /// The frame lies just outside the panel, where it covers no cell of a raster.
+  /// The frame lies just outside the panel, so that it covers no pixel of a raster.
   void draw_frame() {
     for (const double y : {box_.top - 0.5, box_.bottom + 0.5}) {
       draw_segment({box_.left - 1.0, y}, {box_.right + 1.0, y});
@@ -153,8 +146,8 @@ class PanelPainter {
     }
   }
 
-  /// Draws a tick on the side that has the numbers, and one on the side opposite. `inwards` leads
-  /// from the first to the second. A raster's tick points outwards, so that it covers no cell.
+  /// Draws a tick on the numbered side and on the opposite side. `inwards` points from the first to
+  /// the second. A raster gets one tick, pointing outwards so that it covers no pixel.
   void draw_tick(Point near, Point far, Point inwards, bool is_numbered) {
     const double length = (is_numbered ? 1.0 : 0.5) * kNumberedTickPixels;
     const auto draw_from = [&](Point start, double reach) {
@@ -171,7 +164,7 @@ class PanelPainter {
   void draw_x_axis() {
     constexpr double kPixelsPerNumber = 80.0;
     const bool has_numbers = !panel_.x.label.empty();
-    NumberPlaces places;
+    LabelSpacer places;
     for (const auto& [fraction, number] : x_.ticks(max_numbers(box_.width(), kPixelsPerNumber))) {
       const double x = std::floor(point_at(fraction, 0.0).x) + 0.5;
       // A number at the right end is moved in, clear of those of the next panel.
@@ -189,7 +182,7 @@ class PanelPainter {
   void draw_y_axis() {
     constexpr double kPixelsPerNumber = 60.0;
     const bool has_numbers = !panel_.y.label.empty();
-    NumberPlaces places;
+    LabelSpacer places;
     double label_offset = 3.8 * kTextPixels;
     for (const auto& [fraction, number] : y_.ticks(max_numbers(box_.height(), kPixelsPerNumber))) {
       const double y = std::floor(point_at(0.0, fraction).y) + 0.5;
@@ -204,12 +197,12 @@ class PanelPainter {
                  panel_.y.label, {.anchor = 0.5, .reads_upwards = true});
   }
 
-  /// Five parts leave room for two round numbers at least.
+  /// At least 5, which guarantees two round numbers on the axis.
   static int max_numbers(double pixels, double pixels_per_number) {
     return std::max(5, static_cast<int>(pixels / pixels_per_number));
   }
 
-  void draw_key() {
+  void draw_legend() {
     double y = box_.top;
     const auto at = [&](double indent) { return Point{box_.left + indent * kTextPixels, y}; };
     const auto add_entry = [&](const std::string& name) {

@@ -12,10 +12,10 @@ class Scale {
  public:
   explicit Scale(const PlotAxis& axis);
 
-  /// 0 at the low end and 1 at the high end. It is not finite if the value has no place.
+  /// 0 at the low end and 1 at the high end. It is not finite if the value cannot be plotted.
   double fraction_of(double value) const;
 
-  /// The axis's own ticks, or else ticks at round values, about `max_numbers` of them numbered.
+  /// Returns the axis's own ticks, or else ticks at round values with about `max_numbers` labels.
   std::vector<AxisTick> ticks(int max_numbers) const;
 
  private:

@@ -128,13 +128,13 @@ std::string definition_list(std::span<const Detail> details) {
   return html + "</dl>\n";
 }
 
-std::string cell(std::string_view html, double key) {
+std::string field(std::string_view html, double key) {
   return std::isfinite(key) ? fmt::format("<td data-key=\"{}\">{}</td>", key, html)
                             : fmt::format("<td>{}</td>", html);
 }
 
-std::string number_cell(double value, std::string_view form) {
-  return cell(std::isfinite(value) ? fmt::format(fmt::runtime(form), value + 0.0) : "", value);
+std::string number_field(double value, std::string_view form) {
+  return field(std::isfinite(value) ? fmt::format(fmt::runtime(form), value + 0.0) : "", value);
 }
 
 std::string sortable_table(std::span<const Column> columns, std::string_view rows_html) {

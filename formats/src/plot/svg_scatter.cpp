@@ -21,7 +21,7 @@ bool is_inside(const PlotAxis& axis, double value) {
   return axis.low <= value && value <= axis.high;
 }
 
-/// Round values: 1, 2 or 5 times a power of ten, or the multiples of one such.
+/// Ticks at 1, 2 or 5 times a power of ten or, on a linear axis, at multiples of such a step.
 std::vector<double> ticks(const PlotAxis& axis) {
   std::vector<double> values;
   if (axis.logarithmic) {

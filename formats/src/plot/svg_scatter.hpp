@@ -1,5 +1,4 @@
-// A scatter plot for a page. Unlike a Figure it needs no plotting library, and its points are
-// links.
+// A scatter plot for an HTML page. It needs no plotting library, and its points can be links.
 #pragma once
 
 #include <string>
@@ -14,11 +13,11 @@ struct ScatterPoint {
   double y = 0.0;
   Colour colour = colours::kGrey;
   double radius = 1.5;
-  std::string tip = {};     ///< Shown under the pointer.
-  std::string anchor = {};  ///< The id of the element that it leads to, if any.
+  std::string tip = {};     ///< The tooltip.
+  std::string anchor = {};  ///< The id of the element that it links to, if any.
 };
 
-/// Later points cover earlier ones, and those outside the axes are left out. Each axis rises.
+/// Later points cover earlier ones. Points outside the axes are left out. Both axes must ascend.
 std::string svg_scatter(const PlotAxis& x, const PlotAxis& y,
                         const std::vector<ScatterPoint>& points);
 

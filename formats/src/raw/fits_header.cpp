@@ -18,11 +18,11 @@ namespace {
 constexpr int kMaxHeaders = 1000;
 constexpr Index kCardBytes = 80;
 
-/// cfitsio has global state, which only some builds of it guard.
+/// cfitsio has global state, and only some builds of it are thread-safe.
 std::mutex library_mutex;
 
-/// A name that cfitsio cannot take for anything else. Even fits_open_diskfile, which knows no URLs
-/// or filters, gives a meaning to a leading "~" or space, and it has a limit on length.
+/// A file name that cfitsio takes literally. Even fits_open_diskfile, which knows no URLs or
+/// filters, interprets a leading "~" or space, and limits the length.
 std::string plain_name(const InputFile& input) {
   std::string name = (Path(".") / input.path()).string();
   const std::size_t room_for_suffix = 32;
@@ -34,7 +34,7 @@ std::string plain_name(const InputFile& input) {
 /// Whether a card describes a column, as TTYPE4 does, with a value too long for the buffer into
 /// which cfitsio 4.2 copies it. A quoted string in its usual place always fits.
 bool overflows_column_buffer(std::string_view card) {
-  constexpr std::size_t kLongestBareValue = 60;
+  constexpr std::size_t kMaxBareValueBytes = 60;
   const std::string_view key = card.substr(0, 8);
   const std::size_t equals = card.find('=');
   if (!key.starts_with('T') || key.find_first_of("0123456789") == std::string_view::npos ||
@@ -44,7 +44,7 @@ bool overflows_column_buffer(std::string_view card) {
   const std::string_view value =
       trim(card.substr(equals == std::string_view::npos ? 8 : equals + 1));
   const bool is_enclosed = value.starts_with('(') || value.starts_with('\'');
-  return (is_enclosed ? value : trim(value.substr(0, value.find('/')))).size() > kLongestBareValue;
+  return (is_enclosed ? value : trim(value.substr(0, value.find('/')))).size() > kMaxBareValueBytes;
 }
 
 void check_column_cards(const InputFile& input, Index offset) {
@@ -62,8 +62,8 @@ void check_column_cards(const InputFile& input, Index offset) {
   }
 }
 
-/// The cards that give a header's size and shape come first, in a fixed order. Where one is
-/// damaged, cfitsio 4.2 goes on with an uninitialised number of columns, so it must never see that.
+/// Checks the cards that give a header's size and shape, which come first in a fixed order. If one
+/// is damaged, cfitsio 4.2 goes on with an uninitialised number of columns.
 void check_leading_cards(const InputFile& input, Index offset) {
   std::string card(kCardBytes, ' ');
   const auto next_value = [&](const std::string& key) {
@@ -161,7 +161,7 @@ bool FitsHeader::move_to_table(const char* name) {
 }
 
 std::string FitsHeader::text(const char* key) const {
-  // A search starts where the last one ended, unless record 0 is read.
+  // cfitsio searches on from the last card found, unless record 0 is read first.
   const auto rewind = [this](std::span<char> card, int* status) {
     fits_read_record(state_->fits, 0, card.data(), status);
   };
@@ -173,7 +173,7 @@ std::string FitsHeader::text(const char* key) const {
     return {};
   }
   std::string_view found = value.data();
-  if (status == NO_QUOTE) {  // An unclosed bracket or string, which is not the same as no value.
+  if (status == NO_QUOTE) {  // The value has an unclosed bracket or string, so use its raw text.
     status = 0;
     rewind(value, &status);
     fits_read_card(state_->fits, key, value.data(), &status);

@@ -2,29 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace stretto {
 namespace {
 
-/// kMaxChannels times kMaxDownsample samples below this cannot overflow a float.
-constexpr float kLargestGood = 0x1p96F;
+/// A sum of kMaxChannels * kMaxDownsample samples below this cannot overflow a float.
+constexpr float kMaxGoodValue = 0x1p96F;
 constexpr Index kWindowsForFileLevels = 32;
 
-float float_at(const std::byte* bytes, Index index) {
-  float value = 0.0F;
-  std::memcpy(&value, bytes + index * kBytes<float>, sizeof value);
-  return value;
-}
-
 bool is_good(float value) {
-  return std::abs(value) < kLargestGood;
+  return std::abs(value) < kMaxGoodValue;
 }
 
 bool all_good(std::span<const std::byte> bytes) {
   int bad = 0;  // With no early exit, the loop vectorises.
   for (Index i = 0; i < std::ssize(bytes) / kBytes<float>; ++i) {
-    bad |= is_good(float_at(bytes.data(), i)) ? 0 : 1;
+    bad |= is_good(load<float>(bytes.data(), i)) ? 0 : 1;
   }
   return bad == 0;
 }
@@ -80,8 +73,8 @@ void FloatRepair::repair(SampleReader& reader, Index number, std::span<std::byte
     const float level = tally.good[c] > 0 ? static_cast<float>(tally.sum[c] / tally.good[c])
                                           : file_levels(reader)[c];
     for (Index i = c; i < spectra * channels_; i += channels_) {
-      if (!is_good(float_at(packed.data(), i))) {
-        std::memcpy(&packed[i * kBytes<float>], &level, sizeof level);
+      if (!is_good(load<float>(packed.data(), i))) {
+        store(packed.data(), i, level);
       }
     }
   }

@@ -9,9 +9,9 @@
 
 namespace stretto {
 
-/// Reads one file as floats, and replaces those that would spoil a sum. The file is cut into fixed
-/// windows, and a bad sample becomes the mean of its channel's good ones in its window. Neither
-/// that value nor the count depends on how the reads are cut or ordered. Any thread may call it.
+/// Reads one file as floats, and replaces NaN, infinite and huge samples. The file is cut into
+/// fixed windows, and a bad sample becomes the mean of its channel's good samples in that window.
+/// So neither the values nor the count depend on the size or order of the reads. It is thread-safe.
 class FloatRepair {
  public:
   FloatRepair(const RawFile& file, const RawLayout& layout);
@@ -19,7 +19,7 @@ class FloatRepair {
   /// As SampleReader::read.
   void read(SampleReader& reader, Range stored, std::span<std::byte> packed) const;
 
-  /// The bad samples in all the windows in which read() has met one.
+  /// The number of bad samples in all the windows in which read() has found one.
   Index replaced() const;
 
  private:
@@ -33,7 +33,7 @@ class FloatRepair {
   Range window(Index number) const;
   void add_window(SampleReader& reader, Index number, Tally& tally) const;
   void repair(SampleReader& reader, Index number, std::span<std::byte> packed) const;
-  /// For a channel with nothing good in a window: its mean over windows from all through the file.
+  /// Channel means from windows spread through the file, for a window with no good sample.
   const std::vector<float>& file_levels(SampleReader& reader) const;
 
   Index channels_;

@@ -15,8 +15,8 @@
 namespace stretto {
 namespace {
 
-constexpr Index kMaxRows = Index{1} << 26;
-constexpr Index kMaxRowSpectra = std::numeric_limits<int>::max();
+constexpr Index kMaxSubints = Index{1} << 26;
+constexpr Index kMaxSubintSpectra = std::numeric_limits<int>::max();
 
 std::string usual_telescope_name(const std::string& name) {
   const std::string lower = lower_case(name);
@@ -39,13 +39,13 @@ class PsrfitsParser {
       refuse("has no SUBINT table");
     }
     read_sampling();
-    const Index rows = count_rows();
+    const Index subints = count_subints();
     choose_polarisations();
-    choose_signedness(rows);
+    choose_signedness(subints);
     find_calibration();
     read_frequencies();
-    read_rows(rows, start_days);
-    doubt_frequencies();
+    read_subints(subints, start_days);
+    check_frequencies();
     return std::move(file_);
   }
 
@@ -69,7 +69,7 @@ class PsrfitsParser {
     return static_cast<Index>(value);
   }
 
-  /// For a key that changes the result, but is 0 when it is left out.
+  /// Reads an optional key that affects the result. It is 0 if absent, or with a note if invalid.
   double zero_unless_given(const char* key) {
     const std::optional<double> value = header_.number(key);
     if (!value && !header_.text(key).empty()) {
@@ -100,8 +100,8 @@ class PsrfitsParser {
     return angle.value_or(0.0);
   }
 
-  /// It is 0 if BMIN is no beam width, like the 65 that VEGAS writes. A beam wider than a radian
-  /// would need an aperture smaller than a wavelength.
+  /// Returns 0 if BMIN is implausible, like the 65 degrees that VEGAS writes. A beam wider than a
+  /// radian would need an aperture smaller than a wavelength.
   double read_beam_arcsec() const {
     const double width_deg = header_.number("BMIN").value_or(0.0);
     return width_deg > 0.0 && width_deg < 180.0 / std::numbers::pi ? 3600.0 * width_deg : 0.0;
@@ -134,7 +134,7 @@ class PsrfitsParser {
     info_.coherent_dm = header_.number("CHAN_DM").value_or(0.0);
   }
 
-  /// Sets the day of the start, and returns the rest of it in days.
+  /// Sets the start's whole MJD, and returns the remainder in days.
   double read_start() {
     if (overrides_.start && !(header_.number("STT_IMJD") && header_.number("STT_SMJD"))) {
       return 0.0;
@@ -152,14 +152,14 @@ class PsrfitsParser {
     samples_.polarisations = static_cast<int>(required_count("NPOL", kMaxInt));
     samples_.bits = static_cast<int>(required_count("NBITS", kMaxInt));
     info_.sample_time_s = required("TBIN");
-    info_.row_spectra = required_count("NSBLK", kMaxRowSpectra);
+    info_.subint_spectra = required_count("NSBLK", kMaxSubintSpectra);
     info_.polarisation_order = header_.text("POL_TYPE");
     check_sampling(info_, overrides_);
     // One Parkes backend packs its bits as SIGPROC does.
     samples_.high_bits_first =
         samples_.bits < 8 && !(samples_.bits == 1 && info_.observation.instrument == "FB_1BIT");
     info_.header_bytes = header_.data_offset();
-    file_.row_bytes = required_count("NAXIS1", Index{1} << 40);
+    file_.subint_bytes = required_count("NAXIS1", Index{1} << 40);
     find_samples();
   }
 
@@ -179,14 +179,14 @@ class PsrfitsParser {
                          data_.form, data_.scale, samples_.bits));
     }
     const Index column_bytes = ceil_div(data_.repeat * form_bits, 8);
-    const Index needed_bytes = ceil_div(info_.row_spectra * samples_.spectrum_bits(), 8);
-    if (column_bytes != needed_bytes || data_.offset + column_bytes > file_.row_bytes) {
+    const Index needed_bytes = ceil_div(info_.subint_spectra * samples_.spectrum_bits(), 8);
+    if (column_bytes != needed_bytes || data_.offset + column_bytes > file_.subint_bytes) {
       refuse(fmt::format("its DATA column has {} bytes, but NSBLK, NPOL, NCHAN and NBITS make {}",
                          column_bytes, needed_bytes));
     }
     file_.samples_offset = data_.offset;
     samples_.is_float = samples_.bits == 32 && data_.form != 'J';
-    // FITS orders the bytes of its own wide types. Into a column of bytes, writers copy memory.
+    // FITS's own multi-byte types are big-endian. A column of bytes holds the writer's byte order.
     samples_.big_endian = form_bits > 8;
     if (samples_.bits > 8 && form_bits <= 8) {
       note(fmt::format(
@@ -195,32 +195,32 @@ class PsrfitsParser {
     }
   }
 
-  Index count_rows() {
+  Index count_subints() {
     constexpr Index kFitsBlockBytes = 2880;
-    const Index claimed = required_count("NAXIS2", kMaxRows);
+    const Index claimed = required_count("NAXIS2", kMaxSubints);
     const Index table_bytes = std::max(Index{0}, input_.size() - info_.header_bytes);
-    const Index present = std::min(table_bytes / file_.row_bytes, kMaxRows);
+    const Index present = std::min(table_bytes / file_.subint_bytes, kMaxSubints);
     if (present == 0) {
       refuse(fmt::format("holds no whole row: one takes {} bytes, and {} follow the header",
-                         file_.row_bytes, table_bytes));
+                         file_.subint_bytes, table_bytes));
     }
     if (present < claimed) {
       note(fmt::format("is cut short; the {} whole rows of its {} are read", present, claimed));
       return present;
     }
-    // A writer that is killed leaves rows that its header does not count.
-    const Index end = round_up(claimed * file_.row_bytes, kFitsBlockBytes);
+    // A writer that is killed leaves subints that its header does not count.
+    const Index end = round_up(claimed * file_.subint_bytes, kFitsBlockBytes);
     const Index spare_bytes = table_bytes - end;
-    const bool more_rows = spare_bytes > 0 && present > claimed &&
-                           header_.number("PCOUNT") == 0.0 &&
-                           !starts_extension(info_.header_bytes + end);
-    if (more_rows) {
+    const bool more_subints = spare_bytes > 0 && present > claimed &&
+                              header_.number("PCOUNT") == 0.0 &&
+                              !starts_extension(info_.header_bytes + end);
+    if (more_subints) {
       note(fmt::format("its header counts {} rows, but it holds {}; all are read", claimed,
                        present));
     } else if (claimed == 0) {
       refuse("its SUBINT table has no rows");
     }
-    return more_rows ? present : claimed;
+    return more_subints ? present : claimed;
   }
 
   bool starts_extension(Index offset) const {
@@ -251,23 +251,23 @@ class PsrfitsParser {
     }
   }
 
-  void choose_signedness(Index rows) {
+  void choose_signedness(Index subints) {
     const bool says_signed = zero_unless_given("SIGNINT") != 0.0;
     // FITS's own integers wider than a byte are signed, and TZERO is its way to shift a range.
     const bool fits_signed = samples_.bits > 8;
     samples_.is_signed =
         overrides_.is_signed.value_or(data_.zero != 0.0 ? fits_signed : says_signed || fits_signed);
     if (samples_.bits == 16 && !says_signed && data_.zero == 0.0 && !overrides_.is_signed) {
-      const Roughness roughness = measure_roughness(input_, file_, rows);
-      if (roughness.as_unsigned < roughness.as_signed) {
+      const TotalVariation variation = total_variation(input_, file_, subints);
+      if (variation.as_unsigned < variation.as_signed) {
         samples_.is_signed = false;
         note("its 16-bit samples look unsigned, unlike FITS's own, and are read so");
       }
     }
   }
 
-  /// An array of floats with one of the two lengths; or an empty one, if there is no such column.
-  RowArray find_array(const char* name, Index count, Index other_count) const {
+  /// Finds a column of `count` or `other_count` floats. An absent column gives an empty array.
+  SubintArray find_array(const char* name, Index count, Index other_count) const {
     const std::optional<FitsColumn> column = header_.column(name);
     if (!column) {
       return {};
@@ -276,19 +276,19 @@ class PsrfitsParser {
         column->zero != 0.0) {
       refuse(fmt::format("its {} column does not hold plain floats", name));
     }
-    const RowArray array{column->offset, column->repeat, column->form == 'E' ? 4 : 8};
+    const SubintArray array{column->offset, column->repeat, column->form == 'E' ? 4 : 8};
     if ((array.count != count && array.count != other_count) ||
-        array.bytes().end > file_.row_bytes) {
+        array.bytes().end > file_.subint_bytes) {
       refuse(fmt::format("its {} column has {} values in a row, not {}", name, array.count, count));
     }
     return array;
   }
 
-  RowArray find_term(const char* name, bool ignored, const char* trivial) {
+  SubintArray find_term(const char* name, bool ignored, const char* trivial) {
     if (ignored) {
       return {};
     }
-    const RowArray array = find_array(name, samples_.spectrum_samples(), samples_.channels);
+    const SubintArray array = find_array(name, samples_.spectrum_samples(), samples_.channels);
     if (array.count == 0) {
       note(fmt::format("has no {} column; taken as {}", name, trivial));
     }
@@ -307,7 +307,7 @@ class PsrfitsParser {
     file_.offsets = find_term("DAT_OFFS", overrides_.ignore_offsets, "0");
     file_.weights = find_term("DAT_WTS", overrides_.ignore_weights, "1");
     file_.weights.count = std::min<Index>(file_.weights.count, samples_.channels);
-    const auto shared = [this](const RowArray& array) {
+    const auto shared = [this](const SubintArray& array) {
       return array.count > 0 && array.count < samples_.spectrum_samples();
     };
     if (shared(file_.scales) || shared(file_.offsets)) {
@@ -320,60 +320,59 @@ class PsrfitsParser {
     if (overrides_.first_channel_mhz && overrides_.channel_step_mhz) {
       return;
     }
-    const RowArray array = find_array("DAT_FREQ", samples_.channels, samples_.channels);
+    const SubintArray array = find_array("DAT_FREQ", samples_.channels, samples_.channels);
     if (array.count == 0) {
       refuse("has no DAT_FREQ column; --fch1 and --foff can give the frequencies");
     }
-    file_.freq_table_mhz = read_row_array(input_, file_, 0, array);
+    file_.freq_table_mhz = read_subint_array(input_, file_, 0, array);
   }
 
-  void read_rows(Index rows, double start_days) {
+  void read_subints(Index subints, double start_days) {
     std::optional<double> first_index;
     if (const auto column = header_.column("INDEXVAL"); column && column->form == 'D') {
-      first_index = read_row_array(input_, file_, 0, find_array("INDEXVAL", 1, 1)).front();
+      first_index = read_subint_array(input_, file_, 0, find_array("INDEXVAL", 1, 1)).front();
     }
-    if (rows > kMaxSpectra / info_.row_spectra) {
+    if (subints > kMaxSpectra / info_.subint_spectra) {
       refuse(fmt::format("holds more than {} spectra", kMaxSpectra));
     }
-    RowScan scan = scan_rows(input_, rows, find_array("OFFS_SUB", 1, 1), file_);
-    const double first_row_s =
-        place_rows(std::move(scan.centres_s), first_index, header_.number("NSTOT"), file_);
-    start_days += first_row_s / kSecondsPerDay;
+    SubintScan scan = scan_subints(input_, subints, find_array("OFFS_SUB", 1, 1), file_);
+    const double first_subint_s =
+        place_subints(std::move(scan.centres_s), first_index, header_.number("NSTOT"), file_);
+    start_days += first_subint_s / kSecondsPerDay;
     if (!(std::abs(start_days) < kMaxMjd)) {
       refuse("its start time, with that of the first row, is not a date");
     }
     info_.observation.start = info_.observation.start.plus_days(start_days);
-    doubt_start(first_row_s);
-    note_weightless(scan.weightless);
+    check_start_time(first_subint_s);
+    note_zero_weight(scan.zero_weight);
   }
 
-  // ---- What the file says twice, and differently
+  // ---- Contradictions within the file
 
-  Index rows_read() const { return ceil_div(info_.spectra, info_.row_spectra); }
+  Index subints_read() const { return ceil_div(info_.spectra, info_.subint_spectra); }
 
   /// Where OFFS_SUB starts afresh in each file, some writers move the start time and some do not.
-  void doubt_start(double first_row_s) {
-    const double earlier_rows = header_.number("NSUBOFFS").value_or(0.0);
-    if (earlier_rows > 0.0 && first_row_s <= 0.0 && !overrides_.start) {
-      note(
-          fmt::format("NSUBOFFS says that {:g} rows came before it, but its rows' times start "
-                      "afresh; the start "
-                      "time is taken to be this file's own, and --tstart can give another",
-                      earlier_rows));
+  void check_start_time(double first_subint_s) {
+    const double earlier_subints = header_.number("NSUBOFFS").value_or(0.0);
+    if (earlier_subints > 0.0 && first_subint_s <= 0.0 && !overrides_.start) {
+      note(fmt::format(
+          "NSUBOFFS says that {:g} rows came before it, but its rows' times start afresh; the "
+          "start time is taken to be this file's own, and --tstart can give another",
+          earlier_subints));
     }
   }
 
-  void note_weightless(const std::vector<Index>& rows) {
-    const Index count = std::ranges::lower_bound(rows, rows_read()) - rows.begin();
+  void note_zero_weight(const std::vector<Index>& subints) {
+    const Index count = std::ranges::lower_bound(subints, subints_read()) - subints.begin();
     if (count > 0) {
       note(fmt::format(
           "every weight is 0 in {} of its {} rows, first in row {}; those rows are read as zeros, "
           "and -noweights reads their samples",
-          count, rows_read(), rows.front() + 1));
+          count, subints_read(), subints.front() + 1));
     }
   }
 
-  void doubt_frequencies() {
+  void check_frequencies() {
     const std::vector<double>& first_mhz = file_.freq_table_mhz;
     if (first_mhz.size() < 2) {
       return;
@@ -387,11 +386,11 @@ class PsrfitsParser {
           step_mhz > 0.0 ? "rises" : "falls", file_.channel_step_mhz));
     }
     const std::vector<double> last_mhz =
-        read_row_array(input_, file_, rows_read() - 1,
-                       find_array("DAT_FREQ", samples_.channels, samples_.channels));
+        read_subint_array(input_, file_, subints_read() - 1,
+                          find_array("DAT_FREQ", samples_.channels, samples_.channels));
     const auto stays = [step_mhz](double first, double last) {
       constexpr double kHarmlessChannels = 0.1;
-      // Some writers fill the column in the first row alone.
+      // Some writers fill the column in the first subint alone.
       return last == 0.0 || std::abs(last - first) <= kHarmlessChannels * std::abs(step_mhz);
     };
     if (const auto [first, last] = std::ranges::mismatch(first_mhz, last_mhz, stays);

@@ -1,4 +1,4 @@
-// What the values at the head of each PSRFITS row say: when it was taken, and how it is scaled.
+// Reads the small columns of each PSRFITS subint, which give its time and its calibration.
 #pragma once
 
 #include <optional>
@@ -8,24 +8,24 @@
 
 namespace stretto {
 
-/// Reads an array from one row.
-std::vector<double> read_row_array(const InputFile& input, const RawFile& file, Index row,
-                                   const RowArray& array);
+/// Reads an array from one subint.
+std::vector<double> read_subint_array(const InputFile& input, const RawFile& file, Index subint,
+                                      const SubintArray& array);
 
-struct RowScan {
-  std::vector<double> centres_s;  ///< [row]: OFFS_SUB, or 0 if that array is empty.
-  std::vector<Index> weightless;  ///< The rows in which every weight is 0, ascending.
+struct SubintScan {
+  std::vector<double> centres_s;   ///< [subint]: OFFS_SUB, or 0 if that array is empty.
+  std::vector<Index> zero_weight;  ///< The subints in which every weight is 0, ascending.
 };
 
-/// Visits `rows` rows, reading a few values from each. It sets the flags of the file's calibration,
-/// and stops reading scales and offsets once their flags are settled. Arrays that are empty in
-/// `file` are left out.
-RowScan scan_rows(const InputFile& input, Index rows, const RowArray& offs_sub, RawFile& file);
+/// Reads the time and calibration of each subint, and sets the flags of the file's Calibration. It
+/// stops reading scales and offsets once their flags are set, and skips arrays that are empty.
+SubintScan scan_subints(const InputFile& input, Index subints, const SubintArray& offs_sub,
+                        RawFile& file);
 
-/// From the times of the rows' centres, sets the file's runs and its number of spectra, and returns
-/// the seconds from the header's start time to the first spectrum. `first_index` is the first row's
-/// INDEXVAL, and `valid_spectra` is NSTOT. Throws InputError if the rows are out of order.
-double place_rows(std::vector<double> centres_s, std::optional<double> first_index,
-                  std::optional<double> valid_spectra, RawFile& file);
+/// Sets the file's runs and its number of spectra from the subints' centre times. Returns the
+/// seconds from the header's start time to the first spectrum. `first_index` is the first subint's
+/// INDEXVAL, and `valid_spectra` is NSTOT. Throws InputError if subints are out of order.
+double place_subints(std::vector<double> centres_s, std::optional<double> first_index,
+                     std::optional<double> valid_spectra, RawFile& file);
 
 }  // namespace stretto

@@ -21,7 +21,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Two MJDs that were each rounded to a double can be wrong by this much between them.
+/// The largest error in the difference of two MJDs that were each rounded to a double.
 constexpr double kStartTolerance_s = 1e-6;
 constexpr double kSamePointing_deg = 1.0 / 60.0;
 constexpr Index kMagicBytes = 16;
@@ -40,7 +40,7 @@ std::optional<RawFormat> format_of(std::string_view start) {
   return start.starts_with("SIMPLE  =") ? std::optional(RawFormat::psrfits) : std::nullopt;
 }
 
-const char* name_of(RawFormat format) {
+std::string_view name_of(RawFormat format) {
   return format == RawFormat::sigproc ? "SIGPROC" : "FITS";
 }
 
@@ -60,8 +60,8 @@ const char* why_unknown(std::string_view start) {
   return "starts with neither a SIGPROC nor a FITS header";
 }
 
-/// An override that cannot apply to a file is not passed over in silence.
-void note_idle_overrides(const RawOverrides& overrides, RawFileInfo& info) {
+/// Warns of overrides and signs that cannot apply to this file.
+void note_unused_overrides(const RawOverrides& overrides, RawFileInfo& info) {
   StoredSamples& samples = info.samples;
   if (samples.is_signed && (samples.is_float || samples.bits == 1)) {
     samples.is_signed = false;
@@ -79,16 +79,16 @@ void note_idle_overrides(const RawOverrides& overrides, RawFileInfo& info) {
 }
 
 /// Some writers store signed samples and do not say so.
-void doubt_signedness(const InputFile& input, RawFile& file) {
+void check_signedness(const InputFile& input, RawFile& file) {
   RawFileInfo& info = file.info;
   if (info.samples.bits != 8 && info.samples.bits != 16) {
     return;
   }
-  const Roughness roughness =
-      measure_roughness(input, file, ceil_div(info.spectra, info.row_spectra));
+  const TotalVariation variation =
+      total_variation(input, file, ceil_div(info.spectra, info.subint_spectra));
   const bool is_signed = info.samples.is_signed;
-  const Index as_read = is_signed ? roughness.as_signed : roughness.as_unsigned;
-  if (as_read > 2 * (is_signed ? roughness.as_unsigned : roughness.as_signed)) {
+  const Index as_read = is_signed ? variation.as_signed : variation.as_unsigned;
+  if (as_read > 2 * (is_signed ? variation.as_unsigned : variation.as_signed)) {
     info.oddities.push_back(fmt::format(
         "its samples are read as {}, as the header says, but they look {}; --signedness decides",
         is_signed ? "signed" : "unsigned", is_signed ? "unsigned" : "signed"));
@@ -109,9 +109,9 @@ RawFile parse_file(const Path& path, const RawOverrides& overrides) {
   RawFile file = format == RawFormat::sigproc ? parse_sigproc_file(input, overrides)
                                               : parse_psrfits_file(input, overrides);
   file.version = input.version();
-  note_idle_overrides(overrides, file.info);
+  note_unused_overrides(overrides, file.info);
   if (!overrides.is_signed) {
-    doubt_signedness(input, file);
+    check_signedness(input, file);
   }
   Observation& observation = file.info.observation;
   if (overrides.telescope) {
@@ -125,15 +125,17 @@ RawFile parse_file(const Path& path, const RawOverrides& overrides) {
 
 /// The beam's width from the dish's diameter, if that is known.
 std::optional<double> dish_beam_arcsec(std::string_view telescope, const Band& band) {
-  constexpr auto kDiameters_m =
-      std::to_array<std::pair<std::string_view, double>>({{"Arecibo", 200},
-                                                          {"Nancay", 100},
-                                                          {"Parkes", 64},
-                                                          {"Jodrell", 76},
-                                                          {"GBT", 100},
-                                                          {"Effelsberg", 100},
-                                                          {"CHIME", 20},
-                                                          {"FAST", 350}});
+  using Dish = std::pair<std::string_view, double>;
+  constexpr auto kDiameters_m = std::to_array<Dish>({
+      {"Arecibo", 200},
+      {"Nancay", 100},
+      {"Parkes", 64},
+      {"Jodrell", 76},
+      {"GBT", 100},
+      {"Effelsberg", 100},
+      {"CHIME", 20},
+      {"FAST", 350},
+  });
   const double centre_hz = 0.5e6 * (band.freq_mhz.front() + band.freq_mhz.back());
   for (const auto& [name, diameter_m] : kDiameters_m) {
     if (name == telescope) {
@@ -162,8 +164,7 @@ void check_same_setup(const RawFileInfo& info, const Band& band, const RawFileIn
                                      : "unsigned",
                        s.high_bits_first ? ", high bits first," : "");
   };
-  check_equal("the format is", std::string_view(name_of(info.format)),
-              std::string_view(name_of(first.format)));
+  check_equal("the format is", name_of(info.format), name_of(first.format));
   check_equal("the channels number", info.samples.channels, first.samples.channels);
   check_equal("the polarisations number", info.samples.polarisations, first.samples.polarisations);
   check_equal("the polarisations summed number", info.samples.used.size(),
@@ -185,7 +186,7 @@ void check_same_setup(const RawFileInfo& info, const Band& band, const RawFileIn
   }
 }
 
-/// A drift scan moves, and a name may be mistyped, so neither is a reason to refuse.
+/// Warns of another source or pointing. It is no error: a drift scan moves, and names get mistyped.
 void note_other_target(RawFileInfo& info, const Observation& first) {
   const Observation& here = info.observation;
   if (here.source != first.source) {
@@ -200,7 +201,7 @@ void note_other_target(RawFileInfo& info, const Observation& first) {
   }
 }
 
-/// Where a file begins, in an observation that starts with `first` and so far ends with `previous`.
+/// The index of a file's first spectrum in the observation, given the first and previous files.
 Index first_spectrum(const RawFileInfo& info, const RawFileInfo& first,
                      const RawFileInfo& previous) {
   const double place =
@@ -217,7 +218,7 @@ Index first_spectrum(const RawFileInfo& info, const RawFileInfo& first,
   return std::llround(std::min(place, static_cast<double>(kMaxSpectra)));
 }
 
-/// Lays files that are in time order on one axis: sets their extents, and notes the gaps.
+/// Puts files, sorted by time, on one time axis: sets their extents, and notes the gaps.
 std::vector<Segment> lay_out(std::vector<RawFile>& files) {
   std::vector<Segment> segments;
   for (Index f = 0; f < std::ssize(files); ++f) {
@@ -283,7 +284,7 @@ struct RawData::State {
   std::vector<Segment> segments;
   std::deque<FloatRepair> repairs;  // [file], or none if the samples are presented as integers.
 
-  /// Parses the files, checks that they have one set-up, and returns its band.
+  /// Parses the files, checks that they share one set-up, and returns their band.
   Band parse(const std::vector<Path>& paths, const RawOverrides& overrides);
   void set_shape(Band band);
 };
@@ -362,7 +363,7 @@ const std::vector<RawFileInfo>& RawData::files() const {
 
 Index RawData::block_spectra() const {
   const RawFileInfo& first = files().front();
-  return first.format == RawFormat::psrfits ? first.row_spectra : kDefaultBlockSpectra;
+  return first.format == RawFormat::psrfits ? first.subint_spectra : kDefaultBlockSpectra;
 }
 
 void RawData::read(Range spectra, std::span<std::byte> packed) const {

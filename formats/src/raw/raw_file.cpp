@@ -16,7 +16,8 @@ constexpr double kMinFrequency_mhz = 0.1;
 constexpr double kMaxFrequency_mhz = 1e7;
 
 /// `bytes` holds whole spectra. Polarisations that are not used may well have the other sign.
-void add_steps(std::span<const std::uint8_t> bytes, const StoredSamples& samples, Roughness& sum) {
+void add_steps(std::span<const std::uint8_t> bytes, const StoredSamples& samples,
+               TotalVariation& sum) {
   const Index width = samples.bits / 8;
   const Index top = samples.big_endian ? 0 : width - 1;  // The sign shows in the top byte alone.
   const Index stride = samples.spectrum_samples() * width;
@@ -38,7 +39,7 @@ std::vector<double> even_grid(double first_mhz, double step_mhz, int channels) {
   return freq_mhz;
 }
 
-/// A table that differs from an even grid by no more than single precision does is that grid.
+/// Whether a frequency table equals an even grid to within single precision.
 bool is_even(const std::vector<double>& table_mhz, double step_mhz) {
   for (Index k = 0; k < std::ssize(table_mhz); ++k) {
     const double even_mhz = table_mhz.front() + static_cast<double>(k) * step_mhz;
@@ -60,20 +61,20 @@ double median_step(const std::vector<double>& freq_mhz) {
 }
 
 void check_band(const Band& band, const Path& path) {
-  constexpr const char* kWayOut = "--fch1 and --foff can give the right ones";
+  constexpr const char* kHint = "--fch1 and --foff can give the right ones";
   for (const double freq_mhz : band.freq_mhz) {
     if (!(freq_mhz >= kMinFrequency_mhz && freq_mhz <= kMaxFrequency_mhz)) {
       throw InputError(path, fmt::format("has no usable frequencies: a channel is at {:g} MHz; {}",
-                                         freq_mhz, kWayOut));
+                                         freq_mhz, kHint));
     }
   }
   if (std::ranges::adjacent_find(band.freq_mhz, std::greater_equal<>()) != band.freq_mhz.end()) {
     throw InputError(
-        path, fmt::format("its channel frequencies neither rise nor fall throughout; {}", kWayOut));
+        path, fmt::format("its channel frequencies neither rise nor fall throughout; {}", kHint));
   }
 }
 
-/// Whether to take the channels in the other order than `band` has them.
+/// Whether to reverse the channel order that `band` gives.
 bool reverses(const Band& band, const RawOverrides& overrides, RawFileInfo& info) {
   const bool is_redundant = band.descending == (info.format == RawFormat::psrfits);
   if (!overrides.invert_band || !is_redundant ||
@@ -103,14 +104,13 @@ void check_sampling(const RawFileInfo& info, const RawOverrides& overrides) {
   check_count(samples.channels, kMaxChannels, "channels");
   check_count(samples.polarisations, kMaxPolarisations, "polarisations");
   if (samples.bits < 1 || samples.bits > 32 || 32 % samples.bits != 0) {
-    throw InputError(info.path, fmt::format("claims {} bits a sample; 1, 2, 4, 8, 16 and 32 can be "
-                                            "read",
-                                            samples.bits));
+    throw InputError(
+        info.path,
+        fmt::format("claims {} bits a sample; 1, 2, 4, 8, 16 and 32 can be read", samples.bits));
   }
   if (!(info.sample_time_s >= kMinSampleTime_s && info.sample_time_s <= kMaxSampleTime_s)) {
     throw InputError(info.path,
-                     fmt::format("claims a sample time of {:g} s; {:g} to {:g} s can be "
-                                 "read",
+                     fmt::format("claims a sample time of {:g} s; {:g} to {:g} s can be read",
                                  info.sample_time_s, kMinSampleTime_s, kMaxSampleTime_s));
   }
   if (!Range{0, samples.polarisations}.contains(overrides.polarisation.value_or(0))) {
@@ -120,13 +120,13 @@ void check_sampling(const RawFileInfo& info, const RawOverrides& overrides) {
   }
 }
 
-Roughness measure_roughness(const InputFile& input, Range bytes, const StoredSamples& samples) {
+TotalVariation total_variation(const InputFile& input, Range bytes, const StoredSamples& samples) {
   // Recordings often open with blank spectra, so look at several places.
   constexpr Index kPlaces = 4;
   const Index spectrum_bytes = samples.spectrum_bits() / 8;
   const Index spectra = bytes.size() / spectrum_bytes;
   const Index wanted = std::max(Index{4}, 65536 / spectrum_bytes);
-  Roughness sum;
+  TotalVariation sum;
   for (Index place = 0; place < kPlaces; ++place) {
     const Index first = spectra / kPlaces * place;
     std::vector<std::uint8_t> part(std::min(wanted, spectra - first) * spectrum_bytes);
@@ -136,11 +136,11 @@ Roughness measure_roughness(const InputFile& input, Range bytes, const StoredSam
   return sum;
 }
 
-Roughness measure_roughness(const InputFile& input, const RawFile& file, Index rows) {
+TotalVariation total_variation(const InputFile& input, const RawFile& file, Index subints) {
   const StoredSamples& samples = file.info.samples;
-  const Index begin = file.row_start(rows / 2) + file.samples_offset;
-  return measure_roughness(
-      input, {begin, begin + file.info.row_spectra * (samples.spectrum_bits() / 8)}, samples);
+  const Index begin = file.subint_start(subints / 2) + file.samples_offset;
+  return total_variation(
+      input, {begin, begin + file.info.subint_spectra * (samples.spectrum_bits() / 8)}, samples);
 }
 
 Band resolve_band(RawFile& file, const RawOverrides& overrides) {

@@ -1,26 +1,24 @@
-// What a format's parser hands to the one reader of samples: where everything lies in a file.
+// Where everything lies in a raw file. Each format's parser makes a RawFile for SampleReader.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "stretto/formats/raw/raw_data.hpp"
 
 namespace stretto {
 
-/// An array of big-endian floats or doubles at the same place in every row.
-struct RowArray {
-  Index offset = 0;  ///< In bytes, from the start of the row.
+/// An array of big-endian floats or doubles at the same place in every subint.
+struct SubintArray {
+  Index offset = 0;  ///< In bytes, from the start of the subint.
   Index count = 0;
   int element_bytes = 4;
 
   Range bytes() const { return {offset, offset + count * element_bytes}; }
 };
 
-/// Of an array [polarisation][channel], the polarisations in use. An array [channel] serves all.
-constexpr RowArray used_part(RowArray array, const StoredSamples& samples) {
+/// Narrows an array [polarisation][channel] to the polarisations in use. An array [channel] applies
+/// to all of them, and is unchanged.
+constexpr SubintArray used_part(SubintArray array, const StoredSamples& samples) {
   if (array.count > samples.channels) {
     array.offset += samples.used.begin * samples.channels * array.element_bytes;
     array.count = samples.used.size() * samples.channels;
@@ -30,12 +28,12 @@ constexpr RowArray used_part(RowArray array, const StoredSamples& samples) {
 
 /// Spectra that follow one another both in the file and in time.
 struct Run {
-  Index first_stored = 0;  ///< Counted through the file.
-  Range spectra;           ///< Counted in time, from the file's start.
+  Index first_stored = 0;  ///< The first one's index among the stored spectra.
+  Range spectra;           ///< Indices in time from the file's start, counting gaps.
 };
 
 struct RawFile {
-  RawFileInfo info;  ///< All but the extent and the beam of a SIGPROC file.
+  RawFileInfo info;  ///< RawData fills in the extent, and the beam width if it is unknown.
   FileVersion version;
 
   /// The channels' centres in the order stored: a table, or else the first and the step.
@@ -43,14 +41,14 @@ struct RawFile {
   double first_channel_mhz = 0.0;
   double channel_step_mhz = 0.0;
 
-  Index row_bytes = 0;
-  Index samples_offset = 0;  ///< In bytes, from the start of a row.
-  RowArray scales;           ///< [polarisation][channel], or [channel] for all of them.
-  RowArray offsets;          ///< The same.
-  RowArray weights;          ///< [channel].
+  Index subint_bytes = 0;
+  Index samples_offset = 0;  ///< In bytes, from the start of a subint.
+  SubintArray scales;        ///< [polarisation][channel], or [channel] for all of them.
+  SubintArray offsets;       ///< Laid out as `scales` is.
+  SubintArray weights;       ///< [channel].
   std::vector<Run> runs;     ///< Ascending.
 
-  Index row_start(Index row) const { return info.header_bytes + row * row_bytes; }
+  Index subint_start(Index subint) const { return info.header_bytes + subint * subint_bytes; }
 };
 
 /// These apply the overrides of signedness, polarisation and calibration. They throw InputError.
@@ -60,23 +58,23 @@ RawFile parse_psrfits_file(const InputFile& input, const RawOverrides& overrides
 /// Throws InputError unless the counts, the sample time and the user's polarisation are possible.
 void check_sampling(const RawFileInfo& info, const RawOverrides& overrides);
 
-/// How far 8- or 16-bit integers step from one spectrum to the next, in all, when read each way.
-/// Read with the wrong sign, noise jumps between the two ends of the range.
-struct Roughness {
+/// The sum of the absolute differences between consecutive spectra, with 8- or 16-bit samples read
+/// as unsigned and as signed. With the wrong sign, noise jumps between the ends of the range.
+struct TotalVariation {
   Index as_unsigned = 0;
   Index as_signed = 0;
 };
 
-/// Looks at a few places among the spectra that fill `bytes` of a file.
-Roughness measure_roughness(const InputFile& input, Range bytes, const StoredSamples& samples);
-/// The same, for the file's middle row.
-Roughness measure_roughness(const InputFile& input, const RawFile& file, Index rows);
+/// Samples a few places among the spectra in the range `bytes` of a file.
+TotalVariation total_variation(const InputFile& input, Range bytes, const StoredSamples& samples);
+/// Samples the file's middle subint.
+TotalVariation total_variation(const InputFile& input, const RawFile& file, Index subints);
 
-/// Channel centres that a dedispersion can use.
+/// Validated channel centres.
 struct Band {
   std::vector<double> freq_mhz;  ///< Ascending.
   double channel_width_mhz = 0.0;
-  bool descending = false;  ///< The order in which they are stored.
+  bool descending = false;  ///< Whether the file stores the highest frequency first.
 };
 
 /// Applies the overrides of frequency, and notes any oddity in `file`. Throws InputError.

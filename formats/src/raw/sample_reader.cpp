@@ -1,6 +1,6 @@
-// Spectra go through in tiles that stay in the cache: read, put in the machine's byte order with
-// one sample to a byte at least, then summed and scaled. Every inner loop is one that compilers
-// vectorise, so that conversion costs about as much as the read itself.
+// Spectra are processed in tiles that fit the cache. Each tile is read, put in native byte order,
+// unpacked to at least a byte a sample, and then summed and scaled. Every inner loop vectorises, so
+// conversion costs about as much as the read itself.
 #include "raw/sample_reader.hpp"
 
 #include <algorithm>
@@ -14,19 +14,6 @@ namespace stretto {
 namespace {
 
 constexpr Index kTileBytes = 128 * 1024;
-
-/// Buffers are bytes of any alignment. These compile to plain loads and stores.
-template <class T>
-T load(const std::byte* bytes, Index index) {
-  T value;
-  std::memcpy(&value, bytes + index * kBytes<T>, sizeof value);
-  return value;
-}
-
-template <class T>
-void store(std::byte* bytes, Index index, T value) {
-  std::memcpy(bytes + index * kBytes<T>, &value, sizeof value);
-}
 
 void swap_byte_order(std::span<std::byte> span, int bits) {
   std::byte* const bytes = span.data();
@@ -145,13 +132,13 @@ void unpack_floats(const RawLayout& layout, std::span<const std::byte> packed,
 }
 
 template <class Real>
-void decode_array(const RowArray& array, std::span<const std::byte> row_bytes, Index first_byte,
-                  std::span<Real> values) {
+void decode_array(const SubintArray& array, std::span<const std::byte> subint_bytes,
+                  Index first_byte, std::span<Real> values) {
   const Index start = array.offset - first_byte;
   require(start >= 0 && std::ssize(values) <= array.count &&
-              start + std::ssize(values) * array.element_bytes <= std::ssize(row_bytes),
+              start + std::ssize(values) * array.element_bytes <= std::ssize(subint_bytes),
           "an array must lie within the bytes that were read");
-  const std::byte* const bytes = row_bytes.data() + start;
+  const std::byte* const bytes = subint_bytes.data() + start;
   for (Index i = 0; i < std::ssize(values); ++i) {
     values[i] = array.element_bytes == 4
                     ? std::bit_cast<float>(__builtin_bswap32(load<std::uint32_t>(bytes, i)))
@@ -160,8 +147,9 @@ void decode_array(const RowArray& array, std::span<const std::byte> row_bytes, I
   }
 }
 
-template void decode_array(const RowArray&, std::span<const std::byte>, Index, std::span<float>);
-template void decode_array(const RowArray&, std::span<const std::byte>, Index, std::span<double>);
+template void decode_array(const SubintArray&, std::span<const std::byte>, Index, std::span<float>);
+template void decode_array(const SubintArray&, std::span<const std::byte>, Index,
+                           std::span<double>);
 
 SampleReader::SampleReader(const RawFile& file, const RawLayout& layout)
     : file_(file),
@@ -178,58 +166,59 @@ SampleReader::SampleReader(const RawFile& file, const RawLayout& layout)
 }
 
 void SampleReader::read(Range stored, std::span<std::byte> packed) {
-  const Index row_spectra = file_.info.row_spectra;
+  const Index subint_spectra = file_.info.subint_spectra;
   // Bytes that need no work at all gain nothing from tiles, and some file systems like long reads.
   const Index tile_spectra =
       passes_bytes_ && !masks_ && samples_.bits <= 8
-          ? row_spectra
+          ? subint_spectra
           : ceil_div(kTileBytes * 8, samples_.spectrum_samples() * std::max(8, samples_.bits));
   for (Index at = stored.begin; at < stored.end;) {
-    const Index first = at % row_spectra;
-    const Index count = std::min({stored.end - at, row_spectra - first, tile_spectra});
-    read_row(at / row_spectra, {first, first + count},
-             packed.subspan((at - stored.begin) * layout_.spectrum_bytes(),
-                            count * layout_.spectrum_bytes()));
+    const Index first = at % subint_spectra;
+    const Index count = std::min({stored.end - at, subint_spectra - first, tile_spectra});
+    read_subint(at / subint_spectra, {first, first + count},
+                packed.subspan((at - stored.begin) * layout_.spectrum_bytes(),
+                               count * layout_.spectrum_bytes()));
     at += count;
   }
 }
 
-void SampleReader::read_row(Index row, Range spectra, std::span<std::byte> packed) {
-  if ((scales_ || masks_) && row != calibrated_row_) {
-    load_calibration(row);
+void SampleReader::read_subint(Index subint, Range spectra, std::span<std::byte> packed) {
+  if ((scales_ || masks_) && subint != calibrated_subint_) {
+    load_calibration(subint);
   }
   const Index spectrum_bytes = layout_.spectrum_bytes();
   if (passes_bytes_) {
-    input_.read(file_.row_start(row) + file_.samples_offset + spectra.begin * spectrum_bytes,
+    input_.read(file_.subint_start(subint) + file_.samples_offset + spectra.begin * spectrum_bytes,
                 packed);
     if (samples_.big_endian) {
       swap_byte_order(packed, samples_.bits);
     }
   } else {
-    convert(read_native(row, spectra), spectra.size(), packed.data());
+    convert(read_native(subint, spectra), spectra.size(), packed.data());
   }
   for (Index t = 0; masks_ && t < spectra.size(); ++t) {
     apply_mask(mask_.data(), spectrum_bytes, &packed[t * spectrum_bytes]);
   }
 }
 
-void SampleReader::load_array(const RowArray& array, Index row, std::span<float> values) {
-  const RowArray part = used_part(array, samples_);
+void SampleReader::load_array(const SubintArray& array, Index subint, std::span<float> values) {
+  const SubintArray part = used_part(array, samples_);
   bytes_.resize(std::max(std::ssize(bytes_), part.bytes().size()));
-  input_.read(file_.row_start(row) + part.offset, std::span(bytes_).first(part.bytes().size()));
+  input_.read(file_.subint_start(subint) + part.offset,
+              std::span(bytes_).first(part.bytes().size()));
   for (Index at = 0; at < std::ssize(values); at += part.count) {
     decode_array(part, bytes_, part.offset, values.subspan(at, part.count));
   }
 }
 
-void SampleReader::load_calibration(Index row) {
+void SampleReader::load_calibration(Index subint) {
   const Calibration& calibration = file_.info.calibration;
   const Index channels = samples_.channels;
-  const auto load_or_fill = [&](bool matters, const RowArray& array, float trivial, Index count,
+  const auto load_or_fill = [&](bool matters, const SubintArray& array, float trivial, Index count,
                                 std::vector<float>& values) {
     values.assign(count, trivial);
     if (matters) {
-      load_array(array, row, values);
+      load_array(array, subint, values);
     }
   };
   load_or_fill(calibration.weights, file_.weights, 1.0F, channels, weight_);
@@ -252,15 +241,15 @@ void SampleReader::load_calibration(Index row) {
       }
     }
   }
-  calibrated_row_ = row;
+  calibrated_subint_ = subint;
 }
 
-const std::byte* SampleReader::read_native(Index row, Range spectra) {
+const std::byte* SampleReader::read_native(Index subint, Range spectra) {
   const Index first_bit = spectra.begin * samples_.spectrum_bits();
   const Index size = ceil_div(spectra.end * samples_.spectrum_bits(), 8) - first_bit / 8;
   bytes_.resize(std::max(std::ssize(bytes_), size));
   const std::span<std::byte> bytes = std::span(bytes_).first(size);
-  input_.read(file_.row_start(row) + file_.samples_offset + first_bit / 8, bytes);
+  input_.read(file_.subint_start(subint) + file_.samples_offset + first_bit / 8, bytes);
   const int bits = samples_.bits;
   if (samples_.big_endian) {
     swap_byte_order(bytes, bits);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <variant>
 
+#include "base/binary_record.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {
@@ -23,7 +24,7 @@ constexpr std::size_t kMaxUnknownKeys = 256;
 constexpr std::string_view kStart = "HEADER_START";
 constexpr std::string_view kEnd = "HEADER_END";
 
-/// The value of a key that is known and of no use here.
+/// A value that Stretto skips.
 struct Unused {
   int bytes;
 };
@@ -98,8 +99,7 @@ struct Unfinished : std::exception {};
 
 class Parser {
  public:
-  Parser(std::span<const std::byte> bytes, const Path& origin)
-      : bytes_(reinterpret_cast<const char*>(bytes.data()), bytes.size()), origin_(origin) {}
+  Parser(std::string_view bytes, const Path& origin) : bytes_(bytes), origin_(origin) {}
 
   /// Throws Unfinished or InputError. It warns only once it has succeeded.
   Header parse(const WarningHandler& warn) {
@@ -149,7 +149,7 @@ class Parser {
 
   std::string_view take_key() { return take_string(1, kMaxKeyBytes); }
 
-  /// The string that starts at `offset`, if it is short enough for a key; or else nothing.
+  /// The string at `offset`, or an empty one if it is too long to be a key.
   std::string_view key_at(std::size_t offset) const {
     std::uint32_t length = 0;
     if (offset + sizeof length > bytes_.size()) {
@@ -160,7 +160,7 @@ class Parser {
                                  : bytes_.substr(offset + sizeof length, length);
   }
 
-  /// A value does not carry its size, so the only way on is to look for a key that is known.
+  /// Values do not store their size, so this scans forward to the next known key.
   void skip_unknown(std::string_view name) {
     const std::size_t start = at_;
     while (find_key(key_at(at_)) == nullptr) {
@@ -206,8 +206,8 @@ class Formatter {
  public:
   void put(std::string_view text) {
     text = text.substr(0, kMaxWrittenStringBytes);
-    append(static_cast<std::int32_t>(text.size()));
-    bytes_ += text;
+    writer_.put<std::int32_t>(text.size());
+    writer_.put_bytes(text);
   }
   void put(std::string_view key, const std::string& text) {
     if (!text.empty()) {
@@ -218,7 +218,7 @@ class Formatter {
   template <class Number>
   void put(std::string_view key, Number number) {
     put(key);
-    append(number);
+    writer_.put<Number>(number);
   }
   template <class Number>
   void put(std::string_view key, std::optional<Number> number) {
@@ -227,15 +227,10 @@ class Formatter {
     }
   }
 
-  const std::string& bytes() const { return bytes_; }
+  const std::string& bytes() const { return writer_.bytes(); }
 
  private:
-  template <class Number>
-  void append(Number number) {
-    bytes_.append(reinterpret_cast<const char*>(&number), sizeof number);
-  }
-
-  std::string bytes_;
+  RecordWriter writer_;
 };
 
 }  // namespace
@@ -244,7 +239,8 @@ SigprocHeader parse_sigproc_header(std::span<const std::byte> bytes, const Path&
                                    const WarningHandler& warn) {
   const Index usable = std::min(std::ssize(bytes), kMaxSigprocHeaderBytes);
   try {
-    return Parser(bytes.first(usable), origin).parse(warn);
+    return Parser(std::string_view(reinterpret_cast<const char*>(bytes.data()), usable), origin)
+        .parse(warn);
   } catch (const Unfinished&) {
     throw InputError(origin, usable < kMaxSigprocHeaderBytes
                                  ? "ends inside its header"
@@ -254,16 +250,12 @@ SigprocHeader parse_sigproc_header(std::span<const std::byte> bytes, const Path&
 }
 
 SigprocHeader read_sigproc_header(const InputFile& file, const WarningHandler& warn) {
-  const auto first_bytes = [&file](Index count) {
-    std::vector<std::byte> bytes(std::min(count, file.size()));
-    file.read(0, bytes);
-    return bytes;
-  };
   constexpr Index kDefaultBytes = 8192;
   try {
-    return Parser(first_bytes(kDefaultBytes), file.path()).parse(warn);
+    return Parser(file.first_bytes(kDefaultBytes), file.path()).parse(warn);
   } catch (const Unfinished&) {
-    return parse_sigproc_header(first_bytes(kMaxSigprocHeaderBytes), file.path(), warn);
+    const std::string bytes = file.first_bytes(kMaxSigprocHeaderBytes);
+    return parse_sigproc_header(std::as_bytes(std::span(bytes)), file.path(), warn);
   }
 }
 

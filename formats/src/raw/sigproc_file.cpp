@@ -1,4 +1,4 @@
-// A SIGPROC filterbank as raw data: one row that holds every spectrum.
+// A SIGPROC filterbank as raw data: one subint that holds every spectrum.
 #include <fmt/format.h>
 
 #include "raw/raw_file.hpp"
@@ -54,25 +54,25 @@ void choose_polarisations(const RawOverrides& overrides, RawFileInfo& info) {
 /// Sets the number of spectra from the size of the file. The header's own count is often stale.
 void count_spectra(const InputFile& input, RawFile& file) {
   RawFileInfo& info = file.info;
-  file.row_bytes = input.size() - info.header_bytes;
+  file.subint_bytes = input.size() - info.header_bytes;
   const Index spectrum_bits = info.samples.spectrum_bits();
-  if (file.row_bytes / spectrum_bits > kMaxSpectra / 8) {
+  if (file.subint_bytes / spectrum_bits > kMaxSpectra / 8) {
     throw InputError(info.path, fmt::format("holds more than {} spectra", kMaxSpectra));
   }
   info.spectra =
-      file.row_bytes / spectrum_bits * 8 + file.row_bytes % spectrum_bits * 8 / spectrum_bits;
+      file.subint_bytes / spectrum_bits * 8 + file.subint_bytes % spectrum_bits * 8 / spectrum_bits;
   if (info.spectra == 0) {
     throw InputError(info.path, fmt::format("holds no whole spectrum: one takes {} bytes, and {} "
                                             "follow the header",
-                                            ceil_div(spectrum_bits, 8), file.row_bytes));
+                                            ceil_div(spectrum_bits, 8), file.subint_bytes));
   }
-  const Index spare_bytes = file.row_bytes % spectrum_bits * 8 % spectrum_bits / 8;
+  const Index spare_bytes = file.subint_bytes % spectrum_bits * 8 % spectrum_bits / 8;
   if (spare_bytes > 0) {
     info.oddities.push_back(fmt::format(
         "ends inside a spectrum; its {} whole spectra are read, and the last {} bytes are not",
         info.spectra, spare_bytes));
   }
-  info.row_spectra = info.spectra;
+  info.subint_spectra = info.spectra;
   file.runs = {{0, {0, info.spectra}}};
 }
 
@@ -128,7 +128,7 @@ RawFile parse_sigproc_file(const InputFile& input, const RawOverrides& overrides
       overrides.is_signed ? *overrides.is_signed : sigproc_samples_are_signed(header, input, note);
   note_ignored_sign(header, overrides, info);
 
-  // A value that the user replaces need not make sense.
+  // A value that the user overrides need not be valid.
   if (overrides.start && !(header.tstart_mjd >= 0.0 && header.tstart_mjd <= kMaxMjd)) {
     header.tstart_mjd = 0.0;
   }

@@ -1,4 +1,4 @@
-// What the values in a SIGPROC header stand for.
+// Interprets the values in a SIGPROC header.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -39,8 +39,8 @@ std::string name_of(std::optional<int> id, std::span<const Name> names) {
   return found == names.end() ? std::string() : std::string(found->name);
 }
 
-/// From ddmmss.s to the unit of dd. The sign belongs to the whole, so -1214.9 is south. It is NaN
-/// for minutes or seconds over 60, which writers that round without carrying do reach.
+/// Converts ddmmss.s to degrees, or hhmmss.s to hours. The sign applies to the whole, so -1214.9 is
+/// south. Writers that round without carrying give 60 minutes or seconds; more than that gives NaN.
 double from_sexagesimal(double packed) {
   const double size = std::abs(packed);
   const double units = std::floor(size / 1e4);
@@ -89,9 +89,10 @@ bool sigproc_samples_are_signed(const SigprocHeader& header, const InputFile& fi
   const StoredSamples samples{.channels = std::clamp(header.nchans, 1, kMaxChannels),
                               .polarisations = std::clamp(header.nifs, 1, kMaxPolarisations),
                               .bits = header.nbits};
-  // Noise that never crosses the middle of the range has one sign throughout, as a power does.
-  const Roughness roughness = measure_roughness(file, {header.header_bytes, file.size()}, samples);
-  const bool is_signed = roughness.as_signed < roughness.as_unsigned;
+  // If the samples never cross the middle of the range, the two tie, and they are read as unsigned.
+  const TotalVariation variation =
+      total_variation(file, {header.header_bytes, file.size()}, samples);
+  const bool is_signed = variation.as_signed < variation.as_unsigned;
   warn(
       fmt::format("{}: 'signed = 1' means opposite things to different writers; the samples look "
                   "{}, and are read so",

@@ -44,7 +44,7 @@ std::string read_gridded(const Path& path, const char* kind, Index grid_offset,
   return file.first_bytes(file.size());
 }
 
-/// Sorted, and each once.
+/// Returns the indices sorted, without repeats.
 std::vector<Index> take_indices(RecordReader& reader, Index count, Index limit, const char* noun) {
   const auto stored = reader.take<int32_t>(count, "its lists of what is masked");
   std::vector<Index> indices(stored.begin(), stored.end());
@@ -59,7 +59,7 @@ std::vector<Index> take_indices(RecordReader& reader, Index count, Index limit, 
 }
 
 std::vector<Index> take_counted(RecordReader& reader, Index limit, const char* noun) {
-  return take_indices(reader, reader.take<int32_t>(1, "its header")[0], limit, noun);
+  return take_indices(reader, reader.take_one<int32_t>("its header"), limit, noun);
 }
 
 void take_cells(RecordReader& reader, RfiMask& mask) {

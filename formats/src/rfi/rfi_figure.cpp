@@ -12,9 +12,10 @@ namespace stretto {
 namespace {
 
 constexpr PageArea kMapArea{0.065, 0.565, 0.07, 0.70};
-// The map has a pixel for each of this many columns and rows.
+// The map's largest size, in pixels.
 constexpr int kMaxColumns = 700;
 constexpr Index kMaxRows = 560;
+constexpr double kLineWidth = 1.2;
 
 struct Cause {
   CellFlag flag;
@@ -22,8 +23,8 @@ struct Cause {
   const char* name;
 };
 
-/// A cell takes the colour of the first that applies. Powers come last of the tests because a
-/// change of level raises them too.
+/// A cell takes the colour of the first cause that applies. The power test is the last of the three
+/// tests, because a change of level also raises the power.
 constexpr std::array<Cause, 6> kCauses{{
     {kBadMean, colours::kBlue, "mean"},
     {kBadDeviation, colours::kGreen, "deviation or dead"},
@@ -40,21 +41,21 @@ int cause_of(int flags) {
   return static_cast<int>(std::ranges::find_if(kCauses, applies) - kCauses.begin());
 }
 
-/// How many cells of each cause, and how many good ones, fall in each cell of the map.
+/// For each pixel of the map, the number of its cells that have each cause, and that are good.
 struct CauseCounts {
   int columns = 0;
-  std::vector<std::array<int, kGood + 1>> cells;  // [row][column]
+  std::vector<std::array<int, kGood + 1>> pixels;  // [row][column]
 };
 
 CauseCounts count_causes(const CellGrid& grid, const Flagging& flagging) {
   const int columns = std::min(grid.channels, kMaxColumns);
   const Index rows = std::min(grid.intervals, kMaxRows);
   CauseCounts counts{columns, {}};
-  counts.cells.resize(rows * columns);
+  counts.pixels.resize(rows * columns);
   for (Index interval = 0; interval < grid.intervals; ++interval) {
     const std::uint8_t* const flags = &flagging.flags[grid.cell(interval, 0)];
     for (Index column = 0, channel = 0; column < columns; ++column) {
-      auto& count = counts.cells[interval * rows / grid.intervals * columns + column];
+      auto& count = counts.pixels[interval * rows / grid.intervals * columns + column];
       for (; channel * columns < (column + 1) * grid.channels; ++channel) {
         ++count[flags[channel] == 0 ? kGood : cause_of(flags[channel])];
       }
@@ -63,8 +64,8 @@ CauseCounts count_causes(const CellGrid& grid, const Flagging& flagging) {
   return counts;
 }
 
-/// Where cells share a pixel, it shows their commonest cause, paler if at most half have one. Cells
-/// that were not tested never hide one that is masked.
+/// A pixel shows the commonest cause among its cells, in a paler shade if at most half of them are
+/// flagged. Untested cells never hide a masked one.
 Raster map_of(const CauseCounts& counts) {
   Raster raster;
   raster.columns = counts.columns;
@@ -74,31 +75,14 @@ Raster map_of(const CauseCounts& counts) {
     raster.palette.push_back(colour);
     raster.palette.push_back({pale(colour.red), pale(colour.green), pale(colour.blue)});
   }
-  for (const auto& count : counts.cells) {
+  for (const auto& count : counts.pixels) {
     const auto* const commonest = std::max_element(count.data(), count.data() + kUntested);
     const Index cause = *commonest > 0 ? commonest - count.data() : kUntested;
     const int flagged = std::accumulate(count.begin(), count.begin() + kGood, 0);
-    raster.cells.push_back(
+    raster.pixels.push_back(
         static_cast<std::uint8_t>(flagged == 0 ? 0 : 2 * cause + (flagged > count[kGood] ? 1 : 2)));
   }
   return raster;
-}
-
-/// A step for each of `count` equal parts of an axis.
-Curve steps(const PlotAxis& axis, Index count, const std::function<double(Index)>& value_of,
-            Colour colour) {
-  Curve curve{.x = {}, .y = {}, .colour = colour, .width = 1.2};
-  const double width = (axis.high - axis.low) / static_cast<double>(count);
-  for (Index i = 0; i < count; ++i) {
-    const double left = axis.low + static_cast<double>(i) * width;
-    curve.x.insert(curve.x.end(), {left, left + width});
-    curve.y.insert(curve.y.end(), 2, value_of(i));
-  }
-  return curve;
-}
-
-Curve level(const PlotAxis& axis, double value) {
-  return {{axis.low, axis.high}, {value, value}, colours::kRed, Stroke::dashed, 1.2};
 }
 
 /// A panel whose y axis takes in all its curves.
@@ -127,26 +111,22 @@ void add_mask(Figure& figure, const PlotAxis& band, const CauseCounts& counts,
   figure.panels.push_back({kMapArea, "", band, time, {}, map_of(counts)});
 
   const PlotAxis percent{"Masked (%)", -5.0, 105.0};
-  std::vector<Index> masked(grid.channels);
+  std::vector<double> by_channel(grid.channels);
+  std::vector<double> by_interval;
   for (Index interval = 0; interval < grid.intervals; ++interval) {
-    std::ranges::transform(masked, mask.row(interval), masked.begin(), std::plus());
+    const auto row = mask.row(interval);
+    std::ranges::transform(by_channel, row, by_channel.begin(), std::plus());
+    by_interval.push_back(100.0 * static_cast<double>(std::ranges::count(row, 1)) / grid.channels);
   }
-  const auto of_channel = [&](Index channel) {
-    return 100.0 * static_cast<double>(masked[channel]) / intervals;
-  };
-  figure.panels.push_back({{kMapArea.left, kMapArea.right, 0.715, 0.84},
-                           "",
-                           unlabelled(band),
-                           percent,
-                           {steps(band, grid.channels, of_channel, colours::kBlack)}});
-
-  const auto of_interval = [&](Index interval) {
-    return 100.0 * static_cast<double>(std::ranges::count(mask.row(interval), 1)) / grid.channels;
-  };
-  Curve upright = steps(time, grid.intervals, of_interval, colours::kBlack);
-  std::swap(upright.x, upright.y);
+  for (double& masked : by_channel) {
+    masked = 100.0 * masked / intervals;
+  }
+  const PageArea above{kMapArea.left, kMapArea.right, 0.715, 0.84};
   figure.panels.push_back(
-      {{0.577, 0.66, kMapArea.bottom, kMapArea.top}, "", percent, unlabelled(time), {upright}});
+      {above, "", unlabelled(band), percent, {step_curve(band, by_channel, kLineWidth)}});
+  const PageArea beside{0.577, 0.66, kMapArea.bottom, kMapArea.top};
+  const Curve steps = transposed(step_curve(time, by_interval, kLineWidth));
+  figure.panels.push_back({beside, "", percent, unlabelled(time), {steps}});
 }
 
 void add_statistics(Figure& figure, const PlotAxis& band, const CellStatistics& statistics,
@@ -154,33 +134,33 @@ void add_statistics(Figure& figure, const PlotAxis& band, const CellStatistics& 
   const CellGrid& grid = statistics.grid;
   const auto area = [](double bottom) { return PageArea{0.735, 0.98, bottom, bottom + 0.21}; };
   const auto add_baseline = [&](double bottom, const char* name, const Baseline& baseline) {
-    const auto median = [&](Index channel) { return baseline.of_channel[channel]; };
+    const std::vector<double> medians(baseline.of_channel.begin(), baseline.of_channel.end());
     figure.panels.push_back(fitted(area(bottom), "Median over time", unlabelled(band), {name},
-                                   {steps(band, grid.channels, median, colours::kBlack)}));
+                                   {step_curve(band, medians, kLineWidth)}));
   };
   add_baseline(0.63, "Mean", flagging.mean);
   add_baseline(0.35, "Deviation", flagging.deviation);
 
-  std::vector<float> powers(grid.channels);
+  std::vector<double> powers(grid.channels);
   for (Index first = 0; first < grid.cells(); first += grid.channels) {
     for (int channel = 0; channel < grid.channels; ++channel) {
       if ((flagging.flags[first + channel] & kPaddingCell) == 0) {
-        powers[channel] = std::max(powers[channel], statistics.max_power[first + channel]);
+        powers[channel] = std::max<double>(powers[channel], statistics.max_power[first + channel]);
       }
     }
   }
-  const auto highest = [&](Index channel) { return powers[channel]; };
+  const Curve threshold =
+      level_line(band, flagging.power_threshold, colours::kRed, Stroke::dashed, kLineWidth);
   figure.panels.push_back(fitted(area(0.07), "Highest, and the threshold", band,
                                  {.label = "Fourier power", .logarithmic = true},
-                                 {steps(band, grid.channels, highest, colours::kBlack),
-                                  level(band, flagging.power_threshold)}));
+                                 {step_curve(band, powers, kLineWidth), threshold}));
 }
 
-void add_key(Figure& figure, const CauseCounts& counts, Index cells) {
+void add_legend(Figure& figure, const CauseCounts& counts, Index cells) {
   double x = kMapArea.left;
   for (int i = 0; i < kGood; ++i) {
     double share = 0.0;
-    for (const auto& count : counts.cells) {
+    for (const auto& count : counts.pixels) {
       share += count[i] / static_cast<double>(cells);
     }
     const std::string text = fmt::format("{} {:.1f}%", kCauses[i].name, 100.0 * share);
@@ -199,7 +179,7 @@ Figure rfi_figure(const std::string& name, const Observation& observation, const
   Figure figure{1400, 900, {}, {}};
   add_mask(figure, band, counts, mask);
   add_statistics(figure, band, statistics, flagging);
-  add_key(figure, counts, grid.cells());
+  add_legend(figure, counts, grid.cells());
 
   const auto or_unknown = [](const std::string& text) { return text.empty() ? "unknown" : text; };
   figure.captions.push_back(

@@ -29,7 +29,7 @@ constexpr std::size_t kMaxValueBytes = 99;
 constexpr std::string_view kArtificial = "None (Artificial Data Set)";
 constexpr std::string_view kUnknown = "Unknown";
 
-/// A line's label as it is written, and a word, in lower case, that all its spellings share.
+/// A line's label as we write it, and a lower-case word that all its spellings contain.
 struct Field {
   std::string_view label;
   std::string_view keyword;
@@ -77,18 +77,6 @@ std::string one_line(std::string_view text, std::size_t max_bytes) {
 
 // ---- Reading
 
-/// Text that was pasted from a web page or an email is padded with no-break spaces.
-std::string with_plain_spaces(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  std::string plain;
-  while (!text.empty()) {
-    const bool is_space = text.starts_with(kNoBreakSpace);
-    plain += is_space ? ' ' : text.front();
-    text.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
-  }
-  return plain;
-}
-
 /// The "=" that ends a label is the first outside brackets: "(1=yes, 0=no)" occurs in labels, and
 /// anything may occur in values.
 std::size_t find_separator(std::string_view line) {
@@ -102,7 +90,7 @@ std::size_t find_separator(std::string_view line) {
   return line.rfind('=');
 }
 
-/// Hands out the values in order. Their position gives their meaning; labels only confirm it.
+/// Reads the values in order. A value's position gives its meaning; its label only confirms it.
 class Reader {
  public:
   Reader(std::string_view text, const Path& origin, const WarningHandler& warn)
@@ -134,7 +122,7 @@ class Reader {
       fail(fmt::format("expected '{} = ...', found '{}'", field.label, shown(line)));
     }
     if (!expected) {
-      doubt_label(line.substr(0, separator), field);
+      note_unexpected_label(line.substr(0, separator), field);
     }
     return trim(line.substr(separator + 1));
   }
@@ -165,7 +153,7 @@ class Reader {
     return static_cast<Index>(number);
   }
 
-  /// A value that only describes the data. If `parse` makes nothing of it, it is 0, with a warning.
+  /// Reads a value that only describes the data. If `parse` fails, it warns and returns 0.
   template <class Parse>
   double descriptive(const Field& field, Parse parse) {
     const std::string_view found = value(field);
@@ -190,7 +178,7 @@ class Reader {
     return std::string(trim(notes));
   }
 
-  /// About the line last read.
+  /// fail() and warn() name the line that was read last.
   [[noreturn]] void fail(const std::string& cause) const {
     throw InputError(origin_, fmt::format("line {}: {}", next_, cause));
   }
@@ -201,25 +189,25 @@ class Reader {
   static std::string shown(std::string_view text) { return one_line(text, 60); }
 
  private:
-  /// One odd label may be another spelling. With two, lines are missing, added or out of order.
-  void doubt_label(std::string_view label, const Field& field) {
+  /// One unexpected label may be another spelling. Two mean missing, added or reordered lines.
+  void note_unexpected_label(std::string_view label, const Field& field) {
     const std::string finding =
         fmt::format("'{}' stands where '{}' belongs", shown(label), field.label);
-    if (!first_doubt_.empty()) {
-      throw InputError(origin_, first_doubt_ + "; are lines missing, added or out of order?");
+    if (!first_unexpected_.empty()) {
+      throw InputError(origin_, first_unexpected_ + "; are lines missing, added or out of order?");
     }
-    first_doubt_ = fmt::format("line {}: {}", next_, finding);
+    first_unexpected_ = fmt::format("line {}: {}", next_, finding);
     warn(finding + ", and is read as that");
   }
 
   std::vector<std::string_view> lines_;
   std::size_t next_ = 0;
-  std::string first_doubt_;
+  std::string first_unexpected_;
   const Path& origin_;
   const WarningHandler& warn_;
 };
 
-/// Reads the day and the fraction apart, which keeps all 15 decimals.
+/// Parses the day and the fraction separately, which keeps all 15 decimals.
 Mjd read_epoch(Reader& reader) {
   const std::string_view text = reader.value(kEpoch);
   const std::optional<double> days = parse_real(text);
@@ -247,8 +235,8 @@ void read_observation(Reader& reader, Observation& observation) {
   observation.barycentric = reader.count(kBarycentric, 1) == 1;
 }
 
-/// A pair's "off" is its last sample. Its "on" is 0, or the last sample of the gap before it, so
-/// the pair (N - 1, N - 1) that closes a padded series holds nothing.
+/// Reads an on/off pair. "Off" is the last recorded sample. "On" is 0, or the last sample of the
+/// preceding gap, so the pair (N - 1, N - 1) that closes a padded series is an empty range.
 Range read_pair(Reader& reader) {
   std::string text(reader.value(kPair));
   std::replace(text.begin(), text.end(), ',', ' ');
@@ -296,10 +284,8 @@ void read_band(Reader& reader, Inf& inf) {
                          reader.descriptive(kChannelWidth)};
   } else if (kind == "x-ray" || kind == "gamma") {
     beam_arcsec = reader.descriptive(kFieldOfView);
-    EnergyBand& band = inf.band.emplace<EnergyBand>();
-    band.name = kind == "gamma" ? "Gamma" : "X-ray";
-    band.energy_kev = reader.descriptive(kEnergy);
-    band.bandpass_kev = reader.descriptive(kEnergyBandpass);
+    inf.band = EnergyBand{kind == "gamma" ? "Gamma" : "X-ray", reader.descriptive(kEnergy),
+                          reader.descriptive(kEnergyBandpass)};
   } else if (kind == "ir" || kind == "optical" || kind == "uv") {
     OpticalBand& band = inf.band.emplace<OpticalBand>();
     band.name = kind == "optical" ? "Optical" : (kind == "ir" ? "IR" : "UV");
@@ -331,7 +317,7 @@ double Inf::sweep_s_per_dm() const {
 }
 
 Inf parse_inf(std::string_view text, const Path& origin, const WarningHandler& warn) {
-  // Doubts about a file that is then refused would only hide the reason.
+  // Warnings are held until the file is accepted, so that they cannot hide an error.
   std::vector<std::string> warnings;
   const WarningHandler hold = [&](const std::string& warning) { warnings.push_back(warning); };
   const std::string plain = with_plain_spaces(text);
@@ -359,10 +345,8 @@ Inf parse_inf(std::string_view text, const Path& origin, const WarningHandler& w
 }
 
 InfFile read_inf(const Path& path, const WarningHandler& warn) {
-  InfFile file;
-  file.text = with_plain_spaces(read_text(path, kMaxInfBytes));
-  file.inf = parse_inf(file.text, path, warn);
-  return file;
+  const std::string text = with_plain_spaces(read_text(path, kMaxInfBytes));
+  return {parse_inf(text, path, warn), text};
 }
 
 // ---- Writing
@@ -387,7 +371,7 @@ std::string general_line(const Field& field, double value) {
   return line(field.label, fmt::format("{:.12g}", value));
 }
 
-/// For values that results depend on: PRESTO's `digits`, or more if they would change the number.
+/// For values that affect results: PRESTO's number of `digits`, or more if needed to be exact.
 std::string exact_line(const Field& field, double value, int digits) {
   const std::string usual = fmt::format("{:.{}g}", value, digits);
   return line(field.label, parse_real(usual) == value ? usual : fmt::format("{}", value));
@@ -452,7 +436,7 @@ std::string format_notes(std::string_view notes) {
 
 std::string format_inf(const Inf& inf) {
   const bool artificial = std::holds_alternative<std::monostate>(inf.band);
-  // The telescope tells readers which form follows, so it cannot be left to say otherwise.
+  // Readers tell an artificial data set by the telescope's name, so the name must match the form.
   std::string telescope = one_line(inf.observation.telescope, kMaxTelescopeBytes);
   if (artificial || telescope == kArtificial) {
     telescope = artificial ? kArtificial : "None";

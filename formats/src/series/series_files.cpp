@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "raw/sample_reader.hpp"
 #include "stretto/formats/raw/sigproc.hpp"
 
 namespace stretto {
@@ -18,30 +19,22 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples are read as they are stored");
 
-/// Values are read and checked in pieces that stay in a core's own cache between the two.
+/// Values are read and checked in pieces small enough to stay in a core's cache.
 constexpr Index kPieceValues = Index{64} * 1024;
 constexpr double kMinSampleTime_s = 1e-12;
 constexpr double kMaxSampleTime_s = 1e9;
 
-enum class Encoding { f32, i16, u16, i8, u8 };
-
-Index bytes_per_value(Encoding encoding) {
-  if (encoding == Encoding::f32) {
-    return 4;
-  }
-  return encoding == Encoding::i16 || encoding == Encoding::u16 ? 2 : 1;
-}
-
 /// What is known of a file without reading its values.
 struct Description {
-  Encoding encoding = Encoding::f32;
+  SampleType encoding = SampleType::f32;
   Index header_bytes = 0;
   FileVersion version;
   SeriesShape shape;
   std::optional<InfFile> inf;
 
-  Index stored_values() const { return (version.bytes - header_bytes) / bytes_per_value(encoding); }
-  Index used_bytes() const { return header_bytes + shape.values * bytes_per_value(encoding); }
+  Index value_bytes() const { return sample_bits(encoding) / 8; }
+  Index stored_values() const { return (version.bytes - header_bytes) / value_bytes(); }
+  Index used_bytes() const { return header_bytes + shape.values * value_bytes(); }
 };
 
 Index round_down_to_even(Index count) {
@@ -54,19 +47,19 @@ Path with_suffix(Path path, const char* suffix) {
 
 // ---- Describing a file
 
-Encoding tim_encoding(const SigprocHeader& header, const InputFile& file,
-                      const WarningHandler& warn) {
+SampleType tim_encoding(const SigprocHeader& header, const InputFile& file,
+                        const WarningHandler& warn) {
   if (header.nbits == 32) {
-    return Encoding::f32;
+    return SampleType::f32;
   }
   if (header.nbits != 8 && header.nbits != 16) {
     throw InputError(file.path(),
                      fmt::format("has nbits = {}; a .tim must have 8, 16 or 32", header.nbits));
   }
   if (sigproc_samples_are_signed(header, file, warn)) {
-    return header.nbits == 8 ? Encoding::i8 : Encoding::i16;
+    return header.nbits == 8 ? SampleType::i8 : SampleType::i16;
   }
-  return header.nbits == 8 ? Encoding::u8 : Encoding::u16;
+  return header.nbits == 8 ? SampleType::u8 : SampleType::u16;
 }
 
 void describe_tim(const InputFile& file, Description& description, const WarningHandler& warn) {
@@ -105,7 +98,7 @@ void describe_tim(const InputFile& file, Description& description, const Warning
   description.inf = InfFile{inf, format_inf(inf)};
 }
 
-/// Sets the number of values, which must be whole, and even unless an odd sample is kept.
+/// Sets the number of values. It drops a partial value, and an odd one unless that is to be kept.
 void count_values(const Path& path, bool keeps_odd_sample, Description& description,
                   const WarningHandler& warn) {
   const Index stored = description.stored_values();
@@ -117,7 +110,7 @@ void count_values(const Path& path, bool keeps_odd_sample, Description& descript
   }
   description.shape.values = is_series && keeps_odd_sample ? stored : round_down_to_even(stored);
   const Index spare_bytes = description.version.bytes - description.used_bytes();
-  if (is_series && spare_bytes == bytes_per_value(description.encoding)) {
+  if (is_series && spare_bytes == description.value_bytes()) {
     warn(fmt::format("{}: has an odd number of samples, {}, so the last is left out", path.string(),
                      stored));
   } else if (spare_bytes > 0) {
@@ -126,9 +119,8 @@ void count_values(const Path& path, bool keeps_odd_sample, Description& descript
   }
 }
 
-/// Big-endian machines wrote these files in their own order, and nothing marks them. Read the wrong
-/// way round, a float takes its exponent from the end of its fraction, so few have an ordinary
-/// size.
+/// Refuses floats from a big-endian machine, which nothing in the file marks. With its bytes
+/// swapped, a float takes its exponent from its mantissa, so few values have an ordinary size.
 void check_byte_order(const InputFile& file, const Description& description) {
   constexpr Index kValuesSeen = 1024;
   constexpr Index kMinValuesToCheck = 64;
@@ -139,7 +131,7 @@ void check_byte_order(const InputFile& file, const Description& description) {
   std::vector<std::uint32_t> words(std::min(kValuesSeen, description.shape.values));
   file.read(description.header_bytes, std::as_writable_bytes(std::span(words)));
   std::erase(words, 0U);
-  // A run of one value, which may be a filler, is no more evidence than the value alone.
+  // Repeats of one value, which may be padding, count once.
   words.erase(std::unique(words.begin(), words.end()), words.end());
   const Index count = std::ssize(words);
   if (count >= kMinValuesToCheck && 2 * std::ranges::count_if(words, is_ordinary) < count &&
@@ -149,14 +141,14 @@ void check_byte_order(const InputFile& file, const Description& description) {
   }
 }
 
-/// Whether a .dat beside a spectrum has just the length that gives it.
+/// Whether the .dat beside a spectrum has the length that gives exactly this many values.
 bool matches_its_series(const Path& path, Index values) {
   std::error_code error;
   const auto bytes = std::filesystem::file_size(with_suffix(path, ".dat"), error);
   return !error && round_down_to_even(static_cast<Index>(bytes) / kBytes<float>) == values;
 }
 
-/// The samples whose duration sets the spacing of the bins, given the number that the .inf states.
+/// Returns the number of samples transformed, which sets the bin spacing. `stated` is the .inf's.
 Index transformed_samples(const Path& path, const Description& description, Index stated,
                           const WarningHandler& warn) {
   const SeriesShape& shape = description.shape;
@@ -185,7 +177,7 @@ Index transformed_samples(const Path& path, const Description& description, Inde
   return is_cut ? 2 * stated_bins : shape.values;
 }
 
-/// Changes the text too, since readers of ACCEL files take the duration from their copy of it.
+/// Changes the .inf's length in its text too, since ACCEL readers take the duration from that.
 void resize(InfFile& file, Index samples) {
   Inf& inf = file.inf;
   if (inf.samples == samples) {
@@ -202,7 +194,7 @@ void resize(InfFile& file, Index samples) {
   file.text = format_inf(inf);
 }
 
-/// For a tool that can do without the .inf: a size that disagrees still means a damaged file.
+/// For tools that need no .inf: if there is one, a size that disagrees still means a damaged file.
 void compare_with_any_inf(const Path& path, const Description& description,
                           const WarningHandler& warn) {
   Index stated = 0;
@@ -229,10 +221,10 @@ Description describe(const Path& path, const SeriesFileOptions& options,
   if (path.extension() == ".tim") {
     describe_tim(file, description, warn);
   } else if (path.extension() == ".sdat") {
-    description.encoding = Encoding::i16;
+    description.encoding = SampleType::i16;
   }
   count_values(path, options.keeps_odd_sample, description, warn);
-  if (description.encoding == Encoding::f32) {
+  if (description.encoding == SampleType::f32) {
     check_byte_order(file, description);
   }
 
@@ -251,32 +243,19 @@ Description describe(const Path& path, const SeriesFileOptions& options,
 
 // ---- Reading values
 
-template <class Stored>
-void read_integers(const InputFile& file, Index offset, std::span<float> values) {
-  std::vector<Stored> stored(values.size());
-  file.read(offset, std::as_writable_bytes(std::span(stored)));
-  std::copy(stored.begin(), stored.end(), values.begin());
-}
-
 void read_piece(const InputFile& file, const Description& description, Index first,
                 std::span<float> values) {
-  const Index offset = description.header_bytes + first * bytes_per_value(description.encoding);
-  switch (description.encoding) {
-    case Encoding::f32:
-      return file.read(offset, std::as_writable_bytes(values));
-    case Encoding::i16:
-      return read_integers<std::int16_t>(file, offset, values);
-    case Encoding::u16:
-      return read_integers<std::uint16_t>(file, offset, values);
-    case Encoding::i8:
-      return read_integers<std::int8_t>(file, offset, values);
-    case Encoding::u8:
-      return read_integers<std::uint8_t>(file, offset, values);
+  const Index offset = description.header_bytes + first * description.value_bytes();
+  if (description.encoding == SampleType::f32) {
+    return file.read(offset, std::as_writable_bytes(values));
   }
+  std::vector<std::byte> stored(values.size() * description.value_bytes());
+  file.read(offset, stored);
+  unpack_floats({.channels = 1, .type = description.encoding}, stored, values);
 }
 
-/// Reads a damaged file through, to count its bad values and choose what stands in for them. The
-/// choice must not depend on which piece happened to be read first.
+/// Reads a whole damaged file, to count its bad values and choose their replacement. The choice
+/// must not depend on which piece was read first.
 float choose_replacement(const InputFile& file, const Description& description,
                          const WarningHandler& warn) {
   const Index total = description.shape.values;

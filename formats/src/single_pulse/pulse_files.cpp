@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <iterator>
 #include <utility>
 
@@ -15,7 +13,7 @@ namespace {
 
 constexpr int kVersion = 1;
 constexpr std::size_t kColumns = 5;
-constexpr double kLargestNumber = 1e12;
+constexpr double kMaxNumber = 1e12;
 constexpr Index kBytesPerCandidate = 300;
 
 using Layout = JsonWriter::Layout;
@@ -23,8 +21,8 @@ using Layout = JsonWriter::Layout;
 double bounded_number(const LineCursor& line, std::size_t index, std::string_view name,
                       double least) {
   const double value = line.number(index, name);
-  if (value < least || value > kLargestNumber) {
-    line.fail(fmt::format("{} is {:g}, outside {:g} to {:g}", name, value, least, kLargestNumber));
+  if (value < least || value > kMaxNumber) {
+    line.fail(fmt::format("{} is {:g}, outside {:g} to {:g}", name, value, least, kMaxNumber));
   }
   return value;
 }
@@ -34,7 +32,7 @@ PulseEvent parse_event(const LineCursor& line, double sample_time_s) {
     line.fail(fmt::format("has {} columns, not {}", line.words().size(), kColumns));
   }
   PulseEvent event;
-  event.dm = bounded_number(line, 0, "the DM", -kLargestNumber);
+  event.dm = bounded_number(line, 0, "the DM", -kMaxNumber);
   event.snr = static_cast<float>(bounded_number(line, 1, "the sigma", 0.0));
   event.time_s = bounded_number(line, 2, "the time", 0.0);
   event.sample = line.integer(3, "the sample", {0, Index{1} << 53});
@@ -73,8 +71,7 @@ void write_observation(JsonWriter& json, const PulseRecord& record) {
   json.open_object(Layout::line);
   json.key("source").string(observation.source);
   json.key("telescope").string(observation.telescope);
-  json.key("start_mjd_day").integer(observation.start.day);
-  json.key("start_mjd_fraction").number(observation.start.fraction);
+  json.start_mjd(observation.start);
   json.key("barycentric").boolean(observation.barycentric);
   json.key("duration_s").number(record.duration_s);
   json.close();
@@ -82,7 +79,6 @@ void write_observation(JsonWriter& json, const PulseRecord& record) {
 
 void write_candidate(JsonWriter& json, const Candidate& candidate) {
   const PulseEvent& peak = candidate.pulse().peak;
-  json.open_object(Layout::line);
   json.key("dm").number(peak.dm);
   json.key("snr").number(peak.snr);
   json.key("time_s").number(peak.time_s);
@@ -97,7 +93,6 @@ void write_candidate(JsonWriter& json, const Candidate& candidate) {
   json.key("undispersed_snr").number(candidate.pulse().undispersed_snr);
   json.key("interference").boolean(is_interference(candidate));
   json.key("unconfirmed").boolean(candidate.verdict == Verdict::unconfirmed);
-  json.close();
 }
 
 }  // namespace
@@ -144,11 +139,7 @@ std::string format_pulse_json(const PulseRecord& record, const Provenance& prove
   write_observation(json.key("observation"), record);
   json.key("trials").integer(std::ssize(record.trial_dms));
   json.key("events").integer(std::ssize(record.events));
-  json.key("candidates").open_array(Layout::block);
-  for (const Candidate& candidate : candidates) {
-    write_candidate(json, candidate);
-  }
-  json.close();
+  json.key("candidates").objects(candidates, write_candidate);
   return std::move(json).finish();
 }
 

@@ -18,11 +18,11 @@ constexpr PageArea kTimeArea{0.075, 0.965, 0.075, 0.495};
 constexpr int kSnrBins = 40;
 constexpr int kMaxDmBins = 100;
 constexpr Index kNumbered = 5;
-constexpr double kLargestRingPixels = 22.0;
-constexpr double kWidestLinearSnr = 8.0;  // Times the threshold.
+constexpr double kMaxRingPixels = 22.0;
+constexpr double kMaxLinearSnrRatio = 8.0;  // Times the threshold.
 constexpr const char* kDmLabel = "DM (pc/cm3)";
 
-struct Shown {
+struct PlottedEvent {
   double dm;
   double time_s;
   double snr;
@@ -31,7 +31,7 @@ struct Shown {
 
 /// The events on the page, and its ranges.
 struct Page {
-  std::vector<Shown> events;
+  std::vector<PlottedEvent> events;
   PlotAxis time;
   PlotAxis dm;
   PlotAxis snr;
@@ -82,12 +82,12 @@ Page lay_out(const PulseRecord& record, double start_s, double end_s) {
   if (page.dm.low > page.dm.high) {
     include_dm(0.0);
   }
-  page.snr.logarithmic = page.snr.high > kWidestLinearSnr * page.snr.low;
+  page.snr.logarithmic = page.snr.high > kMaxLinearSnrRatio * page.snr.low;
   page.snr.high = value_along(page.snr, 1.06);
   return page;
 }
 
-/// The outline of a histogram, which empty bins bring down to `floor`.
+/// The outline of a histogram. Empty bins are drawn at the height `floor`.
 Curve outline(const std::vector<double>& counts, const PlotAxis& axis, double floor,
               Colour colour) {
   Curve curve{{axis.low}, {floor}, colour};
@@ -103,10 +103,10 @@ Curve outline(const std::vector<double>& counts, const PlotAxis& axis, double fl
 }
 
 Panel histogram(const Page& page, Panel panel, const PlotAxis& range, int bins,
-                double Shown::*field) {
+                double PlottedEvent::*field) {
   std::array<std::vector<double>, 2> counts;
   counts.fill(std::vector<double>(bins));
-  for (const Shown& event : page.events) {
+  for (const PlottedEvent& event : page.events) {
     ++counts.at(event.is_interference ? 0 : 1)[bin_of(range, event.*field, bins)];
   }
   const double most = std::max(std::ranges::max(counts[0]), std::ranges::max(counts[1]));
@@ -118,7 +118,7 @@ Panel histogram(const Page& page, Panel panel, const PlotAxis& range, int bins,
   return panel;
 }
 
-/// Bins hold whole numbers of evenly spaced trials, so that they do not beat against them.
+/// Each bin spans a whole number of evenly spaced DM trials, which avoids aliasing.
 Panel dm_histogram(const Page& page, Index trials) {
   const Index per_bin = ceil_div(std::max<Index>(trials, 1), kMaxDmBins);
   const auto bins = static_cast<int>(ceil_div(std::max<Index>(trials, 1), per_bin));
@@ -128,21 +128,22 @@ Panel dm_histogram(const Page& page, Index trials) {
                                  static_cast<double>(trials);
   }
   return histogram(page, {kDmCountArea, "", with_margin(range, 0.02), {"Events", 0.0}}, range, bins,
-                   &Shown::dm);
+                   &PlottedEvent::dm);
 }
 
-/// Of the events of each kind that fall within a few pixels, only the strongest is drawn.
-void scatter(const Page& page, double Shown::*x, double Shown::*y, Symbol symbol,
+/// Where events of one kind fall within a few pixels of each other, only the strongest is drawn.
+void scatter(const Page& page, double PlottedEvent::*x, double PlottedEvent::*y, Symbol symbol,
              const std::function<double(double snr)>& diameter_pixels, Panel& panel) {
-  constexpr double kCellPixels = 4.0;
+  constexpr double kThinningPixels = 4.0;
   const Figure usual;
   const PageArea& area = panel.area;
-  const int columns = static_cast<int>((area.right - area.left) * usual.width_pixels / kCellPixels);
+  const int columns =
+      static_cast<int>((area.right - area.left) * usual.width_pixels / kThinningPixels);
   const int rows = static_cast<int>((area.top - area.bottom) * usual.height_pixels / 2.0);
   for (const bool is_interference : {true, false}) {
-    std::vector<const Shown*> strongest(Index{columns} * rows);
-    for (const Shown& event : page.events) {
-      const Shown*& best =
+    std::vector<const PlottedEvent*> strongest(Index{columns} * rows);
+    for (const PlottedEvent& event : page.events) {
+      const PlottedEvent*& best =
           strongest[bin_of(panel.y, event.*y, rows) * columns + bin_of(panel.x, event.*x, columns)];
       if (event.is_interference == is_interference && (best == nullptr || event.snr > best->snr)) {
         best = &event;
@@ -150,7 +151,7 @@ void scatter(const Page& page, double Shown::*x, double Shown::*y, Symbol symbol
     }
     std::erase(strongest, nullptr);
     Markers markers{{}, {}, {}, is_interference ? colours::kOrange : colours::kBlue, symbol};
-    for (const Shown* event : strongest) {
+    for (const PlottedEvent* event : strongest) {
       markers.x.push_back(event->*x);
       markers.y.push_back(event->*y);
       markers.diameter_pixels.push_back(diameter_pixels(event->snr));
@@ -164,16 +165,16 @@ void scatter(const Page& page, double Shown::*x, double Shown::*y, Symbol symbol
 Panel snr_panel(const Page& page) {
   Panel panel{kSnrArea, "", with_margin(page.dm, 0.03), page.snr};
   scatter(
-      page, &Shown::dm, &Shown::snr, Symbol::disc, [](double) { return 3.5; }, panel);
+      page, &PlottedEvent::dm, &PlottedEvent::snr, Symbol::disc, [](double) { return 3.5; }, panel);
   return panel;
 }
 
 Panel time_panel(const Page& page) {
   Panel panel{kTimeArea, "", with_margin(page.time, 0.01), with_margin(page.dm, 0.05)};
   const auto diameter_pixels = [&](double snr) {
-    return std::min(3.0 + 2.5 * std::sqrt(std::max(snr - page.snr.low, 0.0)), kLargestRingPixels);
+    return std::min(3.0 + 2.5 * std::sqrt(std::max(snr - page.snr.low, 0.0)), kMaxRingPixels);
   };
-  scatter(page, &Shown::time_s, &Shown::dm, Symbol::ring, diameter_pixels, panel);
+  scatter(page, &PlottedEvent::time_s, &PlottedEvent::dm, Symbol::ring, diameter_pixels, panel);
   return panel;
 }
 
@@ -241,7 +242,7 @@ Figure pulse_summary_figure(const PulseRecord& record, double start_s, double en
   const Page page = lay_out(record, start_s, end_s);
   Figure figure;
   figure.panels = {histogram(page, {kSnrCountArea, "", page.snr, {"Events", 0.5, 0.0, true}},
-                             page.snr, kSnrBins, &Shown::snr),
+                             page.snr, kSnrBins, &PlottedEvent::snr),
                    dm_histogram(page, std::ssize(record.trial_dms)), snr_panel(page),
                    time_panel(page)};
   number_candidates(record, page, figure);

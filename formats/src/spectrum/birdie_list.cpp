@@ -15,7 +15,6 @@ namespace {
 constexpr Index kMaxListBytes = 64 * kMebibyte;
 constexpr Index kMaxBirdies = 1000000;
 constexpr double kMaxFrequency_hz = 1e12;
-constexpr std::size_t kLongestQuote = 40;
 
 using Fields = std::vector<std::string_view>;
 
@@ -25,13 +24,9 @@ std::string_view unquoted(std::string_view field) {
   return is_quoted ? field.substr(1, field.size() - 2) : field;
 }
 
-Fields split_at(std::string_view text, char separator) {
-  Fields fields;
-  while (!text.empty()) {
-    const std::string_view field = text.substr(0, text.find(separator));
-    text.remove_prefix(std::min(text.size(), field.size() + 1));
-    fields.push_back(unquoted(trim(field)));
-  }
+Fields split_csv(std::string_view text, char separator) {
+  Fields fields = split_at(text, separator);
+  std::ranges::transform(fields, fields.begin(), unquoted);
   while (!fields.empty() && fields.back().empty()) {
     fields.pop_back();
   }
@@ -42,7 +37,7 @@ Fields split_at(std::string_view text, char separator) {
 Fields split_fields(std::string_view text) {
   for (const char separator : {';', ','}) {
     if (text.find(separator) != std::string_view::npos) {
-      Fields fields = split_at(text, separator);
+      Fields fields = split_csv(text, separator);
       if (std::ranges::all_of(fields, [](auto field) { return split_words(field).size() <= 1; })) {
         return fields;
       }
@@ -67,7 +62,7 @@ class ListParser {
     }
     if (!remark_.empty()) {
       warn(fmt::format("{}: words after the numbers, such as '{}', are taken as comments",
-                       origin_.string(), remark_.substr(0, kLongestQuote)));
+                       origin_.string(), remark_.substr(0, kMaxQuoteBytes)));
     }
     return std::move(list_);
   }
@@ -97,7 +92,7 @@ class ListParser {
     return false;
   }
 
-  /// PRESTO reads no further than the width of a .zaplist, so people write names after it.
+  /// PRESTO ignores whatever follows the width in a .zaplist, so people write names there.
   void drop_remark() {
     if (!is_birds_ && fields_.size() > 2 && !fields_[2].empty() &&
         std::isalpha(static_cast<unsigned char>(fields_[2].front())) != 0) {
@@ -114,7 +109,7 @@ class ListParser {
                              : "has more than a frequency and a width; a list with harmonics needs "
                                "a name that ends in .birds");
     }
-    const Index harmonics = fields_.size() > 2 ? whole(2, "the number of harmonics", 1) : 1;
+    const Index harmonics = read_harmonics();
     const bool grows = fields_.size() > 3 && whole(3, "the grow flag", 0) != 0;
     const bool flagged = fields_.size() > 4 && whole(4, "the barycentric flag", 0) != 0;
     count(harmonics);
@@ -126,9 +121,13 @@ class ListParser {
   }
 
   void add_pulsar() {
-    const Index harmonics = fields_.size() > 2 ? whole(2, "the number of harmonics", 1) : 1;
+    const Index harmonics = read_harmonics();
     count(harmonics);
     list_.pulsars.push_back({std::string(fields_[1]), harmonics});
+  }
+
+  Index read_harmonics() const {
+    return fields_.size() > 2 ? whole(2, "the number of harmonics", 1) : 1;
   }
 
   void count(Index birdies) {
@@ -171,16 +170,16 @@ class ListParser {
   [[noreturn]] void refuse(std::size_t index, std::string_view name,
                            std::string_view wanted) const {
     cursor_.fail(
-        fmt::format("{} is '{}', not {}", name, fields_[index].substr(0, kLongestQuote), wanted));
+        fmt::format("{} is '{}', not {}", name, fields_[index].substr(0, kMaxQuoteBytes), wanted));
   }
 
   LineCursor cursor_;
   const Path& origin_;
   bool is_birds_;
-  Fields fields_;  // Of the present line.
+  Fields fields_;  // The fields of the current line.
   BirdieList list_;
-  Index count_ = 0;          // Of birdies, with each harmonic of a pulsar as one.
-  std::string_view remark_;  // The first that was dropped.
+  Index count_ = 0;          // The birdies so far, counting each harmonic.
+  std::string_view remark_;  // The first remark that was dropped.
 };
 
 }  // namespace
@@ -196,7 +195,7 @@ BirdieList read_birdies(const Path& path, const WarningHandler& warn) {
 std::vector<ZapBand> bands_of_pulsar(const CataloguePulsar& pulsar, Index harmonics,
                                      std::span<const Observation> observations) {
   constexpr double kSkirtBins = 40.0;     // As in PRESTO. The brightest pulsars need them.
-  constexpr double kSiteSpeed = 1.03e-4;  // The most that the Earth's orbit and spin give, over c.
+  constexpr double kSiteSpeed = 1.03e-4;  // The largest speed of a site on Earth, over c.
   const auto [first, last] = std::ranges::minmax_element(
       observations, {}, [](const Observation& observation) { return observation.start.day; });
   // Whole days are used, so that the series of one observation agree although their epochs differ.

@@ -19,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Index kMaxListBytes = 64 * kMebibyte;
-constexpr std::size_t kLongestQuote = 40;
 constexpr double kDegreesPerHour = 15.0;
 
 bool is_unknown(std::string_view text) {
@@ -54,13 +53,13 @@ std::optional<double> ra_deg_in_name(std::string_view name) {
   return static_cast<double>(minutes) / 60.0 * kDegreesPerHour;
 }
 
-/// Gives the parameters of one pulsar their meaning. What is absent or unknown has no value.
+/// Interprets the parameters of one pulsar. An absent or unknown parameter gives nullopt.
 class PulsarReader {
  public:
   PulsarReader(const PulsarParameters& parameters, const Path& origin)
       : parameters_(parameters), origin_(origin) {}
 
-  /// There is none without a period.
+  /// Returns nullopt if there is no period or frequency.
   std::optional<CataloguePulsar> read() const {
     const std::optional<Spin> spin = read_spin();
     if (!spin) {
@@ -85,7 +84,7 @@ class PulsarReader {
   [[noreturn]] void refuse(const Parameter& parameter, std::string_view what) const {
     throw InputError(origin_,
                      fmt::format("line {}: '{}' is not {}", parameter.line,
-                                 printable(parameter.text.substr(0, kLongestQuote)), what));
+                                 printable(parameter.text.substr(0, kMaxQuoteBytes)), what));
   }
 
   std::optional<double> number(std::string_view key, std::string_view what, double low,
@@ -101,7 +100,7 @@ class PulsarReader {
     return value;
   }
 
-  /// A plain number is in units of `plain_deg`, and a sexagesimal one in those of `first_deg`.
+  /// A decimal value is multiplied by `plain_deg`, and a sexagesimal one by `first_deg`.
   std::optional<double> angle_deg(std::string_view key, std::string_view what, double low_deg,
                                   double high_deg, double plain_deg, double first_deg) const {
     const Parameter* parameter = find(key);
@@ -129,25 +128,25 @@ class PulsarReader {
     return names.empty() ? std::vector{printable(origin_.stem().string())} : names;
   }
 
-  /// F0 comes first, because psrcat's short forms round a period to a microsecond.
+  /// F0 is preferred, because psrcat's short tables round a period to a microsecond.
   std::optional<Spin> read_spin() const {
-    constexpr double kLeast = 1e-9;
-    constexpr double kMost = 1e9;
+    constexpr double kMin = 1e-9;
+    constexpr double kMax = 1e9;
     std::optional<double> freq_hz =
-        number(find("f0") != nullptr ? "f0" : "freq", "a frequency in Hz", kLeast, kMost);
+        number(find("f0") != nullptr ? "f0" : "freq", "a frequency in Hz", kMin, kMax);
     if (!freq_hz) {
-      const std::optional<double> period_s = number("p0", "a period in seconds", kLeast, kMost);
+      const std::optional<double> period_s = number("p0", "a period in seconds", kMin, kMax);
       if (!period_s) {
         return std::nullopt;
       }
       freq_hz = 1.0 / *period_s;
     }
     // TEMPO counts P1 in units of 1e-15, and psrcat does not. No star slows by 1e-7 s/s.
-    double pdot = number("p1", "a period's derivative", -kMost, kMost).value_or(0.0);
+    double pdot = number("p1", "a period's derivative", -kMax, kMax).value_or(0.0);
     pdot *= std::abs(pdot) > 1e-7 ? 1e-15 : 1.0;
     return Spin{*freq_hz,
-                number("f1", "an F1 in Hz/s", -kMost, kMost).value_or(-pdot * *freq_hz * *freq_hz),
-                number("f2", "an F2 in Hz/s^2", -kMost, kMost).value_or(0.0)};
+                number("f1", "an F1 in Hz/s", -kMax, kMax).value_or(-pdot * *freq_hz * *freq_hz),
+                number("f2", "an F2 in Hz/s^2", -kMax, kMax).value_or(0.0)};
   }
 
   std::optional<double> read_ra_deg(const std::string& name) const {
@@ -183,7 +182,7 @@ class PulsarReader {
     return position ? position : convert("gl", "gb", from_galactic);
   }
 
-  /// The speed at periastron, projected. Orbits given by EPS1 and EPS2 are all but circular.
+  /// The projected speed at periastron, over c. Orbits given by EPS1 and EPS2 count as circular.
   double read_orbital_speed() const {
     const std::optional<double> days = number("pb", "an orbital period in days", 0.0, 1e12);
     const double orbit_hz = days.value_or(0.0) > 0.0
@@ -198,18 +197,6 @@ class PulsarReader {
   const Path& origin_;
 };
 
-/// Tables copied from the catalogue's web page have no-break spaces.
-std::string with_plain_spaces(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  std::string plain;
-  while (!text.empty()) {
-    const bool is_space = text.starts_with(kNoBreakSpace);
-    plain += is_space ? ' ' : text.front();
-    text.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
-  }
-  return plain;
-}
-
 void add_text(std::string_view saved, const Path& origin, Catalogue& catalogue) {
   const std::string text = with_plain_spaces(saved);
   for (const PulsarParameters& parameters :
@@ -222,7 +209,7 @@ void add_text(std::string_view saved, const Path& origin, Catalogue& catalogue) 
   }
 }
 
-/// In order of name. Hidden ones, such as those that macOS adds to an archive, are left out.
+/// Lists the .par files by name. Hidden ones, such as macOS adds to an archive, are left out.
 std::vector<Path> par_files_in(const Path& folder) {
   std::vector<Path> paths;
   std::error_code error;

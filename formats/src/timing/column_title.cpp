@@ -12,17 +12,17 @@
 namespace stretto {
 namespace {
 
-/// One way to title a column. Each list is of words in lower case.
+/// One form of column title. Each list holds lower-case words, separated by spaces.
 struct TitleForm {
   std::string_view first_words;
   std::string_view later_words;  // Any number of these may follow.
   ColumnMeaning meaning;
 };
 
-constexpr std::string_view kIdleWords = "in j2000 2000 icrs barycentric";
+constexpr std::string_view kIgnoredWords = "in j2000 2000 icrs barycentric";
 constexpr std::string_view kDegrees = "deg degs degree degrees d °";
 
-// The first form that fits counts, so a title with no unit has the first unit listed for it.
+// The first matching form is used, so a title with no unit gets the first unit listed for it.
 constexpr auto kForms = std::to_array<TitleForm>({
     {"name psr psrj psrb pulsar jname bname", "name id j b", {"psr"}},
     {"period p0 p", "0 s sec secs second seconds", {"p0"}},
@@ -66,7 +66,7 @@ ColumnMeaning meaning_of_title(std::string_view title) {
       continue;
     }
     if (std::ranges::all_of(std::span(words).subspan(1), [&](std::string_view word) {
-          return lists(form.later_words, word) || lists(kIdleWords, word);
+          return lists(form.later_words, word) || lists(kIgnoredWords, word);
         })) {
       return form.meaning;
     }

@@ -6,17 +6,17 @@
 namespace stretto {
 
 struct ColumnMeaning {
-  /// The key that an ephemeris has for it, or empty for a column that is not read. Beside those,
-  /// "rajd" is in degrees, "ra" has no stated unit, and "freq" is any frequency.
+  /// The ephemeris key for the column, or empty if it is not read. There are three extra keys:
+  /// "rajd" is an RA in degrees, "ra" has no stated unit, and "freq" is any frequency.
   std::string_view key = {};
   double unit = 1.0;  ///< See Parameter.
-  /// The title goes on with something that is not a unit of the key's, as DM_err and P_b do.
+  /// The title continues with something other than a unit, as DM_err and P_b do.
   bool is_doubtful = false;
 
   friend bool operator==(const ColumnMeaning&, const ColumnMeaning&) = default;
 };
 
-/// For a title with any unit, such as "P0 (ms)", "ra_deg" or "DM [pc/cc]".
+/// Interprets a title and its unit, such as "P0 (ms)", "ra_deg" or "DM [pc/cc]".
 ColumnMeaning meaning_of_title(std::string_view title);
 
 }  // namespace stretto

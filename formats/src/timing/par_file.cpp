@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <set>
-#include <utility>
 
 #include "base/line_cursor.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -13,25 +10,13 @@
 namespace stretto {
 namespace {
 
-constexpr auto kOtherSpellings =
-    std::to_array<std::pair<std::string_view, std::string_view>>({{"psrj", "psr"},
-                                                                  {"psrb", "psr"},
-                                                                  {"ra", "raj"},
-                                                                  {"dec", "decj"},
-                                                                  {"lambda", "elong"},
-                                                                  {"beta", "elat"},
-                                                                  {"f", "f0"},
-                                                                  {"p", "p0"},
-                                                                  {"e", "ecc"}});
-
+/// The key in lower case, with its other spellings mapped to the usual one.
 std::string key_of(std::string_view word) {
-  std::string key = lower_case(word);
-  for (const auto& [spelling, usual] : kOtherSpellings) {
-    if (key == spelling) {
-      return std::string(usual);
-    }
-  }
-  return key;
+  static const std::map<std::string, std::string> aliases = {
+      {"psrj", "psr"},  {"psrb", "psr"}, {"ra", "raj"}, {"dec", "decj"}, {"lambda", "elong"},
+      {"beta", "elat"}, {"f", "f0"},     {"p", "p0"},   {"e", "ecc"}};
+  const std::string key = lower_case(word);
+  return aliases.contains(key) ? aliases.at(key) : key;
 }
 
 /// In "RAJ 05 34 31.9", the minutes and seconds would pass for a fit flag and an error.
@@ -45,13 +30,13 @@ void check_angle(const LineCursor& cursor) {
 }  // namespace
 
 bool is_par_text(std::string_view text) {
-  // A table may have one such line: its heading, or a pulsar with an odd name.
-  const std::set<std::string> telling = {"psr", "raj", "decj", "f0", "p0", "dm", "pepoch"};
+  // Two different keys are needed, since a table's heading or an odd pulsar name may look like one.
+  const std::set<std::string> common_keys = {"psr", "raj", "decj", "f0", "p0", "dm", "pepoch"};
   std::set<std::string> found;
   for (const std::string_view line : split_lines(text)) {
     const std::string_view content = trim(line);
     const std::string key = key_of(content.substr(0, content.find_first_of(" \t")));
-    if (telling.contains(key) && found.insert(key).second && found.size() > 1) {
+    if (common_keys.contains(key) && found.insert(key).second && found.size() > 1) {
       return true;
     }
   }

@@ -23,12 +23,12 @@ bool is_digit_at(std::string_view text, std::size_t i) {
   return i < text.size() && std::isdigit(static_cast<unsigned char>(text[i])) != 0;
 }
 
-/// A line with one is a row, even if its remarks mention a period and a DM.
+/// A line with a decimal number is a data row, even if its remarks mention a period and a DM.
 bool has_decimal(std::string_view line) {
   return is_digit_at(line, std::min(line.find('.'), line.size()) + 1);
 }
 
-/// A comment follows white space, outside quotes. "Candidate #7" is a name.
+/// A '#' starts a comment after white space and outside quotes, but "Candidate #7" is a name.
 std::string_view without_comment(std::string_view row) {
   bool quoted = false;
   for (std::size_t i = 0; i < row.size(); ++i) {
@@ -43,7 +43,7 @@ std::string_view without_comment(std::string_view row) {
 
 class TableParser {
  public:
-  /// Throws InputError with the cause alone.
+  /// Throws InputError without the file and line, which the caller adds.
   void parse_line(std::string_view line, Index number) {
     const bool follows_rule = std::exchange(follows_rule_, false);
     const bool follows_titles = std::exchange(follows_titles_, false);
@@ -70,7 +70,7 @@ class TableParser {
   std::vector<PulsarParameters> pulsars() && { return std::move(pulsars_); }
 
  private:
-  /// A comment never displaces a heading that is not one.
+  /// Records a possible heading. One in a comment never replaces an uncommented one.
   void propose(TableHeading heading, bool is_comment) {
     if (is_comment && has_plain_heading_) {
       return;
@@ -80,7 +80,7 @@ class TableParser {
     follows_titles_ = true;
   }
 
-  /// Of the lines since the last row, takes the last that is the heading of this one.
+  /// Adopts the latest proposed heading that suits this row.
   void adopt_heading(std::string_view row) {
     const auto found = std::find_if(
         proposed_.rbegin(), proposed_.rend(),

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <vector>
 
+#include "base/line_cursor.hpp"
 #include "built_in_sites.hpp"
-#include "stretto/base/error.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {
@@ -22,46 +21,44 @@ std::string key_of(std::string_view name) {
   return lower_case(trim(name));
 }
 
-SitePosition_m parse_position(const std::vector<std::string_view>& words) {
+SitePosition_m parse_position(const std::vector<std::string_view>& words,
+                              const LineCursor& cursor) {
   SitePosition_m position{};
   for (std::size_t axis = 0; axis < position.size(); ++axis) {
     const std::optional<double> value = parse_real(words[axis]);
     if (!value) {
-      throw InputError(fmt::format("'{}' is not a number; {}", printable(words[axis]), kForm));
+      cursor.fail(fmt::format("'{}' is not a number; {}", printable(words[axis]), kForm));
     }
     position[axis] = *value;
   }
   const double radius_m = std::hypot(position[0], position[1], position[2]);
   if (radius_m != 0.0 && !is_on_the_ground(position)) {
-    throw InputError(fmt::format("a site {:.7g} m from the geocentre is not on the ground; {}",
-                                 radius_m, kForm));
+    cursor.fail(fmt::format("a site {:.7g} m from the geocentre is not on the ground; {}", radius_m,
+                            kForm));
   }
   return position;
 }
 
-/// `line` has no comment. Errors give the cause alone.
-void parse_line(std::string_view line, Positions& positions) {
+void parse_line(const LineCursor& cursor, Positions& positions) {
+  const std::string_view line = cursor.line().substr(0, cursor.line().find('#'));
   const std::vector<std::string_view> words = split_words(line);
   if (words.size() == 2 && words[0] == "version") {
     if (words[1] != "1") {
-      throw InputError(fmt::format("the version is {}, and only 1 is known", printable(words[1])));
+      cursor.fail(fmt::format("the version is {}, and only 1 is known", printable(words[1])));
     }
     return;
   }
   if (words.size() < 4) {
-    throw InputError(kForm);
+    cursor.fail(kForm);
   }
-  const SitePosition_m position = parse_position(words);
-  for (std::size_t first = words[3].data() - line.data(); first <= line.size();) {
-    const std::size_t end = std::min(line.find(',', first), line.size());
-    const std::string_view name = trim(line.substr(first, end - first));
+  const SitePosition_m position = parse_position(words, cursor);
+  for (const std::string_view name : split_at(line.substr(words[3].data() - line.data()), ',')) {
     if (name.empty()) {
-      throw InputError("a name is empty");
+      cursor.fail("a name is empty");
     }
     if (!positions.emplace(key_of(name), position).second) {
-      throw InputError(fmt::format("'{}' is listed twice", printable(name)));
+      cursor.fail(fmt::format("'{}' is listed twice", printable(name)));
     }
-    first = end + 1;
   }
 }
 
@@ -82,18 +79,12 @@ std::optional<SitePosition_m> SiteList::find(std::string_view name) const {
 
 void SiteList::add_text(std::string_view text, const Path& origin) {
   Positions added;
-  int number = 0;
-  for (const std::string_view line : split_lines(text)) {
-    ++number;
-    try {
-      if (const std::string_view content = trim(line.substr(0, line.find('#'))); !content.empty()) {
-        parse_line(content, added);
-      }
-    } catch (const InputError& error) {
-      throw InputError(origin, fmt::format("line {}: {}", number, error.what()));
+  for (LineCursor cursor(text, origin); !cursor.at_end(); cursor.advance()) {
+    if (!cursor.words().front().starts_with('#')) {
+      parse_line(cursor, added);
     }
   }
-  added.merge(positions_);  // It takes only the names that it lacks.
+  added.merge(positions_);  // merge() keeps the added site where a name is in both.
   positions_ = std::move(added);
 }
 

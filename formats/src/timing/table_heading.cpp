@@ -15,7 +15,7 @@ namespace {
 constexpr std::array kSeparators = {';', ',', '\t', ' '};
 constexpr std::string_view kSpinKeys = "p0 f0 freq";
 constexpr std::string_view kRaKeys = "ra raj rajd";
-constexpr std::array<std::string_view, 5> kUsualOrder = {"psr", kSpinKeys, "dm", kRaKeys, "decj"};
+constexpr std::array<std::string_view, 5> kDefaultOrder = {"psr", kSpinKeys, "dm", kRaKeys, "decj"};
 constexpr std::size_t kShortRow = 3;
 
 bool is_among(std::string_view keys, const ColumnMeaning& column) {
@@ -26,26 +26,26 @@ bool is_read(const ColumnMeaning& column) {
   return !column.key.empty() && !column.is_doubtful;
 }
 
-bool is_blank(const TableCell& cell) {
-  return cell.text.empty();
+bool is_blank(const LineField& field) {
+  return field.text.empty();
 }
 
-bool is_word_of_a_sentence(const TableCell& title) {
+bool is_word_of_a_sentence(const LineField& title) {
   return std::ranges::count(split_words("and are by for from is of the with"),
                             lower_case(title.text)) > 0;
 }
 
 /// psrcat prints an absolute error as 0, or with two digits, as in 1.4e-12.
-bool is_psrcat_error(const TableCell& cell) {
-  const std::string& word = cell.text;
+bool is_psrcat_error(const LineField& field) {
+  const std::string& word = field.text;
   return word == "0" || (word.size() == 7 && word[1] == '.' && word[3] == 'e');
 }
 
-std::size_t count_before_last_blanks(const Cells& cells) {
-  return std::find_if_not(cells.rbegin(), cells.rend(), is_blank).base() - cells.begin();
+std::size_t count_before_last_blanks(const LineFields& fields) {
+  return std::find_if_not(fields.rbegin(), fields.rend(), is_blank).base() - fields.begin();
 }
 
-/// A space takes the place of a comment's sign, so that the titles stay above their columns.
+/// Replaces the leading '#'s with spaces, so that the titles stay above their columns.
 std::string uncommented(std::string_view line) {
   std::string text(line);
   const std::size_t end = std::min(text.find_first_not_of("# \t"), text.size());
@@ -60,7 +60,7 @@ TableHeading::TableHeading() : TableHeading("name period dm", ' ', false) {}
 TableHeading::TableHeading(std::string_view line, char separator, bool is_ruled)
     : separator_(separator),
       is_ruled_(is_ruled),
-      titles_(separator == ' ' ? split_titles(line) : split_at(line, separator)) {
+      titles_(separator == ' ' ? split_titles(line) : split_csv(line, separator)) {
   interpret_titles();
 }
 
@@ -73,7 +73,7 @@ std::optional<TableHeading> TableHeading::parse(std::string_view line, bool is_r
       continue;
     }
     TableHeading heading(text, separator, is_ruled);
-    const Index known = std::ranges::count_if(heading.titles_, [](const TableCell& title) {
+    const Index known = std::ranges::count_if(heading.titles_, [](const LineField& title) {
       return !meaning_of_title(title.text).key.empty();
     });
     if (known > most_known && std::ranges::any_of(heading.columns_, [](const auto& column) {
@@ -88,14 +88,14 @@ std::optional<TableHeading> TableHeading::parse(std::string_view line, bool is_r
 
 void TableHeading::interpret_titles() {
   columns_.clear();
-  for (const TableCell& title : titles_) {
+  for (const LineField& title : titles_) {
     columns_.push_back(meaning_of_title(title.text));
   }
-  // Beside a period, a plain "frequency" is the telescope's.
+  // If there is a period or F0 too, a plain "frequency" is the observing frequency.
   if (has("p0 f0")) {
     std::ranges::replace(columns_, ColumnMeaning{"freq"}, ColumnMeaning{});
   }
-  // Names that come first may have any title, such as "Source", or none, as in "# P0 DM".
+  // A first column of names may have any title, such as "Source", or none, as in "# P0 DM".
   if (has("psr") || columns_.empty()) {
     return;
   }
@@ -113,9 +113,9 @@ bool TableHeading::has(std::string_view keys) const {
   });
 }
 
-bool TableHeading::has_usual_order() const {
-  return (columns_.size() == kShortRow || columns_.size() == kUsualOrder.size()) &&
-         std::equal(columns_.begin(), columns_.end(), kUsualOrder.begin(),
+bool TableHeading::has_default_order() const {
+  return (columns_.size() == kShortRow || columns_.size() == kDefaultOrder.size()) &&
+         std::equal(columns_.begin(), columns_.end(), kDefaultOrder.begin(),
                     [](const ColumnMeaning& column, std::string_view keys) {
                       return is_read(column) && is_among(keys, column);
                     });
@@ -123,16 +123,17 @@ bool TableHeading::has_usual_order() const {
 
 bool TableHeading::take_units(std::string_view line) {
   const std::string text = uncommented(line);
-  const Cells units = separator_ == ' ' ? split_outside_brackets(text) : split_at(text, separator_);
-  const auto is_value = [](const TableCell& cell) {
-    return std::isdigit(static_cast<unsigned char>(cell.text[0])) != 0;
+  const LineFields units =
+      separator_ == ' ' ? split_outside_brackets(text) : split_csv(text, separator_);
+  const auto is_value = [](const LineField& field) {
+    return std::isdigit(static_cast<unsigned char>(field.text[0])) != 0;
   };
   if (std::ranges::none_of(units, is_unit) || std::ranges::any_of(units, is_value) ||
       (trim(line).starts_with('#') && !is_unit(*std::ranges::find_if_not(units, is_blank)))) {
     return false;
   }
   for (std::size_t i = 0; i < units.size(); ++i) {
-    const auto is_above = [&](const TableCell& title) {
+    const auto is_above = [&](const LineField& title) {
       return !intersect(title.place, units[i].place).empty();
     };
     const std::size_t column =
@@ -149,7 +150,7 @@ bool TableHeading::take_units(std::string_view line) {
 
 bool TableHeading::is_heading_of(std::string_view row) const {
   const std::vector<ColumnMeaning> usual = {{"psr"}, {"p0"}, {"dm"}, {"ra"}, {"decj"}};
-  // Whatever else it says, a line that starts "name P(ms)" or "name F0" must not be passed over.
+  // A line that starts "name P(ms)" or "name F0" is always a heading: ignoring it changes the unit.
   if (is_ruled_ ||
       (columns_[0] == usual[0] && is_among(kSpinKeys, columns_[1]) && columns_[1] != usual[1])) {
     return true;
@@ -157,15 +158,15 @@ bool TableHeading::is_heading_of(std::string_view row) const {
   if (std::ranges::any_of(titles_, is_word_of_a_sentence)) {
     return false;
   }
-  // A line of titles that the row does not fit may be passed over only if they are the usual ones.
+  // Titles that do not fit the row may be ignored only if they are the default ones.
   std::vector<ColumnMeaning> known = columns_;
   std::erase(known, ColumnMeaning{});
-  return cells_of(row) || (2 * known.size() > columns_.size() &&
-                           std::ranges::mismatch(known, usual).in1 != known.end());
+  return fields_of(row) || (2 * known.size() > columns_.size() &&
+                            std::ranges::mismatch(known, usual).in1 != known.end());
 }
 
 void TableHeading::check() const {
-  for (const std::string_view keys : kUsualOrder) {
+  for (const std::string_view keys : kDefaultOrder) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (is_among(keys, columns_[i]) && !has(keys)) {
         throw InputError(fmt::format(
@@ -179,35 +180,36 @@ void TableHeading::check() const {
   }
 }
 
-/// In psrcat's long tables, a value may be followed by an error and a reference, which have no
-/// titles. Where those cannot be told by their form, the next value is the word that starts where
-/// its title does. A column may shift the rest of the row, so the shift is carried along.
-std::optional<Cells> TableHeading::cells_under_titles(const Cells& words) const {
+/// In psrcat's long tables, a value may be followed by an untitled error and reference. If their
+/// form does not identify them, the next value is the word that starts nearest its title. A wide
+/// column may shift the rest of the row, so the shift is carried along.
+std::optional<LineFields> TableHeading::fields_under_titles(const LineFields& words) const {
   constexpr Index kMaxNewShift = 8;
-  Cells cells;
+  LineFields fields;
   Index shift = 0;
   bool value_is_next = true;
   auto word = words.begin();
-  for (const TableCell& title : titles_) {
+  for (const LineField& title : titles_) {
     const Index start = title.place.begin + shift;
-    const auto distance = [start](const TableCell& cell) {
-      return std::abs(cell.place.begin - start);
+    const auto distance = [start](const LineField& field) {
+      return std::abs(field.place.begin - start);
     };
-    value_is_next = value_is_next || cells.back().place.end >= start;
+    value_is_next = value_is_next || fields.back().place.end >= start;
     word = value_is_next ? word : std::ranges::min_element(word, words.end(), {}, distance);
     if (word == words.end() || (!value_is_next && distance(*word) > kMaxNewShift)) {
       break;
     }
     shift = word->place.begin - title.place.begin;
-    cells.push_back(*word++);
+    fields.push_back(*word++);
     value_is_next = words.end() - word > 2 && is_psrcat_error(*word) && !parse_real(word[1].text);
     word += value_is_next ? 2 : 0;
   }
-  const bool is_whole = std::none_of(columns_.begin() + std::ssize(cells), columns_.end(), is_read);
-  return is_whole ? std::optional(cells) : std::nullopt;
+  const bool is_whole =
+      std::none_of(columns_.begin() + std::ssize(fields), columns_.end(), is_read);
+  return is_whole ? std::optional(fields) : std::nullopt;
 }
 
-std::optional<Cells> TableHeading::cells_of_ruled(Cells words) const {
+std::optional<LineFields> TableHeading::fields_of_ruled(LineFields words) const {
   if (!words.empty() && words.front().place.end <= titles_.front().place.begin &&
       parse_integer(words.front().text)) {
     words.erase(words.begin());  // The row's number.
@@ -218,65 +220,65 @@ std::optional<Cells> TableHeading::cells_of_ruled(Cells words) const {
     return words;
   }
   // psrcat's short tables have no references, and align their numbers on the right.
-  Cells values = words;
+  LineFields values = words;
   std::erase_if(values, is_psrcat_error);
-  return values.size() == titles_.size() ? values : cells_under_titles(words);
+  return values.size() == titles_.size() ? values : fields_under_titles(words);
 }
 
-/// A cell for each title. In the usual order, a row may have a position or not, whatever the
-/// titles.
-std::optional<Cells> TableHeading::fit_to_titles(Cells cells) const {
-  const std::size_t filled = count_before_last_blanks(cells);
-  if (cells.size() == titles_.size() || filled == count_before_last_blanks(titles_)) {
-    cells.resize(titles_.size());
-    return cells;
+/// Returns a field for each title, or nullopt if the row does not fit. With the default column
+/// order, a row may include or omit the position, whatever the titles say.
+std::optional<LineFields> TableHeading::fit_to_titles(LineFields fields) const {
+  const std::size_t filled = count_before_last_blanks(fields);
+  if (fields.size() == titles_.size() || filled == count_before_last_blanks(titles_)) {
+    fields.resize(titles_.size());
+    return fields;
   }
-  if (cells.size() == titles_.size() + 1 && titles_.front().place.begin > 0 &&
-      parse_integer(cells.front().text)) {
-    return Cells(cells.begin() + 1, cells.end());  // The rows are numbered, under a #.
+  if (fields.size() == titles_.size() + 1 && titles_.front().place.begin > 0 &&
+      parse_integer(fields.front().text)) {
+    return LineFields(fields.begin() + 1, fields.end());  // The rows are numbered, under a #.
   }
-  if (has_usual_order() && (cells.size() == kShortRow || cells.size() == kUsualOrder.size() ||
-                            filled == kShortRow || filled == kUsualOrder.size())) {
-    cells.resize(kUsualOrder.size());
-    return cells;
+  if (has_default_order() && (fields.size() == kShortRow || fields.size() == kDefaultOrder.size() ||
+                              filled == kShortRow || filled == kDefaultOrder.size())) {
+    fields.resize(kDefaultOrder.size());
+    return fields;
   }
   return std::nullopt;
 }
 
-std::optional<Cells> TableHeading::cells_of(std::string_view row) const {
+std::optional<LineFields> TableHeading::fields_of(std::string_view row) const {
   if (is_ruled_ && separator_ == ' ') {
-    return cells_of_ruled(split_at_spaces(row));
+    return fields_of_ruled(split_at_spaces(row));
   }
   // Tabs that only align the columns make blank titles, and differ in number from row to row.
-  if (Cells words = split_at_spaces(row);
+  if (LineFields words = split_at_spaces(row);
       separator_ == '\t' && std::ranges::any_of(titles_, is_blank) &&
       std::ssize(words) + std::ranges::count_if(titles_, is_blank) == std::ssize(titles_)) {
     for (Index i = 0; i < std::ssize(titles_); ++i) {
-      words.insert(words.begin() + i, is_blank(titles_[i]) ? 1 : 0, TableCell{});
+      words.insert(words.begin() + i, is_blank(titles_[i]) ? 1 : 0, LineField{});
     }
     return words;
   }
   for (const char separator : kSeparators) {
-    if (std::optional<Cells> cells = fit_to_titles(split_cells(row, separator))) {
-      return cells;
+    if (std::optional<LineFields> fields = fit_to_titles(split_fields(row, separator))) {
+      return fields;
     }
   }
   return std::nullopt;
 }
 
 PulsarParameters TableHeading::read_row(std::string_view row, Index line_number) const {
-  const std::optional<Cells> cells = cells_of(row);
-  if (!cells) {
-    throw InputError(has_usual_order() && !is_ruled_
+  const std::optional<LineFields> fields = fields_of(row);
+  if (!fields) {
+    throw InputError(has_default_order() && !is_ruled_
                          ? "a row is a name, a period and a DM, and may go on with an RA and a Dec"
                          : fmt::format("the row has {} columns, and the heading {}",
-                                       split_cells(row, separator_).size(), titles_.size()));
+                                       split_fields(row, separator_).size(), titles_.size()));
   }
   std::vector<ColumnMeaning> columns = columns_;
   columns.insert(columns.end(), {{"ra"}, {"decj"}});  // For a row that goes on past the titles.
   PulsarParameters pulsar;
-  for (std::size_t i = 0; i < cells->size(); ++i) {
-    const std::string& text = (*cells)[i].text;
+  for (std::size_t i = 0; i < fields->size(); ++i) {
+    const std::string& text = (*fields)[i].text;
     if (columns[i] == ColumnMeaning{"psr"}) {
       pulsar.names.push_back(text);
     } else if (is_read(columns[i])) {

@@ -1,25 +1,24 @@
-// The heading of a table of pulsars, which says where a row has each quantity.
+// The heading of a table of pulsars, which says which column holds each quantity.
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "stretto/formats/timing/par_file.hpp"
 #include "timing/column_title.hpp"
-#include "timing/table_cells.hpp"
+#include "timing/line_fields.hpp"
 
 namespace stretto {
 
-/// Its errors are InputErrors with the cause alone.
+/// It throws InputError without the file and line, which the caller adds.
 class TableHeading {
  public:
-  /// That of a table without one: name, period, DM, and perhaps RA and Dec.
+  /// The default for a table with no heading: name, period, DM, and optionally RA and Dec.
   TableHeading();
 
-  /// There is none unless `line` titles a period or a frequency, and one quantity more. It may be
-  /// a comment. `is_ruled` says that a line of dashes stands above it, as in psrcat's tables.
+  /// Returns nullopt unless `line` has titles for a period or frequency and one more quantity. The
+  /// line may be a comment. `is_ruled` says that dashes precede it, as in psrcat's tables.
   static std::optional<TableHeading> parse(std::string_view line, bool is_ruled);
 
   /// If `line` is the line of units under the titles, adds them to the titles and returns true.
@@ -38,15 +37,15 @@ class TableHeading {
 
   void interpret_titles();
   bool has(std::string_view keys) const;
-  bool has_usual_order() const;
-  std::optional<Cells> cells_of(std::string_view row) const;
-  std::optional<Cells> fit_to_titles(Cells cells) const;
-  std::optional<Cells> cells_of_ruled(Cells words) const;
-  std::optional<Cells> cells_under_titles(const Cells& words) const;
+  bool has_default_order() const;
+  std::optional<LineFields> fields_of(std::string_view row) const;
+  std::optional<LineFields> fit_to_titles(LineFields fields) const;
+  std::optional<LineFields> fields_of_ruled(LineFields words) const;
+  std::optional<LineFields> fields_under_titles(const LineFields& words) const;
 
   char separator_;  // A space stands for any white space.
   bool is_ruled_;
-  Cells titles_;
+  LineFields titles_;
   std::vector<ColumnMeaning> columns_;  // [title]
 };
 

@@ -189,8 +189,8 @@ TEST_CASE("a waterfall straightens its pulse, reads little, and leaves out what 
   CHECK_FALSE(
       confirms_event(make_waterfall(source, {pulse.event, {3000, 3004}}), kDefaultPulseBlock));
   const Raster image = waterfall_figure("x", waterfall).panels.front().raster;
-  CHECK(image.cells.size() == waterfall.cells.size());
-  CHECK(std::ranges::max(image.cells) == image.palette.size() - 1);
+  CHECK(image.pixels.size() == waterfall.cells.size());
+  CHECK(std::ranges::max(image.pixels) == image.palette.size() - 1);
   // At the very start, half of the picture has no data.
   CHECK(std::isnan(make_waterfall(source, {pulse.event, {0, 4}}).profile.front()));
 }

@@ -10,26 +10,25 @@ namespace stretto {
 
 inline constexpr Index kMaxCandidateFileBytes = kGibibyte;
 
-/// The name of the ACCEL text for an input, beside it.
+/// The path of the ACCEL file for an input, in the same folder.
 Path accel_path(const Path& input, const AccelSettings& settings);
 
-/// The name of the ACCEL text to which a .cand, .txtcand or .json belongs. Any other path is its
-/// own.
+/// The path of the ACCEL file to which a .cand, .txtcand or .json belongs. Others are unchanged.
 Path accel_path_of_companion(const Path& path);
 
 /// The name of an ACCEL file or of a companion, without its folder, in two parts.
 struct AccelName {
   explicit AccelName(const Path& accel);
 
-  /// What a fold of a candidate, counted from 1, is called: ACCEL_Cand_3 or JERK_Cand_3.
+  /// The name for the fold of a candidate, counted from 1: ACCEL_Cand_3 or JERK_Cand_3.
   std::string fold_name(Index number) const;
 
   std::string root;    ///< As "beam_DM12.50".
   std::string search;  ///< As "_ACCEL_200". Empty if the name is of another form.
 };
 
-/// Writes all four, even with no candidates. None appears unless all could be written, and the text
-/// appears last. Throws OutputError.
+/// Writes all four files, even with no candidates. None appears unless all could be written, and
+/// the ACCEL text appears last. Throws OutputError.
 void write_accel_files(const Path& accel, const SearchRecord& record);
 
 /// Throws OutputError if one of those files would replace a file of another kind.
@@ -41,13 +40,13 @@ SearchedSeries searched_series(const Inf& inf, const Path& file);
 struct AccelResult {
   SearchedSeries series;
   std::vector<FourierCandidate> candidates;
-  /// The search's -sigma. Only the JSON has it, so without it the values are rounded as in the
-  /// text.
+  /// The search's -sigma, which only the JSON has. If it is absent, the candidates came from the
+  /// text, and their values are rounded.
   std::optional<double> sigma_threshold;
 };
 
-/// Reads the JSON if it was written with this very text, or if the text is gone. Otherwise it reads
-/// the text, and warns of any JSON that it passed over. Throws InputError.
+/// Reads the JSON if its digest matches the text, or if the text is missing. Otherwise it reads the
+/// text, and warns if it ignored a JSON. Throws InputError.
 AccelResult read_accel_files(const Path& accel, const WarningHandler& warn);
 
 }  // namespace stretto

@@ -24,7 +24,7 @@ struct SearchRecord {
   const Provenance& provenance;
 };
 
-/// What ties the JSON to one ACCEL text: its 64-bit FNV-1a hash, in hexadecimal.
+/// The 64-bit FNV-1a hash of an ACCEL text, in hexadecimal. It ties the JSON to that text.
 std::string accel_text_digest(std::string_view text);
 
 std::string format_accel_json(const SearchRecord& record, std::string_view text_digest);

@@ -11,27 +11,27 @@
 
 namespace stretto {
 
-/// Readers refuse a harmonic of more power, so that any sum of powers is finite.
-inline constexpr double kLargestHarmonicPower = 1e300;
+/// Readers refuse a harmonic with more power than this, so that any sum of powers is finite.
+inline constexpr double kMaxHarmonicPower = 1e300;
 
-/// The table of candidates, the table of their harmonics, and the .inf. The candidates must have
-/// been refined. A cell that is too long widens its row; PRESTO would cut it. A `jerk` search has
-/// columns for w.
+/// Formats the table of candidates, the table of their harmonics, and the .inf. The candidates must
+/// have been refined. An overlong field widens its row, where PRESTO would truncate it. A `jerk`
+/// search has columns for w.
 std::string format_accel_text(std::span<const FourierCandidate> candidates, const InfFile& inf,
                               bool jerk = false);
 
 struct AccelText {
   Inf inf;
-  /// As printed, and so rounded. PRESTO may have cut a harmonic's z, w, phase, centroid or purity
-  /// beyond reading; it is then NaN.
+  /// The values are rounded as printed. A harmonic's z, w, phase, centroid or purity is NaN if
+  /// PRESTO truncated it too far to be read.
   std::vector<FourierCandidate> candidates;
 };
 
 /// Whether `text`, the start of a file, opens as an ACCEL file does.
 bool is_accel_text(std::string_view text);
 
-/// Reads ours or PRESTO's, with or without the columns of a jerk search. `text` is as read_text()
-/// gives it; `origin` names it in errors and warnings. Throws InputError.
+/// Reads Stretto's or PRESTO's file, with or without the columns of a jerk search. `text` is as
+/// read_text() gives it; `origin` names it in errors and warnings. Throws InputError.
 AccelText parse_accel_text(std::string_view text, const Path& origin, const WarningHandler& warn);
 
 /// One line for each candidate: power, sigma, harmonics, r, frequency, z and w.

@@ -11,13 +11,13 @@
 
 namespace stretto {
 
-/// A figure that follows from a time, such as a speed-up.
+/// A number derived from a time, such as a speed-up.
 struct DerivedFigure {
   std::string name;
   double value = 0.0;
 };
 
-/// The resource whose peak rate sets the least time that some work could take.
+/// The resource that bounds a workload, and the time that the work takes at its peak rate.
 struct BindingLimit {
   std::string resource;
   double seconds = 0.0;
@@ -25,18 +25,18 @@ struct BindingLimit {
 
 struct Measurement {
   std::string workload;
-  std::string variant;          ///< What ran, and on what, if the workload has several rows.
-  std::vector<double> seconds;  ///< Of each timed run, ascending.
-  double work = 0.0;            ///< In one run.
+  std::string variant;          ///< Tells apart the measurements of one workload.
+  std::vector<double> seconds;  ///< The time of each run, ascending.
+  double work = 0.0;            ///< The amount of work in one run.
   std::string work_unit;
   std::optional<BindingLimit> limit;
   Index peak_bytes = 0;            ///< On the device; for a whole process, resident on the host.
-  std::optional<double> energy_j;  ///< Of the device, for one run.
-  std::vector<StepTime> stages;    ///< For one run.
+  std::optional<double> energy_j;  ///< The energy that the device used in one run.
+  std::vector<StepTime> stages;    ///< The time of each step in one run.
   std::vector<DerivedFigure> figures;
 
   double median_s() const;
-  /// The distance between the quartiles, over the median.
+  /// The interquartile range, divided by the median.
   double spread() const;
 };
 
@@ -49,7 +49,7 @@ struct BenchmarkReport {
   std::vector<Measurement> measurements;
 };
 
-/// The hardware, and the table's titles.
+/// Describes the hardware, and gives the table's column titles.
 std::string format_benchmark_heading(const BenchmarkReport& report);
 std::string format_benchmark_row(const Measurement& measurement);
 std::string format_benchmark_json(const BenchmarkReport& report);

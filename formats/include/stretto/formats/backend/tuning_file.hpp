@@ -9,7 +9,7 @@
 namespace stretto {
 
 struct SavedTuning {
-  std::string version;  ///< Of the Stretto that measured it.
+  std::string version;  ///< The version of Stretto that measured it.
   std::string backend;
   std::string device;
   Tuning values;

@@ -35,8 +35,8 @@ enum class FileKind {
   dm_plan,
   benchmark_json,
   plot,
-  /// Any other output whose suffix the tool chooses, such as a .mask or a .pfd. An output whose
-  /// whole name the user chooses needs a kind of its own, with a row in file_signatures.cpp.
+  /// Any other output whose suffix the tool chooses, such as a .mask or a .pfd. If the user chooses
+  /// the whole name, the output needs its own kind and an entry in file_signatures.cpp.
   other_output,
 };
 
@@ -54,8 +54,8 @@ struct FileVersion {
   bool operator==(const FileVersion&) const = default;
 };
 
-/// A regular file, open for reading at any position from any thread. All that it reads comes from
-/// one version of the file. Throws InputError.
+/// A regular file that any thread can read at any position. A read fails if the file has changed
+/// since it was opened. Throws InputError.
 class InputFile {
  public:
   explicit InputFile(Path path);
@@ -68,12 +68,12 @@ class InputFile {
   const Path& path() const { return path_; }
   Index size() const { return version_.bytes; }
   const FileVersion& version() const { return version_; }
-  /// For system calls that this class does not wrap. It stays this object's to close.
+  /// For system calls that this class does not wrap. The caller must not close it.
   int descriptor() const { return descriptor_; }
 
   /// Fills `bytes`, or throws.
   void read(Index offset, std::span<std::byte> bytes) const;
-  /// Fewer, if the file is shorter.
+  /// Returns the first `count` bytes, or the whole file if it is shorter.
   std::string first_bytes(Index count) const;
 
  private:
@@ -84,19 +84,19 @@ class InputFile {
   FileVersion version_;
 };
 
-/// Throws OutputError unless a file of this kind may take the name. It may if the name is free, or
-/// belongs to a file that is empty, of the same kind, or a damaged file of that kind. Every writer
-/// calls this. Call it directly to refuse before the work an output that is created after it.
+/// Throws OutputError if `path` is an existing file that an output of this kind must not replace.
+/// It may replace an empty file, or a whole or damaged file of the same kind. Every writer calls
+/// this. Call it directly to fail early if the output is only created after the work.
 void check_replaceable(const Path& path, FileKind kind);
 
-/// A file that appears whole or not at all. It is written under a hidden name beside its own, and
-/// removed unless it is committed. It holds no descriptor between calls, so a process can have
-/// thousands. Create it before the work: it is refused if another run writes the same name between
-/// its creation and its commit. Throws OutputError.
+/// A file that appears whole or not at all. It is written under a hidden name in the same folder,
+/// and removed unless it is committed. It holds no descriptor between calls, so a process can have
+/// thousands. Create it before the work: commit() then fails if another run has written the same
+/// name in the meantime. Throws OutputError.
 class OutputFile {
  public:
-  /// Chooses a file that does hold a descriptor. It suits many small writes, can be read back and,
-  /// where the file system allows, has no name until commit(), so even SIGKILL leaves nothing.
+  /// Selects a file that stays open. It suits many small writes and can be read back. Where the
+  /// file system allows, it has no name until commit(), so even SIGKILL leaves nothing.
   struct KeepOpen {};
 
   OutputFile(Path path, FileKind kind);
@@ -109,25 +109,25 @@ class OutputFile {
 
   /// Several threads may write at once, to different places.
   void write(Index offset, std::span<const std::byte> bytes) const;
-  /// Makes `text` the start of the file.
+  /// Writes `text` at offset 0.
   void write(std::string_view text) const;
 
   // These two need KeepOpen.
-  /// Claims the space now, where the file system can, so that a full disk shows before the work.
+  /// Allocates the space now, if the file system can, so that a full disk shows before the work.
   void reserve(Index bytes) const;
   void read(Index offset, std::span<std::byte> bytes) const;
 
-  /// Gives the file its name, in place of the file that had it when this one was created. Throws if
-  /// another run has since written other bytes there.
+  /// Gives the file its final name, replacing any file that was there when this one was created.
+  /// Throws if another run has since written different bytes there.
   void commit();
-  /// Commits in order the files of one result. Of two runs that commit different results under the
-  /// same names at once, at least one throws.
+  /// Commits the files of one result, in order. If two runs commit different results under the same
+  /// names at once, at least one of them throws.
   static void commit_together(const std::vector<OutputFile*>& files);
   /// As commit(), and returns only once the content and the name would outlast a power cut. Call
   /// this before removing what the file was made from.
   void commit_durably();
-  /// Commits durably, or returns false if anything has the name. Of all the processes that try at
-  /// once, on any nodes, one succeeds.
+  /// Commits durably, or returns false if the path exists. If several processes try at once, on any
+  /// nodes, exactly one succeeds.
   [[nodiscard]] bool commit_unless_present();
 
  private:
@@ -140,25 +140,24 @@ class OutputFile {
   void close_under_hidden_name();
   bool take_free_name();
   void take_name();
-  void check_uncontested();
+  void check_no_conflict();
 
   Path path_;
-  Path hidden_;                        // Its hidden name, while it has one.
-  int descriptor_ = -1;                // With KeepOpen, until it is committed.
-  std::optional<FileVersion> holder_;  // The file that is expected to have the name, if any.
+  Path hidden_;                          // Empty while the file has no hidden name.
+  int descriptor_ = -1;                  // Open only with KeepOpen, until the commit.
+  std::optional<FileVersion> expected_;  // The file expected at `path_`, if any.
 };
 
-/// All of a file. Throws InputError.
+/// Reads a whole file. Throws InputError.
 std::string read_bytes(const Path& path, Index max_bytes = kGibibyte);
 
-/// Writes a file whole, or not at all. Of several runs that write it at once, the last wins. Throws
-/// OutputError.
+/// Writes a file whole or not at all. Among concurrent runs, the last wins. Throws OutputError.
 void write_bytes(const Path& path, FileKind kind, std::string_view bytes);
 
-/// Whether anything has the name. A link that leads nowhere does, and is reported when it is read.
+/// Whether the path exists. A dangling link counts, so that reading it reports an error.
 bool is_present(const Path& path);
 
-/// Returns work(). An InputError of its that names no file is given this one.
+/// Returns work(). If that throws an InputError that names no file, `input` is added to it.
 template <class Work>
 auto with_file_context(const Path& input, const Work& work) {
   try {
@@ -171,15 +170,14 @@ auto with_file_context(const Path& input, const Work& work) {
   }
 }
 
-/// One spelling for each entry of a folder. If the entry is a link, it is not followed.
+/// The path with its folder made canonical, for comparing paths. A final link is not followed.
 Path entry_name(const Path& path);
 
-/// Removes a file that one of this kind could replace. Throws OutputError, unless the file is gone
-/// afterwards.
+/// Removes the file, if there is one and check_replaceable() allows it. Throws OutputError.
 void remove_file(const Path& path, FileKind kind);
 
-/// Removes every OutputFile that is not yet committed, and blocks all later ones for good. It is
-/// for a process about to die of a signal: call it from an ordinary thread, not from a handler.
+/// Removes every uncommitted OutputFile, and blocks all later ones for ever. A process that is
+/// about to exit on a signal calls this from an ordinary thread, not from the signal handler.
 void abandon_outputs();
 
 }  // namespace stretto

@@ -1,5 +1,4 @@
-// The page that tells a person what the search of a beam found. It needs no other file, and no
-// network.
+// The HTML report on the search of a beam. It needs no other file, and no network.
 #pragma once
 
 #include <optional>
@@ -18,24 +17,24 @@ namespace stretto {
 struct PulseReport {
   std::vector<Candidate> candidates;
   Path summary_plot;             ///< Empty if there is none.
-  std::vector<Path> waterfalls;  ///< Likewise, for the first few candidates.
+  std::vector<Path> waterfalls;  ///< For the first few candidates; each may be empty.
 };
 
 struct BeamReport {
   std::string title;
   Path folder;  ///< The paths of all plots are relative to it.
   const CandidateList& list;
-  std::vector<std::string> cautions = {};  ///< Shown at the top.
+  std::vector<std::string> cautions = {};  ///< PlottedEvent at the top.
   std::vector<Detail> observation = {};
   std::vector<Detail> search = {};
   std::vector<Detail> cleaning = {};
   Path mask_plot = {};                     ///< Empty if there is none.
-  std::optional<PulseReport> pulses = {};  ///< If they were searched for.
+  std::optional<PulseReport> pulses = {};  ///< Absent if single pulses were not searched for.
   std::vector<StepTime> times = {};
-  std::string command = {};  ///< For a shell.
+  std::string command = {};  ///< Quoted for a shell.
 };
 
-/// What a person should know of a kept candidate, in a few words, or nothing.
+/// A short note on a kept candidate, such as a known pulsar's name. It may be empty.
 std::string remarks(const Candidate& candidate);
 
 /// As "26.76 +- 0.05", or nothing if no fold has bounded the DM.

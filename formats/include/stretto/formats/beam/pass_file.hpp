@@ -1,5 +1,4 @@
-// One saved pass of a beam's search, from which it can be resumed or merged. docs/search.md has the
-// format.
+// One pass of a beam's search, saved for resuming or merging. docs/search.md has the format.
 #pragma once
 
 #include <cstdint>
@@ -13,11 +12,11 @@
 namespace stretto {
 
 struct SavedPass {
-  std::uint64_t search_id = 0;  ///< Ties it to the search that it is part of.
+  std::uint64_t search_id = 0;  ///< Identifies the search that the pass belongs to.
   PassResult pass;
 };
 
-/// What a pass of version 1 does not say of itself, and its search's record does.
+/// What a version 1 pass file lacks, and must be taken from the search's record.
 struct UntaggedPassLayout {
   std::string periodic_method;
   std::vector<double> durations_s;  ///< [trial]

@@ -15,24 +15,24 @@ namespace stretto {
 
 struct SearchIdentity {
   std::vector<Method> steps;
-  std::string command;  ///< That began the search; see whole_search_command().
-  Digest digest;  ///< Of the steps as they were stored. Passes carry it, with the mask's added.
+  std::string command;  ///< The command that began the search; see whole_search_command().
+  Digest digest;        ///< Of the steps as stored. Each pass carries it, combined with the mask's.
 };
 
 std::string format_search_record(const std::vector<Method>& steps, const Provenance& provenance);
 /// Reads every version. `origin` names the text in errors. Throws InputError.
 SearchIdentity parse_search_record(std::string_view text, const Path& origin);
 
-/// Whether a step that both have has another version in each.
+/// Whether any step in both searches has a different version in each.
 bool have_other_methods(const SearchIdentity& a, const SearchIdentity& b);
 
-/// The first setting that differs, as "accel zmax was 10, and is now 20". If the methods differ, so
-/// may the lists of steps and settings, and only those that both have are compared.
+/// Describes the first setting that differs, as "accel zmax was 10, and is now 20". If the methods'
+/// versions differ, only the steps and settings that both searches have are compared.
 std::optional<std::string> describe_change(const SearchIdentity& then, const SearchIdentity& now);
 
 /// The words as one line for a POSIX shell, quoted where they need it.
 std::string shell_command(const std::vector<std::string>& words);
-/// The same for psrsearch, less --shard and --merge: it does all the work, or takes what is done.
+/// The psrsearch command without --shard and --merge, which runs or resumes the whole search.
 std::string whole_search_command(const std::vector<std::string>& words);
 
 }  // namespace stretto

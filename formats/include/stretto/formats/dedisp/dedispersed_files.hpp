@@ -1,4 +1,4 @@
-// Dedispersed series on their way to disk.
+// Writing dedispersed series to disk.
 #pragma once
 
 #include <memory>
@@ -25,14 +25,14 @@ std::string dm_root(const std::string& root, double dm, int decimals);
 /// Describes raw data as an .inf would, with no name and at DM 0.
 Inf describe_raw(const RawData& raw);
 
-/// Describes the series that a plan makes of `input`. The name, the DM and a barycentric epoch are
-/// left for each trial.
+/// Describes the series that a plan makes from `input`. The name, the DM and any barycentric epoch
+/// are set later, for each trial.
 Inf describe_series(Inf input, const DedispersionPlan& plan);
 
 /// No file takes its name until commit(), so a run that fails leaves nothing. Throws OutputError.
 class DedispersedFiles : public DedispersionSink {
  public:
-  /// Tells `warn` of values that did not fit their type.
+  /// Warns of values that did not fit the output type.
   virtual void commit(const WarningHandler& warn) = 0;
 };
 

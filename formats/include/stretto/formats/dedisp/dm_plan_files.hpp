@@ -14,7 +14,7 @@ namespace stretto {
 /// What PRESTO's DDplan.py prints: the limits on the resolution, then the table.
 std::string format_dm_table(const DmPlan& plan);
 
-/// What it prints before that, of the raw file from which the settings came.
+/// The lines that DDplan.py prints first, about the raw file that gave the settings.
 std::string format_dm_plan_source(const DmPlanSettings& settings, const Path& raw);
 
 /// As "1024 channels over 300 MHz about 1400 MHz, sampled every 64 us".

@@ -1,4 +1,4 @@
-// What prepdata and prepsubband have written, as raw data to be prepared again.
+// Reads the outputs of prepdata and prepsubband as raw data, so that they can be processed again.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@
 
 namespace stretto {
 
-/// Its shape has no gaps: what the .inf lists as breaks is in the files, and is read as it stands.
+/// Its shape has no gaps: the breaks that the .inf lists are padded in the files, and read as data.
 class PreparedData : public RawSource {
  public:
   /// Its channels are those of the raw data that the files were made from.
@@ -27,7 +27,7 @@ std::unique_ptr<PreparedData> open_subband_data(const std::vector<Path>& paths,
 
 /// Whether the suffix is one that open_series_data() takes.
 bool names_series(const Path& path);
-/// Whether the name is that of a sub-band, or of the .inf of some.
+/// Whether the path is that of a sub-band or of a .sub.inf.
 bool names_subband(const Path& path);
 
 /// ROOT.sub07, with as many digits as the last of `subbands` needs.

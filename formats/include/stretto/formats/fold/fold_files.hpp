@@ -1,7 +1,6 @@
 // A folded candidate as PRESTO's .pfd and .bestprof, and as the page by which people judge it.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "stretto/fold/fold_targets.hpp"
@@ -10,20 +9,20 @@
 
 namespace stretto {
 
-/// All that the files say about one fold.
+/// Everything that the files record about one fold.
 struct FoldRecord : SearchedFold {
   std::string input_name;  ///< Without its folder.
   std::string candidate;
   std::string pfd_name;
-  const Inf& inf;  ///< Of the input. Its `samples` are those that could have been folded.
+  const Inf& inf;  ///< Describes the input. Its `samples` is the number available for folding.
 };
 
-/// A .pfd takes its sub-bands to be alike. If the lowest is short of channels, it is described as
-/// reaching below the band, so that each one's top channel has its true frequency. A band with gaps
-/// is described as an even one between the same ends, with its profiles turned to match.
+/// A .pfd assumes equal sub-bands. If the lowest has fewer channels, the header extends it below
+/// the band, so that each sub-band's top channel has its true frequency. A band with gaps is
+/// described as an even band between the same ends, and its profiles are rotated to match.
 std::string format_pfd(const FoldRecord& record);
 
-/// The size of a .pfd, less its four names.
+/// The size of a .pfd, not counting the four names in its header.
 Index pfd_bytes(int subints, int subbands, int bins, const FoldGrid& grid);
 
 std::string format_bestprof(const FoldRecord& record);

@@ -18,7 +18,7 @@ struct FoldInput {
   /// `cleaning` may be null. A track starts at the first spectrum.
   FoldInput(const RawData& raw, const CleaningPlan* cleaning,
             std::optional<BarycentricTrack> track);
-  /// A series, which is folded in its own time.
+  /// For a time series, which is folded without further barycentring.
   FoldInput(const RawSource& series, Inf series_inf, const Path& path);
 
   Inf inf;
@@ -42,7 +42,7 @@ struct FoldPlots {
 struct FoldedFiles {
   /// [target]: its result, or why it has none and no files. The result's `plot` is the PNG.
   std::vector<std::variant<FoldResult, std::exception_ptr>> results;
-  int readings = 0;  ///< Of the data: 1, unless memory was short.
+  int readings = 0;  ///< How often the data were read: once, unless memory was short.
   RemovedSamples removed;
 };
 
@@ -52,7 +52,7 @@ FoldedFiles fold_to_files(const Resources& resources, const FoldInput& input,
                           std::span<const NamedFoldTarget> targets, const FoldSettings& settings,
                           FoldPlots plots, const WarningHandler& warn);
 
-/// About the most that the files of one target take, with the default settings and a PNG.
+/// An approximate upper bound on one target's files, with the default settings and a PNG.
 Index fold_output_bytes(const RawShape& shape);
 
 }  // namespace stretto

@@ -4,9 +4,8 @@
 
 namespace stretto {
 
-/// Tells apart the files that the steps of a search hand on to each other: by suffix for the
-/// formats that have one, and otherwise by how the file begins. Any other is unknown. Throws
-/// InputError.
+/// Identifies the files that the steps of a search pass on: by suffix if the format has one, and
+/// otherwise by the first bytes. Any other file is `unknown`. Throws InputError.
 FileKind kind_of(const Path& path);
 
 }  // namespace stretto

@@ -11,8 +11,7 @@
 
 namespace stretto {
 
-/// One line of the text and one member of the JSON. Either name may be empty, to leave it out
-/// there.
+/// One line of the text and one member of the JSON. An empty label or key leaves that one out.
 struct Fact {
   using Value = std::variant<std::string, bool, Index, double, std::vector<Range>>;
 
@@ -23,7 +22,7 @@ struct Fact {
 
 struct FileReport {
   std::vector<Path> paths;  ///< Several only for an observation in many files.
-  std::string kind;         ///< The format's word in the JSON.
+  std::string kind;         ///< The format's name in the JSON.
   std::string title;        ///< Its name in the text.
   std::vector<Fact> facts;
   std::vector<std::string> oddities;  ///< Each is "file: what was found, and how it is read".
@@ -33,7 +32,7 @@ struct FileReport {
 struct ReportOptions {
   RawOverrides overrides;
   bool check = false;  ///< Read all the samples, and add what they show.
-  /// Takes the fraction of a check that is done.
+  /// Receives the fraction of a check that is done.
   Monitor::ProgressHandler on_progress = [](double) {};
 };
 

@@ -1,5 +1,5 @@
-// A page of plots as a value, and its rendering as PNG or PostScript. All text is drawn as it
-// stands, with no markup. In text that is not valid UTF-8, each byte outside ASCII shows as '?'.
+// Describes a page of plots, and saves it as PNG or PostScript. Text is drawn literally, with no
+// markup. In text that is not valid UTF-8, each byte outside ASCII shows as '?'.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +41,7 @@ struct PageArea {
 
 struct AxisTick {
   double fraction = 0.0;  ///< 0 at the low end of the axis, and 1 at the high end.
-  std::string number;     ///< It is left out if it would run into that of an earlier tick.
+  std::string number;     ///< The label. It is left out if it would overlap an earlier tick's.
 };
 
 struct PlotAxis {
@@ -49,39 +49,52 @@ struct PlotAxis {
   double low = 0.0;
   double high = 1.0;
   bool logarithmic = false;
-  double tick = 0.0;  ///< Between its numbers. 0 chooses a step that suits its length.
+  double tick = 0.0;  ///< The step between numbered ticks. 0 chooses one to suit the axis.
   std::vector<AxisTick> ticks = {};  ///< If there are any, they replace the ticks at round values.
 };
 
 /// 0 at the low end of the axis, and 1 at the high end.
 double fraction_along(const PlotAxis& axis, double value);
 
-/// The least of 1, 2 and 5 times a power of ten that fits a linear axis `max_ticks` times at most.
+/// The smallest step of 1, 2 or 5 times a power of ten that cuts a linear axis into at most
+/// `max_ticks` parts.
 double tick_for(const PlotAxis& axis, int max_ticks);
 
-/// The same axis, for a panel that shares it with a neighbour.
+/// The axis without its label and numbers, for a panel that shares it with a neighbour.
 PlotAxis unlabelled(PlotAxis axis);
 
-/// An axis on which every channel has an equal share, after `empty_below` shares that have none.
-/// `freq_mhz` are the channels' centres, ascending. If the band has gaps, they take no room, and
-/// the numbers are the true frequencies of the channels at which they stand.
+/// An axis that gives every channel an equal width, with room for `empty_below` missing channels at
+/// the low end. `freq_mhz` are the channel centres, ascending. Gaps in the band take no room: the
+/// ticks are then placed at channels, and show their true frequencies.
 PlotAxis frequency_axis(std::span<const double> freq_mhz, double channel_width_mhz,
                         int empty_below = 0);
 
 enum class Stroke { solid, dashed, dotted };
 
-/// Straight lines between points. One that is not finite, or has no logarithm, leaves a break.
-/// Points may far outnumber the pixels: the extremes within each pixel are drawn.
+/// Points joined by straight lines. The line breaks at a point that is not finite, or not positive
+/// on a logarithmic axis. Points may far outnumber pixels: the extremes in each pixel are drawn.
 struct Curve {
   std::vector<double> x;
   std::vector<double> y;
   Colour colour = colours::kBlack;
   Stroke stroke = Stroke::solid;
   double width = 1.5;
-  std::string name = {};  ///< For the key at the panel's top left. Empty: not listed.
+  std::string name = {};  ///< For the legend at the top left. An empty name is not listed.
 };
 
-enum class Symbol { ring, disc, cross };
+/// A step plot of `values`, each of which takes an equal part of the linear axis `x`.
+Curve step_curve(const PlotAxis& x, const std::vector<double>& values, double width = 1.5);
+
+/// A horizontal line at `y`, from one end of the axis `x` to the other.
+Curve level_line(const PlotAxis& x, double y, Colour colour, Stroke stroke, double width = 1.0);
+
+/// Swaps x and y.
+Curve transposed(Curve curve);
+
+/// The colour at `fraction`, from 0 to 1, of a gradient through evenly spaced `stops`.
+Colour gradient_colour(const std::vector<Colour>& stops, double fraction);
+
+enum class Symbol { ring, disc };
 
 /// A symbol at each point that is finite and inside the panel's ranges.
 struct Markers {
@@ -90,18 +103,18 @@ struct Markers {
   std::vector<double> diameter_pixels = {6.0};  ///< One for each point, or one for all.
   Colour colour = colours::kBlack;
   Symbol symbol = Symbol::ring;
-  std::string name = {};  ///< For the key, as a curve's.
+  std::string name = {};  ///< For the legend, as in Curve.
 };
 
-/// Coloured cells that fill a panel. Give it no more of them than the panel has pixels.
+/// An image that fills a panel. It should have no more pixels than the panel has.
 struct Raster {
   int columns = 0;
-  std::vector<std::uint8_t> cells;  ///< [row from the bottom][column]: indices into the palette.
+  std::vector<std::uint8_t> pixels;  ///< [row from the bottom][column]: indices into the palette.
   std::vector<Colour> palette;
 };
 
 struct Panel {
-  PageArea area;  ///< Of the frame. Numbers, labels and the title lie outside it.
+  PageArea area;  ///< The frame. Numbers, labels and the title lie outside it.
   std::string title;
   PlotAxis x;
   PlotAxis y;
@@ -128,11 +141,11 @@ struct Figure {
 /// Whether this build has the plotting library.
 bool can_plot();
 
-/// Writes PostScript if `path` ends in .ps or .eps, and otherwise PNG, whole or not at all. A
-/// failure goes to `warn`, and gives false.
+/// Writes PostScript if `path` ends in .ps or .eps, and otherwise PNG, whole or not at all. On
+/// failure it calls `warn` and returns false.
 bool save_figure(const Figure& figure, const Path& path, const WarningHandler& warn);
 
-/// Removes a plot, if it can, so that an earlier run's does not pass for that of new results.
+/// Removes an old plot, if possible, so that it is not mistaken for a plot of the new results.
 void discard_plot(const Path& path);
 
 struct FigureFile {
@@ -140,8 +153,8 @@ struct FigureFile {
   Path path;
 };
 
-/// The same for many, on up to `threads` threads, and says which were written. Only the calling
-/// thread calls `warn`.
+/// Saves many figures on up to `threads` threads, and returns which of them were written. Only the
+/// calling thread calls `warn`.
 std::vector<bool> save_figures(const std::vector<FigureFile>& files, int threads,
                                const WarningHandler& warn);
 

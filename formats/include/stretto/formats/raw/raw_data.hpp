@@ -15,22 +15,22 @@ namespace stretto {
 
 inline constexpr int kMaxPolarisations = 16;
 inline constexpr Index kMaxSpectra = Index{1} << 40;
-/// Gaps may be this many times as long as the recorded data. More means a wrong start time.
+/// The limit on total gap length over recorded length. Longer gaps mean a wrong start time.
 inline constexpr Index kMaxGapRatio = 100;
 
 enum class RawFormat { sigproc, psrfits };
 
-/// PRESTO's -invert does not reverse a band. It states that the band falls in PSRFITS, and that it
-/// rises in a SIGPROC file. This is what invert_band does if the header already says the same.
+/// PRESTO's -invert does not reverse a band. It asserts that the band falls in PSRFITS, or rises in
+/// a SIGPROC file. This chooses what invert_band does when the header already says so.
 enum class RedundantInvert { reverse, reverse_and_warn, ignore };
 
-/// What the user knows better than the headers.
+/// Values from the user, which take precedence over the headers.
 struct RawOverrides {
   std::optional<RawFormat> format;  ///< Files of the other format are refused.
   std::optional<std::string> telescope;
   std::optional<double> ra_deg;
   std::optional<double> dec_deg;
-  std::optional<Mjd> start;                 ///< Of the earliest file. The others move with it.
+  std::optional<Mjd> start;                 ///< Of the earliest file; the others shift with it.
   std::optional<double> first_channel_mhz;  ///< The centre of the channel that is stored first.
   std::optional<double> channel_step_mhz;   ///< Negative if the highest frequency is stored first.
   bool invert_band = false;                 ///< The channels are stored in the other order.
@@ -48,7 +48,7 @@ struct RawOverrides {
   }
 };
 
-/// How samples lie in a file: by time, then polarisation, then channel, with no padding.
+/// The layout of the samples in a file: [time][polarisation][channel], with no padding.
 struct StoredSamples {
   int channels = 0;
   int polarisations = 1;
@@ -64,8 +64,8 @@ struct StoredSamples {
   friend bool operator==(const StoredSamples&, const StoredSamples&) = default;
 };
 
-/// value = ((sample - zero) * scale + offset) * weight. Each flag is false if its term changes
-/// nothing in any row, or if the user has turned it off.
+/// value = ((sample - zero) * scale + offset) * weight. A flag is false if its term changes nothing
+/// in any subint, or if the user has turned it off.
 struct Calibration {
   double zero = 0.0;
   bool scales = false;
@@ -76,7 +76,7 @@ struct Calibration {
   bool keeps_integers() const { return zero == 0.0 && !scales && !offsets && !fractional_weights; }
 };
 
-/// One file, as it is read. Unknown text is empty.
+/// Describes one file as Stretto reads it. Unknown text is empty.
 struct RawFileInfo {
   Path path;
   RawFormat format = RawFormat::sigproc;
@@ -86,16 +86,16 @@ struct RawFileInfo {
   std::optional<int> beam_number;  ///< Within a multibeam receiver.
   std::string feed;                ///< "LIN" or "CIRC".
   std::string polarisation_order;  ///< Such as "AABBCRCI" or "IQUV".
-  double coherent_dm = 0.0;        ///< What was removed within each channel.
+  double coherent_dm = 0.0;        ///< The DM removed within each channel.
   /// SIGPROC's refdm. Some writers put the coherent DM there, and others the source's.
   double reference_dm = 0.0;
   double sample_time_s = 0.0;
   StoredSamples samples;
   Calibration calibration;
-  Index header_bytes = 0;  ///< All that stands before the first row.
-  Index row_spectra = 0;   ///< A SIGPROC file is one row.
-  Index spectra = 0;       ///< Those that the file holds.
-  Range extent;            ///< Its place among the observation's spectra, dropped rows included.
+  Index header_bytes = 0;    ///< The bytes before the first subint.
+  Index subint_spectra = 0;  ///< A SIGPROC file is one subint.
+  Index spectra = 0;         ///< The spectra stored in the file.
+  Range extent;              ///< The observation's spectra that it spans, dropped subints included.
   std::vector<std::string> oddities;  ///< Each says what was found and how it is read.
 
   /// Whether its writer had already summed two polarisations.
@@ -106,13 +106,13 @@ struct RawFileInfo {
   }
 };
 
-/// Samples are presented as stored wherever that is exact, as wider integers if two polarisations
-/// are summed or a spectrum does not fill whole bytes, and as floats if they have to be scaled.
-/// No file stays open between calls, so an observation may have thousands.
+/// read() gives samples in their stored type if that is exact. It gives wider integers if two
+/// polarisations are summed or a spectrum does not fill whole bytes, and floats if samples must be
+/// scaled. No file stays open between calls, so an observation may have thousands.
 class RawData : public RawSource {
  public:
-  /// Takes the files in any order. It reads their headers and the few values that head each PSRFITS
-  /// row. Their oddities go to `warn` once all are accepted. Throws InputError.
+  /// Takes the files in any order. It reads their headers, and the times and calibration of each
+  /// PSRFITS subint. Oddities go to `warn` once all files are accepted. Throws InputError.
   RawData(const std::vector<Path>& paths, const RawOverrides& overrides,
           const WarningHandler& warn);
   ~RawData() override;
@@ -127,12 +127,12 @@ class RawData : public RawSource {
   const Observation& observation() const { return files().front().observation; }
   /// The file to name in messages.
   const Path& path() const { return files().front().path; }
-  /// The spectra that PRESTO reads, and clips, at a time: a PSRFITS row, or else the usual block.
+  /// How many spectra PRESTO reads and clips at a time: a PSRFITS subint, or the default block.
   Index block_spectra() const;
 
   /// [file]: how many floats read() has replaced. However often a sample is read, it counts once.
   std::vector<Index> replaced_samples() const;
-  /// Gives `warn` a line for each file in which there were some.
+  /// Warns once for each file in which floats were replaced.
   void report_replacements(const WarningHandler& warn) const;
 
  private:
@@ -140,7 +140,7 @@ class RawData : public RawSource {
   std::unique_ptr<State> state_;
 };
 
-/// The format that a file's first bytes announce, if any. Throws InputError if it is unreadable.
+/// Recognises the format from a file's first bytes. Throws InputError if the file is unreadable.
 std::optional<RawFormat> detect_raw_format(const Path& path);
 
 }  // namespace stretto

@@ -16,11 +16,11 @@ namespace stretto {
 /// Room for a frequency table of kMaxChannels entries.
 inline constexpr Index kMaxSigprocHeaderBytes = 8 * kMebibyte;
 inline constexpr int kMaxSigprocStringBytes = 4096;
-/// A start time beyond this is damage, not a date.
+/// A start time beyond this MJD means a damaged header.
 inline constexpr double kMaxMjd = 1e6;
 
-/// The keys that Stretto uses, under SIGPROC's names, with the values that they have when absent.
-/// The parser checks only the syntax: whether the values make sense is for each reader to say.
+/// The keys that Stretto uses, under SIGPROC's names. The defaults stand for absent keys. The
+/// parser checks only the syntax; each reader checks that the values make sense.
 struct SigprocHeader {
   static constexpr int kFilterbank = 1;
   static constexpr int kTimeSeries = 2;
@@ -41,7 +41,7 @@ struct SigprocHeader {
   double tsamp_s = 0.0;
   double fch1_mhz = 0.0;  ///< The centre of the first channel in the file.
   double foff_mhz = 0.0;
-  std::vector<double> fchannel_mhz;  ///< In the file's order. If given, it overrides those two.
+  std::vector<double> fchannel_mhz;  ///< In the file's order. If given, it overrides fch1 and foff.
   double src_raj = 0.0;              ///< hhmmss.s as a number.
   double src_dej = 0.0;              ///< ddmmss.s as a number.
   std::optional<double> refdm;
@@ -54,20 +54,20 @@ struct SigprocHeader {
 SigprocHeader parse_sigproc_header(std::span<const std::byte> bytes, const Path& origin,
                                    const WarningHandler& warn);
 
-/// The same, from a file, of which it reads little more than the header.
+/// Parses the header of a file, and reads little more than the header.
 SigprocHeader read_sigproc_header(const InputFile& file, const WarningHandler& warn);
 
-/// The bytes of a header. Strings are cut to the 80 bytes that other readers accept, and keys that
-/// are empty or unset are left out.
+/// Returns the bytes of a header. Strings are cut to the 80 bytes that other readers accept, and
+/// empty or unset keys are left out.
 std::string format_sigproc_header(const SigprocHeader& header);
 
-/// Names the telescope and instrument, and converts the position and time. It leaves the beam at
-/// 0. Throws InputError if the start time is not a date; a senseless position becomes 0, 0.
+/// Looks up the telescope and instrument, and converts the position and time. The beam width stays
+/// 0. An invalid position becomes 0, 0. Throws InputError if the start time is not a date.
 Observation sigproc_observation(const SigprocHeader& header, const Path& origin,
                                 const WarningHandler& warn);
 
-/// Whether a file's 8- or 16-bit samples are signed. Where the header says +1, the reading under
-/// which the samples vary least from one spectrum to the next is taken, with a warning.
+/// Whether a file's 8- or 16-bit samples are signed. If the header says +1, which is ambiguous, it
+/// warns and picks the interpretation in which samples vary least from spectrum to spectrum.
 bool sigproc_samples_are_signed(const SigprocHeader& header, const InputFile& file,
                                 const WarningHandler& warn);
 

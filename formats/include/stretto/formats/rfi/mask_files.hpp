@@ -16,7 +16,7 @@ RfiMask parse_mask(std::string_view bytes, const Path& origin);
 std::string format_mask(const RfiMask& mask);
 RfiMask read_mask(const Path& path);
 
-/// Means and deviations are finite, or it throws.
+/// Throws if a mean or deviation is not finite.
 CellStatistics parse_statistics(std::string_view bytes, const Path& origin);
 std::string format_statistics(const CellStatistics& statistics);
 CellStatistics read_statistics(const Path& path);

@@ -8,7 +8,7 @@
 
 namespace stretto {
 
-/// The mask, coloured by cause, with the fractions masked by channel and by interval, beside the
+/// Plots the mask coloured by cause, the fractions masked by channel and by interval, and the
 /// statistics of each channel. `name` is the title.
 Figure rfi_figure(const std::string& name, const Observation& observation, const RawShape& shape,
                   const CellStatistics& statistics, const Flagging& flagging, const RfiMask& mask);

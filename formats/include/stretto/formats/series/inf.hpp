@@ -35,10 +35,10 @@ struct OpticalBand {
 
 struct Inf {
   std::string name;         ///< The root of the data file, as it was typed.
-  Observation observation;  ///< Its beam is the field of view for the bands other than radio.
+  Observation observation;  ///< Outside the radio band, its beam width is the field of view.
   Index samples = 0;
   double sample_time_s = 0.0;
-  /// The stretches that hold data. One that covers all the samples means "no breaks".
+  /// The ranges of samples that hold data. One range that covers them all means "no breaks".
   std::vector<Range> recorded;
   /// An artificial data set has none.
   std::variant<std::monostate, RadioBand, EnergyBand, OpticalBand> band;

@@ -11,19 +11,19 @@
 namespace stretto {
 
 struct SeriesFileOptions {
-  /// If not, shapes have no duration, an .inf is only compared with the size of its data, and inf()
-  /// may be called only for a .tim.
+  /// If false, shapes have no duration, any .inf is only checked against the size of its data, and
+  /// inf() may be called only for a .tim.
   bool needs_inf = true;
   Index first_bin = 0;            ///< See SeriesShape. It applies to spectra only.
-  bool keeps_odd_sample = false;  ///< For a pipeline that transforms nothing.
+  bool keeps_odd_sample = false;  ///< For pipelines that do no FFT.
 };
 
-/// One item for each path: .dat, .sdat, .tim or .fft, by suffix. Files are opened only when asked
-/// about, and not kept open; shape(), read() and inf() throw InputError for a bad one.
+/// Each path is one item: a .dat, .sdat, .tim or .fft, by suffix. A file is opened only when
+/// needed, and is not kept open. shape(), read() and inf() throw InputError for a bad file.
 ///
-/// Each repair is one warning. The last sample of an odd series is usually left out. The size of a
-/// series overrides its .inf, and a spectrum shorter than its .inf says is taken as cut. NaN and
-/// infinity become the mean of the rest in a series, and 0 in a spectrum.
+/// Each repair gives one warning. The last sample of an odd-length series is dropped by default.
+/// The size of a series overrides its .inf, and a spectrum shorter than its .inf says is taken as
+/// truncated. NaN and infinity become the mean in a series, and 0 in a spectrum.
 class SeriesFiles : public SeriesSource {
  public:
   SeriesFiles(std::vector<Path> paths, SeriesFileOptions options, WarningHandler warn);
@@ -35,9 +35,9 @@ class SeriesFiles : public SeriesSource {
   void read(Index item, Index first, std::span<float> values) const override;
   /// Throws InputError if the file has changed since the item was first asked about.
   InputFile open(Index item) const;
-  /// The same as read(), from the result of open(), for many small pieces.
+  /// As read(), with a file from open(). Use it for many small pieces.
   void read(Index item, const InputFile& file, Index first, std::span<float> values) const;
-  /// Those that the .inf lists, if it was needed.
+  /// The ranges that the .inf lists, or the whole item if the .inf was not needed.
   std::vector<Range> recorded(Index item) const override;
 
   const Path& path(Index item) const;
@@ -52,7 +52,7 @@ class SeriesFiles : public SeriesSource {
   std::unique_ptr<State> state_;
 };
 
-/// What a file of this name holds. Throws InputError for a suffix that SeriesFiles does not take.
+/// Tells a series from a spectrum by its suffix. Throws InputError for any other suffix.
 Domain domain_of(const Path& path);
 
 /// Whether there is no NaN and no infinity. It runs at the speed of the cache.

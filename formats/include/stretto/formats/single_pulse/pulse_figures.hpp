@@ -10,9 +10,9 @@
 
 namespace stretto {
 
-/// PRESTO's four panels, for the events from `start_s` to `end_s`: their number by S/N and by DM,
-/// S/N against DM, and DM against time. The first candidates are numbered, and interference is
-/// orange. Its size does not grow with the number of events.
+/// PRESTO's four panels, for the events from `start_s` to `end_s`: histograms of S/N and of DM, S/N
+/// against DM, and DM against time. The best candidates are numbered, and interference is orange.
+/// The figure's size in memory does not grow with the number of events.
 Figure pulse_summary_figure(const PulseRecord& record, double start_s = 0.0,
                             double end_s = std::numeric_limits<double>::infinity());
 

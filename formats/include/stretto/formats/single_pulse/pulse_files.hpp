@@ -14,7 +14,7 @@
 
 namespace stretto {
 
-/// It has its header even without events.
+/// The header line is written even if there are no events.
 std::string format_singlepulse(std::span<const PulseEvent> events);
 
 /// `text` is as read_text() gives it, and may be empty; `origin` names it in errors. The files hold
@@ -23,7 +23,7 @@ std::string format_singlepulse(std::span<const PulseEvent> events);
 std::vector<PulseEvent> parse_singlepulse(std::string_view text, const Path& origin,
                                           double sample_time_s);
 
-/// All that the lists and the plot of a search say. It borrows its parts.
+/// Everything that the lists and the plot of a search show. What it refers to must outlive it.
 struct PulseRecord {
   std::string name;  ///< The plot's title.
   const Observation& observation;

@@ -32,8 +32,8 @@ BirdieList parse_birdies(std::string_view text, const Path& origin, const Warnin
 
 BirdieList read_birdies(const Path& path, const WarningHandler& warn);
 
-/// A band for each harmonic. It holds every frequency that the pulsar can show in `observations`,
-/// of which there is at least one, at any phase of its orbit.
+/// Returns a band for each harmonic, which covers every frequency that the pulsar can show in
+/// `observations` at any orbital phase. There must be at least one observation.
 std::vector<ZapBand> bands_of_pulsar(const CataloguePulsar& pulsar, Index harmonics,
                                      std::span<const Observation> observations);
 

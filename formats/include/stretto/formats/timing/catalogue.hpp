@@ -2,7 +2,6 @@
 // describes the forms.
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,7 +12,7 @@ namespace stretto {
 
 struct Catalogue {
   std::vector<CataloguePulsar> pulsars;
-  Index without_period = 0;  ///< How many more were listed, but cannot be recognised.
+  Index without_period = 0;  ///< The number of entries left out because they have no period.
 
   /// Names match in any case, and their J or B may be left out. Returns null if there is none.
   const CataloguePulsar* find(std::string_view name) const;

@@ -10,11 +10,11 @@
 
 namespace stretto {
 
-/// A value as it is written, since an epoch or a frequency may have more digits than a double.
+/// A value as text, since an epoch or a frequency may have more digits than a double holds.
 struct Parameter {
   std::string text;
   Index line = 0;     ///< Counted from 1.
-  double unit = 1.0;  ///< In the key's usual unit: 0.001 for a table's periods in ms.
+  double unit = 1.0;  ///< Converts to the key's usual unit: 0.001 for a period in ms.
 };
 
 /// What a file says of one pulsar.
@@ -26,8 +26,8 @@ struct PulsarParameters {
 /// Whether the lines of `text` begin with the keys of an ephemeris.
 bool is_par_text(std::string_view text);
 
-/// A pulsar ends at a line that begins with @, or where the next is named. Of a key that is
-/// repeated, the last value counts. `text` is as read_text() gives it. Throws InputError.
+/// A pulsar's entry ends at a line that begins with @, or where the next pulsar is named. If a key
+/// is repeated, its last value is used. `text` is as read_text() gives it. Throws InputError.
 std::vector<PulsarParameters> parse_par(std::string_view text, const Path& origin);
 
 }  // namespace stretto

@@ -1,4 +1,4 @@
-// Where telescopes stand. sites.txt is the built-in list, and describes the form of others.
+// Telescope positions. sites.txt is the built-in list, and describes the format for users' lists.
 #pragma once
 
 #include <map>
