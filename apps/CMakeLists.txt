@@ -9,7 +9,7 @@ target_link_libraries(stretto_apps
   PUBLIC stretto_library
   PRIVATE CLI11::CLI11 OpenMP::OpenMP_CXX Threads::Threads)
 
-# Most tools are one file, so they share one set of precompiled headers. It needs their flags.
+# Most tools are one file, so they share precompiled headers, built with the tools' own flags.
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(tool_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 set_target_properties(tool_headers PROPERTIES POSITION_INDEPENDENT_CODE OFF)
@@ -17,7 +17,7 @@ target_compile_options(tool_headers PRIVATE ${CMAKE_CXX_COMPILE_OPTIONS_PIE})
 target_link_libraries(tool_headers PRIVATE stretto_apps)
 precompile_usual_headers(tool_headers)
 
-# Each NAME.cpp here is the main of the tool NAME. A tool with parts of its own keeps them in NAME/.
+# Each NAME.cpp here holds the main() of the tool NAME. Its other sources, if any, are in NAME/.
 add_custom_target(tools)
 add_dependencies(tools stretto)
 file(GLOB mains CONFIGURE_DEPENDS *.cpp)
@@ -30,9 +30,9 @@ foreach(main IN LISTS mains)
   add_dependencies(tools ${tool})
   set_property(TARGET tools APPEND PROPERTY TOOLS ${tool})
 endforeach()
-# Its transform on disk runs on the host whatever the backend.
+# realfft's transform on disk always runs on the CPU.
 target_link_libraries(realfft PRIVATE stretto_cpu)
-# The names under which PRESTO's scripts call them.
+# PRESTO's scripts call these two tools by their .py names.
 add_custom_command(TARGET ddplan POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ddplan $<TARGET_FILE_DIR:ddplan>/DDplan.py)
 add_custom_command(TARGET single_pulse_search POST_BUILD

@@ -34,7 +34,8 @@ class AccelFileSink : public CandidateSink {
  public:
   AccelFileSink(Tool& tool, const SeriesFiles& files, Provenance provenance)
       : tool_(tool), files_(files), provenance_(std::move(provenance)) {
-    // Each file would otherwise repeat the names of all the others, which may be thousands.
+    // Drop the inputs from the recorded command. Otherwise each output would list all of them, and
+    // there may be thousands.
     const std::set<std::string> inputs(tool.inputs().begin(), tool.inputs().end());
     std::erase_if(provenance_.command, [&](const auto& word) { return inputs.contains(word); });
   }
@@ -59,31 +60,28 @@ class AccelFileSink : public CandidateSink {
   Provenance provenance_;
 };
 
-/// Reports and leaves out each input that -lobin cannot describe, or whose results would replace
-/// those of an earlier one.
+/// Returns the usable inputs. An input is reported and dropped if -lobin does not apply to it, or
+/// if its output would replace an earlier input's or a file of another kind.
 std::vector<Path> usable_inputs(Tool& tool, const AccelSettings& settings, Index first_bin) {
   std::vector<Path> usable;
   std::map<Path, Path> writers;
   for (const Path& input : tool.inputs()) {
-    const auto refuse = [&](const std::string& cause) {
-      tool.report(std::make_exception_ptr(InputError(input, "not searched: " + cause)));
-    };
-    if (first_bin > 0 && input.extension() != ".fft") {
-      refuse("-lobin applies only to a .fft");
-      continue;
-    }
-    const Path accel = accel_path(input, settings);
-    const auto [writer, is_first] = writers.emplace(entry_name(accel), input);
-    if (is_first) {
-      if (tool.attempt([&] { check_accel_files_replaceable(accel); })) {
-        usable.push_back(input);
+    tool.attempt([&] {
+      if (first_bin > 0 && input.extension() != ".fft") {
+        throw InputError(input, "not searched: -lobin applies only to a .fft");
       }
-    } else if (writer->second.filename() == input.filename()) {
-      tool.console().note(input.string() + ": given twice, and searched once");
-    } else {
-      refuse(
-          fmt::format("{} is already the output for {}", accel.string(), writer->second.string()));
-    }
+      const Path accel = accel_path(input, settings);
+      const auto [writer, is_first] = writers.emplace(entry_name(accel), input);
+      if (is_first) {
+        check_accel_files_replaceable(accel);
+        usable.push_back(input);
+      } else if (writer->second.filename() == input.filename()) {
+        tool.console().note(input.string() + ": given twice, and searched once");
+      } else {
+        throw InputError(input, fmt::format("not searched: {} is already the output for {}",
+                                            accel.string(), writer->second.string()));
+      }
+    });
   }
   return usable;
 }

@@ -44,9 +44,8 @@ void declare(CommandLine& command_line, Options& options) {
                       "Plot the smearing into this .png, .ps or .eps file");
   command_line.abbreviate("outfile", 'o');
   command_line.option("output", options.plot, "The same");
-  for (const char* name : {"w", "write"}) {
-    command_line.refuse(name, "write a plan file with --plan FILE, and run it with dedisp --plan");
-  }
+  command_line.refuse({"w", "write"},
+                      "write a plan file with --plan FILE, and run it with dedisp --plan");
 
   command_line.section("Without a file");
   option('f', "fctr", sampling.centre_mhz, {1e-3, 1e7}, "Centre of the band (MHz)");
@@ -57,8 +56,8 @@ void declare(CommandLine& command_line, Options& options) {
          "Spectra in a block, which every downsampling divides");
 }
 
-/// As in PRESTO, a file outranks the options that describe the data.
-void adopt(const RawData& raw, Tool& tool, DmPlanSettings& settings) {
+/// As in PRESTO, the file's header overrides the options that describe the data.
+void take_sampling_from(const RawData& raw, Tool& tool, DmPlanSettings& settings) {
   const RawFileInfo& file = raw.files().front();
   const auto warn = [&](const std::string& message) {
     tool.console().warn(fmt::format("{}: {}", file.path.string(), message));
@@ -86,7 +85,7 @@ void adopt(const RawData& raw, Tool& tool, DmPlanSettings& settings) {
   }
 }
 
-/// As in PRESTO, a name with no known suffix gets .eps. Empty for no plot.
+/// As in PRESTO, a name with no known suffix gets .eps. Returns "" if no plot is wanted.
 std::string plot_name(const std::string& typed) {
   if (typed.empty() || typed == "/dev/null") {
     return {};
@@ -117,7 +116,7 @@ void run(Tool& tool) {
   if (!options.raw_files.empty()) {
     const RawData raw({options.raw_files.begin(), options.raw_files.end()}, raw_options.overrides(),
                       tool.console().warning_handler());
-    adopt(raw, tool, settings);
+    take_sampling_from(raw, tool, settings);
     source = format_dm_plan_source(settings, raw.path());
   } else if (raw_options.overrides().any()) {
     throw UsageError("the options for raw data need a file; see --help");

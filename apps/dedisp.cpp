@@ -1,19 +1,14 @@
-// dedisp: from raw data to one time series for each trial DM.
+// dedisp: dedisperses raw data into one time series for each trial DM.
 #include "common/options/dm_options.hpp"
-#include "common/options/plan_option.hpp"
 #include "common/outputs/dedispersion_job.hpp"
 
 namespace stretto {
 namespace {
 
-/// The rest of prepsubband's options.
-void refuse_others(CommandLine& command_line) {
-  for (const char* name : {"sub", "subdm", "runavg"}) {
-    command_line.refuse(name, "prepsubband writes and reads sub-bands");
-  }
-  for (const char* name : {"wapp", "numwapps", "window"}) {
-    command_line.refuse(name, "only SIGPROC and PSRFITS files are read");
-  }
+/// Refuses the prepsubband options that dedisp lacks.
+void refuse_unsupported(CommandLine& command_line) {
+  command_line.refuse({"sub", "subdm", "runavg"}, "prepsubband writes and reads sub-bands");
+  command_line.refuse({"wapp", "numwapps", "window"}, "only SIGPROC and PSRFITS files are read");
 }
 
 void run_plan(const SavedDmPlan& plan, DedispersionJob& job) {
@@ -30,10 +25,10 @@ void run(Tool& tool) {
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, in any order");
   const DmRangeOptions range(tool.command_line());
   const PlanOption plan_option(tool.command_line());
-  refuse_others(tool.command_line());
+  refuse_unsupported(tool.command_line());
   DedispersionJob job(tool);
   tool.parse();
-  // One length, or one set of sub-bands, would not suit all of a plan's rows.
+  // -numout and -nsub are excluded too, because no single value suits all the DM ranges of a plan.
   if (const auto plan =
           plan_option.read({"lodm", "dmstep", "numdms", "downsamp", "numout", "nsub"})) {
     run_plan(*plan, job);

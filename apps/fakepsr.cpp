@@ -1,13 +1,12 @@
-// fakepsr: filterbanks and time series of noise and pulsars, and pulsars in real data.
+// fakepsr: simulates filterbanks and time series of noise and pulsars, or injects pulsars into real
+// data.
 #include <fmt/format.h>
 
 #include "common/cli/compute.hpp"
 #include "common/cli/tool.hpp"
-#include "fakepsr/headers.hpp"
 #include "fakepsr/injection.hpp"
-#include "fakepsr/interference_options.hpp"
 #include "fakepsr/outputs.hpp"
-#include "fakepsr/pulsar_options.hpp"
+#include "fakepsr/signal_options.hpp"
 #include "stretto/formats/raw/sigproc.hpp"
 
 namespace stretto {
@@ -47,7 +46,8 @@ void declare_options(CommandLine& command_line, Options& options) {
   declare_threads(command_line, options.output.threads);
 }
 
-/// Whether the output is a time series. Throws UsageError if the options do not suit it.
+/// Returns whether the output is a time series. Throws UsageError if the options do not suit the
+/// output's format.
 bool writes_series(const CommandLine& command_line, const Path& path) {
   if (path.extension() != ".fil" && path.extension() != ".dat") {
     throw UsageError("give the output with -o NAME.fil or -o NAME.dat");
@@ -91,7 +91,7 @@ std::string format_truth(const std::vector<SimulatedPulsar>& pulsars, double dur
   return text;
 }
 
-/// Returns the duration in seconds.
+/// Writes the simulated file, and returns its duration in seconds.
 double simulate(Tool& tool, const Options& options, const Simulation& simulation, bool series,
                 double dm) {
   const RawShape raw = raw_shape(options);

@@ -24,14 +24,14 @@ void declare(CommandLine& command_line, Options& options) {
   command_line.ignore("window");
 }
 
-/// A series keeps its own DM.
+/// Returns the DM in the series' .inf, which -dm cannot change.
 double dm_of_series(const DedispersionInput& series, const Options& options, Console& console) {
-  constexpr double kRoundingOfNames = 0.005;
+  constexpr double kDmRoundingInNames = 0.005;
   const double dm = series.inf().dm();
   if (dm < 0.0) {
     throw InputError(series.path(), fmt::format("its DM, {}, is negative", dm));
   }
-  if (options.dm && std::abs(*options.dm - dm) > kRoundingOfNames) {
+  if (options.dm && std::abs(*options.dm - dm) > kDmRoundingInNames) {
     console.warn(fmt::format("-dm has no effect on a series; its DM stays {}", dm));
   }
   return dm;

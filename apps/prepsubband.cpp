@@ -14,21 +14,21 @@ constexpr int kDefaultSubbands = 32;
 struct Options {
   bool write_subbands = false;
   double subband_dm = 0.0;
-  bool running_average = false;
 };
 
 void declare(CommandLine& command_line, Options& options) {
   command_line.flag("sub", options.write_subbands, "Write the sub-bands, and not time series");
   command_line.option("subdm", options.subband_dm, {0.0, kMaxDm}, "The DM for -sub");
-  command_line.flag("runavg", options.running_average, "No effect on raw data; else refused");
+  command_line.flag("runavg", "No effect on raw data; else refused");
   command_line.ignore("wapp");
   command_line.ignore("numwapps", "N");
   command_line.ignore("window");
 }
 
-/// Sub-bands are dedispersed as channels are, in one stage.
+/// Checks the options for sub-band input. Each sub-band is treated as a channel, so there is no
+/// second level of sub-bands.
 void take_subbands(Tool& tool, const Options& options, DedispersionSettings& settings) {
-  if (options.running_average) {
+  if (tool.command_line().given("runavg")) {
     throw UsageError("-runavg is not supported: rednoise removes a drifting baseline");
   }
   if (options.write_subbands) {
@@ -57,7 +57,7 @@ void run(Tool& tool) {
   if (reads_subbands) {
     take_subbands(tool, options, settings);
   }
-  // PRESTO passes over these options, so scripts give them.
+  // These are only warnings, because PRESTO ignores the options and so scripts pass them.
   tool.warn_if_given({"runavg"}, "has no effect on raw data");
   if (options.write_subbands) {
     tool.warn_if_given({"lodm", "dmstep", "numdms"}, "has no effect with -sub");

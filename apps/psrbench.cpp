@@ -1,4 +1,4 @@
-// psrbench: times the workloads that decide a survey's cost, and tunes a backend for them.
+// psrbench: times the workloads that dominate a survey's cost, and tunes a backend for them.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,7 +7,6 @@
 #include "library/host/backends.hpp"
 #include "library/host/host_limits.hpp"
 #include "library/host/saved_tuning.hpp"
-#include "psrbench/tune.hpp"
 #include "psrbench/workloads.hpp"
 #include "stretto/formats/backend/tuning_file.hpp"
 
@@ -60,7 +59,7 @@ std::vector<Workload> select_workloads(const std::vector<std::string>& names) {
   return selected;
 }
 
-/// One that fails is reported, and the others still run.
+/// A workload that fails is reported, and the others still run.
 void run_workloads(Tool& tool, const Bench& bench, const std::vector<Workload>& workloads) {
   for (const Workload& workload : workloads) {
     if (workload.needs_gpu && !bench.has_gpu()) {
@@ -112,29 +111,29 @@ void run(Tool& tool) {
     json.emplace(options.json, FileKind::benchmark_json);
   }
 
-  Monitor stages;  // Not the tool's, which would draw a progress bar for every run.
+  Monitor step_times;  // The tool's own monitor would draw a progress bar for every run.
   const Resources given = compute.resources();
-  const Resources chosen{given.backend, stages, given.threads, given.memory_bytes};
+  const Resources chosen{given.backend, step_times, given.threads, given.memory_bytes};
   std::unique_ptr<Backend> cpu;
   std::unique_ptr<Backend> cufft;
   if (!chosen.backend.info().is_host) {
     cpu = open_cpu_backend();
     cufft = open_cuda_backend({compute.device(), CorrelationMethod::cufft});
-    apply_saved_tuning(*cpu, tool.console());
-    apply_saved_tuning(*cufft, tool.console());
+    apply_saved_tuning(*cpu, tool.messages());
+    apply_saved_tuning(*cufft, tool.messages());
   }
-  Bench bench{
-      .chosen = chosen,
-      .cufft = cufft
-                   ? std::optional<Resources>({*cufft, stages, chosen.threads, chosen.memory_bytes})
-                   : std::nullopt,
-      .cpu = cpu ? Resources{*cpu, stages, chosen.threads, available_memory_bytes() / 2} : chosen,
-      .device = compute.device(),
-      .shrink = options.shrink,
-      .runs = options.runs,
-      .scratch = options.scratch,
-      .presto = options.presto,
-      .report = {}};
+  Bench bench{.chosen = chosen,
+              .cufft = cufft ? std::optional<Resources>(
+                                   {*cufft, step_times, chosen.threads, chosen.memory_bytes})
+                             : std::nullopt,
+              .cpu = cpu ? Resources{*cpu, step_times, chosen.threads, available_memory_bytes() / 2}
+                         : chosen,
+              .device = compute.device(),
+              .shrink = options.shrink,
+              .runs = options.runs,
+              .scratch = options.scratch,
+              .presto = options.presto,
+              .report = {}};
   BenchmarkReport report{compute.provenance(),
                          chosen.backend.info().peak,
                          bench.cpu.backend.info().device,

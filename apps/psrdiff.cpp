@@ -4,7 +4,7 @@
 namespace stretto {
 namespace {
 
-// As diff's.
+// The exit codes are those of diff(1).
 constexpr int kSame = 0;
 constexpr int kDifferent = 1;
 constexpr int kTrouble = 2;

@@ -19,18 +19,17 @@ void declare(CommandLine& command_line, Options& options) {
   command_line.flag("json", options.json, "Print one JSON document instead of text");
   command_line.flag("check", options.check, "Read all the samples, and list what is odd");
   command_line.flag("join", options.join, "Take the files as one observation, as dedisp does");
-  for (const char* name :
-       {"page", "byte",     "b",   "float",   "f",     "double", "d", "fcomplex", "fc",  "dcomplex",
-        "dc",   "short",    "s",   "int",     "i",     "long",   "l", "rzwcand",  "rzw", "bincand",
-        "bin",  "position", "pos", "fortran", "index", "nph"}) {
-    command_line.refuse(name, "files are described, not listed value by value; od(1) does that");
-  }
-  for (const char* name : {"pkmb", "bcpm", "wapp", "spigot"}) {
-    command_line.refuse(name, "the only raw formats read are SIGPROC and PSRFITS");
-  }
+  command_line.refuse(
+      {"page",     "byte",    "b",     "float",    "f",   "double",  "d",     "fcomplex", "fc",
+       "dcomplex", "dc",      "short", "s",        "int", "i",       "long",  "l",        "rzwcand",
+       "rzw",      "bincand", "bin",   "position", "pos", "fortran", "index", "nph"},
+      "files are described, not listed value by value; od(1) does that");
+  command_line.refuse({"pkmb", "bcpm", "wapp", "spigot"},
+                      "the only raw formats read are SIGPROC and PSRFITS");
 }
 
-/// A file that is refused is reported, and the rest still run.
+/// If a file cannot be read, prints the error and returns a report that holds it, so that the other
+/// files are still described.
 FileReport report_or_refuse(Tool& tool, const std::vector<Path>& paths,
                             const ReportOptions& options) {
   try {

@@ -1,15 +1,15 @@
-// realfft: time series to spectra, and back.
+// realfft: Fourier transforms time series to spectra, and back.
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <system_error>
 
 #include "common/cli/compute.hpp"
 #include "common/cli/tool.hpp"
 #include "library/host/host_limits.hpp"
-#include "realfft/on_disk.hpp"
-#include "realfft/options.hpp"
 #include "realfft/outputs.hpp"
+#include "stretto/cpu/disk_fft.hpp"
 #include "stretto/spectrum/transform.hpp"
 
 namespace stretto {
@@ -25,7 +25,7 @@ void declare_options(CommandLine& command_line, RealfftOptions& options) {
   command_line.option("tmpdir", options.scratch_folder,
                       "Scratch folder for work on disk [none: the output serves]");
   command_line.option("outdir", options.output_folder, "Folder for outputs [each input's own]");
-  command_line.refuse("rednoise", "run rednoise on the spectra");
+  command_line.refuse({"rednoise"}, "run rednoise on the spectra");
 }
 
 void check_options(const RealfftOptions& options) {
@@ -42,12 +42,50 @@ void check_options(const RealfftOptions& options) {
   }
 }
 
-DiskSettings disk_settings(const RealfftOptions& options, const Resources& resources) {
-  Index memory_bytes = resources.memory_bytes;
-  if (!resources.backend.info().is_host) {  // Then the budget was measured on the device.
-    memory_bytes = std::min(memory_bytes, available_memory_bytes() / 2);
+/// Returns the host memory for a transform on disk. A GPU's budget describes the device's memory,
+/// so it is capped at half of what the host has available.
+Index host_memory_bytes(const Resources& resources) {
+  return resources.backend.info().is_host
+             ? resources.memory_bytes
+             : std::min(resources.memory_bytes, available_memory_bytes() / 2);
+}
+
+/// Transforms one item without holding it in memory. If `scratch_folder` is empty, the output file
+/// serves as scratch space. A failure is reported through the writer.
+void transform_on_disk(const SeriesFiles& files, Index item, const Path& scratch_folder,
+                       const Resources& resources, OutputWriter& writer) try {
+  const SeriesShape shape = files.shape(item);
+  const cpu::DiskFft fft(shape.values, host_memory_bytes(resources), resources.threads);
+  const InputFile input = files.open(item);
+  const OutputFile& output = writer.output(item);
+  output.reserve(shape.values * kBytes<float>);
+
+  std::optional<OutputFile>
+      own_scratch;  // It is never committed, so it never appears in the folder.
+  if (!scratch_folder.empty()) {
+    own_scratch.emplace(scratch_folder / "(scratch file)", FileKind::other_output,
+                        OutputFile::KeepOpen{});
+    own_scratch->reserve(shape.values * kBytes<float>);
   }
-  return {options.scratch_folder, memory_bytes, resources.threads};
+  const OutputFile& scratch = own_scratch ? *own_scratch : output;
+
+  cpu::DiskFftStores stores;
+  stores.read_input = [&](Index first, std::span<float> values) {
+    files.read(item, input, first, values);
+  };
+  stores.write_scratch = [&](Index first, std::span<const float> values) {
+    scratch.write(first * kBytes<float>, std::as_bytes(values));
+  };
+  stores.read_scratch = [&](Index first, std::span<float> values) {
+    scratch.read(first * kBytes<float>, std::as_writable_bytes(values));
+  };
+  stores.write_output = [&](Index first, std::span<const float> values) {
+    writer.write(item, first, values);
+  };
+  fft.run(shape.domain, stores);
+  writer.finish(item);
+} catch (const Error&) {
+  writer.discard(item, std::current_exception());
 }
 
 void run(Tool& tool) {
@@ -77,7 +115,7 @@ void run(Tool& tool) {
       continue;
     }
     tool.monitor().time(
-        "disk", [&] { transform_on_disk(files, item, disk_settings(options, resources), writer); });
+        "disk", [&] { transform_on_disk(files, item, options.scratch_folder, resources, writer); });
   }
 }
 

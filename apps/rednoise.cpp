@@ -15,7 +15,7 @@ class WhitenedWriter : public SeriesWriter {
  public:
   WhitenedWriter(Tool& tool, const SeriesFiles& files) : SeriesWriter(tool, files, whitened_path) {}
 
-  /// The spectrum appears last, so it is never without its .inf.
+  /// Commits the spectrum last, so that it never exists without its .inf.
   void finish(Index item) override {
     OutputFile& spectrum = output(item);
     Inf inf = files().inf(item).inf;
@@ -31,7 +31,7 @@ void declare_options(CommandLine& line, WhiteningSettings& settings) {
   line.option("endwidth", settings.end_width, {2, 10000}, "Bins in the longest windows");
   line.option("endfreq", settings.end_hz, {0, 1e15},
               "Frequency, in Hz, from which windows have -endwidth bins");
-  line.refuse("inplace", "the result is always written to ROOT_red.fft");
+  line.refuse({"inplace"}, "the result is always written to ROOT_red.fft");
 }
 
 void run(Tool& tool) {

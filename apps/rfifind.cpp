@@ -28,10 +28,9 @@ void declare(CommandLine& command_line, Options& options) {
   command_line.ignore("wapp");
   command_line.ignore("numwapps", "N");
   command_line.ignore("window");
-  for (const char* name : {"xwin", "rfixwin"}) {
-    command_line.refuse(name, "plots go only to files");
-  }
-  command_line.refuse("rfips", "periodic signals are masked, but not listed or plotted one by one");
+  command_line.refuse({"xwin", "rfixwin"}, "plots go only to files");
+  command_line.refuse({"rfips"},
+                      "periodic signals are masked, but not listed or plotted one by one");
 }
 
 CellStatistics saved_statistics(Tool& tool, const Options& options,
@@ -53,8 +52,8 @@ CellStatistics saved_statistics(Tool& tool, const Options& options,
   return statistics;
 }
 
-/// PRESTO's counts of cells, which it calls intervals, and then those of whole channels and
-/// intervals.
+/// Prints PRESTO's counts of cells (which its summary calls intervals), and then the counts of
+/// fully masked channels and intervals.
 void print_summary(const Findings& findings, Console& console) {
   const auto& flags = findings.flagging.flags;
   const RfiMask& mask = findings.mask;

@@ -34,7 +34,7 @@ void run(Tool& tool) {
   CandidateList list =
       monitor.time("read", [&] { return read_searches(tool, !listed_dms_only, threads); });
   if (list.searches.empty()) {
-    return;  // Every input has been reported, and an empty list would pass for a result.
+    return;  // Every input failed and was reported. An empty list would look like a real result.
   }
   monitor.time("sift", [&] { sift(list, settings); });
 

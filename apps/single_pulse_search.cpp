@@ -32,8 +32,8 @@ struct OutputOptions {
     line.option("end", end_s, {0, 1e12}, "Plot up to this time");
     line.abbreviate("start", 's');
     line.abbreviate("end", 'e');
-    line.refuse("xwin", "there is no window; open the .png");
-    line.refuse("gzip", "run gzip on the .singlepulse files afterwards");
+    line.refuse({"xwin"}, "there is no window; open the .png");
+    line.refuse({"gzip"}, "run gzip on the .singlepulse files afterwards");
   }
 
   void validate() const {
@@ -43,8 +43,8 @@ struct OutputOptions {
   }
 };
 
-/// All the trials of a run, as one observation.
-struct Gathered {
+/// The events of all the trial DMs, treated as one observation.
+struct CombinedTrials {
   Observation observation;
   double duration_s = 0.0;
   double sweep_s_per_dm = 0.0;
@@ -52,15 +52,16 @@ struct Gathered {
   std::vector<PulseEvent> events;
 };
 
-/// The starts of one observation's series can differ by the delays of dispersion.
+/// Returns whether two series start too far apart to be from one observation. Their starts may
+/// differ by a dispersion delay.
 bool is_other_epoch(const Inf& a, const Inf& b) {
   constexpr double kLongestDelay_s = 60.0;
   return std::abs(a.observation.start.seconds_since(b.observation.start)) >
          std::max(kLongestDelay_s, 0.5 * a.duration_s());
 }
 
-Gathered gather(std::vector<PulseTrial> trials, Console& console) {
-  Gathered all;
+CombinedTrials gather(std::vector<PulseTrial> trials, Console& console) {
+  CombinedTrials all;
   const auto described =
       std::ranges::find_if(trials, [](const PulseTrial& trial) { return trial.inf.has_value(); });
   if (described == trials.end()) {
@@ -94,7 +95,7 @@ Gathered gather(std::vector<PulseTrial> trials, Console& console) {
   return all;
 }
 
-/// PRESTO's: the name up to "_DM", or else without its suffix.
+/// Returns PRESTO's default root: the name up to "_DM", or else the name without its suffix.
 std::string default_root(const Path& input) {
   const std::string stem = input.stem();
   return input.parent_path() / stem.substr(0, stem.find("_DM"));
@@ -159,7 +160,7 @@ void run(Tool& tool) {
   }
 
   const std::string root = output.root.empty() ? default_root(trials.front().path) : output.root;
-  const Gathered all = gather(std::move(trials), tool.console());
+  const CombinedTrials all = gather(std::move(trials), tool.console());
   const ClusterSettings clustering = options.clustering(all.sweep_s_per_dm);
   const PulseClusters clusters = cluster_pulses(all.events, all.dms, clustering);
   const PulseRecord record{Path(root).filename(),
@@ -172,9 +173,11 @@ void run(Tool& tool) {
                            searches ? &settings : nullptr,
                            clustering};
   const std::string stem = root + "_singlepulse";
-  // Scripts run one such call for each DM, side by side, and all would claim the same name.
-  if (const bool is_share = output.no_plot && searches && paths.size() == 1 && output.root.empty();
-      !is_share) {
+  // Scripts run one -p call for each DM in parallel. Such calls write no candidate list, because
+  // they would all write the same file.
+  if (const bool is_one_dm_of_many =
+          output.no_plot && searches && paths.size() == 1 && output.root.empty();
+      !is_one_dm_of_many) {
     write_candidates(record, searches ? compute.provenance() : tool.provenance(), stem);
   }
   if (!output.no_plot) {
@@ -188,7 +191,7 @@ void run(Tool& tool) {
 }  // namespace stretto
 
 int main(int argc, char** argv) {
-  std::vector<std::string> words = stretto::spell_out({argv, argv + argc});
+  std::vector<std::string> words = stretto::expand_abbreviations({argv, argv + argc});
   std::vector<char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
   return stretto::Tool::main(static_cast<int>(arguments.size()), arguments.data(),

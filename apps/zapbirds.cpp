@@ -17,14 +17,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Editing a symbolic link edits the file that it leads to.
+/// Returns the file to edit: the target if `input` is a symbolic link, and otherwise `input`.
 Path edited_path(const Path& input) {
   std::error_code error;
   const Path target = fs::is_symlink(input, error) ? fs::canonical(input, error) : input;
   return error ? input : target;
 }
 
-/// Replaces each input in one step, so that it is at all times either as it was or wholly zapped.
+/// Replaces each input atomically, so that the file is always either unchanged or fully zapped.
 class InPlaceWriter : public SeriesWriter {
  public:
   InPlaceWriter(Tool& tool, const SeriesFiles& files) : SeriesWriter(tool, files, edited_path) {}
@@ -34,7 +34,7 @@ class InPlaceWriter : public SeriesWriter {
     if (!files().was_intact(item)) {
       throw InputError(input, "is damaged, and so is left as it is; make it again with realfft");
     }
-    // Renaming asks no leave of the file that it replaces.
+    // rename() ignores the permissions of the file that it replaces, so check them here.
     if (::access(input.c_str(), W_OK) != 0) {
       throw OutputError(input, "cannot write: " + std::generic_category().message(errno));
     }
@@ -50,43 +50,39 @@ class InPlaceWriter : public SeriesWriter {
   }
 };
 
-/// Reports and leaves out what is not a spectrum. A file that has several names is taken once.
+/// Returns the inputs that are spectra, and reports the others. A file that is named twice, or
+/// through a symbolic link, is zapped once.
 std::vector<Path> usable_inputs(Tool& tool) {
   std::vector<Path> usable;
   std::set<Path> edited;
   for (const Path& input : tool.inputs()) {
-    try {
+    tool.attempt([&] {
       check_is_spectrum(input);
       if (edited.insert(entry_name(edited_path(input))).second) {
         usable.push_back(input);
       } else {
         tool.console().note(input.string() + ": given twice, and zapped once");
       }
-    } catch (const InputError&) {
-      tool.report(std::current_exception());
-    }
+    });
   }
   return usable;
 }
 
-void declare_compatibility(CommandLine& line, bool& without_effect) {
+void declare_compatibility(CommandLine& line) {
   line.section("For PRESTO's scripts");
-  line.flag("zap", without_effect, "No effect: zapping is all that this tool does");
-  line.flag("constamp", without_effect, "No effect: zapped bins always get one amplitude");
-  for (const char* name : {"in", "out"}) {
-    line.refuse(name, "birdies cannot be measured interactively; list them for -zapfile");
-  }
+  line.flag("zap", "No effect: zapping is all that this tool does");
+  line.flag("constamp", "No effect: zapped bins always get one amplitude");
+  line.refuse({"in", "out"}, "birdies cannot be measured interactively; list them for -zapfile");
 }
 
 void run(Tool& tool) {
-  bool without_effect = false;
   int threads = 1;
   tool.declare_inputs("Spectra (.fft), which are changed");
   ZapOptions options(tool, "zapfile");
   CatalogueOption catalogue(tool);
   catalogue.declare();
   declare_threads(tool.command_line(), threads);
-  declare_compatibility(tool.command_line(), without_effect);
+  declare_compatibility(tool.command_line());
   tool.parse();
   if (!tool.command_line().given("zapfile")) {
     throw UsageError("-zapfile is required");
@@ -95,7 +91,7 @@ void run(Tool& tool) {
   const SeriesFiles files(usable_inputs(tool), {}, tool.console().warning_handler());
   const ZapSettings settings = options.settings(catalogue, files);
   InPlaceWriter writer(tool, files);
-  // The disk bounds this tool, so a GPU would add only the time that it takes to start.
+  // This tool is limited by the disk, so a GPU would only add its start-up time.
   const std::unique_ptr<Backend> backend = open_cpu_backend();
   zap({*backend, tool.monitor(), threads, available_memory_bytes()}, settings, files, writer);
 }

@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <memory>
-
-#include "fakepsr/headers.hpp"
 #include "stretto/simulate/injection.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr double kEnoughOfTheSnr = 0.95;
+constexpr double kMinSnrFraction = 0.95;
 
 }  // namespace
 
@@ -70,12 +67,12 @@ double Injection::run(const SimulationOutput& output, const Simulation& simulati
   if (!raw.gaps.empty()) {
     console.warn(name + ": the observation's gaps hold the channels' means, and no signal");
   }
-  if (const double share = copy.unweighted_share(); share < kEnoughOfTheSnr) {
+  if (const double share = copy.unweighted_share(); share < kMinSnrFraction) {
     console.note(fmt::format(
         "{}: the channels' noise is uneven, so their plain sum holds {:.0f}% of the S/N", name,
         100.0 * share));
   }
-  if (const double share = copy.unsaturated_share(); share < kEnoughOfTheSnr) {
+  if (const double share = copy.unsaturated_share(); share < kMinSnrFraction) {
     console.warn(fmt::format("{}: the samples saturate, and hold {:.0f}% of the S/N asked for",
                              name, 100.0 * share));
   }

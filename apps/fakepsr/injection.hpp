@@ -9,15 +9,16 @@
 
 namespace stretto {
 
-/// --into, and the options with which its files are read.
-class Injection {
+/// --into, and the options for reading its files.
+class Injection : OptionGroup {
  public:
   explicit Injection(Tool& tool);
 
-  /// After parsing. Throws UsageError for an option that does not go with the answer.
+  /// Returns whether --into was given. Throws UsageError for an option that conflicts with --into,
+  /// or needs it.
   bool wanted(const Path& output) const;
 
-  /// Writes the copy, and returns its duration in seconds.
+  /// Writes a copy of the observation with the signals added, and returns its duration in seconds.
   double run(const SimulationOutput& output, const Simulation& simulation) const;
 
  private:

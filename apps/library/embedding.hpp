@@ -1,4 +1,4 @@
-// What the calls of the installed library share.
+// Helpers that the functions of the installed library share.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,10 @@
 
 namespace stretto {
 
-/// The processor that a caller's options ask for.
+/// Opens the backend that a caller's options select.
 class OpenProcessor {
  public:
-  /// Takes the members of the same names in the options. Throws UsageError and DeviceError.
+  /// The arguments are the options' members of the same names. Throws UsageError and DeviceError.
   OpenProcessor(Processor processor, int device, int threads, std::size_t memory_bytes);
 
   int threads() const { return threads_; }
@@ -33,8 +33,8 @@ inline Detection detection_of(const Candidate& candidate) {
           fourier.sigma, fourier.power,  fourier.harmonics};
 }
 
-/// Returns work(), and turns our own exceptions, which are not part of the installed header, into
-/// standard ones.
+/// Returns work(). Stretto's exception types are not in the installed header, so they are converted
+/// to standard ones.
 template <class Work>
 auto with_standard_errors(const Work& work) {
   try {

@@ -37,7 +37,7 @@ BeamConfig config_of(const std::vector<std::string>& files, const RawSearchOptio
   return config;
 }
 
-/// The psrsearch command that does the same, for the report and search.json.
+/// Returns the equivalent psrsearch command, for the report and search.json.
 std::vector<std::string> command_of(const std::vector<std::string>& files,
                                     const RawSearchOptions& options) {
   std::vector<std::string> words = {"psrsearch", "-o", options.directory};

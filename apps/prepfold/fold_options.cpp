@@ -1,6 +1,5 @@
 #include "prepfold/fold_options.hpp"
 
-#include <initializer_list>
 #include <vector>
 
 namespace stretto {
@@ -8,22 +7,20 @@ namespace {
 
 constexpr int kSlowBins = 100;
 
-void refuse_the_rest(CommandLine& command_line) {
-  const auto refuse = [&](std::initializer_list<const char*> names, const char* reason) {
-    for (const char* name : names) {
-      command_line.refuse(name, reason);
-    }
-  };
-  refuse({"psr", "par", "polycos", "barypolycos", "absphase"},
-         "there is no folding from an ephemeris or a catalogue; give -p or -f and its derivatives");
-  refuse({"bin", "pb", "x", "e", "To", "w", "wdot"},
-         "there is no folding with an orbit; give -pd and -pdd");
-  refuse({"events", "days", "mjds", "double", "offset"}, "lists of events are not folded");
-  refuse({"rzwcand", "rzwfile"}, "use -accelcand and -accelfile");
-  refuse({"samples"}, "each sample is taken as an integral over its time");
-  refuse({"normalize", "runavg"}, "the data are folded as they are");
-  refuse({"scaleparts", "allgrey", "justprofs"}, "the page has one form; show_pfd draws others");
-  refuse({"debug"}, "--timing gives the time by stage");
+void refuse_unsupported(CommandLine& command_line) {
+  command_line.refuse(
+      {"psr", "par", "polycos", "barypolycos", "absphase"},
+      "there is no folding from an ephemeris or a catalogue; give -p or -f and its derivatives");
+  command_line.refuse({"bin", "pb", "x", "e", "To", "w", "wdot"},
+                      "there is no folding with an orbit; give -pd and -pdd");
+  command_line.refuse({"events", "days", "mjds", "double", "offset"},
+                      "lists of events are not folded");
+  command_line.refuse({"rzwcand", "rzwfile"}, "use -accelcand and -accelfile");
+  command_line.refuse({"samples"}, "each sample is taken as an integral over its time");
+  command_line.refuse({"normalize", "runavg"}, "the data are folded as they are");
+  command_line.refuse({"scaleparts", "allgrey", "justprofs"},
+                      "the page has one form; show_pfd draws others");
+  command_line.refuse({"debug"}, "--timing gives the time by stage");
 }
 
 }  // namespace
@@ -45,9 +42,9 @@ FoldOptions::FoldOptions(CommandLine& command_line) {
                     "Scale chi-squared so that it is 1 away from the signal");
   command_line.choice("plots", plots_, {"both", "png", "none"},
                       "Draw PNG and PostScript, or less [both; png for a list]");
-  command_line.flag("noxwin", no_window_, "Open no window; none is ever opened");
+  command_line.flag("noxwin", "Open no window; none is ever opened");
   command_line.ignore("window");
-  refuse_the_rest(command_line);
+  refuse_unsupported(command_line);
 }
 
 void FoldOptions::declare_search(CommandLine& command_line) {
@@ -58,7 +55,7 @@ void FoldOptions::declare_search(CommandLine& command_line) {
   command_line.flag("nopdsearch", no_pdot_search_, "Keep the given derivative");
   command_line.flag("nodmsearch", no_dm_search_, "Keep the given DM");
   command_line.flag("searchpdd", search_pddot_, "Search the second derivative too");
-  command_line.flag("searchfdd", search_fddot_, "The same");
+  command_line.flag("searchfdd", search_pddot_, "The same");
   command_line.flag("fine", fine_, "Take small steps over a narrow range");
   command_line.flag("coarse", coarse_, "Take large steps over a wide range");
   command_line.flag("slow", slow_, "-fine, with 100 bins");
@@ -70,26 +67,26 @@ void FoldOptions::declare_search(CommandLine& command_line) {
   command_line.option("ndmfact", dm_reach_, kSteps, "Take 2 * this * bins + 1 DMs [3]");
 }
 
-FoldGridSettings FoldOptions::grid(FoldGridSettings usual) const {
+FoldGridSettings FoldOptions::grid(FoldGridSettings defaults) const {
   if (coarse_ && (fine_ || slow_)) {
     throw UsageError("-coarse cannot go with -fine or -slow");
   }
-  if (no_search_ && (search_pddot_ || search_fddot_)) {
+  if (no_search_ && search_pddot_) {
     throw UsageError("-nosearch cannot go with -searchpdd or -searchfdd");
   }
   if (fine_ || slow_) {
-    usual = {.period_step = 1, .pdot_step = 2, .period_reach = 1, .dm_step = 1, .dm_reach = 1};
+    defaults = {.period_step = 1, .pdot_step = 2, .period_reach = 1, .dm_step = 1, .dm_reach = 1};
   } else if (coarse_) {
-    usual = {.period_step = 3, .pdot_step = 6, .period_reach = 4};
+    defaults = {.period_step = 3, .pdot_step = 6, .period_reach = 4};
   }
-  return {.period_step = period_step_.value_or(usual.period_step),
-          .pdot_step = pdot_step_.value_or(usual.pdot_step),
-          .period_reach = period_reach_.value_or(usual.period_reach),
-          .dm_step = dm_step_.value_or(usual.dm_step),
-          .dm_reach = dm_reach_.value_or(usual.dm_reach),
+  return {.period_step = period_step_.value_or(defaults.period_step),
+          .pdot_step = pdot_step_.value_or(defaults.pdot_step),
+          .period_reach = period_reach_.value_or(defaults.period_reach),
+          .dm_step = dm_step_.value_or(defaults.dm_step),
+          .dm_reach = dm_reach_.value_or(defaults.dm_reach),
           .search_period = !no_search_ && !no_period_search_,
           .search_pdot = !no_search_ && !no_pdot_search_,
-          .search_pddot = search_pddot_ || search_fddot_,
+          .search_pddot = search_pddot_,
           .search_dm = !no_search_ && !no_dm_search_};
 }
 

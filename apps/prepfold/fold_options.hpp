@@ -1,4 +1,4 @@
-// The options that say how to fold, search and plot.
+// The options that control folding, the search around each fold, and the plots.
 #pragma once
 
 #include <optional>
@@ -9,21 +9,19 @@
 
 namespace stretto {
 
-class FoldOptions {
+class FoldOptions : OptionGroup {
  public:
-  /// Declares the options, which stay bound to this object, and refuses the rest of PRESTO's.
+  /// Declares the options, and refuses the PRESTO options that are not supported.
   explicit FoldOptions(CommandLine& command_line);
-  FoldOptions(const FoldOptions&) = delete;
-  FoldOptions& operator=(const FoldOptions&) = delete;
 
-  /// After parsing. A list has FoldSettings' defaults, and one candidate has PRESTO's. Throws
-  /// UsageError if the options contradict each other.
+  /// A list of candidates uses the defaults of FoldSettings, and a single candidate uses PRESTO's.
+  /// Throws UsageError if the options contradict each other.
   FoldSettings settings(bool is_list) const;
   FoldPlots plots(bool is_list) const;
 
  private:
   void declare_search(CommandLine& command_line);
-  FoldGridSettings grid(FoldGridSettings usual) const;
+  FoldGridSettings grid(FoldGridSettings defaults) const;
 
   FoldSettings settings_;
   std::string plots_;
@@ -40,11 +38,9 @@ class FoldOptions {
   bool no_pdot_search_ = false;
   bool no_dm_search_ = false;
   bool search_pddot_ = false;
-  bool search_fddot_ = false;
-  bool no_window_ = false;
 };
 
-/// PRESTO's number of sub-bands, for the channel counts for which it has one.
+/// Returns PRESTO's default number of sub-bands, or nothing if it has none for this channel count.
 std::optional<int> presto_subbands(int channels);
 
 }  // namespace stretto

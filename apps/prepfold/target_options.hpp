@@ -1,4 +1,4 @@
-// The options that say what to fold: a period, a frequency, a record of a .cand, or sift's list.
+// The options that choose what to fold: a period, a frequency, an entry of a .cand, or sift's list.
 #pragma once
 
 #include <array>
@@ -12,19 +12,16 @@
 
 namespace stretto {
 
-class TargetOptions {
+class TargetOptions : OptionGroup {
  public:
-  /// Declares the options, which stay bound to this object.
   explicit TargetOptions(CommandLine& command_line);
-  TargetOptions(const TargetOptions&) = delete;
-  TargetOptions& operator=(const TargetOptions&) = delete;
 
-  /// After parsing: reads the files that the options name. The files of a search are also looked
+  /// Reads the files that the options name. The ACCEL files that a list refers to are also looked
   /// for in `data_folder`. Throws UsageError and InputError.
   void load(const Path& data_folder, Console& console);
 
-  // After load().
-  /// Their roots are empty.
+  // Call these three after load().
+  /// The caller fills in each target's output root.
   const std::vector<NamedFoldTarget>& targets() const { return targets_; }
   bool is_list() const { return !list_file_.empty(); }
   std::optional<double> dm() const { return dm_; }
@@ -34,7 +31,7 @@ class TargetOptions {
   NamedFoldTarget given_target() const;
 
   const CommandLine& command_line_;
-  std::array<std::optional<double>, 3> period_;  // And its derivatives.
+  std::array<std::optional<double>, 3> period_;  // The value and its first two derivatives.
   std::array<std::optional<double>, 3> frequency_;
   double period_factor_ = 1.0;
   double frequency_factor_ = 1.0;

@@ -25,8 +25,8 @@ std::optional<BindingLimit> binding_limit(const Demand& demand, const PeakRates&
       [](const BindingLimit& a, const BindingLimit& b) { return a.seconds < b.seconds; });
 }
 
-Index Bench::length(Index full, Index least) const {
-  return std::max(full / shrink / 2 * 2, std::min(full, least));
+Index Bench::length(Index full, Index minimum) const {
+  return std::max(full / shrink / 2 * 2, std::min(full, minimum));
 }
 
 Measurement Bench::time(const Resources& resources, const std::function<void()>& work,
@@ -37,11 +37,11 @@ Measurement Bench::time(const Resources& resources, const std::function<void()>&
   resources.monitor.clear_times();
   backend.take_peak_bytes();
   const std::optional<double> energy_before_j = backend.energy_j();
-  const double least_s = least_time_s / static_cast<double>(shrink);
+  const double min_s = min_time_s / static_cast<double>(shrink);
 
   Measurement measurement;
   const Clock::time_point start = Clock::now();
-  while (std::ssize(measurement.seconds) < runs || seconds_since(start) < least_s) {
+  while (std::ssize(measurement.seconds) < runs || seconds_since(start) < min_s) {
     set_up();
     const Clock::time_point run_start = Clock::now();
     work();
@@ -54,8 +54,8 @@ Measurement Bench::time(const Resources& resources, const std::function<void()>&
   }
   std::sort(measurement.seconds.begin(), measurement.seconds.end());
   measurement.peak_bytes = backend.take_peak_bytes();
-  for (const StepTime& stage : resources.monitor.times()) {
-    measurement.stages.push_back({stage.step, stage.seconds / count});
+  for (const StepTime& time : resources.monitor.times()) {
+    measurement.stages.push_back({time.step, time.seconds / count});
   }
   return measurement;
 }

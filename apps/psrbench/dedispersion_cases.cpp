@@ -29,7 +29,7 @@ DedispersionSettings settings_of(const DedispersionCase& shape, Index samples) {
   return settings;
 }
 
-/// Simulated noise in host memory, long enough that no output sample needs filler.
+/// Simulated noise in host memory, long enough that no output sample needs padding.
 class NoiseInMemory : public RawSource {
  public:
   NoiseInMemory(const DedispersionCase& shape, Index samples, int threads)
@@ -67,9 +67,9 @@ class NoiseInMemory : public RawSource {
     return std::llround(seconds / shape_.sample_time_s);
   }
 
-  /// One output sample, straight from the definition.
+  /// Computes one output sample by summing the delayed channels directly.
   double direct_sum(double dm, Index sample) const {
-    // Eight channels are a whole number of bytes at any depth.
+    // Eight channels fill a whole number of bytes at any bit depth.
     RawLayout eight = shape_.layout;
     eight.channels = 8;
     std::array<float, 8> values{};
@@ -86,8 +86,15 @@ class NoiseInMemory : public RawSource {
 
  private:
   RawShape shape_;
-  std::unique_ptr<std::byte[]> packed_;  // Not a vector, which one thread would have to zero.
+  std::unique_ptr<std::byte[]> packed_;  // A vector would be zeroed by a single thread.
 };
+
+void check_sample(Index trial, Index sample, float found, auto expected, double tolerance) {
+  if (!(std::abs(found - expected) <= tolerance)) {
+    throw WrongResult(
+        fmt::format("trial {}, sample {} is {}, not {}", trial, sample, found, expected));
+  }
+}
 
 struct Input {
   Input(const Bench& bench, const DedispersionCase& shape, Index samples)
@@ -98,7 +105,7 @@ struct Input {
 
   Range trials() const { return {0, plan.trials()}; }
 
-  /// Checks the corners of the output and some samples drawn at random.
+  /// Checks the first and last samples of the first and last trials, and 60 random samples.
   void check(const std::function<float(Index trial, Index sample)>& output) const {
     std::mt19937_64 random(1);
     const auto pick = [&](int draw, int bit, Index count) {
@@ -109,16 +116,13 @@ struct Input {
       const Index trial = pick(draw, 0, plan.trials());
       const Index sample = pick(draw, 1, plan.output_samples());
       const auto expected = static_cast<float>(source.direct_sum(plan.dms()[trial], sample));
-      const float found = output(trial, sample);
-      if (!(std::abs(found - expected) <=
-            tolerance * (std::abs(expected) + std::sqrt(plan.layout().channels)))) {
-        throw WrongResult(
-            fmt::format("trial {}, sample {} is {}, not {}", trial, sample, found, expected));
-      }
+      check_sample(trial, sample, output(trial, sample), expected,
+                   tolerance * (std::abs(expected) + std::sqrt(plan.layout().channels)));
     }
   }
 
-  /// The work is that of adding every channel for every trial; the limit is that of our method.
+  /// Adds the work, counted as one addition for each channel of each output sample, and the
+  /// hardware limit, counted for the grouped-channel algorithm that we actually run.
   Measurement describe(Measurement measurement, const Backend& backend) const {
     const auto outputs = static_cast<double>(plan.trials() * plan.output_samples());
     const auto groups =
@@ -137,10 +141,10 @@ struct Input {
   DedispersionPlan plan;
 };
 
-/// One pass of a schedule, on one worker, with nothing to transfer.
-class ResidentPass {
+/// Runs one dedispersion pass on one worker, with its input and output in device memory.
+class DevicePass {
  public:
-  ResidentPass(Worker& worker, const DedispersionPlan& plan, DedispersionPass pass)
+  DevicePass(Worker& worker, const DedispersionPlan& plan, DedispersionPass pass)
       : pass_(std::move(pass)),
         stage_(worker.make<Dedisperser>({plan, pass_.patterns, pass_.chunk_samples})) {}
 
@@ -171,23 +175,19 @@ Measurement time_on_device(const Bench& bench, const Resources& resources, const
   upload(*worker, spectra, raw.view());
   worker->fill_rows(series.view(), std::vector<float>(input.plan.trials(), NAN));
 
-  std::vector<std::unique_ptr<ResidentPass>> passes;
+  std::vector<std::unique_ptr<DevicePass>> passes;
   for (Index first = 0; first < input.plan.trials(); first = passes.back()->trials().end) {
     DedispersionPass pass =
         schedule_dedispersion(resources, input.plan, {first, input.plan.trials()});
-    passes.push_back(std::make_unique<ResidentPass>(*worker, input.plan, std::move(pass)));
+    passes.push_back(std::make_unique<DevicePass>(*worker, input.plan, std::move(pass)));
   }
   const Measurement measurement = bench.time(resources, [&] {
     for (const auto& pass : passes) {
       pass->run(raw.view(), series.view(), resources.monitor);
     }
   });
-  input.check([&](Index trial, Index sample) {
-    float value = 0.0F;
-    download(*worker, series.view().take_row(trial).take_columns({sample, sample + 1}),
-             HostRows<float>(&value, 1, 1));
-    return value;
-  });
+  input.check(
+      [&](Index trial, Index sample) { return value_at(*worker, series.view(), trial, sample); });
   return input.describe(measurement, resources.backend);
 }
 
@@ -205,7 +205,8 @@ class SeriesInMemory : public DedispersionSink {
   std::vector<float> values_;
 };
 
-/// Noise with a burst in every block, and a mask over a tenth of it that changes every 2 s or so.
+/// Noise with a burst in every block. A mask covers a tenth of the cells, and changes about every 2
+/// s.
 class Interference {
  public:
   Interference(const Bench& bench, const DedispersionCase& shape) : input(bench, shape) {
@@ -222,7 +223,7 @@ class Interference {
     input.plan = DedispersionPlan(input.source.shape(), std::move(settings));
   }
 
-  /// Compares samples drawn at random with direct sums over the data as they should be cleaned.
+  /// Compares random samples with direct sums over the correctly cleaned data.
   void check(const SeriesInMemory& series) const {
     const DedispersionPlan& plan = input.plan;
     std::mt19937_64 random(1);
@@ -240,11 +241,7 @@ class Interference {
                         : std::to_integer<int>(raw);
         tolerance += is_burst ? kLevelTolerance : 0.0;
       }
-      if (const float found = series.at(trial, sample);
-          !(std::abs(found - expected) <= tolerance)) {
-        throw WrongResult(
-            fmt::format("trial {}, sample {} is {}, not {}", trial, sample, found, expected));
-      }
+      check_sample(trial, sample, series.at(trial, sample), expected, tolerance);
     }
   }
 
@@ -254,7 +251,8 @@ class Interference {
   static constexpr Index kBurstSpacing = 1999;
   static constexpr Index kIntervalSpectra = 13 * kDefaultBlockSpectra;
   static constexpr double kVelocity = 1e-4;
-  static constexpr double kLevelTolerance = 4.0;  // A clipped sample takes a measured mean.
+  static constexpr double kLevelTolerance =
+      4.0;  // A clipped sample is replaced by a measured mean.
 
   static double level() { return std::round(simulated_scale(SampleType::u8).mean); }
   static bool is_masked(Index interval, int channel) {
@@ -281,13 +279,13 @@ class Interference {
 
 }  // namespace
 
-Trial dedisperse_on_device(const Bench& bench, const DedispersionCase& shape) {
+PreparedCase dedisperse_on_device(const Bench& bench, const DedispersionCase& shape) {
   return [bench, input = std::make_shared<const Input>(bench, shape)](const Resources& resources) {
     return time_on_device(bench, resources, *input);
   };
 }
 
-Trial dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape) {
+PreparedCase dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape) {
   return [bench, input = std::make_shared<const Input>(bench, shape)](const Resources& resources) {
     SeriesInMemory sink(input->plan.trials(), input->plan.output_samples());
     const Measurement measurement = bench.time(resources, [&] {
@@ -298,7 +296,7 @@ Trial dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape)
   };
 }
 
-Trial clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape) {
+PreparedCase clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape) {
   return [bench,
           data = std::make_shared<const Interference>(bench, shape)](const Resources& resources) {
     const Input& input = data->input;
@@ -320,16 +318,16 @@ Measurement dedisperse_serially(const Bench& bench, const DedispersionCase& shap
   const auto trial_of = [&](Index row) { return row * (plan.trials() - 1) / (kSliceTrials - 1); };
 
   std::vector<float> series(kSliceTrials * plan.output_samples());
-  std::vector<Index> places(shape.channels);
+  std::vector<Index> offsets(shape.channels);
   Measurement measurement = bench.time(bench.cpu, [&] {
     for (Index row = 0; row < kSliceTrials; ++row) {
       for (int channel = 0; channel < shape.channels; ++channel) {
-        places[channel] = Index{plan.delay(trial_of(row), channel)} * shape.channels +
-                          plan.layout().position(channel);
+        offsets[channel] = Index{plan.delay(trial_of(row), channel)} * shape.channels +
+                           plan.layout().position(channel);
       }
       for (Index sample = 0; sample < plan.output_samples(); ++sample) {
         float sum = 0.0F;
-        for (const Index place : places) {
+        for (const Index place : offsets) {
           sum += static_cast<float>(spectra[sample * shape.channels + place]);
         }
         series[row * plan.output_samples() + sample] = sum;

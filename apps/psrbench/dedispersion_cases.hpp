@@ -6,33 +6,35 @@
 
 namespace stretto {
 
+/// The defaults describe a survey at 1400 MHz.
 struct DedispersionCase {
   SampleType type = SampleType::u8;
-  int channels = 0;
-  double low_edge_mhz = 0.0;
-  double bandwidth_mhz = 0.0;
-  double sample_time_s = 0.0;
-  Index samples = 0;  ///< Of output, before shrinking.
-  Index trials = 0;
-  double dm_step = 0.0;
+  int channels = 4096;
+  double low_edge_mhz = 1250.0;
+  double bandwidth_mhz = 300.0;
+  double sample_time_s = 64e-6;
+  Index samples = 1 << 20;  ///< Output samples, before --shrink.
+  Index trials = 1024;
+  double dm_step = 0.1;
   double low_dm = 0.0;
 };
 
 inline constexpr DedispersionCase kPaperCase{SampleType::u8, 1024,   417.0, 6.0,
                                              165e-6,         131072, 5120,  0.2};
-inline constexpr DedispersionCase kSurveyCase{SampleType::u8, 4096,    1250.0, 300.0,
-                                              64e-6,          1 << 20, 1024,   0.1};
+inline constexpr DedispersionCase kSurveyCase;
 
-/// From packed spectra in device memory to float series there, on one worker.
-Trial dedisperse_on_device(const Bench& bench, const DedispersionCase& shape);
+/// Times one worker, with both the packed spectra and the float series in device memory.
+PreparedCase dedisperse_on_device(const Bench& bench, const DedispersionCase& shape);
 
-/// The whole pipeline, from spectra in ordinary host memory to series there.
-Trial dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape);
+/// Times the whole pipeline, with both the spectra and the series in pageable host memory.
+PreparedCase dedisperse_host_to_host(const Bench& bench, const DedispersionCase& shape);
 
-/// The same with a mask, clipping and barycentring, of 8-bit data with bursts in them.
-Trial clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape);
+/// Times the whole pipeline with a mask, clipping and barycentring, on 8-bit data that contain
+/// bursts.
+PreparedCase clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape);
 
-/// The time of a plain serial loop over DM, time and channel, scaled up from a slice.
+/// Times a plain serial loop over DM, time and channel on a slice of the data, and scales the time
+/// up to the whole.
 Measurement dedisperse_serially(const Bench& bench, const DedispersionCase& shape);
 
 }  // namespace stretto

@@ -1,5 +1,4 @@
-#include "psrbench/fft_cases.hpp"
-
+// Timed FFTs. Each transform is checked against a direct sum.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,6 +6,7 @@
 
 #include "library/host/backends.hpp"
 #include "psrbench/search_cases.hpp"
+#include "psrbench/workloads.hpp"
 #include "stretto/accel/peak_finder.hpp"
 #include "stretto/backend/buffer.hpp"
 #include "stretto/spectrum/spectrum_stages.hpp"
@@ -16,7 +16,8 @@ namespace {
 
 constexpr Index kLongestSeries = Index{1} << 26;
 
-/// Throws unless `found` is the sum of values[n] exp(2 pi i n turns), for values of deviation 1.
+/// Throws WrongResult unless `found` is the sum of values[n] exp(2 pi i n turns). The tolerance
+/// assumes that the values have a standard deviation of 1.
 template <class Value>
 void check_bin(std::span<const Value> values, double turns, Complex found) {
   const std::complex<double> step = std::polar(1.0, 2.0 * std::numbers::pi * turns);
@@ -29,14 +30,8 @@ void check_bin(std::span<const Value> values, double turns, Complex found) {
   }
 }
 
-Complex value_at(Worker& worker, DeviceRows<const Complex> rows, Index row, Index column) {
-  Complex value;
-  download(worker, rows.take_row(row).take_columns({column, column + 1}),
-           HostRows<Complex>(&value, 1, 1));
-  return value;
-}
-
-/// `passes` is how many times the points, as complex numbers, cross device memory.
+/// Adds the operation count and the hardware limit. `passes` is the number of times that each
+/// complex point is read from or written to device memory.
 Measurement in_flops(Measurement measurement, double points, double flops_per_point,
                      const Backend& backend, double passes) {
   measurement.work = points * flops_per_point;
@@ -64,7 +59,8 @@ Measurement time_segments(const Bench& bench, const Resources& resources,
                   resources.backend, 2.0);
 }
 
-/// Our FFT where it is meant to run. Its overlaps, products and powers count as time, not as work.
+/// Times our FFT inside the fused correlation, where it is used. The overlaps, products and powers
+/// add to the time, but are not counted as operations.
 Measurement time_fused(const Bench& bench, int length) {
   const std::unique_ptr<Backend> backend =
       open_cuda_backend({bench.device, CorrelationMethod::fused});

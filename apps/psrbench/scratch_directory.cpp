@@ -13,6 +13,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "library/host/host_limits.hpp"
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {
@@ -35,7 +36,7 @@ pid_t start(const Command& command, const Path& folder) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, kLog, O_WRONLY | O_CREAT | O_TRUNC,
                                    0600);
-  // A tool blocks the signals that it watches; the command must still hear Ctrl-C.
+  // psrbench blocks the signals that it handles. Unblock them so that Ctrl-C reaches the child.
   posix_spawnattr_t attributes;
   sigset_t none;
   sigemptyset(&none);
@@ -52,17 +53,11 @@ pid_t start(const Command& command, const Path& folder) {
   return id;
 }
 
-/// Linux starts a child's peak memory at its parent's. This lowers ours to what we hold now, and
-/// returns it: only a higher peak is the child's own.
+/// On Linux, a child's peak memory starts at its parent's. This resets our peak to our current
+/// usage, and returns it in bytes. Only a higher peak can be attributed to the child.
 Index reset_peak_memory() {
   std::ofstream("/proc/self/clear_refs") << "5";
-  std::ifstream status("/proc/self/status");
-  for (std::string line; std::getline(status, line);) {
-    if (const auto words = split_words(line); words.size() == 3 && words[0] == "VmHWM:") {
-      return parse_integer(words[1]).value_or(0) * 1024;
-    }
-  }
-  return 0;
+  return read_proc_bytes("/proc/self/status", "VmHWM:").value_or(0);
 }
 
 }  // namespace

@@ -7,19 +7,20 @@
 
 namespace stretto {
 
-/// A program and its arguments. No shell sees them.
+/// A program and its arguments. It is run directly, without a shell.
 struct Command {
   Path program;
   std::vector<std::string> arguments;
 };
 
-/// One of our own tools, which stand beside this one.
+/// Returns the command for a Stretto tool in the same folder as psrbench.
 Command our_tool(const std::string& name, std::vector<std::string> arguments);
 
-/// A new folder in which to run commands, removed with all that they leave in it.
+/// A temporary folder in which to run commands. The destructor removes it and its contents.
 class ScratchDirectory {
  public:
-  /// In `parent`, or in the temporary folder if that is empty. Throws OutputError.
+  /// Creates the folder in `parent`, or in the system's temporary folder if `parent` is empty.
+  /// Throws OutputError.
   explicit ScratchDirectory(const Path& parent);
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;
@@ -27,8 +28,8 @@ class ScratchDirectory {
 
   Path operator/(const std::string& name) const { return folder_ / name; }
 
-  /// Times `runs` runs from start to exit. Throws InputError, with the command's last words, if one
-  /// fails.
+  /// Times `runs` runs from start to exit. If one fails, throws InputError with the last line of
+  /// its stderr.
   Measurement time(const Command& command, int runs) const;
   void run(const Command& command) const { time(command, 1); }
 

@@ -8,7 +8,6 @@
 
 #include "stretto/accel/peak_finder.hpp"
 #include "stretto/accel/resample_finder.hpp"
-#include "stretto/accel/resample_plan.hpp"
 #include "stretto/accel/search.hpp"
 #include "stretto/accel/search_schedule.hpp"
 #include "stretto/accel/selection.hpp"
@@ -22,15 +21,16 @@
 namespace stretto {
 namespace {
 
-/// For each point: 5 log2 N of a 1024-point FFT, a complex product and a power.
+/// Operations for each point: 5 log2 N for a 1024-point FFT, 6 for a complex product and 3 for a
+/// power.
 constexpr double kFlopsPerPoint = 50.0 + 6.0 + 3.0;
-/// Resampling, two passes of the transform and the powers each read and write a float, and the sums
-/// read it.
+/// Each sample costs 9 float accesses. The resampling, the two FFT passes and the power calculation
+/// each read and write one, and the harmonic sums read one.
 constexpr double kResampleBytesPerSample = 9 * 4.0;
 
 std::vector<float> simulate(const SearchInput& input, int threads) {
   constexpr Index kPiece = 65536;
-  const SimulatedSeries series = input.series();
+  const SimulatedSeries series(input.samples, kSurveySampleTime_s, input.simulation);
   std::vector<float> samples(input.samples);
   parallel_for(ceil_div(input.samples, kPiece), threads, [&](Index piece) {
     const Index first = piece * kPiece;
@@ -52,9 +52,9 @@ struct SimulatedInput {
   AccelPlan plan;
 };
 
-/// A series, or its spectrum, on a worker of its own.
-struct Resident {
-  Resident(const Resources& resources, const SimulatedInput& data)
+/// Holds a time series or its spectrum in device memory, with its own worker.
+struct DeviceSeries {
+  DeviceSeries(const Resources& resources, const SimulatedInput& data)
       : worker(resources.backend.make_worker(resources.threads)),
         values(*worker, 1, data.input.samples) {}
 
@@ -75,8 +75,8 @@ Index workspace_for(const Resources& resources, const AccelPlan& plan, bool from
   return schedule_search(resources, plan, from_series, 1).workspace_bytes;
 }
 
-/// Each point is correlated once, and its byte written once and read by each harmonic that reaches
-/// it.
+/// Adds the work and the hardware limit. Each point of the plane is correlated once. Its one-byte
+/// power is written once, and read once by each harmonic that uses it.
 void describe_search(const AccelPlan& plan, const Backend& backend, Measurement& measurement) {
   const double points = static_cast<double>(plan.half_bins.size()) * (2 * plan.max_z_index() + 1) *
                         (2 * plan.max_w_index() + 1);
@@ -92,7 +92,7 @@ void describe_search(const AccelPlan& plan, const Backend& backend, Measurement&
 }
 
 void check_plane(Worker& worker, const TemplateBank& bank, DeviceRows<const Complex> spectrum,
-                 DeviceRows<const float> powers) {
+                 DeviceRows<float> powers) {
   constexpr int kCheckedPoints = 256;
   const Index bins = spectrum.columns();
   std::vector<Complex> values(bins);
@@ -109,9 +109,7 @@ void check_plane(Worker& worker, const TemplateBank& bank, DeviceRows<const Comp
       amplitude += Range{0, bins}.contains(at) ? tap * values[at] : Complex();
       ++at;
     }
-    float found = 0.0F;
-    download(worker, powers.take_row(row).take_columns({bin, bin + 1}),
-             HostRows<float>(&found, 1, 1));
+    const float found = value_at(worker, powers, row, bin);
     if (!(std::abs(found - std::norm(amplitude)) <= 1e-4 * (noise_power + std::norm(amplitude)))) {
       throw WrongResult(fmt::format("the power at bin {}, z {} is {}, not {}", bin, 2 * z_index,
                                     found, std::norm(amplitude)));
@@ -131,7 +129,8 @@ SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
     const double max_m_s2 = max_drift * kSpeedOfLight_m_s / duration_s();
     settings.resample = {-max_m_s2, max_m_s2};
   }
-  // The last of its `harmonics` goes `share` of the way to the edge of the search.
+  // Adds a pulsar whose highest harmonic drifts by the fraction `share` of the search's z and w
+  // limits.
   const auto add = [&](SimulatedPulsar pulsar, double share, int harmonics) {
     const double z = settings.resample ? share * max_drift * duration_s() / pulsar.period_s
                                        : share * shape.zmax / harmonics;
@@ -146,7 +145,7 @@ SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
     add({.period_s = 1.0 / 7612.3, .duty_cycle = 0.5, .snr = 20.0}, -0.98, 1);
     add({.period_s = 1.0 / 6543.2, .duty_cycle = 0.5, .snr = 20.0}, 0.98, 1);
   }
-  sought = std::ssize(simulation.pulsars);
+  required_pulsars = std::ssize(simulation.pulsars);
   std::mt19937_64 random(1);
   std::uniform_real_distribution<double> frequency_hz(20.0, 400.0);
   for (int source = 0; shape.crowded && source < 40; ++source) {
@@ -155,12 +154,8 @@ SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
   }
 }
 
-SimulatedSeries SearchInput::series(Index items) const {
-  return {samples, kSurveySampleTime_s, simulation, items};
-}
-
 void SearchInput::check(std::span<const FourierCandidate> candidates) const {
-  for (const SimulatedPulsar& pulsar : std::span(simulation.pulsars).first(sought)) {
+  for (const SimulatedPulsar& pulsar : std::span(simulation.pulsars).first(required_pulsars)) {
     const MeanMotion truth = mean_motion(pulsar, duration_s());
     if (std::none_of(candidates.begin(), candidates.end(), [&](const FourierCandidate& candidate) {
           return std::abs(candidate.r - truth.r) <= 1.0 && std::abs(candidate.z - truth.z) <= 4.0 &&
@@ -172,10 +167,10 @@ void SearchInput::check(std::span<const FourierCandidate> candidates) const {
   }
 }
 
-Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape) {
+PreparedCase find_peaks_on_device(const Bench& bench, const SearchCase& shape) {
   return [bench,
           data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
-    const Resident resident(resources, *data);
+    const DeviceSeries resident(resources, *data);
     resident.load_spectrum(*data);
     const auto finder = resident.worker->make<PeakFinder>(
         {data->plan, workspace_for(resources, data->plan, false)});
@@ -188,10 +183,10 @@ Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape) {
   };
 }
 
-Trial resample_on_device(const Bench& bench, const SearchCase& shape) {
+PreparedCase resample_on_device(const Bench& bench, const SearchCase& shape) {
   return [bench,
           data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
-    const Resident resident(resources, *data);
+    const DeviceSeries resident(resources, *data);
     resident.load_spectrum(*data);
     const auto finder = resident.worker->make<ResampleFinder>({data->plan});
     std::vector<Peak> peaks;
@@ -214,10 +209,10 @@ Trial resample_on_device(const Bench& bench, const SearchCase& shape) {
   };
 }
 
-Trial search_on_device(const Bench& bench, const SearchCase& shape) {
+PreparedCase search_on_device(const Bench& bench, const SearchCase& shape) {
   return [bench,
           data = std::make_shared<const SimulatedInput>(bench, shape)](const Resources& resources) {
-    const Resident resident(resources, *data);
+    const DeviceSeries resident(resources, *data);
     Worker& worker = *resident.worker;
     const WhiteningPlan whitening = plan_whitening(data->input.samples / 2);
     const auto fft = worker.make<RealFft>({data->input.samples});
@@ -240,10 +235,10 @@ Trial search_on_device(const Bench& bench, const SearchCase& shape) {
   };
 }
 
-Trial correlate_on_device(const Bench& bench, int zmax) {
+PreparedCase correlate_on_device(const Bench& bench, int zmax) {
   return [bench, data = std::make_shared<const SimulatedInput>(bench, SearchCase{.zmax = zmax})](
              const Resources& resources) {
-    const Resident resident(resources, *data);
+    const DeviceSeries resident(resources, *data);
     resident.load_spectrum(*data);
     const TemplateBank& bank = *data->plan.bank;
     const Index bins = resident.spectrum().columns();

@@ -12,40 +12,39 @@ inline constexpr Index kSurveySamples = Index{1} << 23;
 inline constexpr double kSurveySampleTime_s = 64e-6;
 
 struct SearchCase {
-  Index samples = kSurveySamples;  ///< Before shrinking.
+  Index samples = kSurveySamples;  ///< Before --shrink.
   int zmax = 200;
   int wmax = 0;
-  int resample_steps = 0;  ///< If not 0, the search resamples, out to this trial on both sides.
+  int resample_steps = 0;  ///< If not 0, resample with this many trials on each side of 0.
   int harmonics = 8;
-  bool crowded = false;  ///< A bright pulsar and interference, instead of one faint pulsar.
-  bool corners = true;   ///< Two more signals, near the highest frequency at both ends of z and w.
+  bool crowded = false;  ///< Simulate a bright pulsar and interference, not one faint pulsar.
+  bool corners = true;   ///< Add two high-frequency signals at opposite limits of z and w.
 };
 
-/// A case's data.
+/// The search settings and the simulated signals of a SearchCase.
 struct SearchInput {
   SearchInput(const Bench& bench, const SearchCase& shape);
 
   double duration_s() const { return static_cast<double>(samples) * kSurveySampleTime_s; }
-  SimulatedSeries series(Index items = 1) const;
-  /// Throws WrongResult unless each pulsar sought is among the candidates.
+  /// Throws WrongResult unless every required pulsar is among the candidates.
   void check(std::span<const FourierCandidate> candidates) const;
 
   Index samples;
   AccelSettings settings;
   Simulation simulation;
-  Index sought = 0;  ///< The first pulsars; the rest are interference.
+  Index required_pulsars = 0;  ///< The first this many must be found; the rest are interference.
 };
 
-/// From a spectrum in device memory to its list of peaks.
-Trial find_peaks_on_device(const Bench& bench, const SearchCase& shape);
+/// Times the search from a spectrum in device memory to its list of peaks.
+PreparedCase find_peaks_on_device(const Bench& bench, const SearchCase& shape);
 
-/// The same by resampling, with the time of the whole shared among the trials.
-Trial resample_on_device(const Bench& bench, const SearchCase& shape);
+/// Times the same search by resampling, and reports the time for each trial acceleration.
+PreparedCase resample_on_device(const Bench& bench, const SearchCase& shape);
 
-/// From a series in device memory to refined candidates, stage by stage.
-Trial search_on_device(const Bench& bench, const SearchCase& shape);
+/// Times each step from a time series in device memory to refined candidates.
+PreparedCase search_on_device(const Bench& bench, const SearchCase& shape);
 
-/// The float plane of powers at whole bins, left on the device.
-Trial correlate_on_device(const Bench& bench, int zmax);
+/// Times the calculation of the float plane of powers at whole bins, which stays on the device.
+PreparedCase correlate_on_device(const Bench& bench, int zmax);
 
 }  // namespace stretto

@@ -1,24 +1,18 @@
-// The tools, and PRESTO's, timed as whole processes on files that fakepsr makes. Every output must
-// hold the injected pulsar.
+// Times Stretto's and PRESTO's tools as whole processes, on files that fakepsr makes. Every output
+// must contain the injected pulsar.
 #pragma once
 
-#include "psrbench/scratch_directory.hpp"
-#include "stretto/simulate/simulation.hpp"
+#include "psrbench/bench.hpp"
 
 namespace stretto {
-
-using Words = std::vector<std::string>;
-
-Words operator+(Words first, const Words& second);
-Words backend_options(const Bench& bench, const Resources& resources, int threads);
-/// For fakepsr, with the survey's sample time.
-Words simulation_options(Index samples, const std::vector<SimulatedPulsar>& pulsars);
-/// A whole process is slow enough to time well in few runs.
-int process_runs(const Bench& bench);
 
 void search_many_files(const Bench& bench);
 void search_one_file(const Bench& bench);
 void search_on_cpu(const Bench& bench);
 void dedisperse_file_on_cpu(const Bench& bench);
+
+/// Times psrsearch three ways: the periodicity search alone; with single pulses; and with a mask,
+/// clipping, barycentring and 100 folds. The input takes 32 GiB in the scratch folder.
+void search_whole_beam(const Bench& bench);
 
 }  // namespace stretto

@@ -1,5 +1,4 @@
-#include "psrbench/tune.hpp"
-
+// --tune: finds the fastest settings for a backend.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,31 +9,31 @@
 namespace stretto {
 namespace {
 
-/// A smaller gain than this is within the noise of the timing.
-constexpr double kClearlyFaster = 0.98;
+/// A choice must take less than this fraction of the best time. A smaller gain is timing noise.
+constexpr double kMaxTimeRatio = 0.98;
 
 const Workload& workload_named(const std::string& name) {
-  const std::vector<Workload>& all = all_workloads();
-  const auto found = std::find_if(all.begin(), all.end(),
-                                  [&](const Workload& workload) { return workload.name == name; });
-  require(found != all.end() && found->prepare, "a tunable must name a workload of one row");
+  const auto found = std::ranges::find(all_workloads(), name, &Workload::name);
+  require(found != all_workloads().end() && found->prepare,
+          "a tunable must name a workload of one row");
   return *found;
 }
 
 }  // namespace
 
 Tuning find_tuning(const Bench& full_bench) {
-  // A quarter of a workload still fills a GPU, and fits on a small one.
+  // With under 12 GiB of memory, use a quarter of each workload. That fits, and still keeps a GPU
+  // busy.
   Bench bench = full_bench.brief();
   bench.shrink *= bench.chosen.memory_bytes < 12 * kGibibyte ? 4 : 1;
   Tuning tuning;
   const Workload* prepared = nullptr;
-  Trial trial;
+  PreparedCase timed_case;
   for (const Tunable& tunable : bench.chosen.backend.tunables()) {
     const Workload& workload = workload_named(tunable.workload);
     if (std::exchange(prepared, &workload) != &workload) {
-      trial = nullptr;  // Frees the last input first.
-      trial = workload.prepare(bench);
+      timed_case = nullptr;  // Frees the previous input first.
+      timed_case = workload.prepare(bench);
     }
     const Resources& resources = workload.uses_cufft ? *bench.cufft : bench.chosen;
     double best_s = std::numeric_limits<double>::infinity();
@@ -42,12 +41,12 @@ Tuning find_tuning(const Bench& full_bench) {
       Tuning tried = tuning;
       tried[tunable.name] = choice;
       resources.backend.tune(tried);
-      Measurement measurement = trial(resources);
+      Measurement measurement = timed_case(resources);
       measurement.workload = workload.name;
       measurement.variant = fmt::format("{} = {}", tunable.name, choice);
       measurement.stages.clear();
       bench.report(measurement);
-      if (measurement.median_s() < kClearlyFaster * best_s) {
+      if (measurement.median_s() < kMaxTimeRatio * best_s) {
         best_s = measurement.median_s();
         tuning = tried;
       }

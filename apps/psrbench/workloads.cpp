@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "psrbench/beam_cases.hpp"
 #include "psrbench/dedispersion_cases.hpp"
-#include "psrbench/fft_cases.hpp"
 #include "psrbench/search_cases.hpp"
 #include "psrbench/tool_cases.hpp"
 
@@ -12,25 +10,16 @@ namespace stretto {
 namespace {
 
 Workload one_row(const char* name, const char* summary,
-                 const std::function<Trial(const Bench&)>& prepare, bool uses_cufft = false) {
+                 const std::function<PreparedCase(const Bench&)>& prepare,
+                 bool uses_cufft = false) {
   const auto run = [=](const Bench& bench) {
     bench.report(prepare(bench)(uses_cufft ? *bench.cufft : bench.chosen));
   };
   return {name, "main", summary, uses_cufft, run, prepare, uses_cufft};
 }
 
-constexpr DedispersionCase kFloatSurvey = [] {
-  DedispersionCase shape = kSurveyCase;
-  shape.type = SampleType::f32;
-  return shape;
-}();
-
-// Cases other than the headline ones are a quarter as long, which leaves their throughput the same.
-constexpr DedispersionCase kShortSurvey = [] {
-  DedispersionCase shape = kSurveyCase;
-  shape.samples /= 4;
-  return shape;
-}();
+// The cases outside the main group are a quarter as long, which does not change their throughput.
+constexpr Index kShortSamples = kSurveyCase.samples / 4;
 
 void run_dedispersion(const Bench& bench, const std::string& variant,
                       const DedispersionCase& shape) {
@@ -42,47 +31,42 @@ void run_search(const Bench& bench, const std::string& variant, const SearchCase
 }
 
 void dedispersion_on_cpu(const Bench& bench) {
-  const Trial trial = dedisperse_on_device(bench.brief(), kShortSurvey);
+  const PreparedCase timed_case = dedisperse_on_device(bench.brief(), {.samples = kShortSamples});
   Resources resources = bench.cpu;
   for (const int threads : bench.thread_counts()) {
     resources.threads = threads;
-    bench.report_as(fmt::format("-ncpus {}", threads), trial(resources));
+    bench.report_as(fmt::format("-ncpus {}", threads), timed_case(resources));
   }
 }
 
 void dedispersion_depths(const Bench& bench) {
   using enum SampleType;
   for (const SampleType type : {u1, u2, u4, u8, u16, f32}) {
-    DedispersionCase shape = kShortSurvey;
-    shape.type = type;
-    run_dedispersion(bench, fmt::format("{}-bit", sample_bits(type)), shape);
+    run_dedispersion(bench, fmt::format("{}-bit", sample_bits(type)),
+                     {.type = type, .samples = kShortSamples});
   }
 }
 
 void dedispersion_shapes(const Bench& bench) {
-  DedispersionCase low_band = kShortSurvey;
-  low_band.low_edge_mhz = 300.0;
-  low_band.bandwidth_mhz = 100.0;
-  low_band.sample_time_s = 81.92e-6 * static_cast<double>(bench.shrink);
-  low_band.dm_step = 0.01;
-  low_band.low_dm = 990.0;
-  run_dedispersion(bench, "300-400 MHz, DM 1000 by 0.01", low_band);
+  const auto shrink = static_cast<double>(bench.shrink);
+  run_dedispersion(bench, "300-400 MHz, DM 1000 by 0.01",
+                   {.low_edge_mhz = 300.0,
+                    .bandwidth_mhz = 100.0,
+                    .sample_time_s = 81.92e-6 * shrink,
+                    .samples = kShortSamples,
+                    .dm_step = 0.01,
+                    .low_dm = 990.0});
   for (const double dm_step : {0.5, 2.0, 10.0}) {
-    DedispersionCase shape = kShortSurvey;
-    shape.sample_time_s *= static_cast<double>(bench.shrink);
-    shape.dm_step = dm_step;
-    run_dedispersion(bench, fmt::format("DM step {}", dm_step), shape);
+    run_dedispersion(bench, fmt::format("DM step {}", dm_step),
+                     {.sample_time_s = kSurveyCase.sample_time_s * shrink,
+                      .samples = kShortSamples,
+                      .dm_step = dm_step});
   }
   for (const Index trials : {1, 32, 130}) {
-    DedispersionCase shape = kShortSurvey;
-    shape.trials = trials;
-    shape.low_dm = 50.0;
-    run_dedispersion(bench, fmt::format("{} DMs", trials), shape);
+    run_dedispersion(bench, fmt::format("{} DMs", trials),
+                     {.samples = kShortSamples, .trials = trials, .low_dm = 50.0});
   }
-  DedispersionCase uneven = kShortSurvey;
-  uneven.samples = 250'014;
-  uneven.channels = 4000;
-  run_dedispersion(bench, "4000 channels, 250014 samples", uneven);
+  run_dedispersion(bench, "4000 channels, 250014 samples", {.channels = 4000, .samples = 250'014});
 }
 
 void dedispersion_sweep(const Bench& bench) {
@@ -94,13 +78,13 @@ void dedispersion_sweep(const Bench& bench) {
     const std::string size = fmt::format("{} ch, {} x {}", channels, samples, trials);
     const Measurement serial = dedisperse_serially(bench.brief(), shape);
     bench.report_as(size + ", serial (slice)", serial);
-    const Trial trial = dedisperse_on_device(bench.brief(), shape);
-    Measurement threaded = trial(bench.cpu);
+    const PreparedCase timed_case = dedisperse_on_device(bench.brief(), shape);
+    Measurement threaded = timed_case(bench.cpu);
     threaded.stages.clear();
     threaded.figures = {{"times_serial", serial.median_s() / threaded.median_s()}};
     bench.report_as(size + ", CPU", threaded);
     if (bench.has_gpu()) {
-      Measurement gpu = trial(bench.chosen);
+      Measurement gpu = timed_case(bench.chosen);
       gpu.stages.clear();
       gpu.figures = {{"times_serial", serial.median_s() / gpu.median_s()},
                      {"times_cpu", threaded.median_s() / gpu.median_s()}};
@@ -121,9 +105,9 @@ void dedispersion_sweep(const Bench& bench) {
 void correlation_sweep(const Bench& bench) {
   constexpr double kBeamTime_s = 540.0;
   for (const int zmax : {48, 96, 150, 200, 300}) {
-    const Trial trial = correlate_on_device(bench.brief(), zmax);
+    const PreparedCase timed_case = correlate_on_device(bench.brief(), zmax);
     for (const Resources* resources : {&bench.chosen, &*bench.cufft}) {
-      Measurement measurement = trial(*resources);
+      Measurement measurement = timed_case(*resources);
       measurement.figures = {{"planes_in_540_s", std::floor(kBeamTime_s / measurement.median_s())}};
       bench.report_as(
           fmt::format("{} templates, {}", zmax + 1, resources == &bench.chosen ? "fused" : "cuFFT"),
@@ -148,7 +132,7 @@ void search_shapes(const Bench& bench) {
   }
 }
 
-/// The templates of zmax 200 and wmax 600 would fill 100 GB with their plane.
+/// At zmax 200 and wmax 600 the whole plane would take 100 GB, so the search must work in tiles.
 void wide_jerk_search(const Bench& bench) {
   Resources resources = bench.chosen;
   resources.memory_bytes = std::min(resources.memory_bytes, 7 * kGibibyte);
@@ -169,13 +153,15 @@ void crowded_search(const Bench& bench) {
   }
 }
 
-/// Ten times the work, and then the same within a budget that makes the search tile its plane.
+/// Times ten times the work, and then the same within a memory budget that forces the search to
+/// tile its plane.
 void scaling(const Bench& bench) {
   const Index tight_bytes = std::min(bench.chosen.memory_bytes, 4 * kGibibyte);
-  const auto run = [&](const std::string& variant, const Trial& trial, Index budget_bytes) {
+  const auto run = [&](const std::string& variant, const PreparedCase& timed_case,
+                       Index budget_bytes) {
     Resources resources = bench.chosen;
     resources.memory_bytes = budget_bytes;
-    Measurement measurement = trial(resources);
+    Measurement measurement = timed_case(resources);
     if (measurement.peak_bytes > budget_bytes) {
       throw WrongResult(variant + " took more memory than its budget");
     }
@@ -184,16 +170,14 @@ void scaling(const Bench& bench) {
   };
   for (const auto& [samples, trials] :
        {std::pair<Index, Index>(1 << 17, 512), {10 << 17, 512}, {1 << 17, 5120}}) {
-    DedispersionCase shape = kSurveyCase;
-    shape.samples = samples;
-    shape.trials = trials;
     run(fmt::format("dedisp {} x {}", samples, trials),
-        dedisperse_host_to_host(bench.brief(), shape), tight_bytes);
+        dedisperse_host_to_host(bench.brief(), {.samples = samples, .trials = trials}),
+        tight_bytes);
   }
   for (const Index samples : {kSurveySamples, 10 * kSurveySamples}) {
-    const Trial trial = search_on_device(bench.brief(), {.samples = samples});
+    const PreparedCase timed_case = search_on_device(bench.brief(), {.samples = samples});
     for (const Index budget_bytes : {bench.chosen.memory_bytes, tight_bytes}) {
-      run(fmt::format("accel {}", samples), trial, budget_bytes);
+      run(fmt::format("accel {}", samples), timed_case, budget_bytes);
     }
   }
 }
@@ -207,7 +191,9 @@ const std::vector<Workload>& all_workloads() {
       one_row("dedisp-survey", "4096 channels at 1400 MHz, 2^20 samples, 1024 DMs, on the device",
               [](const Bench& bench) { return dedisperse_on_device(bench, kSurveyCase); }),
       one_row("dedisp-survey-float", "the same with float samples",
-              [](const Bench& bench) { return dedisperse_on_device(bench, kFloatSurvey); }),
+              [](const Bench& bench) {
+                return dedisperse_on_device(bench, {.type = SampleType::f32});
+              }),
       one_row("dedisp-survey-host", "dedisp-survey from host memory to host memory",
               [](const Bench& bench) { return dedisperse_host_to_host(bench, kSurveyCase); }),
       one_row("dedisp-survey-clean", "dedisp-survey-host with a mask, clipping and barycentring",

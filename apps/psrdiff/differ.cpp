@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Index kPieceBytes = kMebibyte;
-/// An .inf gives the DM to 12 figures.
+/// The relative tolerance for the DM and the duration. An .inf gives the DM to 12 significant
+/// figures.
 constexpr double kHeaderPrecision = 1e-10;
 
 bool is_folder(const Path& path) {
@@ -38,8 +39,8 @@ void add_names(const Path& folder, std::set<Path>& names) {
   }
 }
 
-/// Files can be compared if they are of one family.
-enum class Family { none, time_series, spectrum, search, unremoved, sifted };
+/// Two files can be compared if they are in the same family.
+enum class Family { none, time_series, spectrum, search, txtcand, sifted };
 
 Family family_of(FileKind kind) {
   switch (kind) {
@@ -52,7 +53,7 @@ Family family_of(FileKind kind) {
     case FileKind::cand:
       return Family::search;
     case FileKind::txtcand:
-      return Family::unremoved;
+      return Family::txtcand;
     case FileKind::sifted_list:
     case FileKind::sift_json:
       return Family::sifted;
@@ -104,7 +105,7 @@ bool Differ::compare(const Path& a, const Path& b) {
   } else {
     compare_files(is_folder(a) ? a / b.filename() : a, is_folder(b) ? b / a.filename() : b);
   }
-  judge_all_candidates();
+  compare_pooled_candidates();
   return same_;
 }
 
@@ -114,14 +115,14 @@ void Differ::compare_folders(const Path& a, const Path& b) {
   add_names(b, names);
   for (const Path& name : names) {
     try {
-      compare_namesakes(a / name, b / name);
+      compare_same_name(a / name, b / name);
     } catch (const InputError&) {
       tool_.report(std::current_exception());
     }
   }
 }
 
-void Differ::compare_namesakes(const Path& a, const Path& b) {
+void Differ::compare_same_name(const Path& a, const Path& b) {
   if (is_folder(a) || is_folder(b)) {
     tool_.console().note(
         fmt::format("{}: passed over, since it is a folder", (is_folder(a) ? a : b).string()));
@@ -217,7 +218,7 @@ Agreement Differ::compare_listings(const std::string& title, const Listing& a, c
   return comparison.agreement;
 }
 
-void Differ::judge_all_candidates() {
+void Differ::compare_pooled_candidates() {
   if (search_count_ > 1) {
     conclude(fmt::format("All {} pairs of ACCEL files together", search_count_),
              searches_.meets(settings_.standard), describe(searches_, settings_.standard));

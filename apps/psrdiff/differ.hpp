@@ -10,7 +10,7 @@ namespace stretto {
 
 struct DiffSettings {
   Standard standard = Standard::across_backends;
-  std::optional<double> threshold;  ///< In place of the one that the files record.
+  std::optional<double> threshold;  ///< Overrides the sigma threshold that the files record.
   bool verbose = false;
 };
 
@@ -19,19 +19,21 @@ class Differ {
  public:
   Differ(Tool& tool, const DiffSettings& settings) : tool_(tool), settings_(settings) {}
 
-  /// Two files, two folders, or a file and the folder that has its namesake. Returns whether they
-  /// are the same. A file in a folder that cannot be compared is reported to the tool.
+  /// Compares two files, two folders, or a file with the file of the same name in a folder. Returns
+  /// whether they agree. If a file inside a folder cannot be compared, the error goes to
+  /// Tool::report().
   bool compare(const Path& a, const Path& b);
 
  private:
   void compare_folders(const Path& a, const Path& b);
-  void compare_namesakes(const Path& a, const Path& b);
+  void compare_same_name(const Path& a, const Path& b);
   void compare_files(const Path& a, const Path& b);
   void compare_samples(const Path& a, const Path& b, Domain domain);
   Agreement compare_listings(const std::string& title, const Listing& a, const Listing& b);
-  void judge_all_candidates();
+  void compare_pooled_candidates();
 
-  /// Prints the details under the title if they differ, or if the user wants them anyway.
+  /// Records the result of one comparison. Prints the title and details if the files differ, or
+  /// with --verbose.
   void conclude(const std::string& title, bool same, const std::string& details);
 
   Tool& tool_;
@@ -39,7 +41,7 @@ class Differ {
   bool same_ = true;
   Index compared_ = 0;
   Index passed_over_ = 0;
-  // Of the ACCEL texts alone, so that no candidate counts twice.
+  // These totals cover only the ACCEL text files, so that no candidate is counted twice.
   Agreement searches_;
   Index search_count_ = 0;
 };

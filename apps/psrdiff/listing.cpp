@@ -21,15 +21,15 @@ Listing listing_of(std::vector<FourierCandidate> candidates) {
   return listing;
 }
 
-Listing listing_of(const std::vector<Candidate>& rows) {
+Listing listing_of(const std::vector<Candidate>& candidates) {
   Listing listing;
-  for (const Candidate& row : rows) {
-    listing.entries.push_back({as_listed(row), row.dm, row.scores.hits});
+  for (const Candidate& candidate : candidates) {
+    listing.entries.push_back({as_listed(candidate), candidate.dm, candidate.scores.hits});
   }
   return listing;
 }
 
-Listing read_alone(const Path& path, FileKind kind, const WarningHandler& warn) {
+Listing read_one_file(const Path& path, FileKind kind, const WarningHandler& warn) {
   if (kind == FileKind::cand) {
     return listing_of(read_cand(path));
   }
@@ -64,12 +64,11 @@ std::optional<AccelResult> read_companions(const Path& path) {
   }
 }
 
-void borrow_sigmas(const std::vector<FourierCandidate>& candidates,
-                   std::vector<ListEntry>& entries) {
+void copy_sigmas(const std::vector<FourierCandidate>& candidates, std::vector<ListEntry>& entries) {
   const auto is_same = [](const FourierCandidate& candidate, const ListEntry& entry) {
-    constexpr double kPrinting = 0.01;  // The text has two decimals where the grid needs them.
-    return std::abs(candidate.r - entry.candidate.r) < kPrinting &&
-           std::abs(candidate.z - entry.candidate.z) < kPrinting;
+    constexpr double kTextRounding = 0.01;  // The text may round r and z to two decimals.
+    return std::abs(candidate.r - entry.candidate.r) < kTextRounding &&
+           std::abs(candidate.z - entry.candidate.z) < kTextRounding;
   };
   if (std::equal(candidates.begin(), candidates.end(), entries.begin(), entries.end(), is_same)) {
     for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -82,7 +81,7 @@ void borrow_sigmas(const std::vector<FourierCandidate>& candidates,
 
 Listing read_listing(const Path& path, FileKind kind, Standard standard,
                      const WarningHandler& warn) {
-  Listing listing = read_alone(path, kind, warn);
+  Listing listing = read_one_file(path, kind, warn);
   const bool has_companions =
       kind == FileKind::accel_text || kind == FileKind::cand || kind == FileKind::txtcand;
   if (!has_companions || standard == Standard::identical) {
@@ -91,7 +90,7 @@ Listing read_listing(const Path& path, FileKind kind, Standard standard,
   if (const std::optional<AccelResult> search = read_companions(path)) {
     listing.threshold = search->sigma_threshold;
     if (kind == FileKind::cand) {
-      borrow_sigmas(search->candidates, listing.entries);
+      copy_sigmas(search->candidates, listing.entries);
     }
   }
   return listing;

@@ -1,4 +1,4 @@
-// Any file of candidates, in the one form that is compared.
+// Reads any candidate file into one common form, for comparison.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace stretto {
 
-/// What the kind of file does not record is absent.
+/// A field is empty if the file's format does not record it.
 struct Listing {
   std::vector<ListEntry> entries;
   std::optional<double> dm;
@@ -18,8 +18,9 @@ struct Listing {
   std::optional<double> threshold;
 };
 
-/// The entries come from the file itself. The other files of its search supply what it lacks and
-/// the standard needs: the threshold, and the sigmas of a .cand. Throws InputError.
+/// Reads the entries from `path`. If the standard needs values that this file lacks (the sigma
+/// threshold, or the sigmas of a .cand), they are read from the same search's other files. Throws
+/// InputError.
 Listing read_listing(const Path& path, FileKind kind, Standard standard,
                      const WarningHandler& warn);
 

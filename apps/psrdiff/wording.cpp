@@ -20,11 +20,11 @@ std::string describe(const SampleComparison::Difference& difference, Domain doma
   return fmt::format("{}: {} in A, {} in B", where, difference.a, difference.b);
 }
 
-std::string describe(char side, std::span<const ListEntry> entries, Index place) {
-  const ListEntry& entry = entries[place];
+std::string describe(char side, std::span<const ListEntry> entries, Index index) {
+  const ListEntry& entry = entries[index];
   const FourierCandidate& candidate = entry.candidate;
   std::string text =
-      fmt::format("{}:{} (r {:.3f}, z {:.2f}", side, place + 1, candidate.r, candidate.z);
+      fmt::format("{}:{} (r {:.3f}, z {:.2f}", side, index + 1, candidate.r, candidate.z);
   if (candidate.w != 0.0) {
     text += fmt::format(", w {:.1f}", candidate.w);
   }

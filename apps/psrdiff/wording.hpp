@@ -1,4 +1,4 @@
-// Comparisons in words: whole lines, each indented by two spaces.
+// Formats comparisons as whole lines of text, each indented by two spaces.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@ namespace stretto {
 
 std::string describe(const SampleComparison& comparison, Domain domain, Standard standard);
 
-/// The first few discrepancies that break the standard or, if `verbose`, all of any kind.
+/// Lists the first 10 discrepancies that break the standard or, if `verbose`, every discrepancy.
 std::string describe(const ListComparison& comparison, std::span<const ListEntry> a,
                      std::span<const ListEntry> b, bool verbose);
 

@@ -16,25 +16,25 @@
 namespace stretto {
 namespace {
 
-// What an observation with much interference takes.
+// Disk and memory sizes for an observation with heavy interference.
 constexpr Index kTrialBytes = 200'000;
 constexpr Index kMaskCellDiskBytes = 16;
 constexpr Index kMaskCellMemoryBytes = 64;
-/// The CUDA libraries, pinned memory and the folds.
+/// Host memory for the CUDA libraries, the pinned buffers and the folds.
 constexpr Index kProcessBytes = 3 * kGibibyte;
-/// Passes on a GPU are counted for this much memory, which is less than most have.
-constexpr Index kModestGpuBytes = 16 * kGibibyte;
+/// The GPU time estimate assumes this much memory for a pass, which is less than most GPUs have.
+constexpr Index kAssumedGpuBytes = 16 * kGibibyte;
 constexpr double kStart_s = 1.0;
 
-struct Needs {
+struct MemoryNeeds {
   Index passes = 0;
-  Index block_bytes = 0;   ///< Of the largest pass.
-  Index series_bytes = 0;  ///< Of all trials together.
+  Index block_bytes = 0;   ///< The time series of the largest pass.
+  Index series_bytes = 0;  ///< The time series of all trial DMs.
   Footprint stages;
 };
 
-Needs needs_of(const BeamPlan& plan, Range trials, std::span<const Resources> devices) {
-  Needs needs;
+MemoryNeeds memory_needs(const BeamPlan& plan, Range trials, std::span<const Resources> devices) {
+  MemoryNeeds needs;
   Index last_range = -1;
   for (const BeamPass& pass : schedule_beam(devices, plan, std::array{trials})) {
     ++needs.passes;
@@ -50,11 +50,11 @@ Needs needs_of(const BeamPlan& plan, Range trials, std::span<const Resources> de
   return needs;
 }
 
-double time_s(const Beam& beam, Range trials, Index readings, const ProcessorSpeed& speed) {
+double time_s(const Beam& beam, Range trials, Index reads, const ProcessorSpeed& speed) {
   const BeamPlan& plan = beam.plan();
   const RawShape& shape = beam.raw().shape();
   double seconds =
-      kStart_s + static_cast<double>(readings) *
+      kStart_s + static_cast<double>(reads) *
                      static_cast<double>(shape.spectra * shape.layout.spectrum_bytes()) /
                      speed.raw_bytes_s;
   for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
@@ -87,18 +87,18 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
                          std::span<const Resources> devices) {
   const Range trials = beam.own_trials();
   const Resources& first = devices.front();
-  const Needs needs = needs_of(beam.plan(), trials, devices);
+  const MemoryNeeds needs = memory_needs(beam.plan(), trials, devices);
   const RawShape& shape = beam.raw().shape();
   const Index cells = beam.mask_recipe() ? beam.mask_recipe()->grid.cells() : 0;
   const Index folds = config.shard ? 0 : config.list.folds;
   const Index listed = config.shard ? trials.size() : beam.plan().trials();
   const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes + 2 * listed * kTrialBytes;
-  // Measuring the mask and folding each cost about as much as reading the data four times.
-  const Index other_readings = 4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0));
+  // Making the mask and folding each cost about as much as reading the data four times.
+  const Index other_reads = 4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0));
   const int threads = first.threads * static_cast<int>(devices.size());
   const double gpu_s = time_s(
-      beam, trials, ceil_div(needs.series_bytes, kModestGpuBytes) + other_readings, gpu_speed());
-  const double cpu_s = time_s(beam, trials, needs.passes + other_readings, cpu_speed(threads));
+      beam, trials, ceil_div(needs.series_bytes, kAssumedGpuBytes) + other_reads, gpu_speed());
+  const double cpu_s = time_s(beam, trials, needs.passes + other_reads, cpu_speed(threads));
 
   const std::vector<Detail> here = {
       {"Backend", fmt::format("{}, {} x {}", first.backend.info().name, devices.size(),

@@ -7,9 +7,9 @@
 
 namespace stretto {
 
-/// The plan, and what searching this run's trials on these devices needs, as lines "label = value".
-/// It also gives rough needs for a GPU node, which hold wherever it is run. Throws DeviceError if
-/// the search does not fit.
+/// Describes the search plan and its needs on these devices, as "label = value" lines. It adds
+/// rough estimates for a GPU node, which do not depend on the machine that prints them. Throws
+/// DeviceError if the search does not fit in memory.
 std::string describe_run(const BeamConfig& config, const Beam& beam,
                          std::span<const Resources> devices);
 

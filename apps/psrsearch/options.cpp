@@ -17,33 +17,18 @@ Shard parse_shard(const std::string& text) {
   return {number - 1, count};
 }
 
-Tool& in_section(Tool& tool, const std::string& title) {
+CommandLine& in_section(Tool& tool, const std::string& title) {
   tool.command_line().section(title);
-  return tool;
+  return tool.command_line();
 }
 
 }  // namespace
 
-RunOptions::RunOptions(CommandLine& command_line) {
-  command_line.option("o", folder, "The folder for the results (required)");
-  command_line.option("fold", folds, {0, 100000}, "How many of the best candidates to fold");
-  command_line.option(
-      "noise-limit", noise_limit, {1e-30, 1e30},
-      "Unless -sigma is given: list no candidate so weak that noise would give more "
-      "than this many");
-  command_line.flag("dry-run", dry_run, "Print the plan and what it needs, and do nothing");
-  command_line.custom(
-      "shard", "I/N", [this](const std::string& text) { shard = parse_shard(text); },
-      "Search part I, from 1, of N parts of the DMs, and stop");
-  command_line.flag("merge", merge, "Sift and fold what the shards found");
-}
-
 SearchOptions::SearchOptions(Tool& tool)
     : tool_(tool),
-      run_(tool_.command_line()),
-      trials_(in_section(tool_, "Trial DMs")),
+      plan_(in_section(tool_, "Trial DMs")),
       cleaning_(tool_.command_line()),
-      flagging_(in_section(tool_, "Making a mask").command_line(), MaskConfig().interval_s),
+      flagging_(in_section(tool_, "Making a mask"), MaskConfig().interval_s),
       barycentre_(tool_.command_line()),
       accel_(tool_),
       zapping_(tool_, "zaplist"),
@@ -51,28 +36,66 @@ SearchOptions::SearchOptions(Tool& tool)
       pulses_(tool_.command_line()),
       raw_(tool_.command_line()),
       compute_(tool_) {
-  in_section(tool_, "Making a mask").command_line().flag("nomask", no_mask_, "Make none");
-  in_section(tool_, "Single pulses")
-      .command_line()
-      .flag("pulses", finds_pulses_, "Search for single pulses too");
+  declare_run();
+  declare_trial_dms();
+  in_section(tool_, "Making a mask").flag("nomask", no_mask_, "Make none");
+  in_section(tool_, "Single pulses").flag("pulses", finds_pulses_, "Search for single pulses too");
   compute_.declare_method();
   compute_.declare_devices();
 }
 
+void SearchOptions::declare_run() {
+  CommandLine& line = in_section(tool_, "Options");
+  line.option("o", directory_, "The folder for the results (required)");
+  line.option("fold", config_.list.folds, {0, 100000}, "How many of the best candidates to fold");
+  line.option("noise-limit", noise_limit_, {1e-30, 1e30},
+              "Unless -sigma is given: list no candidate so weak that noise would give more "
+              "than this many");
+  line.flag("dry-run", is_dry_run_, "Print the plan and what it needs, and do nothing");
+  line.custom(
+      "shard", "I/N", [this](const std::string& text) { config_.shard = parse_shard(text); },
+      "Search part I, from 1, of N parts of the DMs, and stop");
+  line.flag("merge", config_.merges, "Sift and fold what the shards found");
+}
+
+void SearchOptions::declare_trial_dms() {
+  CommandLine& line = in_section(tool_, "Trial DMs");
+  line.option("lodm", config_.dms.low_dm, {0.0, kMaxPlannedDm}, "The lowest DM (cm^-3 pc)");
+  line.option("hidm", config_.dms.high_dm, {0.0, kMaxPlannedDm},
+              "The highest DM [1000, or less if the data are too short]");
+  line.option("cohdm", config_.dms.coherent_dm, {0.0, kMaxPlannedDm},
+              "The DM at which each channel was coherently dedispersed [a PSRFITS header's, or 0]");
+  line.option("dmstep", config_.dms.step, {1e-9, kMaxPlannedDm},
+              "A fixed step [the steps of ddplan]");
+  line.option("numdms", config_.dms.count, {1, kMaxTrials}, "With -dmstep, in place of -hidm");
+  line.option("downsamp", config_.dms.downsample, {1, kMaxDownsample},
+              "With -dmstep: average this many spectra into each sample");
+  line.option("numout", config_.dms.samples, {2, kMaxSpectra},
+              "With -dmstep: cut or pad to this many samples");
+  line.refuse({"nsub"}, "dedispersion here is always exact");
+}
+
+TrialDmSettings SearchOptions::trial_dms() const {
+  const CommandLine& line = tool_.command_line();
+  for (const char* name : {"numdms", "downsamp", "numout"}) {
+    if (line.given(name) && !config_.dms.step && !line.given("plan")) {
+      throw UsageError(fmt::format("-{} needs -dmstep", name));
+    }
+  }
+  if (config_.dms.coherent_dm && config_.dms.step) {
+    throw UsageError("-cohdm is for planning the DMs, and -dmstep fixes them");
+  }
+  return config_.dms;
+}
+
 void SearchOptions::validate() const {
   const CommandLine& line = tool_.command_line();
-  if (run_.folder.empty() && !run_.dry_run) {
+  if (directory_.empty() && !is_dry_run_) {
     throw UsageError("-o is required; see --help");
   }
-  if (run_.shard && run_.merge) {
-    throw UsageError("--shard and --merge exclude each other");
-  }
-  if (no_mask_ && line.given("mask")) {
-    throw UsageError("-mask and -nomask exclude each other");
-  }
-  if (line.given("noise-limit") && line.given("min-search-sigma")) {
-    throw UsageError("--noise-limit and --min-search-sigma exclude each other");
-  }
+  line.check_exclusive("--shard", "--merge");
+  line.check_exclusive("-mask", "-nomask");
+  line.check_exclusive("--noise-limit", "--min-search-sigma");
   for (const char* name :
        {"threshold", "maxwidth", "detrendlen", "fast", "nobadblocks", "max-events", "low-dm"}) {
     if (line.given(fmt::format("pulse-{}", name)) && !finds_pulses_) {
@@ -93,17 +116,17 @@ BeamConfig SearchOptions::config() const {
   BeamConfig config{
       .inputs = tool_.inputs(),
       .overrides = raw_.overrides(),
-      .directory = run_.folder,
+      .directory = directory_,
       .cleaning = cleaning_.config(tool_.console()),
       .mask = makes_mask() ? std::optional(flagging_.config()) : std::nullopt,
       .barycentre = barycentre_.config(),
-      .dms = trials_.settings(),
-      .dm_plan = trials_.saved_plan(),
+      .dms = trial_dms(),
+      .dm_plan = plan_.read({"lodm", "hidm", "cohdm", "dmstep", "numdms", "downsamp", "numout"}),
       .accel = {accel_.settings(compute_.method()), zapping_.config(sifting_.catalogue()),
                 line.given("baryv")},
-      .list = {sifting_.settings(), sifting_.known_pulsars(), run_.noise_limit, run_.folds},
-      .shard = run_.shard,
-      .merges = run_.merge};
+      .list = {sifting_.settings(), sifting_.known_pulsars(), noise_limit_, config_.list.folds},
+      .shard = config_.shard,
+      .merges = config_.merges};
   if (finds_pulses_) {
     config.pulses = {pulses_.settings(), pulses_.low_dm()};
   }

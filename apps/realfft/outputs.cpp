@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <system_error>
 
 #include "stretto/formats/inspect/file_kind.hpp"
 
@@ -32,14 +31,15 @@ std::optional<InfFile> try_read_inf(const Path& path) {
   }
 }
 
-/// Whether a search would find the same frequencies and DM with either.
+/// Returns whether a search would find the same frequencies and DM with either .inf.
 bool agree(const Inf& a, const Inf& b) {
   return a.samples / 2 == b.samples / 2 && std::abs(a.sample_time_s / b.sample_time_s - 1) < 1e-9 &&
          std::abs(a.dm() - b.dm()) < 1e-3;
 }
 
-/// What describes an item, if the .inf beside its output is not simply its own.
-std::optional<InfFile> inf_to_carry(const SeriesFiles& files, Index item, const Path& output) {
+/// Returns the .inf to write beside the output. Returns nothing if the input and output share one,
+/// or if the input has no readable one.
+std::optional<InfFile> inf_to_copy(const SeriesFiles& files, Index item, const Path& output) {
   const Path& input = files.path(item);
   if (input.extension() == ".tim") {
     return files.inf(item);
@@ -76,7 +76,7 @@ void OutputWriter::finish(Index item) {
   bool nothing_lost = files().was_intact(item);
 
   std::optional<OutputFile> new_inf;
-  if (const std::optional<InfFile> inf = inf_to_carry(files(), item, data.path())) {
+  if (const std::optional<InfFile> inf = inf_to_copy(files(), item, data.path())) {
     const Path path = inf_path(data.path());
     if (!is_present(path)) {
       new_inf.emplace(path, FileKind::inf).write(inf->text);
@@ -113,7 +113,7 @@ void OutputWriter::fail(Index item, const std::exception_ptr& error) {
     too_large_.at(item) = false;
   }
   if (!is_too_large(item)) {
-    give_up(item, error);
+    discard(item, error);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -25,7 +24,7 @@ bool is_file(const Path& path) {
   return fs::is_regular_file(path, unknown);
 }
 
-/// Each path as it was first spelled, by where it leads.
+/// Maps each file's resolved path to the path as the user first typed it.
 using PathSet = std::map<Path, Path>;
 
 void insert(PathSet& paths, const Path& path) {
@@ -47,7 +46,7 @@ void classify(const Path& input, Inputs& inputs, Console& console) {
     insert(inputs.accel_files, accel);
   } else if (suffix == ".txtcand" && !is_file(accel) && !is_file(Path(accel) += ".json") &&
              InputFile(input).size() == 0) {
-    // This is all that PRESTO leaves of a search that found nothing.
+    // An empty .txtcand is all that PRESTO writes for a search that found nothing.
     insert(inputs.infs, accel.parent_path() / (AccelName(accel).root + ".inf"));
   } else if (suffix == ".json" && kind_of(input) == FileKind::sift_json) {
     console.note(input.string() + ": passed over, since it is already sifted");
@@ -57,7 +56,8 @@ void classify(const Path& input, Inputs& inputs, Console& console) {
   }
 }
 
-/// Adds the .inf of each DM in the series of `accel_files` for which the same search left no file.
+/// Adds the .inf files that share a name up to "DM" with one of `accel_files`, but have no ACCEL
+/// file from the same search.
 void add_infs_without_results(const std::vector<Path>& accel_files, PathSet& infs) {
   std::set<std::tuple<Path, std::string, std::string>> families;
   for (const Path& accel : accel_files) {
@@ -79,7 +79,8 @@ void add_infs_without_results(const std::vector<Path>& accel_files, PathSet& inf
   }
 }
 
-/// Returns the files that came without JSON, and so may be PRESTO's.
+/// Reads the ACCEL files into `list`. Returns those that have no JSON beside them, and so may be
+/// PRESTO's.
 std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, CandidateList& list) {
   std::vector<Path> files;
   for (const auto& [resolved, path] : paths) {
@@ -88,14 +89,13 @@ std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, Cand
   std::vector<std::optional<AccelResult>> results(files.size());
   std::vector<std::vector<Candidate>> candidates(files.size());
   parallel_for(std::ssize(files), threads, [&](Index i) {
-    try {
+    const auto read = [&] {
       AccelResult& result =
           results[i].emplace(read_accel_files(files[i], tool.console().warning_handler()));
       candidates[i] =
           to_candidates(std::move(result.candidates), result.series.stretch.duration_s());
-    } catch (const InputError&) {
-      tool.report(std::current_exception(), files[i]);
-    }
+    };
+    tool.attempt(read, files[i]);
   });
 
   std::vector<Path> without_json;
@@ -112,7 +112,7 @@ std::vector<Path> read_accel(Tool& tool, const PathSet& paths, int threads, Cand
   return without_json;
 }
 
-/// Returns how many DMs that adds.
+/// Adds a search with no candidates for each .inf whose DM is new. Returns the number of DMs added.
 Index read_infs(Tool& tool, const PathSet& paths, CandidateList& list) {
   std::set<double> dms;
   for (const SearchedSeries& series : list.searches) {
@@ -137,11 +137,7 @@ Index read_infs(Tool& tool, const PathSet& paths, CandidateList& list) {
 CandidateList read_searches(Tool& tool, bool add_unlisted_dms, int threads) {
   Inputs inputs;
   for (const Path& input : tool.inputs()) {
-    try {
-      classify(input, inputs, tool.console());
-    } catch (const InputError&) {
-      tool.report(std::current_exception(), input);
-    }
+    tool.attempt([&] { classify(input, inputs, tool.console()); }, input);
   }
   if (inputs.already_sifted == tool.inputs().size()) {
     throw InputError("nothing to sift: give ACCEL files, not sift's own JSON");

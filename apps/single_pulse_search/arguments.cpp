@@ -14,7 +14,7 @@
 namespace stretto {
 namespace {
 
-// The letters of the flags are those of the first names.
+// kFlagLetters[i] is the short form of kNames[i].
 constexpr std::string_view kFlagLetters = "pbfxz";
 constexpr std::string_view kValueLetters = "tmdseg";
 constexpr std::array<std::string_view, 11> kNames = {
@@ -33,7 +33,7 @@ void split_flags(const std::string& argument, std::vector<std::string>& words) {
   const std::size_t end = std::min(argument.find_first_not_of(kFlagLetters, 1), argument.size());
   const std::string rest = argument.substr(end);
   if (end == 1 || (!rest.empty() && kValueLetters.find(rest.front()) == std::string_view::npos)) {
-    words.push_back(argument);  // Such as -t6, or -fast.
+    words.push_back(argument);  // It is not a group of flags: -t6 or -fast, for example.
     return;
   }
   for (const char letter : argument.substr(1, end - 1)) {
@@ -56,7 +56,7 @@ void add_matches(const std::string& pattern, std::vector<Path>& paths) {
 
 }  // namespace
 
-std::vector<std::string> spell_out(std::span<char* const> arguments) {
+std::vector<std::string> expand_abbreviations(std::span<char* const> arguments) {
   std::vector<std::string> words;
   bool options_ended = false;
   for (const std::string argument : arguments) {

@@ -1,4 +1,4 @@
-// The command line as Python's optparse takes it, which is how scripts write it.
+// Accepts the command line in the style of Python's optparse, which existing scripts use.
 #pragma once
 
 #include <span>
@@ -10,18 +10,16 @@
 
 namespace stretto {
 
-/// Spells out PRESTO's flags of one letter, alone or run together as in -pbt6, and its long options
-/// where only their start is given. All else stays as it is.
-std::vector<std::string> spell_out(std::span<char* const> arguments);
+/// Expands PRESTO's one-letter flags, alone or grouped as in -pbt6, and unique prefixes of its long
+/// options. Other arguments are unchanged.
+std::vector<std::string> expand_abbreviations(std::span<char* const> arguments);
 
-/// The operands, --glob and --list, which stay bound to this object.
-class InputOptions {
+/// The operands, --glob and --list.
+class InputOptions : OptionGroup {
  public:
   explicit InputOptions(CommandLine& command_line);
-  InputOptions(const InputOptions&) = delete;
-  InputOptions& operator=(const InputOptions&) = delete;
 
-  /// After CommandLine::parse(): at least one path. Throws UsageError and InputError.
+  /// Returns the input files, of which there is at least one. Throws UsageError and InputError.
   std::vector<Path> paths() const;
 
  private:

@@ -32,7 +32,8 @@ class ListWriter : public PulseSink {
     const Path& input = files_.path(item);
     const Inf& inf = files_.inf(item).inf;
     for (PulseEvent& event : result.events) {
-      // The plan's sample time comes from the duration, and may differ in its last bit.
+      // Use the .inf's sample time. The plan derives its own from the duration, so that may differ
+      // in the last bit.
       event.time_s = static_cast<double>(event.sample) * inf.sample_time_s;
     }
     write_bytes(with_suffix(input, kListSuffix), FileKind::other_output,
@@ -123,13 +124,10 @@ std::vector<PulseTrial> search_series(Tool& tool, const Resources& resources,
 }
 
 std::vector<PulseTrial> read_lists(Tool& tool, const std::vector<Path>& paths, double threshold) {
+  const WarningHandler warn = tool.console().warning_handler();
   std::vector<PulseTrial> trials;
   for (const Path& path : paths) {
-    try {
-      trials.push_back(read_list(path, threshold, tool.console().warning_handler()));
-    } catch (const InputError&) {
-      tool.report(std::current_exception(), path);
-    }
+    tool.attempt([&] { trials.push_back(read_list(path, threshold, warn)); }, path);
   }
   return trials;
 }

@@ -1,4 +1,4 @@
-// The events of each input, whether it is searched or was searched before.
+// Gets the events of each input, by searching a time series or by reading a .singlepulse file.
 #pragma once
 
 #include <optional>
@@ -21,17 +21,17 @@ struct PulseInputs {
   std::vector<Path> lists;  ///< .singlepulse files.
 };
 
-/// Reports and leaves out each input whose events are those of an earlier one, or would replace
-/// them.
+/// Splits the inputs into time series and .singlepulse files. An input is reported and dropped if
+/// its suffix is unknown, or if it shares its .singlepulse file with an earlier input.
 PulseInputs sort_inputs(Tool& tool, const std::vector<Path>& paths);
 
-// These two keep the order of `paths`, and report and leave out each that fails.
+// Both functions keep the order of `paths`. They report and skip each input that fails.
 
-/// Writes a .singlepulse beside each series.
+/// Searches each time series, and writes a .singlepulse file beside it.
 std::vector<PulseTrial> search_series(Tool& tool, const Resources& resources,
                                       const PulseSettings& settings, std::vector<Path> paths);
 
-/// Leaves out the events below `threshold`.
+/// Reads .singlepulse files, and drops the events whose S/N is below `threshold`.
 std::vector<PulseTrial> read_lists(Tool& tool, const std::vector<Path>& paths, double threshold);
 
 }  // namespace stretto

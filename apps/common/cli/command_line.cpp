@@ -5,7 +5,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <type_traits>
@@ -41,13 +40,14 @@ struct CommandLine::State {
   CLI::App app;
   std::string section = "Options";
   std::map<std::string, std::string> refusals;
-  std::map<char, std::string> letters;  // The option that each stands for.
+  std::map<char, std::string> letters;  // Maps a one-letter option to its long name.
   std::vector<std::string>* operands = nullptr;
 
-  /// Sets the operands aside, and returns the options as CLI11 wants them: with two dashes, each
-  /// value as a word of its own, and last first.
+  /// Collects the operands, and returns the options in the form that CLI11 expects: two dashes,
+  /// each value as a separate word, and in reverse order.
   std::vector<std::string> translate(const std::vector<std::string>& arguments);
-  /// Appends the option at arguments[at] and its value; returns how many arguments that took.
+  /// Appends the option at arguments[at] and its value to `words`. Returns the number of arguments
+  /// consumed.
   std::size_t translate_option(const std::vector<std::string>& arguments, std::size_t at,
                                std::vector<std::string>& words);
 };
@@ -128,10 +128,17 @@ void CommandLine::section(const std::string& title) {
 }
 
 void CommandLine::flag(const std::string& name, bool& value, const std::string& help) {
-  state_->app
-      .add_flag_callback(
-          "--" + name, [&value] { value = true; }, help)
-      ->group(state_->section);
+  const auto set = [&value] { value = true; };
+  state_->app.add_flag_callback("--" + name, set, help)->group(state_->section);
+}
+
+void CommandLine::off_flag(const std::string& name, bool& value, const std::string& help) {
+  const auto clear = [&value] { value = false; };
+  state_->app.add_flag_callback("--" + name, clear, help)->group(state_->section);
+}
+
+void CommandLine::flag(const std::string& name, const std::string& help) {
+  state_->app.add_flag("--" + name, help)->group(state_->section);
 }
 
 void CommandLine::custom(const std::string& name, const std::string& form, Parser parse,
@@ -154,6 +161,12 @@ void CommandLine::option(const std::string& name, std::string& value, const std:
   custom(
       name, "TEXT", [&value](const std::string& text) { value = text; },
       value.empty() ? help : fmt::format("{} [{}]", help, value));
+}
+
+void CommandLine::option(const std::string& name, std::optional<std::string>& value,
+                         const std::string& help) {
+  const auto parse = [&value](const std::string& text) { value = text; };
+  custom(name, "TEXT", parse, help);
 }
 
 void CommandLine::file(const std::string& name, std::string& value, const std::string& help) {
@@ -212,14 +225,16 @@ void CommandLine::abbreviate(const std::string& name, char letter) {
   option->option_text(fmt::format("or -{} {}", letter, option->get_option_text()));
 }
 
-void CommandLine::refuse(const std::string& name, const std::string& reason) {
-  state_->refusals[name] = reason;
+void CommandLine::refuse(std::initializer_list<const char*> names, const std::string& reason) {
+  for (const char* name : names) {
+    state_->refusals[name] = reason;
+  }
 }
 
 void CommandLine::ignore(const std::string& name, const std::string& form) {
   const std::string help = "No effect, as in PRESTO";
   if (form.empty()) {
-    state_->app.add_flag("--" + name, help)->group(state_->section);
+    flag(name, help);
   } else {
     custom(
         name, form, [](const std::string&) {}, help);
@@ -229,7 +244,8 @@ void CommandLine::ignore(const std::string& name, const std::string& form) {
 void CommandLine::operands(const std::string& form, std::vector<std::string>& values,
                            const std::string& help) {
   state_->operands = &values;
-  // CLI11 only describes them: translate() collects them, so that it never reads a name as a list.
+  // CLI11 only lists the operands in --help. translate() collects them, because CLI11 would parse a
+  // file name such as "[a,b]" as a list.
   state_->app.add_option(form, CLI::callback_t(), help)->expected(-1)->option_text(" ");
 }
 
@@ -251,15 +267,20 @@ bool CommandLine::given(const std::string& name) const {
   return option != nullptr && option->count() > 0;
 }
 
+void CommandLine::check_exclusive(const std::string& first, const std::string& second) const {
+  if (given(first.substr(first.find_first_not_of('-'))) &&
+      given(second.substr(second.find_first_not_of('-')))) {
+    throw UsageError(fmt::format("{} and {} exclude each other", first, second));
+  }
+}
+
 Index parse_bytes(const std::string& text) {
-  std::string rest = text;
-  std::transform(rest.begin(), rest.end(), rest.begin(),
-                 [](unsigned char c) { return std::toupper(c); });
-  if (rest.ends_with('B')) {
-    rest.resize(rest.size() - (rest.ends_with("IB") ? 2 : 1));
+  std::string rest = lower_case(text);
+  if (rest.ends_with('b')) {
+    rest.resize(rest.size() - (rest.ends_with("ib") ? 2 : 1));
   }
   const std::size_t unit =
-      rest.empty() ? std::string_view::npos : std::string_view("KMGT").find(rest.back());
+      rest.empty() ? std::string_view::npos : std::string_view("kmgt").find(rest.back());
   int exponent = 0;
   if (unit != std::string_view::npos) {
     exponent = 10 * static_cast<int>(unit + 1);

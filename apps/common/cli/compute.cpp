@@ -20,9 +20,9 @@ constexpr int kLastDevice = 1023;
 constexpr double kSmallInputBytes = 64 * kMebibyte;
 constexpr double kCudaStart_s = 0.3;
 
-bool hold_at_most(const std::vector<Path>& files, double bytes) {
+bool total_size_at_most(const std::vector<Path>& files, double bytes) {
   return std::ranges::all_of(files, [&](const Path& file) {
-    std::error_code error;  // The pipeline reports it.
+    std::error_code error;  // The pipeline reports an unreadable file later.
     const std::uintmax_t size = std::filesystem::file_size(file, error);
     bytes -= error ? 0.0 : static_cast<double>(size);
     return bytes >= 0.0;
@@ -86,14 +86,15 @@ void Compute::declare_devices() {
 }
 
 void Compute::prefer_cpu_if_small(const std::vector<Path>& inputs) {
-  is_small_ = hold_at_most(inputs, kSmallInputBytes);
+  is_small_ = total_size_at_most(inputs, kSmallInputBytes);
 }
 
 void Compute::prefer_cpu_if_small(const std::vector<Path>& inputs, const AccelSettings& search) {
-  // Two methods are the GPU's, and the work of the third depends on each input's duration.
+  // With --method the CPU is never preferred: fused and cufft are GPU methods, and the cost of
+  // resample depends on each input's duration.
   const double samples = kCudaStart_s / sample_search_time_s(search, cpu_speed(1));
   is_small_ =
-      !tool_.command_line().given("method") && hold_at_most(inputs, samples * kBytes<float>);
+      !tool_.command_line().given("method") && total_size_at_most(inputs, samples * kBytes<float>);
 }
 
 CudaOptions Compute::cuda_options(int device) const {
@@ -104,10 +105,8 @@ void Compute::open_backend() {
   const CommandLine& command_line = tool_.command_line();
   const std::string name =
       command_line.given("backend") ? backend_name_ : backend_from_environment();
+  command_line.check_exclusive("--device", "--devices");
   if (!listed_devices_.empty()) {
-    if (command_line.given("device")) {
-      throw UsageError("--device and --devices exclude each other");
-    }
     device_ = listed_devices_.front();
   }
   if (name == "auto" && is_small_ && !command_line.given("device")) {
@@ -139,7 +138,7 @@ Resources Compute::resources() {
   if (!backend_) {
     tool_.monitor().time("start", [this] {
       open_backend();
-      apply_saved_tuning(*backend_, tool_.console());
+      apply_saved_tuning(*backend_, tool_.messages());
     });
   }
   return {*backend_, tool_.monitor(), threads_, memory_budget(backend_->info(), max_memory_bytes_)};
@@ -168,7 +167,7 @@ Devices Compute::devices() {
         tool_.console().warn(fmt::format("GPU {} is left out: {}", number, error.what()));
         continue;
       }
-      apply_saved_tuning(*backend, tool_.console());
+      apply_saved_tuning(*backend, tool_.messages());
     }
     const Index sharers = first.is_host ? std::ssize(numbers) : std::ranges::count(numbers, number);
     devices.resources.push_back({*backend, tool_.monitor(), 1,

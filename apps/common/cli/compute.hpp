@@ -1,4 +1,4 @@
-// The options of a tool that computes, and the backend and budget that they lead to.
+// Declares the computing options, and opens the backend and memory budget that they select.
 #pragma once
 
 #include <memory>
@@ -11,16 +11,18 @@
 
 namespace stretto {
 
-/// Declares -ncpus, and sets `threads` to its default: the processors that this process may use.
+/// Declares -ncpus, and sets `threads` to its default: the number of processors that this process
+/// may use.
 void declare_threads(CommandLine& command_line, int& threads);
 
-/// Several devices that work side by side, each with its share of the threads.
+/// Devices that run concurrently. The host threads are divided among them.
 struct Devices {
   std::vector<Resources> resources;
-  std::vector<std::unique_ptr<Backend>> opened;  ///< All but the first, which is the Compute's.
+  std::vector<std::unique_ptr<Backend>>
+      opened;  ///< Owns every backend but the first, which Compute owns.
 };
 
-class Compute {
+class Compute : OptionGroup {
  public:
   /// Declares --backend, --device, -ncpus and --max-memory.
   explicit Compute(Tool& tool);
@@ -29,24 +31,26 @@ class Compute {
   /// Declares --devices too, for a tool that calls devices().
   void declare_devices();
 
-  /// After Tool::parse().
   const std::string& method() const { return method_; }
   int threads() const { return threads_; }
 
-  // Before resources(). These let "auto" take the CPU if one thread would be done before CUDA had
-  // started, because PRESTO's scripts call a tool once for each file, and many at once.
+  // Call these before resources(). They let "auto" choose the CPU if one thread would finish before
+  // CUDA could start. This matters because PRESTO's scripts run a tool once for each file, and run
+  // many copies at once.
 
-  /// For a tool that does little with each byte.
+  /// Prefers the CPU for up to 64 MiB of input. It suits a tool that does little work for each
+  /// byte.
   void prefer_cpu_if_small(const std::vector<Path>& inputs);
+  /// Prefers the CPU if this search would take one thread less than 0.3 s.
   void prefer_cpu_if_small(const std::vector<Path>& inputs, const AccelSettings& search);
 
-  /// After Tool::parse(): opens the backend, once. Throws DeviceError if CUDA is asked for and
-  /// cannot be had; with "auto" it says what it chose.
+  /// Opens the backend on the first call. Throws DeviceError if CUDA is requested but unavailable.
+  /// With "auto", a note says which backend was chosen.
   Resources resources();
-  /// The same for each device listed, or else for every visible GPU.
+  /// Opens a backend for each device in --devices or --device, or by default for every visible GPU.
   Devices devices();
 
-  // After resources().
+  // Call these after resources().
   int device() const { return device_; }
   Provenance provenance() const;
 

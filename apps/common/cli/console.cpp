@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kBarWidth = 40;
 
-// A failure here has nowhere to be reported.
+// A failure to write to stderr is ignored, because there is nowhere to report it.
 void write_stderr(const std::string& text) {
   static_cast<void>(std::fputs(text.c_str(), stderr));
 }
@@ -28,7 +28,7 @@ Console::Console(std::string tool)
 
 void Console::print(std::string_view text) {
   const std::lock_guard lock(mutex_);
-  wipe_bar();
+  erase_bar();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw OutputError("standard output", "cannot write: " + std::generic_category().message(errno));
   }
@@ -46,7 +46,7 @@ void Console::warn(std::string_view message) {
 
 void Console::error(std::string_view message) {
   const std::lock_guard lock(mutex_);
-  wipe_bar();
+  erase_bar();
   write_stderr(fmt::format("{}: {}\n", tool_, printable(message)));
 }
 
@@ -61,7 +61,7 @@ void Console::progress(double fraction) {
   const std::lock_guard lock(mutex_);
   const int percent = std::clamp(static_cast<int>(fraction * 100.0 + 1e-6), 0, 100);
   if (percent == 100) {
-    wipe_bar();
+    erase_bar();
   } else if (percent != shown_percent_) {
     shown_percent_ = percent;
     write_stderr(fmt::format("\r{} [{:<{}}] {:2d}%", tool_,
@@ -69,7 +69,7 @@ void Console::progress(double fraction) {
   }
 }
 
-void Console::wipe_bar() {
+void Console::erase_bar() {
   if (std::exchange(shown_percent_, -1) >= 0) {
     write_stderr("\r\033[K");
   }

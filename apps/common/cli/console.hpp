@@ -8,8 +8,7 @@
 
 namespace stretto {
 
-/// A tool's output: results on stdout, and messages of one line each on stderr. Any thread may
-/// call it.
+/// Prints a tool's results on stdout, and its one-line messages on stderr. It is thread-safe.
 class Console {
  public:
   explicit Console(std::string tool);
@@ -17,7 +16,7 @@ class Console {
   /// Silences notes and the progress bar, but not warnings or errors.
   void set_quiet(bool quiet) { quiet_ = quiet; }
 
-  /// Writes `text` to stdout as it is. Throws OutputError.
+  /// Writes `text` to stdout unchanged. Throws OutputError.
   void print(std::string_view text);
 
   void note(std::string_view message);
@@ -25,11 +24,11 @@ class Console {
   void error(std::string_view message);
   WarningHandler warning_handler();
 
-  /// Draws a bar if stderr is a terminal. Any message, or a fraction of 1, wipes it.
+  /// Draws a progress bar if stderr is a terminal. Any message, or a fraction of 1, erases it.
   void progress(double fraction);
 
  private:
-  void wipe_bar();
+  void erase_bar();
 
   std::string tool_;
   bool quiet_ = false;

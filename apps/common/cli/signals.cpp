@@ -33,14 +33,15 @@ void await_signal(const std::string& tool, sigset_t watched) {
 }  // namespace
 
 void clean_up_on_signals(const std::string& tool) {
-  // A closed pipe and a file size limit then make write() fail, and are reported as errors.
+  // With these ignored, a closed pipe or a file size limit makes write() fail, and is reported as
+  // an ordinary error.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
 
   sigset_t watched;
   ::sigemptyset(&watched);
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU}) {
-    if (!is_ignored(number)) {  // As under nohup.
+    if (!is_ignored(number)) {  // An ignored signal stays ignored, as nohup requires.
       ::sigaddset(&watched, number);
     }
   }

@@ -16,8 +16,8 @@
 namespace stretto {
 namespace {
 
-/// Unwinds out of the tool once --help or --version has been answered.
-struct Answered : std::exception {};
+/// Thrown to leave the tool successfully after --help or --version has been printed.
+struct HelpPrinted : std::exception {};
 
 struct Failure {
   ExitCode code;
@@ -63,7 +63,7 @@ int Tool::main(int argc, char** argv, const std::string& name, const std::string
   Tool tool(std::move(command), summary);
   try {
     body(tool);
-  } catch (const Answered&) {
+  } catch (const HelpPrinted&) {
     return kExitSuccess;
   } catch (const std::exception&) {
     tool.report(std::current_exception());
@@ -91,7 +91,7 @@ void Tool::parse() {
   command_line_.flag("timing", timing_, "Print the time that each stage took");
   if (const auto answer = command_line_.parse({command_.begin() + 1, command_.end()})) {
     console_.print(*answer);
-    throw Answered();
+    throw HelpPrinted();
   }
   console_.set_quiet(quiet);
   if (takes_inputs_) {
@@ -126,12 +126,12 @@ void Tool::report(const std::exception_ptr& error, const Path& file) {
   exit_code_.compare_exchange_strong(none_yet, failure.code);
 }
 
-bool Tool::attempt(const std::function<void()>& step) {
+bool Tool::attempt(const std::function<void()>& step, const Path& file) {
   try {
     step();
     return true;
   } catch (const Error&) {
-    report(std::current_exception());
+    report(std::current_exception(), file);
     return false;
   }
 }

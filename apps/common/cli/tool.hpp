@@ -1,4 +1,4 @@
-// What every tool shares: start-up, signals, --quiet and --timing, errors and exit codes.
+// The code that every tool shares: start-up, signals, --quiet and --timing, errors and exit codes.
 #pragma once
 
 #include <atomic>
@@ -17,7 +17,7 @@
 
 namespace stretto {
 
-/// When several things fail, the first decides.
+/// If there are several failures, the first one sets the exit code.
 enum ExitCode : int {
   kExitSuccess = 0,
   kExitInput = 1,
@@ -29,7 +29,7 @@ enum ExitCode : int {
 
 class Tool {
  public:
-  /// The whole of a main(): runs `body`, reports what it throws, and returns the exit code.
+  /// Implements a tool's main(): runs `body`, reports any exception, and returns the exit code.
   static int main(int argc, char** argv, const std::string& name, const std::string& summary,
                   const std::function<void(Tool&)>& body);
 
@@ -37,28 +37,31 @@ class Tool {
   Console& console() { return console_; }
   Monitor& monitor() { return monitor_; }
 
-  /// Declares the operands as input files, and --list, which names a file of more, one to a line.
+  /// Declares the operands as input files, and --list, which names a file that lists more inputs,
+  /// one on each line.
   void declare_inputs(const std::string& help);
-  /// After parse(): at least one path.
+  /// Returns the input files. After parse() there is at least one.
   const std::vector<Path>& inputs() const { return inputs_; }
 
-  /// Reads the command line, once all options are declared. After --help or --version it does not
-  /// return, and the tool succeeds.
+  /// Parses the command line. Call it once all options are declared. For --help or --version it
+  /// does not return, and the tool exits with success.
   void parse();
 
-  /// After parse(): warns of each of these options that was given, as "-NAME `why`".
+  /// Prints the warning "-NAME `why`" for each of these options that was given. Call it after
+  /// parse().
   void warn_if_given(std::initializer_list<const char*> names, std::string_view why);
 
-  /// Prints a failure and counts it for the exit code, so that other inputs can still run. `file`
-  /// is named unless the error names its own. Any thread may call it.
+  /// Prints an error and records it for the exit code, so that the tool can go on to other inputs.
+  /// The message starts with `file`, unless the error already names a file. It is thread-safe.
   void report(const std::exception_ptr& error, const Path& file = {});
-  /// Runs `step`. If it throws an Error, reports that and returns false.
-  bool attempt(const std::function<void()>& step);
+  /// Runs `step`. If it throws an Error, passes that and `file` to report(), and returns false.
+  bool attempt(const std::function<void()>& step, const Path& file = {});
 
-  /// For a library call: notes and warnings go to the console, and failures to report().
+  /// Returns the callbacks for a library call: notes and warnings go to the console, and failures
+  /// to report().
   Messages messages();
 
-  /// Its backend and device are left empty.
+  /// Returns the version and the command line. The backend and device fields are left empty.
   Provenance provenance() const;
 
  private:

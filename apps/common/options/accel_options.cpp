@@ -21,13 +21,16 @@ AccelOptions::AccelOptions(Tool& tool) : tool_(tool) {
               "Most harmonics to sum: 1, 2, 4, 8, 16 or 32");
   line.option("sigma", settings_.sigma, {1, 30}, "Least significance to report");
   declare_range();
-  line.flag("median", median_, "Normalise by the median power nearby (the default)");
-  line.flag("locpow", local_power_, "Normalise by the mean power 6 to 15 bins away");
-  line.flag("photon", photon_, "Normalise by the number of counts, in bin 0");
-  line.flag("harmpolish", polish_, "Refine the harmonics as one signal (the default)");
-  line.flag("noharmpolish", no_polish_, "Refine each harmonic alone");
-  line.flag("noharmremove", no_removal_, "Keep the harmonics of stronger candidates");
-  declare_compatibility();
+  line.flag("median", "Normalise by the median power nearby (the default)");
+  line.flag("locpow", "Normalise by the mean power 6 to 15 bins away");
+  line.flag("photon", "Normalise by the number of counts, in bin 0");
+  line.flag("harmpolish", "Refine the harmonics as one signal (the default)");
+  line.off_flag("noharmpolish", settings_.polish_together, "Refine each harmonic alone");
+  line.off_flag("noharmremove", settings_.remove_harmonics,
+                "Keep the harmonics of stronger candidates");
+  line.section("For PRESTO's scripts");
+  line.flag("inmem", "No effect: the result is always that of -inmem");
+  line.flag("otheropt", "No effect: there is one way to refine");
 }
 
 void AccelOptions::declare_range() {
@@ -37,13 +40,6 @@ void AccelOptions::declare_range() {
   line.option("fhi", settings_.high_hz, kAny, "Highest frequency of the highest harmonic, in Hz");
   line.option("rlo", settings_.low_bin, kAny, "In place of -flo: the same in Fourier bins");
   line.option("rhi", settings_.high_bin, kAny, "In place of -fhi: the same in Fourier bins");
-}
-
-void AccelOptions::declare_compatibility() {
-  CommandLine& line = tool_.command_line();
-  line.section("For PRESTO's scripts");
-  line.flag("inmem", without_effect_, "No effect: the result is always that of -inmem");
-  line.flag("otheropt", without_effect_, "No effect: there is one way to refine");
 }
 
 void AccelOptions::warn_of_overrides() const {
@@ -77,11 +73,10 @@ std::optional<AccelerationRange> AccelOptions::resample_range(std::string_view m
 AccelSettings AccelOptions::settings(std::string_view method) const {
   AccelSettings settings = settings_;
   settings.resample = resample_range(method);
-  settings.normalisation = photon_        ? Normalisation::photon
-                           : local_power_ ? Normalisation::local_power
-                                          : Normalisation::median;
-  settings.polish_together = !no_polish_;
-  settings.remove_harmonics = !no_removal_;
+  const CommandLine& line = tool_.command_line();
+  settings.normalisation = line.given("photon")   ? Normalisation::photon
+                           : line.given("locpow") ? Normalisation::local_power
+                                                  : Normalisation::median;
   settings.validate();
   warn_of_overrides();
   return settings;

@@ -6,12 +6,14 @@
 namespace stretto {
 
 /// -nobary, --sites and STRETTO_SITES, for the tools that barycentre raw data.
-class BarycentreOptions {
+class BarycentreOptions : OptionGroup {
  public:
-  /// Declares the options, which stay bound to this object.
-  explicit BarycentreOptions(CommandLine& command_line);
-  BarycentreOptions(const BarycentreOptions&) = delete;
-  BarycentreOptions& operator=(const BarycentreOptions&) = delete;
+  explicit BarycentreOptions(CommandLine& command_line) {
+    command_line.section("Barycentring");
+    command_line.flag("nobary", config_.is_off, "Do not barycentre");
+    command_line.file("sites", config_.sites_file,
+                      "A file of more telescopes, with lines 'X Y Z NAME' (ITRF, m)");
+  }
 
   const BarycentreConfig& config() const { return config_; }
 

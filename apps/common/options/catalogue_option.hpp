@@ -8,18 +8,17 @@
 
 namespace stretto {
 
-/// --known, which names the pulsars for labels and for the P lines of a list of birdies.
-class CatalogueOption {
+/// --known, the catalogue of known pulsars. It is used to label candidates, and to look up the
+/// pulsars on the P lines of a birdie list.
+class CatalogueOption : OptionGroup {
  public:
   explicit CatalogueOption(Tool& tool) : tool_(tool) {}
-  CatalogueOption(const CatalogueOption&) = delete;
-  CatalogueOption& operator=(const CatalogueOption&) = delete;
 
-  /// Declares the option in the present section of the help.
+  /// Declares the option in the current section of --help.
   void declare();
 
-  /// After Tool::parse(). It is empty without the option. The first call reads it, so that it may
-  /// come through a pipe, and says how many pulsars it has. Throws InputError.
+  /// Returns the catalogue, which is empty without --known. Only the first call reads the file, so
+  /// it may be a pipe; that call also prints the number of pulsars. Throws InputError.
   const Catalogue& get() const;
 
  private:

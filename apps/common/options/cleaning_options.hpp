@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "common/cli/command_line.hpp"
@@ -10,27 +9,19 @@
 namespace stretto {
 
 /// -mask, -clip, -noclip, -zerodm and -ignorechan, for the tools that read raw data.
-class CleaningOptions {
+class CleaningOptions : OptionGroup {
  public:
-  /// Declares the options, which stay bound to this object.
   explicit CleaningOptions(CommandLine& command_line);
-  CleaningOptions(const CleaningOptions&) = delete;
-  CleaningOptions& operator=(const CleaningOptions&) = delete;
 
-  // After parsing. Both throw UsageError if the options contradict each other.
+  // Throws UsageError if the options contradict each other.
   CleaningConfig config(Console& console) const;
-  /// cleaning_settings() for config().
+  /// Passes config() to cleaning_settings().
   CleaningSettings settings(const RawData& raw, Console& console) const;
 
  private:
-  double clip_sigma() const;
-
   const CommandLine& command_line_;
+  CleaningConfig config_;
   std::string mask_file_;
-  double clip_sigma_ = kDefaultClipSigma;
-  bool no_clipping_ = false;
-  bool zero_dm_ = false;
-  std::string ignored_channels_;
 };
 
 }  // namespace stretto

@@ -21,4 +21,18 @@ DedispersionSettings DmRangeOptions::settings() const {
           .subbands = subbands_};
 }
 
+PlanOption::PlanOption(CommandLine& command_line) : command_line_(command_line) {
+  command_line.file("plan", path_, "Take the DMs and their downsampling from ddplan's file");
+}
+
+std::optional<SavedDmPlan> PlanOption::read(std::initializer_list<const char*> excluded) const {
+  if (!command_line_.given("plan")) {
+    return std::nullopt;
+  }
+  for (const char* name : excluded) {
+    command_line_.check_exclusive("--plan", std::string("-") + name);
+  }
+  return read_dm_plan(path_);
+}
+
 }  // namespace stretto

@@ -2,14 +2,13 @@
 
 namespace stretto {
 
-PulseOptions::PulseOptions(CommandLine& command_line, Names names) {
+PulseOptions::PulseOptions(CommandLine& line, Names names) {
   const auto name = [names](const char* own) {
     return std::string(names == Names::prefixed ? "pulse-" : "") + own;
   };
   const auto letter = [names](char own) {
     return names == Names::presto ? std::string(" (or -") + own + ')' : std::string();
   };
-  CommandLine& line = command_line;
   line.section("Single pulses");
   line.option(name("threshold"), settings_.threshold, {0, 1e6}, "The S/N that an event exceeds");
   line.option(name("maxwidth"), settings_.max_width_s, {0, 1e9},
@@ -18,8 +17,8 @@ PulseOptions::PulseOptions(CommandLine& command_line, Names names) {
               "Thousands of samples in a block");
   line.flag(name("fast"), settings_.subtract_median,
             "Subtract each block's median, not a line" + letter('f'));
-  line.flag(name("nobadblocks"), keep_bad_blocks_,
-            "Search blocks of unusual noise too" + letter('b'));
+  line.off_flag(name("nobadblocks"), settings_.skip_bad_blocks,
+                "Search blocks of unusual noise too" + letter('b'));
   line.option(name("max-events"), settings_.max_events, {1, 1e15},
               "The most events of one series; the strongest are kept");
   line.option(name("low-dm"), low_dm_, {-1e9, 1e9},
@@ -34,7 +33,6 @@ PulseOptions::PulseOptions(CommandLine& command_line, Names names) {
 PulseSettings PulseOptions::settings() const {
   PulseSettings settings = settings_;
   settings.block_samples = kDefaultPulseBlock * std::stoi(block_thousands_);
-  settings.skip_bad_blocks = !keep_bad_blocks_;
   settings.validate();
   return settings;
 }

@@ -6,19 +6,17 @@
 
 namespace stretto {
 
-/// The options of the search for single pulses, which stay bound to this object.
-class PulseOptions {
+/// The options of the single-pulse search.
+class PulseOptions : OptionGroup {
  public:
   enum class Names {
-    prefixed,  ///< --pulse-threshold and so on, which can stand beside any other search's.
-    presto,    ///< Those of single_pulse_search.py.
+    prefixed,  ///< --pulse-threshold and so on, which do not clash with other searches' options.
+    presto,    ///< The names in PRESTO's single_pulse_search.py.
   };
 
-  explicit PulseOptions(CommandLine& command_line, Names names = Names::prefixed);
-  PulseOptions(const PulseOptions&) = delete;
-  PulseOptions& operator=(const PulseOptions&) = delete;
+  explicit PulseOptions(CommandLine& line, Names names = Names::prefixed);
 
-  // After CommandLine::parse(). They throw UsageError.
+  // settings() and clustering() throw UsageError.
   PulseSettings settings() const;
   double low_dm() const { return low_dm_; }
   ClusterSettings clustering(double sweep_s_per_dm) const;
@@ -26,7 +24,6 @@ class PulseOptions {
  private:
   PulseSettings settings_;
   std::string block_thousands_ = "1";
-  bool keep_bad_blocks_ = false;
   double low_dm_ = ClusterSettings().low_dm;
 };
 

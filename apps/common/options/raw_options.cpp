@@ -10,7 +10,8 @@
 namespace stretto {
 namespace {
 
-/// A bare number is refused: it could mean degrees, hours, or SIGPROC's hhmmss.s.
+/// Parses a sexagesimal angle. A bare number is refused, because it could mean degrees, hours, or
+/// SIGPROC's hhmmss.s.
 double parse_angle(const std::string& text, double low, double high, const char* form) {
   const std::optional<double> angle = parse_sexagesimal(text, high);
   if (!angle || *angle < low) {
@@ -19,7 +20,7 @@ double parse_angle(const std::string& text, double low, double high, const char*
   return *angle;
 }
 
-/// Reads the day and the fraction apart, so that no decimal is lost.
+/// Parses the day and its fraction separately, because one double would lose digits.
 Mjd parse_start(const std::string& text) {
   const std::optional<double> days = parse_real(text);
   if (!days || *days > kMaxMjd || text.find_first_not_of("0123456789.") != std::string::npos) {

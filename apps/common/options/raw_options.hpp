@@ -1,4 +1,4 @@
-// The options that every tool which reads raw data takes.
+// The options of every tool that reads raw data.
 #pragma once
 
 #include "common/cli/command_line.hpp"
@@ -6,15 +6,13 @@
 
 namespace stretto {
 
-class RawOptions {
+class RawOptions : OptionGroup {
  public:
-  /// The tools that stand in for PRESTO's give RedundantInvert::ignore.
+  /// The tools that replace PRESTO's pass RedundantInvert::ignore.
   explicit RawOptions(CommandLine& command_line,
                       RedundantInvert redundant_invert = RedundantInvert::reverse_and_warn);
-  RawOptions(const RawOptions&) = delete;
-  RawOptions& operator=(const RawOptions&) = delete;
 
-  /// After parsing. Throws UsageError if the options contradict each other.
+  /// Throws UsageError if the options contradict each other.
   RawOverrides overrides() const;
 
  private:

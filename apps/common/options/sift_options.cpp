@@ -48,8 +48,10 @@ SiftOptions::SiftOptions(Tool& tool) : command_line_(tool.command_line()), catal
               "Reject what is strongest at or below this DM...");
   line.option("low-dm-reach", settings_.low_dm_reach, kAny,
               "...if the search can tell it from a DM this much higher");
-  line.flag("strict-low-dm", strict_low_dm_, "...or even if it cannot, as PRESTO does");
-  line.flag("keep-harmonics", keep_harmonics_, "Keep the harmonics of stronger candidates");
+  line.off_flag("strict-low-dm", settings_.keep_unresolved_dm,
+                "...or even if it cannot, as PRESTO does");
+  line.off_flag("keep-harmonics", settings_.remove_harmonics,
+                "Keep the harmonics of stronger candidates");
 
   line.section("Known pulsars");
   catalogue_.declare();
@@ -59,14 +61,11 @@ SiftOptions::SiftOptions(Tool& tool) : command_line_(tool.command_line()), catal
 }
 
 SiftSettings SiftOptions::settings() const {
-  if (strict_low_dm_ && command_line_.given("low-dm-reach")) {
+  if (command_line_.given("strict-low-dm") && command_line_.given("low-dm-reach")) {
     throw UsageError("--low-dm-reach has no meaning with --strict-low-dm");
   }
-  SiftSettings settings = settings_;
-  settings.keep_unresolved_dm = !strict_low_dm_;
-  settings.remove_harmonics = !keep_harmonics_;
-  settings.validate();
-  return settings;
+  settings_.validate();
+  return settings_;
 }
 
 KnownPulsars SiftOptions::known_pulsars() const {

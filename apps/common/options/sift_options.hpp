@@ -6,22 +6,20 @@
 
 namespace stretto {
 
-/// An option for each setting of sifting, named as the constants in PRESTO's script.
-class SiftOptions {
+/// The sifting options. They are named after the constants in PRESTO's sifting script.
+class SiftOptions : OptionGroup {
  public:
   explicit SiftOptions(Tool& tool);
 
-  /// After CommandLine::parse(). Throws UsageError.
+  /// Throws UsageError.
   SiftSettings settings() const;
-  /// The same: reads the list that --known names, if any. Throws InputError too.
+  /// Reads the catalogue that --known names, if any. Throws UsageError and InputError.
   KnownPulsars known_pulsars() const;
   const CatalogueOption& catalogue() const { return catalogue_; }
 
  private:
   CommandLine& command_line_;
   SiftSettings settings_;
-  bool strict_low_dm_ = false;
-  bool keep_harmonics_ = false;
   CatalogueOption catalogue_;
   KnownPulsars known_;
 };

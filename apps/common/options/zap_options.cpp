@@ -52,7 +52,7 @@ ZapSettings ZapOptions::settings(const CatalogueOption& catalogue, const SeriesF
     try {
       observations.push_back(files.inf(item).inf.observation);
     } catch (const InputError&) {
-      continue;  // The pipeline reports a bad file when it comes to it, and goes on.
+      continue;  // The pipeline reports this file later, and skips it.
     }
   }
   return zapping.settings(observations);

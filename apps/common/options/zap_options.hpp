@@ -9,16 +9,16 @@
 
 namespace stretto {
 
-/// The option that names a list of birdies, and -baryv.
-class ZapOptions {
+/// The option that names a birdie list, and -baryv.
+class ZapOptions : OptionGroup {
  public:
-  /// PRESTO's name for the first differs from tool to tool.
+  /// `list_option` is the first option's name, which differs among PRESTO's tools.
   ZapOptions(Tool& tool, std::string list_option);
 
-  /// After Tool::parse(): reads the list, if one was given. The pulsars that it names are looked up
-  /// in `catalogue`. Throws InputError.
+  /// Reads the birdie list, if one was given, and looks up the pulsars that it names in
+  /// `catalogue`. Throws InputError.
   ZapConfig config(const CatalogueOption& catalogue) const;
-  /// The same, for the observations that `files` come from.
+  /// Turns config() into the zapping settings for the observations that `files` come from.
   ZapSettings settings(const CatalogueOption& catalogue, const SeriesFiles& files) const;
 
  private:

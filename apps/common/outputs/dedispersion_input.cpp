@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "stretto/dedisp/dedispersion_plan.hpp"
@@ -21,7 +20,7 @@ void take_override(std::optional<T>& given, T& value) {
 }
 
 template <class T>
-void pass_over(T& given, const char* name, const WarningHandler& warn) {
+void warn_if_set(T& given, const char* name, const WarningHandler& warn) {
   if (std::exchange(given, {})) {
     warn(fmt::format("-{} has no effect, since the input is not raw data", name));
   }
@@ -29,11 +28,11 @@ void pass_over(T& given, const char* name, const WarningHandler& warn) {
 
 Observation overridden(Observation observation, RawOverrides overrides,
                        const WarningHandler& warn) {
-  pass_over(overrides.invert_band, "invert", warn);
-  pass_over(overrides.polarisation, "if", warn);
-  pass_over(overrides.ignore_weights, "noweights", warn);
-  pass_over(overrides.ignore_scales, "noscales", warn);
-  pass_over(overrides.ignore_offsets, "nooffsets", warn);
+  warn_if_set(overrides.invert_band, "invert", warn);
+  warn_if_set(overrides.polarisation, "if", warn);
+  warn_if_set(overrides.ignore_weights, "noweights", warn);
+  warn_if_set(overrides.ignore_scales, "noscales", warn);
+  warn_if_set(overrides.ignore_offsets, "nooffsets", warn);
   if (overrides.telescope) {
     observation.site.reset();
   }

@@ -1,4 +1,4 @@
-// The data that dedisp, prepsubband or prepdata was given.
+// Opens the input of dedisp, prepsubband or prepdata: raw data, sub-bands or a time series.
 #pragma once
 
 #include <memory>
@@ -14,23 +14,23 @@ enum class InputKind { raw, subbands, series };
 
 class DedispersionInput {
  public:
-  /// Throws InputError, and UsageError for overrides that only raw data can take. Those that PRESTO
-  /// too passes over draw a warning.
+  /// Throws InputError. If the input is not raw data, an override that needs raw data throws
+  /// UsageError, or is only a warning if PRESTO ignores it too.
   DedispersionInput(InputKind kind, const std::vector<Path>& paths, const RawOverrides& overrides,
                     const WarningHandler& warn);
 
   InputKind kind() const { return kind_; }
   const RawSource& source() const;
-  /// Null unless the data are raw.
+  /// Returns null unless the input is raw data.
   const RawData* raw() const { return raw_ ? &*raw_ : nullptr; }
   /// The file to name in messages.
   const Path& path() const { return path_; }
   const Inf& inf() const { return inf_; }
 
-  /// The spectra that PRESTO reads, and clips, at a time.
+  /// The number of spectra that PRESTO reads and clips at a time.
   Index presto_block_spectra() const { return presto_block_spectra_; }
-  /// The spectra that PRESTO would take at a time for DMs up to this one: whole blocks that hold a
-  /// sweep. Its -start falls on a multiple of them.
+  /// The number of spectra that PRESTO would dedisperse at a time: the fewest whole blocks that
+  /// exceed the dispersion sweep at `highest_dm`. PRESTO rounds -start down to a multiple of this.
   Index presto_work_spectra(double highest_dm) const;
 
  private:

@@ -11,8 +11,8 @@
 namespace stretto {
 namespace {
 
-/// An output would take the place of an input, or of the description of a series.
-void check_spares_inputs(const std::vector<std::string>& roots, const std::vector<Path>& inputs) {
+/// Throws UsageError if an output would overwrite an input series or its .inf.
+void check_not_overwriting(const std::vector<std::string>& roots, const std::vector<Path>& inputs) {
   for (const Path& input : inputs) {
     const std::string suffix = input.extension().string();
     if (suffix != ".dat" && suffix != ".sdat" && suffix != ".inf") {
@@ -85,7 +85,8 @@ Index DedispersionJob::choose_first_spectrum(
 
 std::optional<BarycentricTrack> DedispersionJob::track_from(Index first_spectrum) const {
   const RawShape& shape = input_->source().shape();
-  const Index skipped = std::min(first_spectrum, shape.spectra - 1);  // The plan refuses more.
+  const Index skipped =
+      std::min(first_spectrum, shape.spectra - 1);  // The plan rejects a later start.
   Observation observation = input_->inf().observation;
   observation.start =
       observation.start.plus_seconds(static_cast<double>(skipped) * shape.sample_time_s);
@@ -94,7 +95,8 @@ std::optional<BarycentricTrack> DedispersionJob::track_from(Index first_spectrum
                            raw_options_.overrides(), tool_.messages());
 }
 
-/// As in PRESTO, sub-bands are clipped or filtered again, and a series is left alone.
+/// As in PRESTO, sub-band input is clipped or zero-DM filtered again, and a time series is not
+/// cleaned.
 std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() const {
   if (const RawData* raw = input_->raw()) {
     return plan_cleaning(*raw, cleaning_options_.settings(*raw, tool_.console()));
@@ -139,7 +141,7 @@ std::unique_ptr<DedispersedFiles> DedispersionJob::create_files(const Dedispersi
     roots.push_back(style_.names_have_dms ? dm_root(options_.root, dm, dm_decimals)
                                           : options_.root);
   }
-  check_spares_inputs(roots, tool_.inputs());
+  check_not_overwriting(roots, tool_.inputs());
   const Inf inf = describe_series(input_->inf(), plan);
   switch (kind) {
     case OutputKind::shorts:
@@ -194,7 +196,7 @@ void DedispersionJob::run(std::vector<DedispersionSettings> ranges, OutputKind k
     console.print(fmt::format("Average topocentric velocity (c) = {:.7g}\n", track->velocity));
   }
   tool_.monitor().expect_pipelines(static_cast<double>(plans.size()));
-  RemovedSamples removed;  // Every range is cleaned alike.
+  RemovedSamples removed;  // Every DM range has the same cleaning, so the last count is reported.
   for (std::size_t range = 0; range < plans.size(); ++range) {
     removed = dedisperse(resources, plans[range], {0, plans[range].trials()}, input_->source(),
                          *files[range]);

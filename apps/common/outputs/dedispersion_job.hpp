@@ -1,4 +1,5 @@
-// What dedisp, prepsubband and prepdata share: all but their choice of DMs and of outputs.
+// The code that dedisp, prepsubband and prepdata share. Each tool chooses only its DMs and its kind
+// of output.
 #pragma once
 
 #include <optional>
@@ -15,27 +16,27 @@
 
 namespace stretto {
 
-/// Where the three tools differ.
+/// The ways in which the three tools differ.
 struct DedispersionStyle {
-  bool names_have_dms = true;     ///< If not, there is one DM, and no -dmprec.
-  bool starts_as_presto = false;  ///< -start is rounded down to PRESTO's units of work.
+  bool names_have_dms = true;  ///< If false, there is one DM and no -dmprec.
+  bool starts_as_presto =
+      false;  ///< -start is rounded down to a multiple of presto_work_spectra().
   RedundantInvert redundant_invert = RedundantInvert::reverse_and_warn;
 };
 
 enum class OutputKind { floats, shorts, subbands };
 
-class DedispersionJob {
+class DedispersionJob : OptionGroup {
  public:
-  /// Declares the options that the three tools share, which stay bound to this object.
+  /// Declares the options that the three tools share.
   explicit DedispersionJob(Tool& tool, DedispersionStyle style = {});
-  DedispersionJob(const DedispersionJob&) = delete;
-  DedispersionJob& operator=(const DedispersionJob&) = delete;
 
-  /// After Tool::parse(): opens the tool's inputs.
+  /// Opens the tool's inputs.
   const DedispersionInput& open(InputKind kind = InputKind::raw);
 
-  /// After open(): writes a series for each DM of each range. A range gives its DMs, downsampling
-  /// and sub-bands, and the options give the rest. No file takes its name until all are complete.
+  /// Writes a time series for each DM of each range. Call it after open(). A range supplies the
+  /// DMs, the downsampling and the sub-bands, and the options supply the other settings. No file
+  /// gets its final name until all are complete.
   void run(std::vector<DedispersionSettings> ranges, OutputKind kind = OutputKind::floats);
 
  private:

@@ -24,23 +24,21 @@ std::vector<Path> inputs_with_own_outputs(Tool& tool, const OutputNamer& output_
     input_names.insert(std::filesystem::canonical(input, missing));
   }
   std::vector<Path> usable;
-  std::map<Path, Path> makers;
+  std::map<Path, Path> input_of_output;
   for (const Path& input : tool.inputs()) {
-    try {
+    tool.attempt([&] {
       const Path output = output_of(input);
       const Path name = entry_name(output);
       if (input_names.contains(name)) {
         throw InputError(input, fmt::format("its output, {}, is also an input", output.string()));
       }
-      if (const auto [maker, is_first] = makers.emplace(name, input); !is_first) {
+      if (const auto [maker, is_first] = input_of_output.emplace(name, input); !is_first) {
         throw InputError(input, fmt::format("its output, {}, is already that of {}",
                                             output.string(), maker->second.string()));
       }
       check_replaceable(output, kind_of_floats(output));
       usable.push_back(input);
-    } catch (const Error&) {
-      tool.report(std::current_exception());
-    }
+    });
   }
   return usable;
 }
@@ -72,7 +70,7 @@ void SeriesWriter::write(Index item, Index first, std::span<const float> values)
   output(item).write(first * kBytes<float>, std::as_bytes(values));
 }
 
-void SeriesWriter::give_up(Index item, const std::exception_ptr& error) {
+void SeriesWriter::discard(Index item, const std::exception_ptr& error) {
   outputs_.at(item).reset();
   tool_.report(error, files_.path(item));
 }

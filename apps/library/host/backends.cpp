@@ -21,7 +21,8 @@ constexpr const char* kModuleName = "libstretto_cuda.so";
   throw DeviceError("CUDA is unavailable: " + reason);
 }
 
-/// A build or a bundle has bin/ beside lib/stretto/, and an installation has it within.
+/// Returns the folder of the CUDA module. In a build tree or a bundle, the tools are in bin/ and
+/// the module is in lib/stretto/. In an installation, the tools are in lib/stretto/bin/.
 std::filesystem::path tools_module_folder() {
   std::error_code error;
   const std::filesystem::path top =
@@ -40,7 +41,7 @@ std::filesystem::path find_cuda_module(const std::filesystem::path& folder) {
   return path;
 }
 
-/// Libraries stay loaded for good: the module's exceptions and deleters are code inside it.
+/// A library is never unloaded, because the module's exceptions and deleters run code inside it.
 void* load_library(const char* name, std::string& failure) {
   void* library = ::dlopen(name, RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {

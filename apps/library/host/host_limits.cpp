@@ -14,7 +14,8 @@
 namespace stretto {
 namespace {
 
-/// A word of a one-line kernel file, if it is a positive number. "max" and -1 mean no limit.
+/// Reads one word of a one-line kernel file as a positive number. Returns nothing for "max" and -1,
+/// which mean no limit.
 std::optional<double> read_limit(const Path& path, std::size_t word = 0) {
   std::string line;
   std::ifstream file(path);
@@ -32,7 +33,8 @@ void tighten(std::optional<Number>& limit, std::optional<double> value, double d
   }
 }
 
-/// Version 2's files come first, then version 1's; a folder has one kind.
+/// Applies the limits in one cgroup's folder. The cgroup v2 files are read first and then the v1
+/// files; a folder holds only one kind.
 void apply_group(const Path& folder, CgroupLimits& limits) {
   tighten(limits.memory_bytes, read_limit(folder / "memory.max"));
   tighten(limits.processors, read_limit(folder / "cpu.max"),
@@ -46,18 +48,17 @@ CgroupLimits own_cgroup_limits() {
   return read_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
 }
 
-Index kernel_available_bytes() {
-  std::ifstream file("/proc/meminfo");
+}  // namespace
+
+std::optional<Index> read_proc_bytes(const Path& path, std::string_view label) {
+  std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
-    const std::vector<std::string_view> words = split_words(line);
-    if (words.size() == 3 && words[0] == "MemAvailable:") {
+    if (const auto words = split_words(line); words.size() == 3 && words[0] == label) {
       return parse_integer(words[1]).value_or(0) * 1024;
     }
   }
-  return Index{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
+  return std::nullopt;
 }
-
-}  // namespace
 
 CgroupLimits read_cgroup_limits(const Path& membership, const Path& root) {
   CgroupLimits limits;
@@ -88,7 +89,8 @@ int available_threads() {
 }
 
 Index available_memory_bytes() {
-  Index bytes = kernel_available_bytes();
+  const Index physical_bytes = Index{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
+  Index bytes = read_proc_bytes("/proc/meminfo", "MemAvailable:").value_or(physical_bytes);
   bytes = std::min(bytes, own_cgroup_limits().memory_bytes.value_or(bytes));
   if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < rlim_t(bytes)) {
     bytes = static_cast<Index>(limit.rlim_cur);
@@ -97,7 +99,7 @@ Index available_memory_bytes() {
 }
 
 Index memory_budget(const BackendInfo& info, Index allowed_bytes) {
-  // The rest is for staging, results, the page cache and the CUDA libraries.
+  // The remainder is left for transfer buffers, results, the page cache and the CUDA libraries.
   constexpr double kHostShare = 0.6;
   constexpr double kDeviceShare = 0.9;
   if (info.is_host) {
@@ -105,8 +107,8 @@ Index memory_budget(const BackendInfo& info, Index allowed_bytes) {
                ? allowed_bytes
                : static_cast<Index>(kHostShare * static_cast<double>(available_memory_bytes()));
   }
-  const auto most = static_cast<Index>(kDeviceShare * static_cast<double>(info.memory_bytes));
-  return allowed_bytes > 0 ? std::min(most, allowed_bytes) : most;
+  const auto max_bytes = static_cast<Index>(kDeviceShare * static_cast<double>(info.memory_bytes));
+  return allowed_bytes > 0 ? std::min(max_bytes, allowed_bytes) : max_bytes;
 }
 
 }  // namespace stretto

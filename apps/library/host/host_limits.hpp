@@ -1,29 +1,35 @@
-// What a batch system, a container or the machine itself leaves to this process.
+// Finds the CPU and memory limits that a batch system, a container or the machine puts on this
+// process.
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "stretto/backend/backend.hpp"
 #include "stretto/formats/base/file.hpp"
 
 namespace stretto {
 
-/// The tightest limits of a process's control groups and their ancestors, version 1 or 2.
+/// The tightest limits among a process's control groups (v1 or v2) and their ancestors.
 struct CgroupLimits {
   std::optional<double> processors;
   std::optional<Index> memory_bytes;
 };
 
-/// `membership` is laid out as /proc/self/cgroup, and `root` as /sys/fs/cgroup.
+/// `membership` has the format of /proc/self/cgroup, and `root` has the layout of /sys/fs/cgroup.
 CgroupLimits read_cgroup_limits(const Path& membership, const Path& root);
 
-/// The least of the CPU affinity, the cgroup's quota and OMP_NUM_THREADS.
+/// Reads a size from a line such as "MemAvailable: 1234 kB" in a file of /proc.
+std::optional<Index> read_proc_bytes(const Path& path, std::string_view label);
+
+/// Returns the minimum of the CPU affinity count, the cgroup's CPU quota and OMP_NUM_THREADS.
 int available_threads();
 
-/// The least of the memory that the kernel calls available, the cgroup's limit and `ulimit -v`.
+/// Returns the minimum of the kernel's MemAvailable, the cgroup's memory limit and `ulimit -v`.
 Index available_memory_bytes();
 
-/// The working memory on a backend: what the user allows or, if that is 0, most of what is free.
+/// Returns a backend's working memory in bytes. That is `allowed_bytes` or, if it is 0, 60% of the
+/// available host memory. On a GPU, the default and the upper limit are 90% of info.memory_bytes.
 Index memory_budget(const BackendInfo& info, Index allowed_bytes);
 
 }  // namespace stretto

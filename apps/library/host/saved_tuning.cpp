@@ -27,7 +27,7 @@ std::optional<Path> tuning_path(const BackendInfo& info) {
   return std::nullopt;
 }
 
-void apply_saved_tuning(Backend& backend, Console& console) {
+void apply_saved_tuning(Backend& backend, const Messages& messages) {
   const BackendInfo& info = backend.info();
   const std::optional<Path> path = tuning_path(info);
   if (!path || !is_present(*path)) {
@@ -40,7 +40,7 @@ void apply_saved_tuning(Backend& backend, Console& console) {
     }
     backend.tune(saved.values);
   } catch (const InputError& error) {
-    console.note(
+    messages.note(
         fmt::format("{}; using the default tuning (psrbench --tune renews it)", error.what()));
   }
 }

@@ -1,18 +1,20 @@
-// Where psrbench --tune keeps its findings, a file for each kind of device, and how tools use them.
+// Finds and applies the settings that psrbench --tune saves, in one file for each device model.
 #pragma once
 
 #include <optional>
 
-#include "common/cli/console.hpp"
 #include "stretto/backend/backend.hpp"
+#include "stretto/base/error.hpp"
 #include "stretto/formats/base/file.hpp"
 
 namespace stretto {
 
-/// In STRETTO_TUNING_DIR, $XDG_CONFIG_HOME/stretto or ~/.config/stretto: the first that is set.
+/// Returns the tuning file's path, in STRETTO_TUNING_DIR, $XDG_CONFIG_HOME/stretto or
+/// $HOME/.config/stretto. The first variable that is set is used.
 std::optional<Path> tuning_path(const BackendInfo& info);
 
-/// Tunes the backend if it has a file. One that is damaged or stale only gets a note.
-void apply_saved_tuning(Backend& backend, Console& console);
+/// Applies the backend's tuning file, if there is one. A damaged or outdated file is skipped with a
+/// note.
+void apply_saved_tuning(Backend& backend, const Messages& messages);
 
 }  // namespace stretto

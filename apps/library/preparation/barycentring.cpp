@@ -31,8 +31,8 @@ SiteList read_sites(const std::string& sites_file) {
                        "list its site in a file for --sites or STRETTO_SITES, or else use -nobary");
 }
 
-/// Headers hold 0 for a coordinate that was never set, and the readers take a senseless one as 0.
-/// So a 0 is believed only from the user. Returns the coordinates in doubt, if any.
+/// Names the coordinates that may be unset, or returns "". Headers hold 0 for an unset coordinate,
+/// and the readers turn an invalid one into 0, so a 0 is trusted only if the user gave it.
 std::string unset_coordinates(const Observation& observation, const RawOverrides& overrides) {
   const bool no_ra = observation.ra_deg == 0.0 && !overrides.ra_deg;
   const bool no_dec = observation.dec_deg == 0.0 && !overrides.dec_deg;
@@ -70,7 +70,8 @@ std::optional<BarycentricTrack> plan_barycentring(const BarycentreConfig& config
     return std::nullopt;
   }
 
-  // A list outranks the header, whose writer may have kept the position in its template.
+  // A listed site takes precedence over the header's position, which the writing program may have
+  // copied from a template.
   std::optional<SitePosition_m> site = read_sites(config.sites_file).find(observation.telescope);
   if (!site && observation.site) {
     site = observation.site;

@@ -10,13 +10,12 @@ namespace stretto {
 
 struct BarycentreConfig {
   bool is_off = false;
-  std::string sites_file =
-      {};  ///< More telescopes, beside the built-in ones and those of STRETTO_SITES.
+  std::string sites_file = {};  ///< Adds to the built-in sites and STRETTO_SITES.
 };
 
-/// The track of an observation that was opened with `overrides`, or none if its times are to be
-/// left as they are. Throws InputError, which names `path` and the remedies, if the site, the
-/// position or the date is not known.
+/// Returns the barycentric corrections for an observation that was opened with `overrides`, or
+/// nothing if its times need no change. If the site, the sky position or the date is unknown,
+/// throws an InputError that names `path` and the remedies.
 std::optional<BarycentricTrack> plan_barycentring(const BarycentreConfig& config, const Path& path,
                                                   const Observation& observation, double duration_s,
                                                   const RawOverrides& overrides,

@@ -15,7 +15,8 @@ constexpr double kStartTolerance_days = 1e-9;
 constexpr double kIntervalTolerance = 1e-6;
 constexpr double kHeavyClipping_percent = 10.0;
 
-/// A mask for other data would be applied to the wrong samples, and nothing would show it.
+/// Checks that the mask was made for these data. Otherwise it would silently replace the wrong
+/// samples.
 void check_mask(const RfiMask& mask, const Path& path, const RawData& raw,
                 const WarningHandler& warn) {
   const RawShape& shape = raw.shape();
@@ -35,12 +36,13 @@ void check_mask(const RfiMask& mask, const Path& path, const RawData& raw,
     refuse(fmt::format("samples of {:.9g} s", time_s),
            fmt::format("samples of {:.9g} s", shape.sample_time_s));
   }
-  // Only a warning, since PRESTO mislabels the channels of an ascending SIGPROC band.
+  // This is only a warning, because PRESTO mislabels the channels of an ascending SIGPROC band.
   if (!(std::abs(mask.low_channel_mhz - shape.freq_mhz.front()) <= shape.channel_width_mhz / 2)) {
     warn(fmt::format("{}: the mask's lowest channel is at {:.9g} MHz, and the data's at {:.9g}",
                      path.string(), mask.low_channel_mhz, shape.freq_mhz.front()));
   }
-  // PRESTO leaves out the spectra after its last whole block.
+  // PRESTO's masks omit the spectra after the last whole block, so a shortfall of less than a block
+  // gets no warning.
   if (const Index covered = mask.grid.intervals * mask.grid.interval_spectra;
       shape.spectra - covered >= kDefaultBlockSpectra) {
     warn(fmt::format(

@@ -1,4 +1,4 @@
-// From what a user asks to have cleaned to the plan for some raw data.
+// Turns the user's cleaning options into a cleaning plan for some raw data.
 #pragma once
 
 #include <memory>
@@ -13,27 +13,29 @@ namespace stretto {
 struct CleaningConfig {
   double clip_sigma = kDefaultClipSigma;  ///< 0 turns clipping off.
   bool zero_dm = false;
-  std::optional<std::string> ignored_channels = {};  ///< A list such as 0:9,40, or a file of one.
+  std::optional<std::string> ignored_channels = {};  ///< A list (0:9,40) or a file name.
   std::optional<Path> mask_file = {};
 };
 
-/// Reads the files that the configuration names. Throws InputError if a mask is of other data.
+/// Reads the files that `config` names. Throws InputError if the mask was made for other data.
 CleaningSettings cleaning_settings(const CleaningConfig& config, const RawData& raw,
                                    const WarningHandler& warn);
 
-/// Reads a mask and its statistics into `settings`. Throws InputError if it is of other data.
+/// Reads a mask and its statistics into `settings`. Throws InputError if the mask was made for
+/// other data.
 void add_mask(const Path& path, const RawData& raw, const WarningHandler& warn,
               CleaningSettings& settings);
 
-/// Null if nothing is to be cleaned. Throws InputError.
+/// Returns null if no cleaning is requested. Throws InputError.
 std::shared_ptr<const CleaningPlan> plan_cleaning(const RawData& raw,
                                                   const CleaningSettings& settings);
 
-/// As "1.250% of the samples: 1.200% masked or ignored, 0.050% clipped". Some were read.
+/// Returns text such as "1.250% of the samples: 1.200% masked or ignored, 0.050% clipped".
+/// `removed.read` must be positive.
 std::string describe_removed(const RemovedSamples& removed);
 
-/// Says what fraction of the samples was removed, and warns if clipping took more than bursts
-/// would.
+/// Prints the fraction of the samples that was removed. Warns if more than 10% were clipped, which
+/// is too many for bursts of interference.
 void report_removed(const RemovedSamples& removed, const Messages& messages);
 
 }  // namespace stretto

@@ -1,4 +1,4 @@
-// From what a user asks of a mask to its grid and tests for some raw data.
+// Turns the user's mask options into a grid of cells and flagging settings for some raw data.
 #pragma once
 
 #include <optional>
@@ -15,13 +15,13 @@ namespace stretto {
 /// The defaults are psrsearch's.
 struct MaskConfig {
   double interval_s = 2.0;           ///< Rounded to whole blocks.
-  std::optional<Index> blocks = {};  ///< In an interval, in place of interval_s.
-  /// The interval is shortened to make this many, or one burst would cost much of a short
-  /// observation. 0 leaves it as it is.
+  std::optional<Index> blocks = {};  ///< Blocks per interval. It overrides interval_s.
+  /// The intervals are shortened until there are at least this many, so that one burst cannot mask
+  /// much of a short observation. 0 turns this off.
   Index min_intervals = 16;
   FlaggingSettings flagging = {};
   bool freq_sigma_may_rise = true;           ///< See flag_sparing_broadband().
-  std::optional<std::string> channels = {};  ///< Lists, such as 0:15,300, of what to mask anyway.
+  std::optional<std::string> channels = {};  ///< Lists to mask regardless, such as 0:15,300.
   std::optional<std::string> intervals = {};
 
   /// Throws InputError.
@@ -30,7 +30,7 @@ struct MaskConfig {
   FlaggingSettings settings(const CellGrid& grid, std::span<const Index> ignored_channels) const;
 };
 
-/// compute_rfi_stats(), after whatever cleaning the settings ask for. Throws InputError.
+/// Calls compute_rfi_stats() on the data as `cleaning` leaves them. Throws InputError.
 CellStatistics compute_raw_rfi_stats(const Resources& resources, const CellGrid& grid,
                                      const CleaningSettings& cleaning, const RawData& raw);
 

@@ -7,7 +7,7 @@
 namespace stretto {
 namespace {
 
-/// Scripts take a missing or empty .ps for a failed run.
+/// A placeholder page, because scripts treat a missing or empty .ps as a failed run.
 constexpr std::string_view kPageWithoutPlot =
     "%!PS\n/Helvetica findfont 14 scalefont setfont 72 720 moveto\n"
     "(rfifind made its mask, but no plot of it.) show showpage\n";

@@ -1,4 +1,4 @@
-// What rfifind writes.
+// Writes rfifind's output files.
 #pragma once
 
 #include <string>
@@ -14,16 +14,16 @@ struct Findings {
   const RfiMask& mask;
 };
 
-/// ROOT_rfifind, with a suffix such as ".mask".
+/// Returns ROOT_rfifind followed by a suffix such as ".mask".
 Path rfifind_path(const std::string& root, const char* suffix);
 
 class RfifindOutputs {
  public:
-  /// Finds out before the work whether the files can be made. Throws OutputError.
+  /// Opens the files, so that an unwritable one fails before any computing. Throws OutputError.
   RfifindOutputs(const std::string& root, const RawData& raw);
 
-  /// Writes all but the plots. No file takes its name before all are written, and the .mask is
-  /// last.
+  /// Writes every file except the plots. No file gets its final name until all are written, and the
+  /// .mask gets it last.
   void commit(const Findings& findings);
 
  private:
