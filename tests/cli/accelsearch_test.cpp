@@ -15,7 +15,6 @@ namespace stretto::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 constexpr Tone kBinary = {.r = 2345.25, .z = 3.0, .harmonics = 4, .power = 60.0};
 const WarningHandler kNoWarnings = [](const std::string& message) { FAIL_CHECK(message); };
@@ -161,9 +160,7 @@ TEST_CASE("accelsearch names its files after the method, and sift and the JSON f
         {"x_ACCEL_0_RESAMPLE_7010",
          {"--method", "resample", "--accel-max", "7001", "--accel-min", "0"}}}) {
     INFO(name);
-    Words command = {"accelsearch", "-numharm", "4", "x.dat"};
-    command.insert(command.end(), options.begin(), options.end());
-    run_ok(folder, command);
+    run_ok(folder, Words{"accelsearch", "-numharm", "4", "x.dat"} + options);
     for (const FourierCandidate& best :
          {candidates_in(folder, name).at(0), read_cand(folder / (name + ".cand")).at(0),
           parse_accel_text(read_file(folder / name), name, kNoWarnings).candidates.at(0)}) {

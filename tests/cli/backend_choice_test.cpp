@@ -13,11 +13,9 @@ namespace fs = std::filesystem;
 /// Runs a tool on x.dat with every GPU hidden.
 Outcome run_on_series(const ScratchFolder& folder, const std::string& tool,
                       const std::string& default_backend, const std::vector<std::string>& options) {
-  std::vector<std::string> command = {"/usr/bin/env",         "CUDA_VISIBLE_DEVICES=",
-                                      "STRETTO_CUDA_MODULE=", "STRETTO_BACKEND=" + default_backend,
-                                      tool_path(tool),        "x.dat"};
-  command.insert(command.end(), options.begin(), options.end());
-  return run(folder, command);
+  return run(folder, Words{"/usr/bin/env", "CUDA_VISIBLE_DEVICES=", "STRETTO_CUDA_MODULE=",
+                           "STRETTO_BACKEND=" + default_backend, tool_path(tool), "x.dat"} +
+                         options);
 }
 
 Outcome run_without_gpu(const ScratchFolder& folder, const std::string& default_backend,

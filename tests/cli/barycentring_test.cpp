@@ -14,8 +14,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 constexpr double kTwoPi = 2.0 * std::numbers::pi;
 constexpr const char* kVelocityLabel = "Average topocentric velocity (c) = ";
 constexpr const char* kGbt = "882589.289 -4924872.368 3943729.418 ";
@@ -88,9 +86,7 @@ struct Fixture {
   /// Writes `file` as in.fil, and returns the command that dedisperses it.
   Words command(const Words& arguments) const {
     write_file(folder / "in.fil", file.bytes());
-    Words words = {"dedisp", "--quiet", "-noclip", "-numdms", "1", "-o", "out", "in.fil"};
-    words.insert(words.end(), arguments.begin(), arguments.end());
-    return words;
+    return Words{"dedisp", "--quiet", "-noclip", "-numdms", "1", "-o", "out", "in.fil"} + arguments;
   }
 
   Outcome dedisp(const Words& arguments = {}) const { return run_ok(folder, command(arguments)); }

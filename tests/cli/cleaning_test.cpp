@@ -18,7 +18,6 @@ namespace stretto::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 constexpr Index kSamples = 16384;
 constexpr double kDuration_s = kSamples * kPlainSampleTime_s;

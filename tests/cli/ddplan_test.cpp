@@ -12,17 +12,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
-Words words_of(const std::string& line) {
-  std::istringstream stream(line);
-  Words words;
-  for (std::string word; stream >> word;) {
-    words.push_back(word);
-  }
-  return words;
-}
-
 std::vector<double> noise(int samples) {
   Random random(3);
   std::vector<double> values(samples);

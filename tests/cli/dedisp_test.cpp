@@ -13,12 +13,8 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 Words dedisp(const Words& arguments) {
-  Words command = {"dedisp", "--quiet", "-nobary", "-noclip", "-o", "out"};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  return command;
+  return Words{"dedisp", "--quiet", "-nobary", "-noclip", "-o", "out"} + arguments;
 }
 
 /// 1000 spectra of 16 channels, each of which holds its spectrum's number, modulo 100.
@@ -80,8 +76,7 @@ void check_awkward_case(const std::filesystem::path& awkward, const std::string&
       "nan_sample.fil",      "cut_mid_spectrum.fil",       "part1.fil part2.fil",
       "part2.fil part1.fil", "dropped_row.fits",           "truncated.fits"};
   Words arguments = {"-lodm", "100", "-numdms", "1"};
-  std::istringstream names(files);
-  for (std::string name; names >> name;) {
+  for (const std::string& name : words_of(files)) {
     arguments.push_back(awkward / name);
   }
   const DedispFixture fixture;

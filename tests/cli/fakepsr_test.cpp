@@ -17,13 +17,8 @@ namespace {
 
 using doctest::Approx;
 
-std::vector<std::string> fakepsr(const std::string& arguments) {
-  std::istringstream stream(arguments);
-  std::vector<std::string> command = {"fakepsr"};
-  for (std::string word; stream >> word;) {
-    command.push_back(word);
-  }
-  return command;
+Words fakepsr(const std::string& arguments) {
+  return words_of("fakepsr " + arguments);
 }
 
 /// [pulsar][column]

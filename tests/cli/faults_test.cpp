@@ -12,7 +12,6 @@
 #include <map>
 #include <thread>
 
-#include "stretto/formats/base/text.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 #include "support/series.hpp"
@@ -58,10 +57,8 @@ class Workplace {
 
   /// Runs a tool's command line after the shell commands `setup`.
   Outcome run_after(const std::string& setup, const std::string& command) const {
-    std::vector<std::string> words = {"/bin/sh", "-c", setup + "\nexec \"$@\"", "sh"};
-    const std::vector<std::string> tool = words_of(command);
-    words.insert(words.end(), tool.begin(), tool.end());
-    return run(folder_, words);
+    return run(folder_,
+               Words{"/bin/sh", "-c", setup + "\nexec \"$@\"", "sh"} + quiet_command(command));
   }
 
   void check_failure(const std::string& command, const Outcome& outcome, int status,
@@ -74,9 +71,8 @@ class Workplace {
     CHECK((contents() == before_));
   }
 
-  static std::vector<std::string> words_of(const std::string& command) {
-    const std::vector<std::string_view> views = split_words(command);
-    std::vector<std::string> words(views.begin(), views.end());
+  static Words quiet_command(const std::string& command) {
+    Words words = words_of(command);
     words.front() = tool_path(words.front());
     words.emplace_back("--quiet");
     return words;
@@ -167,7 +163,7 @@ bool await_output(pid_t process, const ScratchFolder& folder) {
 Outcome interrupt(const ScratchFolder& folder, const std::string& command, int signal) {
   // A shell starts a background job, which this test may be, with SIGINT ignored.
   const auto inherited = std::signal(SIGINT, SIG_DFL);
-  Process process(folder.path(), Workplace::words_of(command));
+  Process process(folder.path(), Workplace::quiet_command(command));
   static_cast<void>(std::signal(SIGINT, inherited));
   CHECK(await_output(process.id(), folder));
   ::kill(process.id(), signal);
@@ -193,7 +189,7 @@ TEST_CASE("faults: a rerun removes the hidden files of a killed run, and not of 
     return std::ranges::count_if(folder.names(),
                                  [](auto& name) { return name.ends_with(".part"); });
   };
-  Process slow(folder.path(), Workplace::words_of(kSlowDedisp));
+  Process slow(folder.path(), Workplace::quiet_command(kSlowDedisp));
   REQUIRE(await_output(slow.id(), folder));
   ::kill(slow.id(), SIGSTOP);
   const auto hidden = count_hidden();
@@ -270,13 +266,13 @@ TEST_CASE("faults: zapbirds that is killed leaves the spectrum as it was, or who
   write_file(folder / "x.birds", "1 0.1 499\n");
   const std::string command = "zapbirds -zap -zapfile x.birds x.fft";
   write_floats(folder / "x.fft", spectrum);
-  run_ok(folder, Workplace::words_of(command));
+  run_ok(folder, Workplace::quiet_command(command));
   const std::vector<float> zapped = read_floats(folder / "x.fft");
   CHECK((zapped != spectrum));
 
   for (const int delay_ms : {5, 10, 20, 30, 45, 70}) {
     write_floats(folder / "x.fft", spectrum);
-    Process process(folder.path(), Workplace::words_of(command));
+    Process process(folder.path(), Workplace::quiet_command(command));
     std::this_thread::sleep_for(std::chrono::milliseconds(delay_ms));
     ::kill(process.id(), SIGKILL);
     process.wait();

@@ -15,8 +15,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 constexpr int kChannels = 32;
 constexpr Index kInterval = 2400;
 
@@ -57,9 +55,8 @@ struct Fixture {
   }
 
   Outcome dedisp(const Words& arguments) const {
-    Words command = {"dedisp", "-nobary", "-numdms", "1", "-o", "out", "in.fil"};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return run(folder, command);
+    return run(folder,
+               Words{"dedisp", "-nobary", "-numdms", "1", "-o", "out", "in.fil"} + arguments);
   }
 
   bool fails(const Words& arguments, int status, const std::string& cause) const {
@@ -135,8 +132,7 @@ TEST_CASE_FIXTURE(Fixture, "a gap and the tail show no step under -ignorechan or
   write_data("more.fil", {8000, 10000}, value);
   write_file(folder / "odd.txt", "# Every other channel\n1::2");
   for (const Words& options : {Words{"-noclip"}, Words{}, Words{"-zerodm"}}) {
-    Words words = {"more.fil", "-ignorechan", "odd.txt", "-lodm", "300"};
-    words.insert(words.end(), options.begin(), options.end());
+    const Words words = Words{"more.fil", "-ignorechan", "odd.txt", "-lodm", "300"} + options;
     CHECK(contains(dedisp(words).err, "50.000% masked or ignored, 0.000% clipped"));
     const std::vector<float> sums = series("300.00");
     const auto mean = [&](Index first, Index count) {

@@ -14,15 +14,8 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 constexpr int kChannels = 32;
 constexpr int kSpectra = 6000;
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 Words plain(const std::string& tool, const Words& arguments) {
   return Words{tool, "--quiet", "-nobary", "-noclip"} + arguments;

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <sstream>
 
 #include "stretto/formats/plot/figure.hpp"
 #include "support/messages.hpp"
@@ -11,13 +10,6 @@
 
 namespace stretto::test {
 namespace {
-
-using Words = std::vector<std::string>;
-
-Words split(const std::string& command) {
-  std::istringstream stream(command);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
 
 struct Row {
   double period_ms = 0.0;
@@ -31,7 +23,7 @@ struct Row {
 };
 
 std::vector<Row> rows_of(const Outcome& outcome) {
-  const Words words = split(outcome.out.substr(outcome.out.find('\n')));
+  const Words words = words_of(outcome.out.substr(outcome.out.find('\n')));
   std::vector<Row> rows;
   for (std::size_t i = 0; i < words.size(); i += 8) {
     const auto number = [&](std::size_t column) { return std::stod(words.at(i + column)); };
@@ -42,7 +34,7 @@ std::vector<Row> rows_of(const Outcome& outcome) {
 }
 
 Row fold(const ScratchFolder& folder, const std::string& options) {
-  return rows_of(run_ok(folder, split("prepfold --plots none " + options))).at(0);
+  return rows_of(run_ok(folder, words_of("prepfold --plots none " + options))).at(0);
 }
 
 /// A number in the head of a .bestprof.
@@ -73,8 +65,9 @@ std::string list_row(double dm, double period_ms, double duration_s, double z = 
 
 TEST_CASE("prepfold folds every sample of a series, and writes PRESTO's files") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.dat --nsamp 25002 --dt 1e-3 --period 0.05 --snr 40"));
-  const Row row = rows_of(run_ok(folder, split("prepfold -noxwin -p 0.05004 -n 32 a.dat"))).at(0);
+  run_ok(folder, words_of("fakepsr -o a.dat --nsamp 25002 --dt 1e-3 --period 0.05 --snr 40"));
+  const Row row =
+      rows_of(run_ok(folder, words_of("prepfold -noxwin -p 0.05004 -n 32 a.dat"))).at(0);
   CHECK(row.file == "a_50.04ms_Cand.pfd");
   CHECK(std::abs(row.period_ms - 50.0) < 0.007);  // A step.
   CHECK(row.sigma > 25.0);
@@ -113,7 +106,7 @@ TEST_CASE("prepfold folds every sample of a series, and writes PRESTO's files") 
 
 TEST_CASE("prepfold finds nothing in noise, whatever its level, or in a constant") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.dat --nsamp 20000 --dt 1e-3"));
+  run_ok(folder, words_of("fakepsr -o a.dat --nsamp 20000 --dt 1e-3"));
   const Row plain = fold(folder, "-p 3.3 -nosearch a.dat");
   CHECK(plain.sigma < 3.0);
   std::vector<float> samples = read_floats(folder / "a.dat");
@@ -123,16 +116,16 @@ TEST_CASE("prepfold finds nothing in noise, whatever its level, or in a constant
   write_floats(folder / "a.dat", samples);
   CHECK(std::abs(fold(folder, "-p 3.3 -nosearch a.dat").chi - plain.chi) < 0.002);
   write_floats(folder / "a.dat", std::vector(20000, 0.1F));
-  const Row flat = rows_of(run_ok(folder, split("prepfold -p 0.01 --plots png a.dat"))).at(0);
+  const Row flat = rows_of(run_ok(folder, words_of("prepfold -p 0.01 --plots png a.dat"))).at(0);
   CHECK(flat.chi == 0.0);
   CHECK(flat.period_ms == 10.0);
 }
 
 TEST_CASE("prepfold follows the jerk of a .cand, and can search for one") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.dat --nsamp 16384 --dt 1e-3 --period 0.016 --snr 50 "
-                       "--duty 0.2 --accel 1e5 --jerk 4e4"));
-  run_ok(folder, split("accelsearch -zmax 20 -wmax 60 -numharm 2 a.dat"));
+  run_ok(folder, words_of("fakepsr -o a.dat --nsamp 16384 --dt 1e-3 --period 0.016 --snr 50 "
+                          "--duty 0.2 --accel 1e5 --jerk 4e4"));
+  run_ok(folder, words_of("accelsearch -zmax 20 -wmax 60 -numharm 2 a.dat"));
   const Row row = fold(folder, "-accelcand 1 -accelfile a_ACCEL_20_JERK_60.cand -nosearch a.dat");
   CHECK(row.file == "a_JERK_Cand_1.pfd");
   CHECK(row.sigma > 40.0);
@@ -147,12 +140,13 @@ TEST_CASE("prepfold follows the jerk of a .cand, and can search for one") {
 
 TEST_CASE("prepfold folds raw data at the barycentric values that a search gives") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.fil --nsamp 60000 --dt 5e-4 --nchan 32 --period 0.011 --dm 40 "
-                       "--snr 60 --duty 0.1 --accel 2e4"));
+  run_ok(folder,
+         words_of("fakepsr -o a.fil --nsamp 60000 --dt 5e-4 --nchan 32 --period 0.011 --dm 40 "
+                  "--snr 60 --duty 0.1 --accel 2e4"));
   const std::string placed = " --telescope GBT --ra 18:00:00 --dec -20:00:00 a.fil";
-  run_ok(folder, split("prepdata -dm 40 -o a -numout 72000" + placed));
-  run_ok(folder, split("accelsearch -zmax 20 -numharm 4 a.dat"));
-  write_file(folder / "list", run_ok(folder, split("sift --json list.json a_ACCEL_20")).out);
+  run_ok(folder, words_of("prepdata -dm 40 -o a -numout 72000" + placed));
+  run_ok(folder, words_of("accelsearch -zmax 20 -numharm 4 a.dat"));
+  write_file(folder / "list", run_ok(folder, words_of("sift --json list.json a_ACCEL_20")).out);
   const Row series = fold(folder, "-accelcand 1 -accelfile a_ACCEL_20.cand -fine a.dat");
   const auto middle_ms = [&](const Row& row, const std::string& frame) {
     return header_value(folder, row, "P_" + frame) +
@@ -171,8 +165,8 @@ TEST_CASE("prepfold folds raw data at the barycentric values that a search gives
   }
   CHECK(fold(folder, "--candidates list -start 0.5 -nosearch" + placed).sigma > 30.0);
   const std::string from_json = "prepfold --candidates list.json --top 1 -nosearch --plots none";
-  const Outcome plain = run_ok(folder, split(from_json + placed));
-  const Outcome overruled = run_ok(folder, split(from_json + " -topo" + placed));
+  const Outcome plain = run_ok(folder, words_of(from_json + placed));
+  const Outcome overruled = run_ok(folder, words_of(from_json + " -topo" + placed));
   CHECK_FALSE(contains(plain.err, "the search was barycentric"));
   CHECK_HAS(overruled.err, "the search was barycentric, so the fold is too");
   CHECK(overruled.out == plain.out);
@@ -181,13 +175,15 @@ TEST_CASE("prepfold folds raw data at the barycentric values that a search gives
 
 TEST_CASE("prepfold folds any list on any band, and one bad candidate loses no other") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.fil --nsamp 20000 --dt 1e-3 --nchan 67 --period 0.02 --dm 70 "
-                       "--snr 40 --hum freq=60,snr=40,duty=0.2"));
+  run_ok(folder,
+         words_of("fakepsr -o a.fil --nsamp 20000 --dt 1e-3 --nchan 67 --period 0.02 --dm 70 "
+                  "--snr 40 --hum freq=60,snr=40,duty=0.2"));
   write_file(folder / "list", kListTitles + list_row(68, 20.0, 20) + list_row(5, 0.5, 20) +
                                   list_row(3, 1e3 / 60, 20) + list_row(900, 9000.0, 20, 50.0) +
                                   list_row(0, 2.01, 20));
   std::filesystem::create_directory(folder / "a_Cand_4.pfd.png");
-  const Outcome outcome = run(folder, split("prepfold -topo --plots png --candidates list a.fil"));
+  const Outcome outcome =
+      run(folder, words_of("prepfold -topo --plots png --candidates list a.fil"));
   CHECK(outcome.status == 1);
   CHECK(contains(outcome.err, "a.fil: Cand_2: a period of 0.0005 s is shorter than a sample"));
   CHECK(contains(outcome.err, "a_Cand_4.pfd.png: not plotted"));
@@ -203,15 +199,15 @@ TEST_CASE("prepfold folds any list on any band, and one bad candidate loses no o
   CHECK((read_file(folder / "a_Cand_1.pfd") == together));
   CHECK_FALSE(std::filesystem::exists(folder / "a_Cand_1.pfd.png"));  // It was of another run.
   write_file(folder / "none", kListTitles);
-  CHECK(rows_of(run_ok(folder, split("prepfold -topo --candidates none a.fil"))).empty());
+  CHECK(rows_of(run_ok(folder, words_of("prepfold -topo --candidates none a.fil"))).empty());
 }
 
 TEST_CASE("prepfold does not let one series' results replace another's") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.dat --nsamp 4000 --dt 1e-3 --period 0.02 --snr 30"));
+  run_ok(folder, words_of("fakepsr -o a.dat --nsamp 4000 --dt 1e-3 --period 0.02 --snr 30"));
   write_file(folder / "a.sdat", read_file(folder / "a.dat").substr(0, 8000));
   const Outcome outcome =
-      run(folder, split("prepfold -p 0.02 -nosearch --plots none a.dat a.sdat"));
+      run(folder, words_of("prepfold -p 0.02 -nosearch --plots none a.dat a.sdat"));
   CHECK(outcome.status == 1);
   CHECK_HAS(outcome.err, "a.sdat: not folded: its results would replace those of a.dat");
   CHECK_HAS(read_file(folder / "a_20.00ms_Cand.pfd.bestprof"), "=  a.dat\n");
@@ -223,7 +219,7 @@ TEST_CASE("prepfold does not let one series' results replace another's") {
 
 TEST_CASE("prepfold refuses what it cannot do, by name") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o a.fil --nsamp 2000 --dt 1e-3 --nchan 16"));
+  run_ok(folder, words_of("fakepsr -o a.fil --nsamp 2000 --dt 1e-3 --nchan 16"));
   const std::vector<std::tuple<std::string, int, std::string>> cases = {
       {"", 2, "give one of -p"},
       {"-p 1 -f 1", 2, "give one of -p"},
@@ -239,7 +235,7 @@ TEST_CASE("prepfold refuses what it cannot do, by name") {
       {"-p 1 --max-memory 64K", 3, "folding needs"},
       {"-p 1 -o missing/x", 4, "missing/x"}};
   for (const auto& [options, status, message] : cases) {
-    const Outcome outcome = run(folder, split("prepfold -topo a.fil " + options));
+    const Outcome outcome = run(folder, words_of("prepfold -topo a.fil " + options));
     CHECK_MESSAGE(outcome.status == status, outcome.err);
     CHECK_MESSAGE(contains(outcome.err, message), outcome.err);
   }
@@ -264,14 +260,16 @@ TEST_CASE("prepfold finds the DM of tutorial.fil from any start") {
 
 TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o r.fil -nchan 16 -nsamp 131072 -dt 256e-6 -period 0.00576 -dm 20 "
-                       "-snr 50 -duty 0.15 -accel 200000"));
+  run_ok(folder,
+         words_of("fakepsr -o r.fil -nchan 16 -nsamp 131072 -dt 256e-6 -period 0.00576 -dm 20 "
+                  "-snr 50 -duty 0.15 -accel 200000"));
   const std::string place = " --telescope GBT --ra 12:00:00 --dec 10:00:00 ";
   for (const std::string frame : {"-nobary", ""}) {
     CAPTURE(frame);
-    run_ok(folder, split("prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil" + place + frame));
-    run_ok(folder, split("accelsearch -zmax 100 -numharm 4 s.dat"));
-    write_file(folder / "list.txt", run_ok(folder, split("sift --json all.json s_ACCEL_100")).out);
+    run_ok(folder, words_of("prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil" + place + frame));
+    run_ok(folder, words_of("accelsearch -zmax 100 -numharm 4 s.dat"));
+    write_file(folder / "list.txt",
+               run_ok(folder, words_of("sift --json all.json s_ACCEL_100")).out);
     const std::string candidate = "-accelcand 1 -accelfile s_ACCEL_100.cand";
     const Row own = fold(folder, candidate + " -nosearch s.dat");
     REQUIRE(own.sigma > 20.0);
@@ -284,19 +282,19 @@ TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
     }
   }
   const std::string whole = "prepfold --plots none --top 1 --candidates list.txt r.fil" + place;
-  CHECK_HAS(run_ok(folder, split(whole)).err, "its search covered only -start 0.494 -end 0.876");
+  CHECK_HAS(run_ok(folder, words_of(whole)).err, "its search covered only -start 0.494 -end 0.876");
   std::filesystem::remove(folder / "s_ACCEL_100");
   std::filesystem::remove(folder / "s_ACCEL_100.json");
-  const Outcome lost = run(folder, split(whole));
+  const Outcome lost = run(folder, words_of(whole));
   CHECK(lost.status == 1);
   CHECK_HAS(lost.err, "the list does not say which part");
 }
 
 TEST_CASE("prepfold takes a candidate's duration from its search, and not from a wrong .inf") {
   const ScratchFolder folder;
-  run_ok(folder, split("fakepsr -o s.dat -nsamp 65536 -dt 256e-6 -period 0.0123 -snr 40"));
+  run_ok(folder, words_of("fakepsr -o s.dat -nsamp 65536 -dt 256e-6 -period 0.0123 -snr 40"));
   std::filesystem::resize_file(folder / "s.dat", 240000);
-  run_ok(folder, split("accelsearch -zmax 0 s.dat"));
+  run_ok(folder, words_of("accelsearch -zmax 0 s.dat"));
   const Row row = fold(folder, "-accelcand 1 -accelfile s_ACCEL_0.cand s.dat");
   CHECK(row.period_ms == doctest::Approx(12.3).epsilon(1e-4));
   CHECK(row.sigma > 25.0);

@@ -6,13 +6,10 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 Outcome run_tuned(const ScratchFolder& folder, const std::string& tool, const Words& arguments) {
-  Words command = {"/usr/bin/env", "STRETTO_TUNING_DIR=" + (folder / "tuning").string(),
-                   tool_path(tool)};
-  command.insert(command.end(), arguments.begin(), arguments.end());
-  return run(folder, command);
+  return run(folder, Words{"/usr/bin/env", "STRETTO_TUNING_DIR=" + (folder / "tuning").string(),
+                           tool_path(tool)} +
+                         arguments);
 }
 
 TEST_CASE("psrbench: a row for each workload, in the table and the JSON, and no files left") {
@@ -20,9 +17,9 @@ TEST_CASE("psrbench: a row for each workload, in the table and the JSON, and no 
   const Words names = {
       "dedisp-paper", "dedisp-survey-host", "dedisp-survey-clean", "plane", "accel",
       "jerk",         "resample",           "accel-process",       "fft"};
-  Words command = {"psrbench",  "--shrink", "1024",   "--runs",  "1",
-                   "--scratch", ".",        "--json", "out.json"};
-  command.insert(command.end(), names.begin(), names.end());
+  const Words command =
+      Words{"psrbench", "--shrink", "1024", "--runs", "1", "--scratch", ".", "--json", "out.json"} +
+      names;
   const Outcome outcome = run_ok(folder, command);
 
   const std::string json = read_file(folder / "out.json");

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <iterator>
 #include <map>
 #include <sstream>
 #include <thread>
@@ -18,19 +17,7 @@ namespace stretto::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 using Row = std::map<std::string, std::string>;
-
-/// Splits at spaces.
-Words words(const std::string& line) {
-  std::istringstream stream(line);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 /// The rows of a candidates.csv whose cells hold no commas.
 std::vector<Row> read_rows(const fs::path& results) {
@@ -54,26 +41,14 @@ double number(const Row& row, const char* column) {
 }
 
 void simulate(const ScratchFolder& folder, const std::string& signals) {
-  run_ok(folder, words("fakepsr -o s.fil -nsamp 65536 -dt 250e-6 -nchan 32 " + signals));
+  run_ok(folder, words_of("fakepsr -o s.fil -nsamp 65536 -dt 250e-6 -nchan 32 " + signals));
 }
 
 const char* const kTwoPulsars =
     "-period 0.00731 -dm 21 -snr 30 -duty 0.15 -accel 20000 --pulsar period=0.0523,dm=40,snr=25";
 
 Words search(const std::string& more) {
-  return words("psrsearch s.fil -dmstep 2 -hidm 46 -zmax 10 -sigma 2 --fold 0 " + more);
-}
-
-Words names_ending(const fs::path& folder, const std::string& ending) {
-  Words names;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder, absent)) {
-    if (entry.path().native().ends_with(ending)) {
-      names.push_back(entry.path());
-    }
-  }
-  std::ranges::sort(names);
-  return names;
+  return words_of("psrsearch s.fil -dmstep 2 -hidm 46 -zmax 10 -sigma 2 --fold 0 " + more);
 }
 
 }  // namespace
@@ -82,17 +57,18 @@ TEST_CASE("psrsearch lists what the separate tools list, with a mask, barycentri
   const ScratchFolder folder;
   simulate(folder, std::string(kTwoPulsars) + " --hum freq=50,snr=30 --badband low=1300,high=1320");
   write_file(folder / "mains.zaplist", "50 0.2\n");
-  run_ok(folder, words("ddplan -d 400 --plan plan.json s.fil"));
-  run_ok(folder, words("psrsearch s.fil -o one --plan plan.json -time 1 -zmax 10 -sigma 2 "
-                       "-zaplist mains.zaplist --fold 0"));
+  run_ok(folder, words_of("ddplan -d 400 --plan plan.json s.fil"));
+  run_ok(folder, words_of("psrsearch s.fil -o one --plan plan.json -time 1 -zmax 10 -sigma 2 "
+                          "-zaplist mains.zaplist --fold 0"));
 
-  run_ok(folder, words("rfifind -time 1 -o s s.fil"));
+  run_ok(folder, words_of("rfifind -time 1 -o s s.fil"));
   const std::string velocity =
-      words(run_ok(folder, words("dedisp -mask s_rfifind.mask --plan plan.json -o s s.fil")).out)
+      words_of(
+          run_ok(folder, words_of("dedisp -mask s_rfifind.mask --plan plan.json -o s s.fil")).out)
           .back();
-  run_ok(folder, words("accelsearch -zmax 10 -zaplist mains.zaplist -baryv " + velocity) +
-                     names_ending(folder.path(), ".dat"));
-  const Outcome sifted = run_ok(folder, Words{"sift"} + names_ending(folder.path(), "_ACCEL_10"));
+  run_ok(folder, words_of("accelsearch -zmax 10 -zaplist mains.zaplist -baryv " + velocity) +
+                     paths_ending(folder.path(), ".dat"));
+  const Outcome sifted = run_ok(folder, Words{"sift"} + paths_ending(folder.path(), "_ACCEL_10"));
   CHECK(read_file(folder / "one/mask/beam_rfifind.mask") == read_file(folder / "s_rfifind.mask"));
   CHECK(read_file(folder / "one/candidates.txt") == sifted.out);
   CHECK(read_rows(folder / "one").size() >= 2);
@@ -108,7 +84,7 @@ TEST_CASE("psrsearch gives one result whole, in shards, on two devices, and kill
     }
   };
   run_ok(folder, search("--pulses -o two --devices 0,0"));
-  CHECK(names_ending(folder / "two/passes", ".pass").size() == 2);
+  CHECK(paths_ending(folder / "two/passes", ".pass").size() == 2);
   check_same("two");
 
   Process first(folder.path(), search("--pulses -o parts --shard 1/3"));
@@ -118,7 +94,7 @@ TEST_CASE("psrsearch gives one result whole, in shards, on two devices, and kill
   CHECK(early.status == 1);
   CHECK_HAS(early.err, "a shard is missing or unfinished: DMs 16 to 30");
   CHECK_FALSE(fs::exists(folder / "parts/candidates.txt"));
-  const std::string advice = run(folder, words("psrsearch s.fil -o parts --merge")).err;
+  const std::string advice = run(folder, words_of("psrsearch s.fil -o parts --merge")).err;
   CHECK_HAS(advice, "Add --merge to the command of its shards: psrsearch s.fil -dmstep 2 ");
   CHECK(advice.ends_with(" --pulses -o parts\n"));
   run_ok(folder, search("--pulses -o parts --shard 2/3"));
@@ -128,7 +104,7 @@ TEST_CASE("psrsearch gives one result whole, in shards, on two devices, and kill
   // A shard in the middle leaves two passes for the run that is killed.
   run_ok(folder, search("--pulses -o killed --shard 2/4"));
   Process doomed(folder.path(), search("--pulses -o killed"));
-  for (int i = 0; i < 60000 && names_ending(folder / "killed/passes", ".pass").size() < 2; ++i) {
+  for (int i = 0; i < 60000 && paths_ending(folder / "killed/passes", ".pass").size() < 2; ++i) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   ::kill(doomed.id(), SIGKILL);
@@ -177,13 +153,13 @@ TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes
 
 TEST_CASE("of two beams that start together with one -o, one is refused") {
   const ScratchFolder folder;
-  run_ok(folder, words("fakepsr -o a.fil -nsamp 4096 -nchan 8 -seed 1"));
-  run_ok(folder, words("fakepsr -o b.fil -nsamp 4096 -nchan 8 -seed 2"));
+  run_ok(folder, words_of("fakepsr -o a.fil -nsamp 4096 -nchan 8 -seed 1"));
+  run_ok(folder, words_of("fakepsr -o b.fil -nsamp 4096 -nchan 8 -seed 2"));
   for (int race = 0; race < 10; ++race) {
     const std::string command =
         fmt::format("psrsearch -nobary -nomask -hidm 0 -zmax 0 --fold 0 -ncpus 1 -o o{} ", race);
-    Process first(folder.path(), words(command + "a.fil"));
-    Process second(folder.path(), words(command + "b.fil"));
+    Process first(folder.path(), words_of(command + "a.fil"));
+    Process second(folder.path(), words_of(command + "b.fil"));
     const Outcome a = first.wait();
     const Outcome b = second.wait();
     REQUIRE(a.status + b.status == 1);
@@ -229,11 +205,11 @@ TEST_CASE("psrsearch -cohdm keeps the time resolution, and refdm leads to it") {
       data.find("HEADER_END") - 4,
       std::string("\5\0\0\0refdm", 9).append(reinterpret_cast<const char*>(&dm), sizeof dm));
   write_file(folder / "s.fil", data);
-  const Words command = words("psrsearch s.fil --dry-run -lodm 236 -hidm 240");
+  const Words command = words_of("psrsearch s.fil --dry-run -lodm 236 -hidm 240");
   const Outcome plain = run_ok(folder, command);
   CHECK_HAS(plain.err, "give -cohdm 238");
   CHECK_FALSE(contains(plain.out, "65536 samples of 250 us"));
-  const Outcome coherent = run_ok(folder, command + words("-cohdm 238"));
+  const Outcome coherent = run_ok(folder, command + words_of("-cohdm 238"));
   CHECK_FALSE(contains(coherent.err, "refdm"));
   CHECK_HAS(coherent.out, "65536 samples of 250 us");
 }
@@ -256,16 +232,17 @@ TEST_CASE("psrsearch reports without folds that fail, and leaves no report of an
 
 TEST_CASE("psrsearch lets the fold save a nearby pulsar from the low-DM test, and not hum") {
   const ScratchFolder folder;
-  run_ok(folder, words("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
-                       "-snr 100 -duty 0.04 --hum freq=50,snr=60"));
-  const Words command = words("psrsearch s.fil -o out -dmstep 6 -hidm 60 -zmax 0 --fold");
+  run_ok(folder,
+         words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
+                  "-snr 100 -duty 0.04 --hum freq=50,snr=60"));
+  const Words command = words_of("psrsearch s.fil -o out -dmstep 6 -hidm 60 -zmax 0 --fold");
   const auto is_pulsar = [](const Row& row) {
     return std::abs(number(row, "period_s") - 0.253) < 1e-3 && row.at("near_dm_zero") == "false";
   };
-  run_ok(folder, command + words("0"));
+  run_ok(folder, command + words_of("0"));
   CHECK(std::ranges::none_of(read_rows(folder / "out"), is_pulsar));
 
-  run_ok(folder, command + words("3"));
+  run_ok(folder, command + words_of("3"));
   const std::vector<Row> rows = read_rows(folder / "out");
   CHECK(is_pulsar(rows.at(0)));
   CHECK(std::abs(number(rows.at(0), "fold_dm") - 2.97) < 0.6);
@@ -276,8 +253,9 @@ TEST_CASE("psrsearch lets the fold save a nearby pulsar from the low-DM test, an
 
 TEST_CASE("psrsearch finds the DM of a pulsar so bright that it is clipped, and warns") {
   const ScratchFolder folder;
-  run_ok(folder, words("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
-                       "-snr 1500 -duty 0.04"));
+  run_ok(folder,
+         words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
+                  "-snr 1500 -duty 0.04"));
   CHECK_HAS(run_ok(folder, search("-o out -zmax 0 --fold 1")).err, "search again with -noclip");
   CHECK_HAS(read_file(folder / "out/report.html"), "Caution: clipping");
   CHECK_HAS(read_file(folder / "out/report.html"), "Fold DM");
@@ -297,25 +275,25 @@ TEST_CASE("psrsearch mentions a candidate that only just fails the noise limit")
 
 TEST_CASE("psrsearch does not list noise that gets its hits by coincidence") {
   const ScratchFolder folder;
-  run_ok(folder, words("fakepsr -dt 256e-6 -nsamp 32768 -nchan 32 -seed 104 -o s.fil"));
-  const Words command = words(
+  run_ok(folder, words_of("fakepsr -dt 256e-6 -nsamp 32768 -nchan 32 -seed 104 -o s.fil"));
+  const Words command = words_of(
       "psrsearch s.fil -o out --fold 0 -nobary -nomask -zmax 20 -numdms 300 -dmstep 10 -flo 300 "
       "-fhi 400");
   run_ok(folder, command);
   CHECK(read_rows(folder / "out").empty());
-  run_ok(folder, command + words("--noise-limit 100"));
+  run_ok(folder, command + words_of("--noise-limit 100"));
   CHECK(read_rows(folder / "out").size() > 1);
 }
 
 TEST_CASE("psrsearch mentions a clear pulsar that has only one hit") {
   const ScratchFolder folder;
   simulate(folder, "-period 0.00231 -dm 20 -snr 15 -duty 0.3");
-  const Words command = words("psrsearch s.fil -o out -dmstep 10 -numdms 5 -zmax 0 --fold 0");
+  const Words command = words_of("psrsearch s.fil -o out -dmstep 10 -numdms 5 -zmax 0 --fold 0");
   const Outcome outcome = run_ok(folder, command);
   CHECK(read_rows(folder / "out").empty());
   CHECK_HAS(outcome.err, "the best left out is 2.3");
   CHECK_HAS(outcome.err, "--min-num-dms 1 lists it");
-  run_ok(folder, command + words("--min-num-dms 1"));
+  run_ok(folder, command + words_of("--min-num-dms 1"));
   CHECK(number(read_rows(folder / "out").at(0), "dm") == 20.0);
 }
 
@@ -326,7 +304,7 @@ TEST_CASE("psrsearch puts a binary first under hum, a bad band, bursts and a dri
            "--hum freq=60,snr=150 --hum freq=1.7,snr=150,duty=0.01 "
            "--badband low=1300,high=1330,rms=5,period=0.0113 --burst time=3,width=0.05,snr=300 "
            "--burst time=11,width=0.002,snr=200 --drift rms=0.5");
-  run_ok(folder, words("psrsearch s.fil -o out -hidm 80 -zmax 50 --fold 4"));
+  run_ok(folder, words_of("psrsearch s.fil -o out -hidm 80 -zmax 50 --fold 4"));
   const Row best = read_rows(folder / "out").at(0);
   CHECK(number(best, "period_s") == doctest::Approx(0.00731).scale(0).epsilon(2e-3));
   CHECK(std::abs(number(best, "fold_dm") - 36) < 1);
@@ -338,18 +316,18 @@ TEST_CASE("psrsearch searches for jerk, or by resampling, as accelsearch does") 
   const ScratchFolder folder;
   simulate(folder, kTwoPulsars);
   const std::string trials = " -nobary -noclip -lodm 20 -dmstep 1 -numdms 3 s.fil ";
-  run_ok(folder, words("dedisp -o s" + trials));
+  run_ok(folder, words_of("dedisp -o s" + trials));
   for (const auto& [method, ending] :
        {std::pair<std::string, std::string>{"-zmax 10 -wmax 20", "_JERK_20"},
         {"--method resample --accel-max 30000", "_RESAMPLE_30000"}}) {
-    run_ok(folder, words("accelsearch " + method) + names_ending(folder.path(), ".dat"));
-    run_ok(folder, words("psrsearch -nomask -sigma 2 --fold 0" + trials) + words(method) +
+    run_ok(folder, words_of("accelsearch " + method) + paths_ending(folder.path(), ".dat"));
+    run_ok(folder, words_of("psrsearch -nomask -sigma 2 --fold 0" + trials) + words_of(method) +
                        Words{"-o", ending});
     const std::string list = read_file(folder / ending / "candidates.txt");
     CHECK_HAS(list, "s_DM21.00_ACCEL_");
     CHECK_HAS(read_file(folder / ending / "candidates.json"), "\"barycentric\":false");
     fs::remove_all(folder / ending);
-    CHECK(list == run_ok(folder, Words{"sift"} + names_ending(folder.path(), ending)).out);
+    CHECK(list == run_ok(folder, Words{"sift"} + paths_ending(folder.path(), ending)).out);
   }
 }
 
@@ -360,7 +338,7 @@ TEST_CASE("the installed library searches a raw file as psrsearch does") {
   const Outcome outcome = run_ok(folder, {example, "s.fil", "library", "40"});
   CHECK(outcome.out.starts_with("pulsar of 7.31 ms at DM 21\n"));
   CHECK_HAS(outcome.out, "pulse at 5.0 s");
-  run_ok(folder, words("psrsearch s.fil -o tool -hidm 40 -zmax 20 --pulses"));
+  run_ok(folder, words_of("psrsearch s.fil -o tool -hidm 40 -zmax 20 --pulses"));
   for (const std::string file : {"/candidates.csv", "/pulses.txt"}) {
     CHECK(read_file(folder / ("library" + file)) == read_file(folder / ("tool" + file)));
   }
@@ -370,7 +348,7 @@ TEST_CASE("the installed library searches a raw file as psrsearch does") {
 TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   const ScratchFolder folder;
   simulate(folder, "");
-  const Words command = words("psrsearch s.fil -o out -hidm 60 -zmax 10");
+  const Words command = words_of("psrsearch s.fil -o out -hidm 60 -zmax 10");
   CHECK_HAS(run_ok(folder, command).out, "No periodic candidates.");
   CHECK(read_rows(folder / "out").empty());
   CHECK(count_lines(read_file(folder / "out/candidates.txt")) == 1);
@@ -381,7 +359,7 @@ TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   CHECK_FALSE(contains(report, "http"));
   CHECK_FALSE(contains(report, "Caution"));
 
-  run_ok(folder, command + words("--noise-limit 1000 --fold 0"));
+  run_ok(folder, command + words_of("--noise-limit 1000 --fold 0"));
   CHECK_FALSE(read_rows(folder / "out").empty());
   CHECK_HAS(read_file(folder / "out/report.html"), "Noise count");
   CHECK_FALSE(contains(read_file(folder / "out/report.html"), "Fold DM"));
@@ -393,12 +371,14 @@ TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") 
   const std::string name = "=<b>it's & \"so\"";
   fs::rename(folder / "s.fil", folder / (name + ".fil"));
   write_file(folder / "known.txt", "@<script>x 0.01462 21\nOther 0.0523 400\n");
-  run_ok(folder, words("psrsearch -o out -dmstep 2 -hidm 46 -zmax 10 --fold 1 --known known.txt") +
-                     Words{name + ".fil"});
+  run_ok(folder,
+         words_of("psrsearch -o out -dmstep 2 -hidm 46 -zmax 10 --fold 1 --known known.txt") +
+             Words{name + ".fil"});
   const std::string list = read_file(folder / "out/candidates.txt");
   CHECK_HAS(list, "  Known: @<script>x (frequency x 2)\n");
   CHECK_FALSE(contains(list, "Other"));
-  const Words fold = words("prepfold --candidates out/candidates.txt --plots none -nosearch -o f");
+  const Words fold =
+      words_of("prepfold --candidates out/candidates.txt --plots none -nosearch -o f");
   CHECK_HAS(run_ok(folder, fold + Words{name + ".fil"}).out, "f_Cand_2.pfd");
   const std::string report = read_file(folder / "out/report.html");
   CHECK_FALSE(contains(report, "<script>x"));
@@ -408,13 +388,13 @@ TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") 
   CHECK_HAS(table, ",\"'=<b>it's & \"\"so\"\"_DM");
   CHECK_HAS(table, ",'@<script>x (frequency x 2),");
 
-  run_ok(folder, words("dedisp -lodm 20 -numdms 3 --ra 12:00:00 --dec 10:00:00 -o s") +
+  run_ok(folder, words_of("dedisp -lodm 20 -numdms 3 --ra 12:00:00 --dec 10:00:00 -o s") +
                      Words{name + ".fil"});
-  run_ok(folder, words("accelsearch -zmax 10") + names_ending(folder.path(), ".dat"));
+  run_ok(folder, words_of("accelsearch -zmax 10") + paths_ending(folder.path(), ".dat"));
   write_file(folder / "known.txt", "Far 0.00731 21 13:00 10:00\nNear 0.01462 21 12:01 10:00\n");
-  const Words sift = words("sift --known known.txt") + names_ending(folder.path(), "_ACCEL_10");
+  const Words sift = words_of("sift --known known.txt") + paths_ending(folder.path(), "_ACCEL_10");
   CHECK_HAS(run_ok(folder, sift).out, "  Known: Near (frequency x 2)\n");
-  for (const std::string& json : names_ending(folder.path(), ".json")) {
+  for (const std::string& json : paths_ending(folder.path(), ".json")) {
     fs::remove(json);
   }
   CHECK_HAS(run_ok(folder, sift).out, "  Known: Near (frequency x 2)\n");
@@ -450,7 +430,7 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
 TEST_CASE("psrsearch keeps tutorial.fil's slow pulsar first, and its fold finds the DM") {
   if (const auto data = test_data_or_skip()) {
     const ScratchFolder folder;
-    run_ok(folder, words("psrsearch -o out -hidm 60 -zmax 0 --fold 2") +
+    run_ok(folder, words_of("psrsearch -o out -hidm 60 -zmax 0 --fold 2") +
                        Words{*data / "data/tutorial.fil"});
     const Row best = read_rows(folder / "out").at(0);
     CHECK(std::abs(number(best, "period_s") - 0.25) < 1e-3);
@@ -461,7 +441,7 @@ TEST_CASE("psrsearch keeps tutorial.fil's slow pulsar first, and its fold finds 
 TEST_CASE("psrsearch puts the burst in 28.fil first among its single pulses") {
   if (const auto data = test_data_or_skip()) {
     const ScratchFolder folder;
-    run_ok(folder, words("psrsearch -o out -hidm 600 -zmax 0 -nobary --fold 0 --pulses") +
+    run_ok(folder, words_of("psrsearch -o out -hidm 600 -zmax 0 -nobary --fold 0 --pulses") +
                        Words{*data / "data/28.fil"});
     const std::string report = read_file(folder / "out/report.html");
     CHECK_HAS(report.substr(0, report.find("<nav>")), " at DM 47");

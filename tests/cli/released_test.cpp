@@ -12,7 +12,6 @@ namespace stretto::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 /// Copies the files of commit 530ce1e, with the time of the raw file that its searches recorded.
 bool copy_first_release(const ScratchFolder& folder) {

@@ -12,7 +12,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
 using Indices = std::vector<Index>;
 constexpr int kChannels = 32;
 constexpr Index kBlock = 2400;

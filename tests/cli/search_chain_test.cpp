@@ -11,8 +11,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 Outcome run_on_all(const ScratchFolder& folder, Words command, const std::string& ending) {
   for (const std::string& name : folder.names()) {
     if (name.ends_with(ending)) {

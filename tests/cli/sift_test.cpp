@@ -9,8 +9,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 /// Runs sift on every file whose name contains `part`, as a shell's *part* would.
 Outcome sift_all(const ScratchFolder& folder, Words options = {},
                  const std::string& part = "ACCEL") {
@@ -139,10 +137,9 @@ TEST_CASE("sift reports a bad input, sifts the rest, and never writes over an in
 TEST_CASE("sift refuses searches of different sources, and takes segments of one") {
   const ScratchFolder folder;
   for (const Words& data : {Words{"-o", "a.fil"}, {"-o", "b.fil", "-source", "Other"}}) {
-    Words command = {"fakepsr", "-nchan", "16",   "-nsamp", "32768",
-                     "-period", "0.0123", "-snr", "40"};
-    command.insert(command.end(), data.begin(), data.end());
-    run_ok(folder, command);
+    run_ok(folder,
+           Words{"fakepsr", "-nchan", "16", "-nsamp", "32768", "-period", "0.0123", "-snr", "40"} +
+               data);
   }
   run_ok(folder, {"prepdata", "-nobary", "-o", "a_whole", "a.fil"});
   run_ok(folder, {"prepdata", "-nobary", "-start", "0.5", "-o", "a_half", "a.fil"});

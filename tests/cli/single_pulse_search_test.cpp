@@ -12,8 +12,6 @@
 namespace stretto::test {
 namespace {
 
-using Words = std::vector<std::string>;
-
 struct Row {
   double dm = 0.0;
   double snr = 0.0;

@@ -5,9 +5,9 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "support/files.hpp"
+#include "support/words.hpp"
 
 namespace stretto::test {
 
@@ -23,7 +23,7 @@ std::filesystem::path tool_path(const std::string& tool);
 /// A running command. Its first word is a tool's name, or a path if it has a slash.
 class Process {
  public:
-  Process(const std::filesystem::path& folder, const std::vector<std::string>& command);
+  Process(const std::filesystem::path& folder, const Words& command);
 
   pid_t id() const { return id_; }
   Outcome wait();
@@ -34,10 +34,10 @@ class Process {
 };
 
 /// Runs a command in `folder`, with the test's own environment.
-Outcome run(const ScratchFolder& folder, const std::vector<std::string>& command);
+Outcome run(const ScratchFolder& folder, const Words& command);
 
 /// The same, but throws, with the command's messages, unless it exits with 0.
-Outcome run_ok(const ScratchFolder& folder, const std::vector<std::string>& command);
+Outcome run_ok(const ScratchFolder& folder, const Words& command);
 
 inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;

@@ -4,11 +4,10 @@
 #include "library/host/host_limits.hpp"
 #include "support/files.hpp"
 #include "support/messages.hpp"
+#include "support/words.hpp"
 
 namespace stretto::test {
 namespace {
-
-using Words = std::vector<std::string>;
 
 /// A command line with one option of each kind.
 struct Sample {
@@ -27,7 +26,7 @@ struct Sample {
     command_line.flag("quiet", quiet, "Less talk");
     command_line.option("o", root, "The root");
     command_line.choice("method", method, {"fused", "cufft"}, "The method");
-    command_line.refuse("xwin", "there are no plots");
+    command_line.refuse({"xwin"}, "there are no plots");
     command_line.operands("FILE", files, "The inputs");
     answer = command_line.parse(arguments);
   }
