@@ -205,8 +205,7 @@ class SeriesInMemory : public DedispersionSink {
   std::vector<float> values_;
 };
 
-/// Noise with a burst in every block. A mask covers a tenth of the cells, and changes about every 2
-/// s.
+/// Noise with a burst in every block. A tenth of the cells are masked, in intervals of about 2 s.
 class Interference {
  public:
   Interference(const Bench& bench, const DedispersionCase& shape) : input(bench, shape) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "stretto/dedisp/dedispersion_plan.hpp"
+#include "stretto/base/dispersion.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
 
 namespace stretto {

@@ -7,7 +7,7 @@
 
 #include "common/cli/tool.hpp"
 #include "stretto/formats/series/series_files.hpp"
-#include "stretto/spectrum/transform.hpp"
+#include "stretto/series/series_source.hpp"
 
 namespace stretto {
 
