@@ -18,12 +18,12 @@ namespace {
 /// Bins below this hold the drift of the baseline. They are used only if the search starts there.
 constexpr Index kLowestQuietBin = 8;
 
-// The widths of a peak, at half power.
+// The widths of a peak in z and in w, at half power.
 constexpr double kIndependentZ = 6.95;
 constexpr double kIndependentW = 44.2;
 
-/// A median of a thousand powers is uncertain by 4%, and so is every sigma scaled by it. Windows of
-/// the sizes and at the places that PRESTO uses share its errors, which lets the two be compared.
+/// A median of 1000 powers is uncertain by 4%, and so is every sigma scaled by it. Using PRESTO's
+/// window sizes and positions gives the same errors, so that the two programs can be compared.
 Index median_window_bins(int half_width) {
   constexpr std::array<std::pair<int, Index>, 4> kBinsBelowWidth = {
       {{664, 1024}, {1672, 2048}, {3015, 5120}, {3554, 7680}}};
@@ -35,7 +35,7 @@ Index median_window_bins(int half_width) {
   return 12800;
 }
 
-/// `range`, moved and if need be cut so that it lies within `bounds`.
+/// Moves `range`, and shortens it if necessary, so that it lies within `bounds`.
 Range fit_within(Range range, Range bounds) {
   const Index begin = std::max(bounds.begin, std::min(range.begin, bounds.end - range.size()));
   return intersect({begin, begin + range.size()}, bounds);
@@ -75,14 +75,14 @@ void plan_normalisation(AccelPlan& plan, Range searched) {
 
   plan.local_power_bins = {present.begin + AccelPlan::kLocalPowerFar,
                            present.end - AccelPlan::kLocalPowerFar};
-  const Index twentieth = window_bins / 40;  // Rounded down, as in PRESTO: 2% under 1/20 at most.
+  const Index twentieth = window_bins / 40;  // Rounded down as in PRESTO, by up to 2%.
   plan.local_power_factor = 2.0 * static_cast<double>(twentieth) / static_cast<double>(window_bins);
   if (plan.settings.normalisation == Normalisation::local_power && plan.local_power_bins.empty()) {
     throw InputError("the spectrum is too short to measure local powers");
   }
 }
 
-/// The independent values of z and w at each bin.
+/// The number of independent values of z and w at each bin.
 double count_drifts(const AccelSettings& settings) {
   const double z_trials =
       settings.zmax == 0 && settings.wmax == 0 ? 1.0 : 2.0 * (settings.zmax + 2) / kIndependentZ;
@@ -90,8 +90,8 @@ double count_drifts(const AccelSettings& settings) {
   return z_trials * w_trials;
 }
 
-/// The same, as a mean over the bins. The trials span a z that grows with r, and count as one where
-/// that is less than the width of a peak.
+/// That number for a resampling search, averaged over the bins. The trials span a range of z that
+/// grows with r, and count as one where that range is less than the width of a peak.
 double count_drifts(const ResamplePlan& plan, Range searched) {
   const double per_bin =
       static_cast<double>(plan.trials().size()) * plan.drift_per_trial() / kIndependentZ;

@@ -1,5 +1,6 @@
-// A small step in (r, z, w) turns each part of a probe by a phase that is nearly constant across
-// it. So the power nearby, and its derivatives, are short sums, and Newton's method finds the top.
+// A small step in (r, z, w) rotates each subint of an interpolated point by a phase that is nearly
+// constant across it. So the power nearby and its derivatives are short sums, and Newton's method
+// finds the maximum.
 #include "accel/maximise_power.hpp"
 
 #include <algorithm>
@@ -12,33 +13,33 @@ namespace stretto {
 namespace {
 
 using std::numbers::pi;
-using Parts = std::array<double, kInterpolationSubints>;
+using PerSubint = std::array<double, kInterpolationSubints>;
 
 // In bins at the highest harmonic. A peak is about four times as wide in z as in r, and forty in w.
 constexpr double kZPerR = 4.0;
 constexpr double kWPerR = 40.0;
 constexpr double kLongestStep = 0.4;
 constexpr double kShortestStep = 1e-3;
-constexpr double kFurthest = 4.0;  // Beyond it the parts are too coarse.
+constexpr double kMaxOffset = 4.0;  // Further away, the subints are too coarse.
 constexpr int kMaxSteps = 30;
-/// A step in w is mostly made up for by one in r. The climb goes along that ridge, so that its
-/// three directions are independent.
+/// A step in w is largely cancelled by a step in r. The third axis follows that ridge, so that the
+/// three axes are independent.
 constexpr double kRidgeRPerW = 1.0 / 60.0;
 
-/// The radians that each part turns for a unit step in each direction, less their means.
+/// The phase in radians that a unit step along each axis adds to each subint, minus its mean.
 struct PhaseSlopes {
-  Parts r{};
-  Parts z{};
-  Parts w{};
+  PerSubint r{};
+  PerSubint z{};
+  PerSubint w{};
 };
 
 constexpr PhaseSlopes kSlopes = [] {
   PhaseSlopes slopes;
-  for (int part = 0; part < kInterpolationSubints; ++part) {
-    const double v = part_time(part) - 0.5;
-    slopes.r[part] = 2.0 * pi * v;
-    slopes.z[part] = pi * (v * v - 1.0 / 12.0);
-    slopes.w[part] = 2.0 * pi * v * (v * v / 6.0 - 1.0 / 24.0 + kRidgeRPerW);
+  for (int subint = 0; subint < kInterpolationSubints; ++subint) {
+    const double v = subint_time(subint) - 0.5;
+    slopes.r[subint] = 2.0 * pi * v;
+    slopes.z[subint] = pi * (v * v - 1.0 / 12.0);
+    slopes.w[subint] = 2.0 * pi * v * (v * v / 6.0 - 1.0 / 24.0 + kRidgeRPerW);
   }
   return slopes;
 }();
@@ -57,12 +58,13 @@ struct Surface {
   double ww = 0.0;
 };
 
-/// Adds one harmonic, whose turned parts are (re, im). Only sums against its own total matter.
+/// Adds the power and derivatives of harmonic k, whose rotated subints are (re, im).
 template <bool Jerk>
-void add_harmonic(const Parts& re, const Parts& im, double k, double weight, Surface& surface) {
+void add_harmonic(const PerSubint& re, const PerSubint& im, double k, double weight,
+                  Surface& surface) {
   std::complex<double> total;
-  for (int part = 0; part < kInterpolationSubints; ++part) {
-    total += std::complex(re[part], im[part]);
+  for (int subint = 0; subint < kInterpolationSubints; ++subint) {
+    total += std::complex(re[subint], im[subint]);
   }
   std::complex<double> by_r;
   std::complex<double> by_z;
@@ -73,19 +75,19 @@ void add_harmonic(const Parts& re, const Parts& im, double k, double weight, Sur
   double rw = 0.0;
   double zw = 0.0;
   double ww = 0.0;
-  for (int part = 0; part < kInterpolationSubints; ++part) {
-    const std::complex value(re[part], im[part]);
-    const double along = total.real() * re[part] + total.imag() * im[part];
-    by_r += kSlopes.r[part] * value;
-    by_z += kSlopes.z[part] * value;
-    rr += kSlopes.r[part] * kSlopes.r[part] * along;
-    rz += kSlopes.r[part] * kSlopes.z[part] * along;
-    zz += kSlopes.z[part] * kSlopes.z[part] * along;
+  for (int subint = 0; subint < kInterpolationSubints; ++subint) {
+    const std::complex value(re[subint], im[subint]);
+    const double along = total.real() * re[subint] + total.imag() * im[subint];
+    by_r += kSlopes.r[subint] * value;
+    by_z += kSlopes.z[subint] * value;
+    rr += kSlopes.r[subint] * kSlopes.r[subint] * along;
+    rz += kSlopes.r[subint] * kSlopes.z[subint] * along;
+    zz += kSlopes.z[subint] * kSlopes.z[subint] * along;
     if constexpr (Jerk) {
-      by_w += kSlopes.w[part] * value;
-      rw += kSlopes.r[part] * kSlopes.w[part] * along;
-      zw += kSlopes.z[part] * kSlopes.w[part] * along;
-      ww += kSlopes.w[part] * kSlopes.w[part] * along;
+      by_w += kSlopes.w[subint] * value;
+      rw += kSlopes.r[subint] * kSlopes.w[subint] * along;
+      zw += kSlopes.z[subint] * kSlopes.w[subint] * along;
+      ww += kSlopes.w[subint] * kSlopes.w[subint] * along;
     }
   }
   surface.height += weight * std::norm(total);
@@ -103,45 +105,45 @@ void add_harmonic(const Parts& re, const Parts& im, double k, double weight, Sur
 }
 
 template <bool Jerk>
-Surface survey(std::span<const InterpolatedPoint> probes, ClimbStep at) {
-  Parts turn_re;  // The turn of the fundamental.
-  Parts turn_im;
-  for (int part = 0; part < kInterpolationSubints; ++part) {
-    const double angle = kSlopes.r[part] * at.r + kSlopes.z[part] * at.z + kSlopes.w[part] * at.w;
-    turn_re[part] = std::cos(angle);
-    turn_im[part] = -std::sin(angle);
+Surface evaluate(std::span<const InterpolatedPoint> interpolated, RzwPoint at) {
+  PerSubint turn_re;  // The rotation of the fundamental.
+  PerSubint turn_im;
+  for (int subint = 0; subint < kInterpolationSubints; ++subint) {
+    const double angle =
+        kSlopes.r[subint] * at.r + kSlopes.z[subint] * at.z + kSlopes.w[subint] * at.w;
+    turn_re[subint] = std::cos(angle);
+    turn_im[subint] = -std::sin(angle);
   }
-  Parts own_re = turn_re;  // Its k-th power.
-  Parts own_im = turn_im;
-  Surface surface{.ww = Jerk ? 0.0 : -1.0};  // Without jerk, any w is at the top of a dome.
+  PerSubint own_re = turn_re;  // The rotation of harmonic k, its k-th power.
+  PerSubint own_im = turn_im;
+  Surface surface{.ww = Jerk ? 0.0 : -1.0};  // Without jerk, the step in w comes out as 0.
   double k = 1.0;
-  for (const InterpolatedPoint& probe : probes) {
-    Parts re;
-    Parts im;
-    for (int part = 0; part < kInterpolationSubints; ++part) {
-      const double c = own_re[part];
-      const double s = own_im[part];
-      re[part] = probe.parts[part].real() * c - probe.parts[part].imag() * s;
-      im[part] = probe.parts[part].real() * s + probe.parts[part].imag() * c;
-      own_re[part] = c * turn_re[part] - s * turn_im[part];
-      own_im[part] = c * turn_im[part] + s * turn_re[part];
+  for (const InterpolatedPoint& data : interpolated) {
+    PerSubint re;
+    PerSubint im;
+    for (int subint = 0; subint < kInterpolationSubints; ++subint) {
+      const double c = own_re[subint];
+      const double s = own_im[subint];
+      re[subint] = data.subints[subint].real() * c - data.subints[subint].imag() * s;
+      im[subint] = data.subints[subint].real() * s + data.subints[subint].imag() * c;
+      own_re[subint] = c * turn_re[subint] - s * turn_im[subint];
+      own_im[subint] = c * turn_im[subint] + s * turn_re[subint];
     }
-    add_harmonic<Jerk>(re, im, k++, probe.local_power > 0.0 ? 1.0 / probe.local_power : 0.0,
-                       surface);
+    add_harmonic<Jerk>(re, im, k++, data.local_power > 0.0 ? 1.0 / data.local_power : 0.0, surface);
   }
   return surface;
 }
 
-double length_of(ClimbStep step) {
+double length_of(RzwPoint step) {
   return std::hypot(std::hypot(step.r, step.z / kZPerR), step.w / kWPerR);
 }
 
-/// The step to the top of the quadratic with these derivatives, if that is a dome.
-std::optional<ClimbStep> newton_step(const Surface& surface) {
+/// The step to the maximum of the quadratic with these derivatives, if it has a maximum.
+std::optional<RzwPoint> newton_step(const Surface& surface) {
   if (!(surface.ww < 0.0)) {
     return std::nullopt;
   }
-  // The derivatives in r and z, when w follows them to its own top.
+  // The derivatives in r and z, with w kept at its own maximum.
   const double w_per_r = -surface.rw / surface.ww;
   const double w_per_z = -surface.zw / surface.ww;
   const double r = surface.r + w_per_r * surface.w;
@@ -153,40 +155,40 @@ std::optional<ClimbStep> newton_step(const Surface& surface) {
   if (!(rr < 0.0 && determinant > 0.0)) {
     return std::nullopt;
   }
-  ClimbStep step{(rz * z - zz * r) / determinant, (rz * r - rr * z) / determinant};
+  RzwPoint step{(rz * z - zz * r) / determinant, (rz * r - rr * z) / determinant};
   step.w = w_per_r * step.r + w_per_z * step.z - surface.w / surface.ww;
   return step;
 }
 
-/// Newton's step where the surface is a dome, and else the steepest; at most `reach` long.
-ClimbStep uphill(const Surface& surface, double reach) {
-  const std::optional<ClimbStep> to_top = newton_step(surface);
-  const ClimbStep step = to_top.value_or(
-      ClimbStep{surface.r, kZPerR * kZPerR * surface.z, kWPerR * kWPerR * surface.w});
+/// Newton's step if there is one, and otherwise the steepest ascent. It is at most `reach` long.
+RzwPoint ascent_step(const Surface& surface, double reach) {
+  const std::optional<RzwPoint> newton = newton_step(surface);
+  const RzwPoint step = newton.value_or(
+      RzwPoint{surface.r, kZPerR * kZPerR * surface.z, kWPerR * kWPerR * surface.w});
   const double length = length_of(step);
   if (!(length > 0.0 && std::isfinite(length))) {
     return {};
   }
-  const double scale = to_top ? std::min(1.0, reach / length) : reach / length;
+  const double scale = newton ? std::min(1.0, reach / length) : reach / length;
   return {scale * step.r, scale * step.z, scale * step.w};
 }
 
 template <bool Jerk>
-ClimbStep climb(std::span<const InterpolatedPoint> probes) {
-  const auto harmonics = static_cast<double>(probes.size());
+RzwPoint climb(std::span<const InterpolatedPoint> interpolated) {
+  const auto harmonics = static_cast<double>(interpolated.size());
   double reach = kLongestStep / harmonics;
-  ClimbStep at;
-  Surface here = survey<Jerk>(probes, at);
+  RzwPoint at;
+  Surface here = evaluate<Jerk>(interpolated, at);
   for (int count = 0; count < kMaxSteps; ++count) {
-    const ClimbStep step = uphill(here, reach);
-    const ClimbStep next{at.r + step.r, at.z + step.z, at.w + step.w};
+    const RzwPoint step = ascent_step(here, reach);
+    const RzwPoint next{at.r + step.r, at.z + step.z, at.w + step.w};
     if (length_of(step) * harmonics < kShortestStep) {
       return next;
     }
-    if (length_of(next) * harmonics > kFurthest) {
+    if (length_of(next) * harmonics > kMaxOffset) {
       break;
     }
-    if (const Surface there = survey<Jerk>(probes, next); there.height > here.height) {
+    if (const Surface there = evaluate<Jerk>(interpolated, next); there.height > here.height) {
       at = next;
       here = there;
     } else {
@@ -198,8 +200,8 @@ ClimbStep climb(std::span<const InterpolatedPoint> probes) {
 
 }  // namespace
 
-ClimbStep maximise_power(std::span<const InterpolatedPoint> probes, bool jerk) {
-  const ClimbStep step = jerk ? climb<true>(probes) : climb<false>(probes);
+RzwPoint maximise_power(std::span<const InterpolatedPoint> interpolated, bool jerk) {
+  const RzwPoint step = jerk ? climb<true>(interpolated) : climb<false>(interpolated);
   return {step.r + kRidgeRPerW * step.w, step.z, step.w};
 }
 

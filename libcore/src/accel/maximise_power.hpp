@@ -1,4 +1,4 @@
-// Finds where, close to a probed point, a signal's power is highest.
+// Finds the maximum of a signal's power near an interpolated point.
 #pragma once
 
 #include <span>
@@ -7,19 +7,13 @@
 
 namespace stretto {
 
-struct ClimbStep {
-  double r = 0.0;
-  double z = 0.0;
-  double w = 0.0;
-};
+/// interpolated[k - 1] was evaluated at k times one (r, z, w). Returns the step from that point to
+/// the nearest maximum of the summed powers, each divided by its local power. Only `jerk` moves w.
+RzwPoint maximise_power(std::span<const InterpolatedPoint> interpolated, bool jerk);
 
-/// `probes` [k - 1] were taken at k times one (r, z, w). Returns the step from that point to the
-/// nearest maximum of the sum of their powers, each over its local power. Without `jerk`, w stays.
-ClimbStep maximise_power(std::span<const InterpolatedPoint> probes, bool jerk);
-
-/// The middle of a part of a probe, as a fraction of the observation.
-constexpr double part_time(int part) {
-  return (part + 0.5) / kInterpolationSubints;
+/// The middle of a subint, as a fraction of the observation.
+constexpr double subint_time(int subint) {
+  return (subint + 0.5) / kInterpolationSubints;
 }
 
 }  // namespace stretto

@@ -1,6 +1,5 @@
-// The count is a sum over the grid of the chance that a point exceeds the threshold, times the
-// chance that it is then higher than its neighbours on each axis, times the chance that sifting
-// keeps it.
+// The count is a sum over the grid of three probabilities multiplied: that a point exceeds the
+// threshold, that it is then higher than its neighbours on each axis, and that sifting keeps it.
 #include "stretto/accel/noise_model.hpp"
 
 #include <algorithm>
@@ -21,25 +20,25 @@ using std::numbers::pi;
 
 constexpr double kLogOfNone = -std::numeric_limits<double>::infinity();
 
-/// A peak that several stages see gives one candidate, so n stages count as n to this power. It is
-/// fitted to simulations.
+/// A peak that is seen at several harmonic levels gives one candidate, so n levels count as n to
+/// this power. The value is fitted to simulations.
 constexpr double kHarmonicLevelsExponent = 0.7;
 
 constexpr double kZStep = 2.0;
 
-// The variance over the observation, in rad^2, of the phase that one step of the grid adds. That of
-// w leaves out the part that a change of r takes up.
+// The variance over the observation, in rad^2, of the phase that one step of the grid adds. For w,
+// it excludes the part that a change of r cancels.
 constexpr double kRStepVariance = 4.0 * pi * pi * 0.5 * 0.5 / 12.0;
 constexpr double kZStepVariance = 4.0 * pi * pi * kZStep * kZStep / 720.0;
 constexpr double kWStepVariance = 4.0 * pi * pi * kWStep * kWStep / 100800.0;
 
-/// Neighbouring points of one axis, which `typical` stands for.
+/// Neighbouring points of one axis, represented by one `typical` value.
 struct Stretch {
   double points;
   double typical;
 };
 
-/// Cuts `first` to `end` into stretches, each of which ends `ratio` times as far out as it begins.
+/// Splits `first` to `end` into geometric stretches, each ending at `ratio` times its start.
 std::vector<Stretch> growing_stretches(double first, double end, double ratio) {
   std::vector<Stretch> stretches;
   while (first < end) {
@@ -50,7 +49,7 @@ std::vector<Stretch> growing_stretches(double first, double end, double ratio) {
   return stretches;
 }
 
-/// The templates of the highest harmonic, by the bins over which they drift.
+/// Groups the templates of the highest harmonic by the number of bins over which they drift.
 std::vector<Stretch> template_drifts(const SearchExtent& extent) {
   constexpr double kRatio = 3.0;
   const auto axis = [](int limit, double step) {
@@ -70,7 +69,7 @@ std::vector<Stretch> template_drifts(const SearchExtent& extent) {
   return drifts;
 }
 
-/// Trial j of a resampling search drifts by 8 j / N of its bin. `points` are shares of the trials.
+/// Resampling trial j drifts by 8 j / N times its bin. `points` are fractions of all the trials.
 std::vector<Stretch> resampled_drifts(const SearchExtent& extent, double bin) {
   constexpr Index kMaxParts = 16;
   const Range trials = extent.resample_trials;
@@ -85,8 +84,8 @@ std::vector<Stretch> resampled_drifts(const SearchExtent& extent, double bin) {
   return drifts;
 }
 
-/// A step shifts the series by 4 u (1 - u) samples at the fraction u of its length, to half a
-/// sample.
+/// One step shifts the series by 4 u (1 - u) samples at the fraction u of its length, rounded to
+/// half a sample.
 RelatedTrials acceleration_trials(const SearchExtent& extent) {
   if (extent.resample_trials.empty()) {
     return {};
@@ -96,9 +95,9 @@ RelatedTrials acceleration_trials(const SearchExtent& extent) {
           sample_time_s / 2.0};
 }
 
-/// How a normalised power departs from a unit exponential, because its level is an estimate.
+/// How a normalised power departs from a unit exponential, because the noise level is estimated.
 struct LevelError {
-  double variance = 0.0;  ///< Of the level, relative to its square.
+  double variance = 0.0;  ///< The relative variance of the estimated level.
   double rise = 0.0;      ///< The fraction by which a peak raises its own level.
   double mean_power = 1.0;
 };
@@ -107,7 +106,7 @@ struct LevelError {
 LevelError level_error(const SearchExtent& extent, double bin, double spread, double power) {
   if (extent.normalisation == Normalisation::local_power) {
     constexpr double kBins = 2 * (AccelPlan::kLocalPowerFar - AccelPlan::kLocalPowerNear + 1);
-    double overlap = 0.0;  // The mean share of the peak's power in a bin that measures its level.
+    double overlap = 0.0;  // The mean fraction of the peak's power in one of the noise bins.
     for (int offset = AccelPlan::kLocalPowerNear; offset <= AccelPlan::kLocalPowerFar; ++offset) {
       overlap += 2.0 / kBins * std::max(0.0, 1.0 - offset / spread) / spread;
     }
@@ -117,21 +116,21 @@ LevelError level_error(const SearchExtent& extent, double bin, double spread, do
   if (extent.normalisation == Normalisation::photon && !extent.whitened) {
     return {};
   }
-  // After whitening, the longer window of the normalisation finds its median already set. A line
-  // between two medians has 2/3 of the variance of one, and 3/4 of its weight on the nearer.
+  // After whitening, the longer window of the normalisation changes nothing more. Interpolating
+  // between two medians has 2/3 of the variance of one, and puts 3/4 of the weight on the nearer.
   const double window = extent.whitened ? std::clamp(6.0 * std::log(bin), 6.0, 200.0)
                                         : static_cast<double>(extent.median_bins);
   const double varying_bins = std::hypot(window * (extent.whitened ? 3.0 / 2 : 1.0), spread);
   const double rising_bins = std::hypot(window * (extent.whitened ? 4.0 / 3 : 1.0), spread);
-  // A median moves with the number of bins that a peak lifts over it, and not with their power.
+  // A median rises with the number of bins that a peak lifts above it, not with their power.
   const auto lift = [spread](double peak) {
     return -std::expm1(-ln2 * (peak - 1.0) / spread) * spread / ln2;
   };
   return {1.0 / (ln2 * ln2 * varying_bins), (lift(power) - lift(2.0)) / rising_bins};
 }
 
-/// The logarithm of the chance that a sum of unit exponentials, over a level that has a gamma
-/// distribution of this variance and leaves the sum's mean alone, exceeds `power`.
+/// The log probability that a sum of unit exponentials exceeds `power` after division by a noise
+/// level. The level is gamma-distributed with this variance, and preserves the sum's mean.
 double log_tail(double power, int harmonics, double variance) {
   if (variance == 0.0) {
     return log_false_alarm(power, harmonics, 1.0);
@@ -149,11 +148,11 @@ double log_tail(double power, int harmonics, double variance) {
 
 struct PointTail {
   double log_chance;
-  double level;  ///< The mean of the estimated level over the true one, where the sum is so high.
+  double level;  ///< Estimated over true noise level, averaged over sums this high.
 };
 
-/// The same for the sum at one grid point. Each harmonic has a level of its own and a random share
-/// of the power; they act as one level with 2 / (harmonics + 1) of the variance.
+/// The tail of the sum at one grid point. Each harmonic has its own noise level and a random share
+/// of the power. Together they act as one level with 2 / (harmonics + 1) of the variance.
 PointTail point_tail(const SearchExtent& extent, int harmonics, double bin, double drift,
                      double power) {
   const double share = 2.0 / (harmonics + 1);
@@ -164,8 +163,8 @@ PointTail point_tail(const SearchExtent& extent, int harmonics, double bin, doub
           (1.0 + harmonics * variance) / (1.0 + power * variance)};
 }
 
-/// Of `points` in a line, how many count as independent for a peak of this `depth`. The peak is a
-/// parabola with a random slope, and is counted at the point nearest its top.
+/// The fraction of `points` along an axis that are independent, for a peak of this `depth`. The
+/// peak is modelled as a parabola with a random slope, and is counted at the point nearest its top.
 double independent_share(double points, double depth, double step_variance) {
   return (1.0 + (points - 1.0) * std::erf(0.5 * std::sqrt(depth * step_variance))) / points;
 }
@@ -176,8 +175,8 @@ double independent_trials(const RelatedTrials& related, int harmonics, double fr
   if (related.count == 1) {
     return 1.0;
   }
-  // Rounding makes some samples move by a whole one while the rest stay, once any shift has reached
-  // half a sample. That adds variance, which counts for less where there is so little that the peak
+  // Once any shift reaches half a sample, rounding moves some samples by a whole sample and leaves
+  // the rest. That adds phase variance. A small amount of it counts for less, because the peak then
   // wanders like a random walk.
   const auto count = static_cast<double>(related.count);
   const double span = std::sqrt(12.0) * related.step_s / related.sample_time_s;  // in samples
@@ -202,7 +201,7 @@ Range listed_half_bins(const SearchExtent& extent, const SiftCuts& sifting, int 
                    {half_bin(sifting.max_period_s), half_bin(sifting.min_period_s)});
 }
 
-/// One stage of a search, in which `harmonics` are summed.
+/// Counts the noise peaks at one harmonic level of a search, at which `harmonics` are summed.
 class HarmonicLevel {
  public:
   HarmonicLevel(const SearchExtent& extent, const RelatedTrials& dms, const SiftCuts* sifting,
@@ -225,12 +224,12 @@ class HarmonicLevel {
 
   struct Peaks {
     double log_count = kLogOfNone;
-    double kept = 1.0;  ///< The share that sifting keeps, of those up to the next power.
+    double kept = 1.0;  ///< The fraction that sifting keeps, of the peaks up to next_power.
   };
 
   Peaks peaks_above(double power, double next_power) const {
     const double depth = depth_of(power);
-    // The peaks thin out exponentially, which sets their mean power between the two.
+    // The number of peaks falls exponentially, which sets their mean power between the two.
     const double scale = std::max(1.0, power) / excess_of(power);
     const double gap = next_power - power;
     const double mean_power = power + scale - gap / std::expm1(gap / scale);
@@ -265,10 +264,10 @@ class HarmonicLevel {
   bool is_empty() const { return bands_.empty(); }
 
  private:
-  /// Keeps the table finite, whatever sifting asks.
+  /// A floor that keeps the table's logarithms finite for any sifting settings.
   static constexpr double kMinKeptFraction = 1e-6;
 
-  /// The chance of enough hits falls steeply with frequency, and so is taken in parts of a band.
+  /// The probability of enough hits falls steeply with frequency, so a band is split into parts.
   struct Part {
     double half_bins;
     double frequency_hz;
@@ -285,7 +284,7 @@ class HarmonicLevel {
     return std::pow(excess_of(power), 2) / std::max(1.0, power);
   }
 
-  /// Those of one series in a bin of the fundamental, in the middle of the search.
+  /// The peaks per bin of the fundamental in one series, in the middle of the searched range.
   double peaks_per_bin(double power) const {
     const double middle =
         0.5 * static_cast<double>(extent_.half_bins.begin + extent_.half_bins.end);
@@ -314,7 +313,7 @@ class HarmonicLevel {
     return band;
   }
 
-  /// The sum of the chances at one half bin, and the mean level.
+  /// Sums the probabilities over all drifts at one half bin, and averages the level.
   PointTail sum_over_drifts(const Band& band, double power) const {
     PointTail sum{kLogOfNone, 0.0};
     double points = 0.0;
@@ -349,21 +348,20 @@ class HarmonicLevel {
 }  // namespace
 
 SearchExtent search_extent(const AccelPlan& plan, bool whitened) {
-  SearchExtent extent;
-  extent.half_bins = plan.half_bins;
-  extent.duration_s = plan.spectrum.duration_s;
-  extent.zmax = 2 * plan.max_z_index();
-  extent.wmax = plan.settings.wmax;
-  extent.resample_trials = plan.resample_trials;
-  extent.samples = 2 * plan.spectrum.bins.end;
-  extent.trials = plan.trials;
-  extent.least_sigma = plan.settings.sigma;
-  extent.normalisation = plan.settings.normalisation;
+  SearchExtent extent{.half_bins = plan.half_bins,
+                      .duration_s = plan.spectrum.duration_s,
+                      .zmax = 2 * plan.max_z_index(),
+                      .wmax = plan.settings.wmax,
+                      .resample_trials = plan.resample_trials,
+                      .samples = 2 * plan.spectrum.bins.end,
+                      .trials = plan.trials,
+                      .least_sigma = plan.settings.sigma,
+                      .normalisation = plan.settings.normalisation,
+                      .local_power_factor = plan.local_power_factor,
+                      .whitened = whitened};
   if (!plan.windows.empty()) {
     extent.median_bins = plan.windows.back().measured.size();
   }
-  extent.local_power_factor = plan.local_power_factor;
-  extent.whitened = whitened;
   return extent;
 }
 
@@ -384,7 +382,7 @@ FalseAlarms count_false_alarms(const SearchExtent& extent, const RelatedTrials& 
   int harmonics = 1;
   for (const double trials : extent.trials) {
     const HarmonicLevel sum_level(extent, dms, sifting, harmonics, trials);
-    // From the top down, each node adds what sifting keeps of the peaks up to the next.
+    // From the highest sigma down, each node adds the peaks below the next node that sifting keeps.
     double next_power =
         power_of_sigma(FalseAlarms::sigma_of_node(FalseAlarms::kNodes), harmonics, trials);
     double log_next = kLogOfNone;

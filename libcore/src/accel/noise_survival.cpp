@@ -11,8 +11,8 @@
 namespace stretto {
 namespace {
 
-/// What is left by the tests that are not modelled, such as those for harmonics and for gaps in DM.
-/// It is fitted to simulations.
+/// The fraction of peaks that pass the tests that are not modelled, such as those for harmonics and
+/// for gaps in DM. It is fitted to simulations.
 constexpr double kUnmodelledTests = 0.8;
 /// The power by which the weakest hit of a candidate typically exceeds the threshold.
 constexpr double kHitExcess = 2.0;
@@ -21,7 +21,7 @@ double normal_below(double deviations) {
   return 0.5 * std::erfc(-deviations / std::numbers::sqrt2);
 }
 
-/// The chance that the largest of `count` random parts of a whole is over `share` (Fisher's test).
+/// The probability that the largest of `count` random parts of 1 exceeds `share` (Fisher's test).
 double largest_part_above(int count, double share) {
   if (share * count <= 1.0) {
     return 1.0;
@@ -35,8 +35,8 @@ double largest_part_above(int count, double share) {
   return std::clamp(chance, 0.0, 1.0);
 }
 
-/// The chance that the strongest of some noise harmonics is not a rogue: it is twice the next in
-/// 2 / (h + 1) of all cases, and three times in 3 / (h + 2) of those.
+/// The probability that noise passes the test for a rogue harmonic. The strongest of h harmonics is
+/// over twice the next in 2 / (h + 1) of cases, and over three times in 3 / (h + 2) of those.
 double no_rogue_harmonic(int harmonics) {
   const double twice = 2.0 / (harmonics + 1);
   const double thrice = twice * 3.0 / (harmonics + 2);
@@ -45,8 +45,8 @@ double no_rogue_harmonic(int harmonics) {
 }
 
 /// The squared correlation between two series whose shifts differ by 0 to `span` samples, at a
-/// frequency of `sample_rad` a sample. Rounding turns a shift into either of the nearest whole
-/// ones, which makes the mean phasor that of a line through those at whole samples.
+/// frequency of `sample_rad` radians per sample. Each shift is rounded up or down to whole samples,
+/// so the mean phasor is interpolated linearly between those at whole samples.
 double coherence(double span, double sample_rad) {
   if (span <= 0.0) {
     return 1.0;
@@ -60,8 +60,9 @@ double coherence(double span, double sample_rad) {
   return std::min(1.0, std::norm(sum / span));
 }
 
-/// The chance that a peak has `hits` in all, two of them at adjacent trials, if each other trial
-/// has `rate` peaks at its frequency. It matters where few frequencies are searched at many DMs.
+/// The probability that unrelated peaks give a peak `hits` hits in all, two of them at adjacent
+/// trials. Each other trial has `rate` peaks at its frequency. It matters where few frequencies are
+/// searched at many DMs.
 double coincidence(double rate, Index trials, int hits) {
   const double mean = rate * static_cast<double>(trials - 1);
   const double adjacent = -std::expm1(-rate * (2.0 + mean));
@@ -89,18 +90,18 @@ NoiseSurvival::NoiseSurvival(const SiftCuts& settings, const RelatedTrials& dms,
     min_power_ = std::max(std::min(min_power_, settings.min_coherent_power), min_harmonic_power_);
     min_harmonic_power_ = 0.0;
   }
-  hit_alone_ = alone(threshold + kHitExcess);
+  hit_passes_ = passes_power_tests(threshold + kHitExcess);
   by_coincidence_ =
-      coincidence(2.0 * settings.r_tolerance * peaks_per_bin * hit_alone_, dms.count, min_hits_);
+      coincidence(2.0 * settings.r_tolerance * peaks_per_bin * hit_passes_, dms.count, min_hits_);
 }
 
 double NoiseSurvival::other_tests(double power) const {
-  return kUnmodelledTests * alone(power);
+  return kUnmodelledTests * passes_power_tests(power);
 }
 
-double NoiseSurvival::alone(double power) const {
-  // Refinement divides each harmonic by a local power of its own, which scatters their sum. The
-  // same peaks tend to fail both tests of power, so the harder one decides.
+double NoiseSurvival::passes_power_tests(double power) const {
+  // Refinement divides each harmonic by its own local power, which scatters their sum. The same
+  // peaks tend to fail both tests of power, so the stricter test decides.
   const double scatter = std::sqrt(2.0 / (harmonics_ + 1) / kLocalNoiseCount);
   const double strong_sum =
       min_power_ > 0.0 ? normal_below(std::log(power / min_power_) / scatter) : 1.0;
@@ -132,9 +133,9 @@ double NoiseSurvival::with_hits(double power, double level, const Retention& ret
   if (kept >= 1.0) {
     return 1.0;
   }
-  // Each harmonic has a random share of the true power, keeps part of its amplitude, and gains new
-  // noise for the rest. The root of the sum is nearly Gaussian. A level that was low by chance
-  // recovers as the power is lost.
+  // Each harmonic has a random share of the true power. At the next trial it keeps part of its
+  // amplitude, and new noise replaces the rest. The square root of the sum is nearly Gaussian. A
+  // noise level that was low by chance recovers as the correlation is lost.
   const double true_power = power * level;
   const double lost = 1.0 - kept;
   const double mean = kept * true_power + lost * harmonics_;
@@ -146,11 +147,11 @@ double NoiseSurvival::with_hits(double power, double level, const Retention& ret
     return normal_below(2.0 * (std::sqrt(normalised * next_level * mean) - mean) /
                         std::sqrt(variance));
   };
-  // The hit is weaker than the peak, and takes the tests again as far as its noise is new.
+  // A hit must be weaker than the peak. It can fail the tests only as far as its noise is new.
   const double needed = std::min(threshold_, power);
   const double one_side =
-      (1.0 - below(needed) / below(power)) * std::lerp(hit_alone_, 1.0, kept * kept);
-  // An odd number of hits takes the farthest trial on both sides, and an even number on either.
+      (1.0 - below(needed) / below(power)) * std::lerp(hit_passes_, 1.0, kept * kept);
+  // An odd number of hits needs the farthest trial on both sides, and an even number on either.
   const double own = min_hits_ % 2 == 1 ? one_side * one_side : one_side * (2.0 - one_side);
   return own + (1.0 - own) * by_coincidence_;
 }

@@ -13,7 +13,7 @@ void add_layer(PlaneTile& tile, int max_z_index, int w_index) {
                         tile.windows.end * kPeakWindowHalfBins};
   for (int k = 1; k <= harmonics; ++k) {
     if (subharmonic(tile.max_w_index, k, harmonics) < std::abs(w_index)) {
-      tile.strip_places.push_back(-1);
+      tile.strip_indices.push_back(-1);
       continue;
     }
     const PlaneStrip needed{{subharmonic(half_bins.begin, k, harmonics) / 2,
@@ -27,7 +27,7 @@ void add_layer(PlaneTile& tile, int max_z_index, int w_index) {
       tile.strips.back().bins.end = needed.bins.end;
       tile.strips.back().max_z_index = needed.max_z_index;
     }
-    tile.strip_places.push_back(static_cast<int>(tile.strips.size()) - 1);
+    tile.strip_indices.push_back(static_cast<int>(tile.strips.size()) - 1);
   }
 }
 
@@ -57,7 +57,7 @@ std::vector<PlaneTile> tile_plane(const AccelPlan& plan, Index budget_bytes,
     const auto fits = [&](Index end) {
       return tile_bytes(make_plane_tile(plan, {first, end}), strip_bytes) <= budget_bytes;
     };
-    // With padded strips, one merged strip can be smaller than a single peak window's several.
+    // Strips are padded, so one merged strip can be smaller than the strips of one peak window.
     if (!fits(windows.end) && !fits(first + 1)) {
       throw DeviceError("too little memory for even the smallest piece of the search");
     }

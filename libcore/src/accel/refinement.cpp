@@ -15,32 +15,29 @@ namespace {
 using std::numbers::pi;
 
 constexpr Index kBatchCandidates = 2048;
-/// Fewer candidates than this for each thread are done before the threads could wake.
+/// With fewer candidates per thread, waking the threads takes longer than the work.
 constexpr Index kCandidatesPerThread = 32;
 
-HarmonicFit measure(const RzwPoint& point, const InterpolatedPoint& probe, double local_power) {
-  constexpr double kPartVariance = 1.0 / (12.0 * kInterpolationSubints * kInterpolationSubints);
+HarmonicFit measure(const RzwPoint& point, const InterpolatedPoint& data, double local_power) {
+  constexpr double kSubintVariance = 1.0 / (12.0 * kInterpolationSubints * kInterpolationSubints);
   std::complex<double> amplitude;
   std::complex<double> first_moment;
   std::complex<double> second_moment;
-  for (int part = 0; part < kInterpolationSubints; ++part) {
-    const std::complex<double> value = probe.parts[part];
-    const double u = part_time(part);
+  for (int subint = 0; subint < kInterpolationSubints; ++subint) {
+    const std::complex<double> value = data.subints[subint];
+    const double u = subint_time(subint);
     amplitude += value;
     first_moment += u * value;
-    second_moment += (u * u + kPartVariance) * value;
+    second_moment += (u * u + kSubintVariance) * value;
   }
-  HarmonicFit fit;
-  fit.r = point.r;
-  fit.z = point.z;
-  fit.w = point.w;
+  HarmonicFit fit{.r = point.r, .z = point.z, .w = point.w};
   fit.raw_power = std::norm(amplitude);
   fit.local_power = local_power;
   fit.power = local_power > 0.0 ? fit.raw_power / local_power : 0.0;
   const double phase_rad = std::arg(amplitude);
   fit.phase_rad = phase_rad > 0.0 ? phase_rad : phase_rad + 2.0 * pi;
   if (fit.raw_power > 0.0) {
-    // The slope of the phase and the curvature of the power, in r, are these moments in time.
+    // These moments in time equal the slope of the phase, and the curvature of the power, in r.
     const std::complex<double> mean = first_moment / amplitude;
     fit.centroid = mean.real();
     fit.purity = std::sqrt(12.0 * std::abs((second_moment / amplitude).real() - std::norm(mean)));
@@ -58,8 +55,8 @@ double coherent_power(std::span<const HarmonicFit> fits) {
 }
 
 /// Moves `points` [k - 1], the harmonics of one signal, to where their summed power is highest.
-void climb(std::span<const InterpolatedPoint> probes, bool jerk, std::span<RzwPoint> points) {
-  const ClimbStep step = maximise_power(probes, jerk);
+void climb(std::span<const InterpolatedPoint> interpolated, bool jerk, std::span<RzwPoint> points) {
+  const RzwPoint step = maximise_power(interpolated, jerk);
   double k = 1.0;
   for (RzwPoint& point : points) {
     point = {std::max(0.0, point.r + k * step.r), point.z + k * step.z, point.w + k * step.w};
@@ -77,28 +74,28 @@ void refine_batch(FourierInterpolator& interpolator, DeviceRows<const Complex> s
       points.push_back({k * candidate.r, k * candidate.z, k * candidate.w});
     }
   }
-  std::vector<InterpolatedPoint> probes(points.size());
+  std::vector<InterpolatedPoint> interpolated(points.size());
   const Index count = std::ssize(candidates);
   const auto threads =
       static_cast<int>(std::clamp<Index>(count / kCandidatesPerThread, 1, settings.threads));
 
-  interpolator.run(spectrum, points, probes);
+  interpolator.run(spectrum, points, interpolated);
   parallel_for(count, threads, [&](Index i) {
     const int at_once = settings.together ? candidates[i].harmonics : 1;
     for (Index at = first_point[i]; at < first_point[i] + candidates[i].harmonics; at += at_once) {
-      climb(std::span(probes).subspan(at, at_once), settings.jerk,
+      climb(std::span(interpolated).subspan(at, at_once), settings.jerk,
             std::span(points).subspan(at, at_once));
     }
   });
 
-  interpolator.run(spectrum, points, probes);
+  interpolator.run(spectrum, points, interpolated);
   parallel_for(count, threads, [&](Index i) {
     FourierCandidate& candidate = candidates[i];
     candidate.fits.resize(candidate.harmonics);
     for (int k = 0; k < candidate.harmonics; ++k) {
-      const InterpolatedPoint& probe = probes[first_point[i] + k];
+      const InterpolatedPoint& data = interpolated[first_point[i] + k];
       candidate.fits[k] =
-          measure(points[first_point[i] + k], probe, settings.photons.value_or(probe.local_power));
+          measure(points[first_point[i] + k], data, settings.photons.value_or(data.local_power));
     }
     candidate.coherent_power = coherent_power(candidate.fits);
   });

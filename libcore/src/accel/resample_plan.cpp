@@ -15,7 +15,7 @@ double ResamplePlan::step_m_s2() const {
 }
 
 Range plan_resample_trials(const ResamplePlan& plan, const AccelerationRange& range) {
-  // Under it, the runs at both ends of a series are not shifted at all.
+  // Below this drift, the runs at both ends of a series are not shifted at all.
   constexpr double kMaxDrift = 0.05;
   const double low = std::round(range.low_m_s2 / plan.step_m_s2());
   const double high = std::round(range.high_m_s2 / plan.step_m_s2());

@@ -12,7 +12,6 @@
 #include "stretto/accel/search_schedule.hpp"
 #include "stretto/accel/selection.hpp"
 #include "stretto/backend/buffer.hpp"
-#include "stretto/backend/schedule.hpp"
 #include "stretto/spectrum/spectrum_stages.hpp"
 #include "stretto/spectrum/whitening_plan.hpp"
 
@@ -29,7 +28,7 @@ double count_photons(Worker& worker, DeviceRows<const Complex> spectrum) {
   return first.real();
 }
 
-/// All that is fixed for the items of one shape.
+/// The plans that all items of one shape share.
 struct GroupPlan {
   AccelPlan search;
   std::optional<WhiteningPlan> whitening;  // For time series.
@@ -57,7 +56,7 @@ GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
   return plan;
 }
 
-/// One worker's way from an item to its candidates.
+/// One worker's buffers and stages, which take an item from its source to its candidates.
 class WorkerSearch {
  public:
   WorkerSearch(const Resources& resources, const WorkerContext& context, const SeriesShape& shape,

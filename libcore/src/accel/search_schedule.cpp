@@ -10,11 +10,9 @@ namespace stretto {
 namespace {
 
 Footprint finder_bytes(const Backend& backend, const AccelPlan& plan, int threads) {
-  if (plan.settings.resample) {
-    const Index bytes = backend.footprint<ResampleFinder>({plan}, threads).least;
-    return {bytes, bytes};
-  }
-  return backend.footprint<PeakFinder>({plan}, threads);
+  return plan.settings.resample
+             ? Footprint{backend.footprint<ResampleFinder>({plan}, threads).least}
+             : backend.footprint<PeakFinder>({plan}, threads);
 }
 
 }  // namespace

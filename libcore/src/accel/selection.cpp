@@ -38,7 +38,7 @@ double fundamental_r(const Peak& peak) {
   return 0.5 * static_cast<double>(peak.half_bin) / peak.harmonics;
 }
 
-/// The better peak is the lesser. Sigma would give the same order, and takes longer to compute.
+/// Better peaks sort first. Sigma would give the same order, but takes longer to compute.
 struct RankedPeak {
   double log_false_alarm;
   const Peak* peak;
@@ -50,15 +50,15 @@ struct RankedPeak {
   friend bool operator<(const RankedPeak& a, const RankedPeak& b) { return a.key() < b.key(); }
 };
 
-/// The peaks whose fundamentals lie in one stretch of kMergeBins. At most one of them is kept, and
-/// only those kept in the two stretches next to it can be in its way.
-class Stretches {
+/// Groups the peaks by fundamental into merger of kMergeBins. A stretch keeps at most one peak,
+/// and only the peaks kept in the two neighbouring merger can be too close to it.
+class PeakMerger {
  public:
   static Index number_of(const Peak& peak) {
     return static_cast<Index>(fundamental_r(peak) / kMergeBins);
   }
 
-  Stretches(const AccelPlan& plan, std::span<const Peak> peaks) {
+  PeakMerger(const AccelPlan& plan, std::span<const Peak> peaks) {
     for (const Peak& peak : peaks) {
       all_[number_of(peak)].waiting.push_back(
           {log_false_alarm(peak.power, peak.harmonics, trials_of(plan, peak)), &peak});
@@ -68,7 +68,7 @@ class Stretches {
     }
   }
 
-  /// The best peak that is clear of all those kept so far, now kept too; null if there is none.
+  /// Keeps and returns the best peak that is clear of all those kept so far, or null if none is.
   const Peak* keep_next() {
     while (!offers_.empty()) {
       const Peak* peak = offers_.top().peak;
@@ -99,7 +99,7 @@ class Stretches {
     bool operator()(const RankedPeak& a, const RankedPeak& b) const { return b < a; }
   };
 
-  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();  // Near to nothing.
+  static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();  // Never near a peak.
 
   double kept_r(Index number) const {
     const auto found = all_.find(number);
@@ -116,7 +116,7 @@ class Stretches {
   std::priority_queue<RankedPeak, std::vector<RankedPeak>, Worse> offers_;
 };
 
-/// Each pair of a candidate and a later one that is its harmonic, in order.
+/// Returns the sorted index pairs (candidate, later candidate that is its harmonic).
 std::vector<std::pair<Index, Index>> find_harmonics(std::span<const FourierCandidate> candidates) {
   std::vector<std::pair<double, Index>> by_r;
   by_r.reserve(candidates.size());
@@ -147,9 +147,9 @@ std::vector<std::pair<Index, Index>> find_harmonics(std::span<const FourierCandi
 }  // namespace
 
 std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks) {
-  Stretches stretches(plan, peaks);
+  PeakMerger merger(plan, peaks);
   std::vector<FourierCandidate> kept;
-  while (const Peak* peak = stretches.keep_next()) {
+  while (const Peak* peak = merger.keep_next()) {
     FourierCandidate& candidate = kept.emplace_back();
     candidate.r = fundamental_r(*peak);
     candidate.z = plan.settings.resample

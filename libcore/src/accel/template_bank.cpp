@@ -100,21 +100,21 @@ std::vector<Node> gauss_legendre(int count) {
 ///     R(q) = exp(i pi (q - z / 4)) I(q)
 ///     I(q) = integral over 0 <= v <= 1/2 of 2 exp(i pi z v^2) cos(2 pi [q v + w (v^3/6 - v/24)])
 ///
-/// The cosines do not depend on z, so the layer is one product of matrices.
+/// The cosines do not depend on z, so a whole layer is one matrix product.
 class JerkResponses {
  public:
   JerkResponses(int max_z_index, int w_index, int threads)
       : w_index_(w_index),
         reach_(2 * Index{template_half_width(max_z_index, w_index)}),
-        // No integrand makes more than reach_ turns over the observation, and a rule converges
-        // steeply from pi / 2 points a turn. The error is then under 1e-9.
+        // No integrand makes more than reach_ turns over the observation, and the rule converges
+        // quickly beyond pi / 2 points per turn. The error is then under 1e-9.
         nodes_(gauss_legendre(static_cast<int>(0.85 * static_cast<double>(reach_)) + 8)),
         cosines_(nodes_.size() * (2 * reach_ + 1)) {
     parallel_for(std::ssize(nodes_), threads, [&](Index node) {
       const double v = nodes_[node].v;
       const double jerk_rad = 2.0 * pi * kWStep * w_index * v * (v * v / 6.0 - 1.0 / 24.0);
       for (Index twice_q = -reach_; twice_q <= reach_; ++twice_q) {
-        cosines_[place_of(node, twice_q)] =
+        cosines_[index_of(node, twice_q)] =
             std::cos(pi * static_cast<double>(twice_q) * v + jerk_rad);
       }
     });
@@ -127,7 +127,7 @@ class JerkResponses {
     for (Index node = 0; node < std::ssize(nodes_); ++node) {
       const auto [v, weight] = nodes_[node];
       const Complex64 chirp = std::polar(2.0 * weight, 2.0 * pi * z_index * v * v);
-      const double* cosine = &cosines_[place_of(node, -reach)];
+      const double* cosine = &cosines_[index_of(node, -reach)];
       for (Complex64& sum : sums) {
         sum += chirp * *cosine++;
       }
@@ -136,7 +136,7 @@ class JerkResponses {
   }
 
  private:
-  Index place_of(Index node, Index twice_q) const {
+  Index index_of(Index node, Index twice_q) const {
     return node * (2 * reach_ + 1) + twice_q + reach_;
   }
 
@@ -147,7 +147,7 @@ class JerkResponses {
 };
 
 /// Fills both parities of a template. I(q, -z, w) is conj I(q, z, w), and I(q, z, -w) is
-/// I(-q, z, w), so the integrals at |z| and |w| serve four.
+/// I(-q, z, w), so the integrals at |z| and |w| give four templates.
 void fill_jerk_taps(std::span<const Complex64> integrals, int z_index, int w_index, Complex* taps) {
   constexpr std::array<Complex, 4> kPowersOfI = {{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
   const int half_width = template_half_width(z_index, w_index);
@@ -196,7 +196,7 @@ void TemplateBank::fill_plain_layer(int threads) {
   });
 }
 
-/// The layers at w_index and at -w_index.
+/// Fills the layers at w_index and at -w_index.
 void TemplateBank::fill_jerk_layers(int w_index, int threads) {
   const JerkResponses responses(max_z_index_, w_index, threads);
   parallel_for(max_z_index_ + 1, threads, [&](Index item) {

@@ -7,7 +7,7 @@
 namespace stretto {
 namespace {
 
-/// On the host, work that is larger than this gains nothing from workers: it has threads enough.
+/// On the CPU, workers together take at most this. Larger work keeps all threads busy by itself.
 constexpr Index kHostWorkersBytes = 3 * kGibibyte / 2;
 constexpr int kDeviceSeriesWorkers = 4;
 

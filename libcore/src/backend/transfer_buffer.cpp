@@ -39,10 +39,10 @@ void TransferBuffer::write(DeviceRows<const float> rows, const Writer& writer, i
                              .take_columns({left, std::min(left + width, rows.columns())});
       HostRows<const float> host(piece.data(), piece.rows(), piece.columns(), piece.stride());
       if (memory_) {
-        const HostRows<float> staged(reinterpret_cast<float*>(memory_.get()), piece.rows(),
+        const HostRows<float> pinned(reinterpret_cast<float*>(memory_.get()), piece.rows(),
                                      piece.columns());
-        monitor_.time("download", [&] { download(worker_, piece, staged); });
-        host = staged;
+        monitor_.time("download", [&] { download(worker_, piece, pinned); });
+        host = pinned;
       }
       monitor_.time("write", [&] {
         parallel_for(host.rows(), threads, [&](Index row) { writer(top + row, left, host[row]); });

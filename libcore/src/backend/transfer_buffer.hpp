@@ -8,8 +8,8 @@
 
 namespace stretto {
 
-/// Transfers go in pieces through one small buffer. Where device memory is host memory, the source
-/// or sink is handed that memory itself.
+/// Transfers go in pieces through one small pinned buffer. Where device memory is host memory, the
+/// source or sink uses that memory directly.
 class TransferBuffer {
  public:
   static constexpr Index kDefaultBytes = 8 * kMebibyte;
@@ -22,16 +22,16 @@ class TransferBuffer {
 
   /// Fills one row.
   void read(DeviceRows<std::byte> row, const Reader& reader);
-  /// For data that are on the device already.
+  /// Copies data that are on the device already.
   void copy(DeviceRows<const float> from, DeviceRows<float> to);
-  /// Hands over each row from start to end, several rows at once if there are several threads.
+  /// Passes each row to `writer` from start to end. With several threads, rows go in parallel.
   void write(DeviceRows<const float> rows, const Writer& writer, int threads = 1);
 
  private:
   Worker& worker_;
   Monitor& monitor_;
   Index bytes_;
-  Allocation memory_;  // Null on the host.
+  Allocation memory_;  // Null on the CPU backend.
 };
 
 }  // namespace stretto

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "stretto/backend/resources.hpp"
+#include "stretto/backend/schedule.hpp"
 #include "stretto/base/parallel.hpp"
 
 namespace stretto {
@@ -18,9 +18,14 @@ struct WorkerContext {
   bool should_stop() const { return failure.happened(); }
 };
 
-/// Calls `work` on `workers` threads, each with a new worker, and throws the first failure among
-/// them.
-void run_workers(const Resources& resources, int workers,
-                 const std::function<void(const WorkerContext&)>& work);
+/// Calls `work` on `workers` threads, each with a new Worker, and rethrows the first failure.
+inline void run_workers(const Resources& resources, int workers,
+                        const std::function<void(const WorkerContext&)>& work) {
+  const int threads = threads_per_worker(resources, workers);
+  run_threads(workers, [&](int number, const FirstFailure& failure) {
+    const std::unique_ptr<Worker> worker = resources.backend.make_worker(threads);
+    work({*worker, number, threads, failure});
+  });
+}
 
 }  // namespace stretto

@@ -9,7 +9,7 @@
 
 namespace stretto {
 
-/// Key number n / 2 in ascending order.
+/// The key at index n / 2 in ascending order.
 template <class Values, class Key = std::identity>
 auto upper_median(Values& values, Key key = {}) {
   const auto middle = values.begin() + std::ssize(values) / 2;
@@ -17,14 +17,14 @@ auto upper_median(Values& values, Key key = {}) {
   return std::invoke(key, *middle);
 }
 
-/// Value number (n - 1) / 2 in ascending order.
+/// The value at index (n - 1) / 2 in ascending order.
 inline double lower_median(std::span<double> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::ranges::nth_element(values, middle);
   return *middle;
 }
 
-/// The mean of those two.
+/// The mean of the lower and upper medians.
 inline double median(std::span<double> values) {
   const double upper = upper_median(values);
   return values.size() % 2 == 1 ? upper
@@ -47,7 +47,7 @@ Moments moments_of(const Values& values) {
   return {mean, count > 1 ? std::sqrt(squares / (count - 1)) : 0.0};
 }
 
-/// Of the middle 80% of the values.
+/// The moments of the middle 80% of the values.
 inline Moments trimmed_moments(std::span<float> values) {
   std::ranges::sort(values);
   const auto count =

@@ -15,8 +15,8 @@ namespace {
 /// An affinity mask with room for 8192 processors, the most that Linux supports.
 using Affinity = std::array<cpu_set_t, 8192 / CPU_SETSIZE>;
 
-/// The processors of all OpenMP's places, or nothing if it does not bind threads. OpenMP chose the
-/// places from the affinity that the process started with, before it narrowed that to the first.
+/// The processors of all OpenMP's places, or nothing if it does not bind threads. The places cover
+/// the affinity that the process started with, before OpenMP narrowed it to the first place.
 const std::optional<Affinity>& all_places() {
   static const std::optional<Affinity> all = []() -> std::optional<Affinity> {
     if (omp_get_proc_bind() == omp_proc_bind_false || omp_get_num_places() == 0) {
@@ -35,7 +35,7 @@ const std::optional<Affinity>& all_places() {
   return all;
 }
 
-/// Whether OpenMP binds threads, and the calling thread has been freed of that.
+/// Whether OpenMP binds threads, and unbind_thread() has freed the calling thread.
 bool is_unbound() {
   const std::optional<Affinity>& all = all_places();
   if (!all) {
@@ -50,9 +50,9 @@ bool is_unbound() {
 
 void unbind_thread() {
   if (const std::optional<Affinity>& all = all_places()) {
-    // OpenMP binds a thread that it has not met to the first place, so let it do that now.
+    // OpenMP binds a thread to the first place on its first OpenMP call, so make that call now.
     omp_get_place_num();
-    // If this is refused, the thread still works where it is.
+    // If this fails, the thread still runs, on the processors that it had.
     ::sched_setaffinity(0, sizeof *all, all->data());
   }
 }
@@ -81,7 +81,7 @@ void run_threads(int count, const std::function<void(int, const FirstFailure&)>&
 
 void parallel_for(Index count, int threads, const std::function<void(Index)>& body) {
   FirstFailure failure;
-  // OpenMP gives the teams of all threads the same places, so a team is as free as its leader.
+  // OpenMP pins the teams of all threads to the same places, so unbind the team if its leader is.
   const bool unbind_team = is_unbound();
 #pragma omp parallel num_threads(threads) if (count > 1)
   {

@@ -32,7 +32,7 @@ double sigma_of_log_tail(double log_tail) {
 }  // namespace
 
 double log_false_alarm(double power, int harmonics, double trials) {
-  // The chance is exp(-P) times the sum of P^j / j! for j < harmonics. Each term is divided by
+  // The probability is exp(-P) times the sum of P^j / j! for j < harmonics. Each term is divided by
   // scale^(harmonics - 1), so that none overflows.
   const double scale = std::max(power, 1.0);
   const double shrink = 1.0 / scale;
@@ -60,6 +60,38 @@ double power_of_sigma(double sigma, int harmonics, double trials) {
     (sigma_of_power(middle, harmonics, trials) < sigma ? low : high) = middle;
   }
   return high;
+}
+
+// Uses the series for x < a + 1, and otherwise Lentz's form of the continued fraction. For a whole
+// number a, log_false_alarm() has the closed form, which is faster.
+double log_upper_gamma(double a, double x) {
+  constexpr int kMaxTerms = 10000;
+  constexpr double kPrecision = 1e-15;
+  if (!(x > 0.0)) {
+    return 0.0;
+  }
+  int sign = 0;
+  const double log_front = a * std::log(x) - x - ::lgamma_r(a, &sign);
+  if (x < a + 1.0) {
+    double sum = 1.0 / a;
+    double term = sum;
+    for (int n = 1; n < kMaxTerms && term > kPrecision * sum; ++n) {
+      term *= x / (a + n);
+      sum += term;
+    }
+    return std::log1p(-sum * std::exp(log_front));
+  }
+  double b = x + 1.0 - a;
+  double c = HUGE_VAL;
+  double d = 1.0 / b;
+  double fraction = d;
+  for (int n = 1; n < kMaxTerms && std::abs(c * d - 1.0) > kPrecision; ++n) {
+    b += 2.0;
+    d = 1.0 / (b - n * (n - a) * d);
+    c = b - n * (n - a) / c;
+    fraction *= c * d;
+  }
+  return log_front + std::log(fraction);
 }
 
 double log_of_sum(double log_a, double log_b) {

@@ -9,7 +9,7 @@
 namespace stretto {
 namespace {
 
-// A candidate that was left out is mentioned only if noise would give no more than so many like it.
+// A rejected candidate is mentioned only if noise would give at most this many as strong.
 constexpr double kMaxNoiseToMention = 0.3;
 constexpr double kMaxNoiseWithFewHits = 0.01;
 
@@ -27,7 +27,7 @@ BeamList::BeamList(const BeamPlan& plan, CandidateList candidates, const ListSet
     : plan_(plan), settings_(settings), list_(std::move(candidates)) {
   SiftSettings sifting = settings.sifting;
   if (settings.noise_limit) {
-    // In a short observation, the baseline gives "periods" that do not even repeat.
+    // In a short observation, the baseline's drift gives "periods" that do not repeat even once.
     const double half_s = 0.5 * series_shape(plan.ranges.front()).duration_s;
     sifting.max_period_s =
         std::min(sifting.max_period_s, std::max(half_s, 2.0 * sifting.min_period_s));
@@ -39,7 +39,7 @@ BeamList::BeamList(const BeamPlan& plan, CandidateList candidates, const ListSet
   sift_and_label(sifting);
 }
 
-/// The noise that would reach the list from all searches of all trials.
+/// The false alarms that would reach the list from all searches of all trials.
 FalseAlarms BeamList::false_alarms(SiftCuts cuts) const {
   cuts.min_hits = static_cast<int>(std::min<Index>(cuts.min_hits, plan_.trials()));
   FalseAlarms alarms;
@@ -65,8 +65,8 @@ std::vector<Index> BeamList::best(Index count) const {
           list_.ranking.begin() + std::min(count, std::ssize(list_.ranking))};
 }
 
-/// The strongest `count` that the low-DM tests rejected or listed last, as they may a nearby
-/// pulsar.
+/// The strongest `count` candidates that the low-DM tests rejected or listed last. A nearby pulsar
+/// may be among them.
 std::vector<Index> BeamList::low_dm_suspects(Index count) const {
   std::vector<Index> suspects;
   for (Index i = 0; list_.settings.keep_unresolved_dm && i < std::ssize(list_.all); ++i) {
@@ -137,7 +137,7 @@ std::optional<std::string> BeamList::describe_best_left_out() const {
     return fmt::format("{:.6f} ms at DM {:.2f}; noise would give {:.2g} as strong, and {} lists it",
                        1000.0 * candidate.phase.period_s(), candidate.dm, count, remedy);
   };
-  // Between DMs that are far apart, a fast pulsar has one hit however clear it is.
+  // If the trial DMs are far apart, even a strong fast pulsar has only one hit.
   if (const Candidate* lone = best_rejected(Verdict::few_dms, 1)) {
     SiftCuts relaxed = list_.settings;
     relaxed.min_hits = 1;

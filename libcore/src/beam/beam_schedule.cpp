@@ -8,14 +8,14 @@
 namespace stretto {
 namespace {
 
-/// A run that is killed loses the passes in progress.
+/// A run that is killed loses the passes in progress, so a pass is kept short.
 constexpr double kLongestPass_s = 300.0;
-/// Fewer would spend their time reading the raw data.
+/// A pass of fewer trials would spend max_trials of its time reading the raw data.
 constexpr Index kMinPassTrials = 32;
-/// The host searches so slowly that more would save nothing worth their memory.
+/// The CPU searches so slowly that larger passes would take more memory and save little time.
 constexpr Index kMaxHostTrials = 256;
-/// Room for several workers of the search keeps a GPU busy while the host merges and refines.
-constexpr Index kRoomyWorkers = 4;
+/// Memory for this many search workers keeps a GPU busy while the host merges and refines.
+constexpr Index kPreferredWorkers = 4;
 
 Index series_bytes(const BeamPlan& plan, Index range) {
   return plan.ranges[range].output_samples() * kBytes<float>;
@@ -39,15 +39,15 @@ Index max_pass_trials(const Resources& device, const BeamPlan& plan, Index range
   if (stages.least + series > budget) {
     throw_too_large("the search", stages.least + series, budget);
   }
-  // The stages take up to half of the memory, and no less than a sixth for dedispersion's sake.
-  const Index roomy = std::clamp(kRoomyWorkers * stages.preferred, budget / 6, budget / 2);
-  const Index fitting = std::max<Index>(1, (budget - std::max(roomy, stages.least)) / series);
+  // The stages get up to half of the memory, and at least a sixth so that dedispersion is fast.
+  const Index preferred = std::clamp(kPreferredWorkers * stages.preferred, budget / 6, budget / 2);
+  const Index fitting = std::max<Index>(1, (budget - std::max(preferred, stages.least)) / series);
 
   const bool is_host = device.backend.info().is_host;
   const double trial_s =
       plan.trial_time_s(range, is_host ? cpu_speed(device.threads) : gpu_speed());
-  const Index brief = std::max(kMinPassTrials, static_cast<Index>(kLongestPass_s / trial_s));
-  return std::min({fitting, brief, is_host ? kMaxHostTrials : fitting});
+  const Index within_time = std::max(kMinPassTrials, static_cast<Index>(kLongestPass_s / trial_s));
+  return std::min({fitting, within_time, is_host ? kMaxHostTrials : fitting});
 }
 
 }  // namespace
@@ -70,18 +70,18 @@ std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const Be
                                     std::span<const Range> trials) {
   std::vector<BeamPass> passes;
   for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
-    Index most = plan.ranges[range].trials();
+    Index max_trials = plan.ranges[range].trials();
     for (const Resources& device : devices) {
-      most = std::min(most, max_pass_trials(device, plan, range));
+      max_trials = std::min(max_trials, max_pass_trials(device, plan, range));
     }
     for (const Range& stretch : trials) {
       const Range own = intersect(stretch, plan.trials_of(range));
       if (own.empty()) {
         continue;
       }
-      // Equal passes, and as many for each device, so that all finish together.
+      // Make the passes equal, and as many for each device, so that all devices finish together.
       const Index count =
-          std::min(own.size(), round_up(ceil_div(own.size(), most), std::ssize(devices)));
+          std::min(own.size(), round_up(ceil_div(own.size(), max_trials), std::ssize(devices)));
       for (Index pass = 0; pass < count; ++pass) {
         const Range part{own.begin + own.size() * pass / count,
                          own.begin + own.size() * (pass + 1) / count};

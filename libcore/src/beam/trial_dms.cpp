@@ -10,7 +10,7 @@
 namespace stretto {
 namespace {
 
-/// As a fraction of a step: a DM that rounding puts this far past the highest is still tried.
+/// A DM that rounding puts up to this fraction of a step past the highest is still searched.
 constexpr double kStepRounding = 1e-6;
 
 double choose_high_dm(const TrialDmSettings& settings, const RawShape& shape,
@@ -78,8 +78,8 @@ std::vector<DedispersionSettings> choose_trial_dms(const TrialDmSettings& settin
                                 .coherent_dm = settings.coherent_dm.value_or(header_coherent_dm),
                                 .block_spectra = block_spectra});
   std::vector<DedispersionSettings> ranges;
-  ranges.reserve(plan.rows.size());
-  for (const DmRange& range : plan.rows) {
+  ranges.reserve(plan.ranges.size());
+  for (const DmRange& range : plan.ranges) {
     ranges.push_back({.dms = range.dms(), .downsample = range.downsample});
   }
   return ranges;

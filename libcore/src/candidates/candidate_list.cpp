@@ -14,7 +14,7 @@ namespace {
 /// More than the rounding of any file's coordinates, and less than the spacing of any beams.
 constexpr double kSamePosition_deg = 0.5 / 3600.0;
 
-/// A name without case, spaces or anything else that files store differently. Empty if unknown.
+/// A source's name in lower case, with only its visible ASCII characters. Empty if it is unknown.
 std::string plain_name(const std::string& source) {
   std::string name;
   for (const unsigned char c : source) {
@@ -61,8 +61,8 @@ void check_times(std::span<const SearchedSeries> searches) {
   }
   std::ranges::sort(dated, {},
                     [](const SearchedSeries* one) { return one->stretch.epoch->days(); });
-  const SearchedSeries* latest =
-      dated.empty() ? nullptr : dated.front();  // The one that ends last.
+  // `latest` is the series that ends last so far.
+  const SearchedSeries* latest = dated.empty() ? nullptr : dated.front();
   for (const SearchedSeries* series : dated) {
     const double gap_s =
         series->stretch.epoch->seconds_since(*latest->stretch.epoch) - latest->stretch.end_s;

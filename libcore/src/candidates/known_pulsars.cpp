@@ -11,7 +11,7 @@ namespace {
 constexpr int kHighestHarmonic = 32;
 constexpr int kLowestSubharmonic = 16;
 constexpr int kHighestFractionTerm = 5;
-constexpr double kEarthSpeed = 1.1e-4;  // Over c.
+constexpr double kEarthSpeed = 1.1e-4;  // v / c.
 constexpr double kMinDmTolerance = 2.0;
 constexpr double kDmToleranceFraction = 0.1;
 
@@ -21,7 +21,7 @@ bool is_near(const CataloguePulsar& pulsar, const std::optional<SkyPosition>& be
          separation_deg(*pulsar.position, *beam) <= radius_deg;
 }
 
-/// An error that smears the highest harmonic over half a turn costs little, so noise may choose it.
+/// A DM error also passes if it smears the top harmonic by up to half a turn, which loses little.
 bool has_same_dm(const CataloguePulsar& pulsar, const Candidate& candidate) {
   if (!pulsar.dm) {
     return true;
@@ -49,7 +49,7 @@ int highest_numerator(int denominator) {
 
 std::optional<KnownMatch> identify(const KnownPulsars& known, const Candidate& candidate,
                                    const std::optional<SkyPosition>& beam) {
-  // The grid's own error is under a step of the fundamental.
+  // The frequency on the search's grid is wrong by less than one step.
   const double grid_error = candidate.fourier().r_error() / candidate.fourier().r;
   std::optional<KnownMatch> best;
   std::pair<int, double> best_rank;

@@ -8,7 +8,6 @@
 #include <numbers>
 #include <span>
 #include <tuple>
-#include <utility>
 
 #include "stretto/base/error.hpp"
 #include "stretto/candidates/candidate_list.hpp"
@@ -20,12 +19,11 @@ constexpr int kHighestRelatedHarmonic = 16;
 constexpr std::array<double, 10> kRelatedFractions = {3.0 / 2, 5.0 / 2, 2.0 / 3, 4.0 / 3, 5.0 / 3,
                                                       3.0 / 4, 5.0 / 4, 2.0 / 5, 3.0 / 5, 4.0 / 5};
 
-/// A smaller loss than this is hidden by the scatter of the measured powers from one DM to the
-/// next.
+/// A smaller fractional loss of power is hidden by the scatter from one DM to the next.
 constexpr double kNoticeableLoss = 0.1;
 
-/// Neighbouring DMs share most of their noise. A hit is as strong as another if its sigma falls
-/// short by less than both of these together.
+/// Neighbouring DMs share most of their noise. A hit counts as equally strong if its sigma is lower
+/// by less than the sum of this absolute and this relative scatter.
 constexpr double kSigmaScatter = 0.5;
 constexpr double kRelativeSigmaScatter = 0.01;
 
@@ -102,9 +100,9 @@ std::vector<double> related_ratios() {
 
 enum class Dispersion { undecided, near_zero, dispersed };
 
-/// What the fold of a candidate, if it has one, says of its DM.
+/// Classifies the DM that a candidate's fold measured. `fold` may be null.
 Dispersion judge_fold(const FoldResult* fold, const SiftSettings& settings) {
-  // The best of a fold's grid reaches this in noise, so a weaker fold cannot vouch for a high DM.
+  // Noise reaches this sigma somewhere in a fold's grid, so a weaker fold cannot prove a high DM.
   constexpr double kMinTrustedSigma = 6.0;
   constexpr double kDeviations = 3.0;
   constexpr double kDeviationsFromZero = 5.0;
@@ -128,7 +126,7 @@ bool may_remove(const Candidate& stronger, const Candidate& weaker) {
 
 // ---- Candidates against each other
 
-/// A total order, in which the order of the list counts last. Both are in one list.
+/// A total order on the candidates of one list. Their position in it breaks the last ties.
 bool is_stronger(const Candidate* a, const Candidate* b) {
   const auto key = [](const Candidate* one) {
     return std::tuple(-one->scores.single_trial_sigma, frequency_hz(*one), one->dm,
@@ -140,7 +138,7 @@ bool is_stronger(const Candidate* a, const Candidate* b) {
 /// The detections of one signal, by rising DM.
 using Hits = std::span<Candidate* const>;
 
-/// The steps of the method, in order. Each leaves its verdicts in the candidates.
+/// Runs the steps of sifting in order. Each step writes its verdicts into the candidates.
 class Sifter {
  public:
   explicit Sifter(CandidateList& list)
@@ -173,7 +171,7 @@ class Sifter {
   std::vector<Candidate*> kept_;
 };
 
-/// Forgets any earlier sifting. Returns those that pass the tests of a single candidate.
+/// Resets any earlier sifting. Returns the candidates that pass the tests of a single candidate.
 std::vector<Candidate*> Sifter::judge_each() {
   std::vector<Candidate*> passed;
   for (Candidate& candidate : list_.all) {
@@ -238,8 +236,8 @@ void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {
   }
 }
 
-/// Where dedispersing at a higher DM costs a signal almost nothing, noise decides which trial is
-/// best. The signal must then be seen at that higher DM too.
+/// Whether a higher DM would lose almost none of the power, so that noise decides which trial is
+/// best. The signal must also have been detected at that higher DM.
 bool Sifter::is_dm_unresolved(const Candidate& low_hit, Hits hits) const {
   const double far_dm = std::min(low_hit.dm + settings_.low_dm_reach, trial_dms_.back());
   const double smear_s = (far_dm - low_hit.dm) * low_hit.sweep_s_per_dm;
@@ -288,15 +286,13 @@ void Sifter::apply_dm_tests(Candidate& best, Hits hits) const {
   }
 }
 
-/// The groups came out by rising frequency and at least a tolerance apart, so each ratio of each
+/// kept_ is sorted by frequency, with entries at least a tolerance apart. So each ratio of each
 /// survivor costs one binary search and a step or two.
 void Sifter::rank_and_remove_harmonics() {
   const std::vector<Candidate*> by_frequency = kept_;
-  std::vector<double> frequencies_hz;
-  frequencies_hz.reserve(by_frequency.size());
-  for (const Candidate* candidate : by_frequency) {
-    frequencies_hz.push_back(frequency_hz(*candidate));
-  }
+  std::vector<double> frequencies_hz(kept_.size());
+  std::ranges::transform(kept_, frequencies_hz.begin(),
+                         [](const Candidate* one) { return frequency_hz(*one); });
   std::ranges::sort(kept_, is_stronger);
   if (!settings_.remove_harmonics) {
     return;

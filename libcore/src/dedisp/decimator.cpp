@@ -40,7 +40,7 @@ class Decimator final : public Dedisperser {
  private:
   static constexpr Index kPieceValues = kMebibyte / kBytes<float>;
 
-  /// In place. Each row is a whole number of runs, so the rows are taken as one.
+  /// Decimates in place. Each row's length is a multiple of the factor, so they are treated as one.
   void decimate_piece(Index outputs) {
     for (Index i = 0; i < outputs; ++i) {
       const float* run = &piece_[i * factor_];

@@ -3,14 +3,13 @@
 
 #include <memory>
 
-#include "stretto/backend/schedule.hpp"
 #include "stretto/dedisp/dedisperser.hpp"
 #include "stretto/dedisp/dedispersion_schedule.hpp"
 
 namespace stretto {
 
-/// The worker's Dedisperser for a pass, except that run() counts its samples after the plan's
-/// decimation. The series are decimated on the host, so all their samples cross the bus.
+/// Makes the worker's Dedisperser for a pass. Its run() counts samples after the plan's decimation.
+/// Decimation happens on the host, so all the undecimated samples are downloaded.
 std::unique_ptr<Dedisperser> make_decimating_dedisperser(Worker& worker,
                                                          const DedispersionPlan& plan,
                                                          const DedispersionPass& pass);

@@ -6,7 +6,6 @@
 
 #include "backend/workers.hpp"
 #include "dedisp/decimator.hpp"
-#include "dedisp/feed_shape.hpp"
 #include "rfi/raw_feed.hpp"
 #include "stretto/backend/buffer.hpp"
 #include "stretto/backend/schedule.hpp"
@@ -30,17 +29,19 @@ struct PassWork {
   const FilledSource& source;
   RemovalTally& tally;
   const DedispersionPass& pass;
-  Destination destination;  // Its block has the rows of this pass.
+  Destination destination;  // Its block has only the rows of this pass.
   double progress_per_sample;
 
   Range trials() const { return pass.patterns.trials; }
   int worker_threads() const { return threads_per_worker(resources, pass.workers); }
-  FeedShape feed() const { return feed_shape(plan, pass.load_samples); }
+  FeedShape feed() const {
+    return {plan.layout(), plan.cleaning(), plan.downsample(), pass.load_samples};
+  }
   Index chunk_outputs() const { return pass.chunk_samples / plan.decimation(); }
   bool is_padded() const { return plan.output_samples() > plan.data_samples(); }
 };
 
-/// Lends a worker the rows to put each chunk in, and then delivers them.
+/// Gives a worker the rows to write each chunk into, and then delivers them to the destination.
 class ChunkOutput {
  public:
   ChunkOutput(const PassWork& work, Worker& worker, TransferBuffer& transfers)
@@ -72,7 +73,7 @@ class ChunkOutput {
   DeviceBuffer<float> buffer_;
 };
 
-/// A piece holds a whole load of raw data, and a fair part of a chunk of output.
+/// The transfer buffer holds one load of raw data, or a chunk of output up to the default size.
 Index transfer_bytes(const PassWork& work) {
   const Index chunk_bytes = work.trials().size() * work.pass.chunk_samples * kBytes<float>;
   return std::max(work.feed().piece_bytes(), std::min(chunk_bytes, TransferBuffer::kDefaultBytes));
@@ -177,7 +178,7 @@ RemovedSamples run_passes(const Resources& resources, const DedispersionPlan& pl
     });
     const Range own = pass.patterns.trials;
     if (own.begin == trials.begin && own.end < trials.end) {
-      // The longest sweep needs most memory. If it cannot be done, say so before any work.
+      // The longest sweep needs the most memory. If it does not fit, throw before any work.
       const Index longest = plan.highest_trial(trials);
       schedule_dedispersion(resources, plan, {longest, longest + 1});
     }

@@ -15,8 +15,8 @@ namespace stretto {
 namespace {
 
 constexpr double kMaxSweepSamples = 1 << 28;
-/// The groups decide how floats are rounded. Where cleaning has made floats of integers, one size
-/// keeps a trial's result the same whatever the other DMs.
+/// The group size affects how float sums round. Where cleaning has turned integers into floats, a
+/// fixed size keeps a trial's result independent of the other DMs.
 constexpr int kWidenedGroupChannels = 8;
 
 bool has_small_factors(Index number) {
@@ -151,7 +151,7 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
   }
 }
 
-/// One stage is the case of one channel to a sub-band.
+/// Dedispersion without sub-bands is treated as one channel per sub-band.
 void DedispersionPlan::set_delays(const RawShape& raw, Index samples) {
   const double doppler = 1.0 + (settings_.barycentre ? settings_.barycentre->velocity : 0.0);
   const auto delay_per_dm_s = [&](int channel) {
@@ -184,7 +184,7 @@ int DedispersionPlan::sweep(Range trials) const {
   return longest;
 }
 
-/// An output sample comes from a stretch if its highest channel does, throughout.
+/// An output sample belongs to a range if all the spectra of its highest channel do.
 std::vector<Range> DedispersionPlan::output_of(const std::vector<Range>& spectra) const {
   const auto from_start = [&](Index spectrum) {
     return std::max<Index>(spectrum - first_spectrum(), 0);

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
-#include "dedisp/feed_shape.hpp"
+#include "rfi/raw_feed.hpp"
 #include "stretto/dedisp/dedisperser.hpp"
 
 namespace stretto {
 namespace {
 
 constexpr Index kLongestChunk = 32768;
-constexpr Index kShortestFastChunk = 4096;  // Below it, fewer trials at a time are the better cut,
-constexpr Index kFewTrials = 256;  // until they are so few that rereading the data costs more.
+// To save memory, a pass takes fewer trials before its chunks get shorter than kShortestFastChunk.
+// At kFewTrials or fewer, rereading the data would cost more, so the chunks shrink instead.
+constexpr Index kShortestFastChunk = 4096;
+constexpr Index kFewTrials = 256;
 constexpr Index kShortestChunk = 512;
 static_assert(kShortestChunk >= kMaxDecimation, "a chunk must give an output sample");
 constexpr Index kLoadBytes = 8 * kMebibyte;
@@ -22,14 +24,15 @@ Index pass_worker_bytes(const Resources& resources, const DedispersionPlan& plan
   return resources.backend
              .footprint<Dedisperser>({plan, pass.patterns, pass.chunk_samples}, threads)
              .least +
-         feed_shape(plan, pass.load_samples).device_bytes() +
+         FeedShape{plan.layout(), plan.cleaning(), plan.downsample(), pass.load_samples}
+             .device_bytes() +
          row_buffers * pass.patterns.trials.size() * pass.chunk_samples * kBytes<float>;
 }
 
 /// Sizes the workers and chunks of a pass whose patterns are set. Returns the bytes that it takes.
 Index fit_pass(const Resources& resources, const DedispersionPlan& plan, DedispersionPass& pass) {
   const Index samples = plan.data_samples() * plan.decimation();
-  // Each worker loads a sweep more than it dedisperses.
+  // Each worker loads one sweep more than it dedisperses, so give it at least two sweeps.
   const Index worker_samples = std::max<Index>(2 * Index{pass.patterns.sweep}, kShortestFastChunk);
   const Index worker_limit = std::min<Index>(samples / worker_samples, kRawDataWorkers);
   const Index share = ceil_div(samples, max_workers(resources, worker_limit));

@@ -53,11 +53,11 @@ GroupPatterns find_in_group(const DedispersionPlan& plan, Range trials, int grou
   return found;
 }
 
-/// The work for one output sample, in additions, judged from a few groups across the band.
+/// Estimates the additions per output sample, from a few groups across the band.
 double estimate_work(const DedispersionPlan& plan, int size) {
   constexpr int kSampledGroups = 6;
   constexpr Index kSampledTrials = 8192;
-  // A partial sum goes out to memory and comes back, which takes as long as this many additions.
+  // Storing a partial sum and loading it again takes as long as this many additions.
   constexpr double kStoreCost = 14.0;
 
   const Index groups = ceil_div(plan.summed_channels(), size);

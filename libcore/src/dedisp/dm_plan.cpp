@@ -8,8 +8,8 @@
 #include <cmath>
 
 #include "stretto/base/band.hpp"
+#include "stretto/base/dispersion.hpp"
 #include "stretto/base/error.hpp"
-#include "stretto/dedisp/dedispersion_plan.hpp"
 
 namespace stretto {
 namespace {
@@ -17,11 +17,11 @@ namespace {
 constexpr std::array kDmSteps = {0.01, 0.02, 0.03, 0.05, 0.1,  0.2,  0.3,   0.5,   1.0,  2.0,
                                  3.0,  5.0,  10.0, 20.0, 30.0, 50.0, 100.0, 200.0, 300.0};
 constexpr int kDownsampleLimit = 260;
-/// How far a smearing may exceed the one that it is matched to.
-constexpr double kSlack = 1.2;
-/// Sub-bands may smear by this much of the lesser of a step's smearing and a sample.
+/// The factor by which one smearing may exceed another that it is matched to.
+constexpr double kSmearingTolerance = 1.2;
+/// Sub-bands may smear by this fraction of a step's smearing or of a sample, whichever is less.
 constexpr double kSubbandShare = 0.8;
-/// A row ends where a channel smears this many times as much as all else together.
+/// A range ends where the smearing in a channel is this many times all the other smearing.
 constexpr double kChannelDominance = 2.0;
 
 /// The sweep of a DM across `width_mhz` about the centre of the band.
@@ -46,7 +46,7 @@ double channel_smearing_s(const DmPlanSettings& settings, double dm) {
   return sweep_s(sampling, dm - settings.coherent_dm, sampling.channel_width_mhz());
 }
 
-/// Over 10000 evenly spaced DMs, as PRESTO takes it: the one nearest to the coherent DM.
+/// The least smearing in a channel among 10000 evenly spaced DMs, as PRESTO computes it.
 double least_channel_smearing_s(const DmPlanSettings& settings) {
   constexpr double kIntervals = 9999.0;
   const double span = settings.high_dm - settings.low_dm;
@@ -90,8 +90,8 @@ ResolutionLimits find_limits(const DmPlan& plan, const std::vector<int>& factors
   limits.least_channel_s = least_channel_smearing_s(settings);
   limits.best_s = std::max(
       {settings.resolution_s, limits.least_channel_s, limits.finest.step_s, sample_time_s});
-  limits.is_set_by_channels = kSlack * limits.least_channel_s > limits.best_s;
-  const double acceptable_s = std::max(limits.best_s, kSlack * limits.least_channel_s);
+  limits.is_set_by_channels = kSmearingTolerance * limits.least_channel_s > limits.best_s;
+  const double acceptable_s = std::max(limits.best_s, kSmearingTolerance * limits.least_channel_s);
   limits.is_oversampled = acceptable_s > sample_time_s;
   for (const int factor : factors) {
     // In milliseconds, so that a tie such as 5 x 0.064 against 0.32 rounds as in PRESTO.
@@ -104,61 +104,61 @@ ResolutionLimits find_limits(const DmPlan& plan, const std::vector<int>& factors
   return limits;
 }
 
-/// A row's steps, with no trials yet.
-PlannedRow start_row(const DmPlanSettings& settings, double low_dm, int downsample) {
+/// Chooses a range's DM steps. It has no trials yet.
+PlannedRange start_range(const DmPlanSettings& settings, double low_dm, int downsample) {
   const Sampling& sampling = settings.sampling;
   const double downsampled_s = downsample * sampling.sample_time_s;
-  PlannedRow row{{low_dm, kDmSteps.front(), 0, downsample}};
+  PlannedRange range{{low_dm, kDmSteps.front(), 0, downsample}};
   for (const double step : kDmSteps) {
-    if (step_smearing_s(sampling, step) < kSlack * downsampled_s) {
-      row.dm_step = step;
+    if (step_smearing_s(sampling, step) < kSmearingTolerance * downsampled_s) {
+      range.dm_step = step;
     }
   }
   if (settings.subbands > 0) {
     const double allowed_s =
-        kSubbandShare * std::min(step_smearing_s(sampling, row.dm_step), downsampled_s);
-    const double pairs = allowed_s / subband_smearing_s(settings, 2.0 * row.dm_step);
-    row.trials_per_call = 2 * static_cast<Index>(std::clamp(pairs, 1.0, 0x1p40));
-    row.subband_dm_step = static_cast<double>(row.trials_per_call) * row.dm_step;
+        kSubbandShare * std::min(step_smearing_s(sampling, range.dm_step), downsampled_s);
+    const double pairs = allowed_s / subband_smearing_s(settings, 2.0 * range.dm_step);
+    range.trials_per_call = 2 * static_cast<Index>(std::clamp(pairs, 1.0, 0x1p40));
+    range.subband_dm_step = static_cast<double>(range.trials_per_call) * range.dm_step;
   }
-  return row;
+  return range;
 }
 
 /// The DM from which the next downsampling costs little.
-double crossover_dm(const DmPlan& plan, const PlannedRow& row) {
+double crossover_dm(const DmPlan& plan, const PlannedRange& range) {
   const Sampling& sampling = plan.settings.sampling;
-  const double others_s = plan.smearing(row, plan.settings.coherent_dm).total_s();
+  const double others_s = plan.smearing(range, plan.settings.coherent_dm).total_s();
   // The delay goes as 1 / f^2, so a narrow channel spans 2 * width / f of it.
   const double channel_per_dm_s = 2.0 * dispersion_delay_s(1.0, sampling.centre_mhz) *
                                   sampling.channel_width_mhz() / sampling.centre_mhz;
   return plan.settings.coherent_dm + kChannelDominance * others_s / channel_per_dm_s;
 }
 
-/// Gives a row the trials that take it to about `end_dm`, in whole calls for every processor.
-void fill_row(PlannedRow& row, double end_dm, int processors) {
-  const auto needed = static_cast<Index>(std::ceil((end_dm - row.low_dm) / row.dm_step));
-  if (row.trials_per_call == 0) {
-    row.trials = round_up(needed, processors);
+/// Gives a range enough trials to reach about `end_dm`, in whole calls for every processor.
+void fill_range(PlannedRange& range, double end_dm, int processors) {
+  const auto needed = static_cast<Index>(std::ceil((end_dm - range.low_dm) / range.dm_step));
+  if (range.trials_per_call == 0) {
+    range.trials = round_up(needed, processors);
     return;
   }
-  // A ratio of DMs, and not of counts: where rounding adds a call, PRESTO's table has it too.
+  // This divides DMs, not counts, so that rounding adds a call wherever it does in PRESTO's table.
   const auto full_calls = static_cast<Index>(
-      std::ceil(static_cast<double>(needed) * row.dm_step / row.subband_dm_step));
+      std::ceil(static_cast<double>(needed) * range.dm_step / range.subband_dm_step));
   const Index calls = round_up(full_calls, processors);
   if (calls != full_calls) {
-    row.trials_per_call = std::max<Index>(1, needed / calls);
+    range.trials_per_call = std::max<Index>(1, needed / calls);
   }
-  row.trials = calls * row.trials_per_call;
+  range.trials = calls * range.trials_per_call;
 }
 
-void share_work(std::vector<PlannedRow>& rows) {
+void share_work(std::vector<PlannedRange>& ranges) {
   double total = 0.0;
-  for (PlannedRow& row : rows) {
-    row.work_fraction = static_cast<double>(row.trials) / row.downsample;
-    total += row.work_fraction;
+  for (PlannedRange& range : ranges) {
+    range.work_fraction = static_cast<double>(range.trials) / range.downsample;
+    total += range.work_fraction;
   }
-  for (PlannedRow& row : rows) {
-    row.work_fraction /= total;
+  for (PlannedRange& range : ranges) {
+    range.work_fraction /= total;
   }
 }
 
@@ -195,11 +195,11 @@ double Smearing::total_s() const {
   return std::hypot(std::hypot(sampling_s, downsampled_s, step_s), subband_s, channel_s);
 }
 
-Smearing DmPlan::smearing(const PlannedRow& row, double dm) const {
+Smearing DmPlan::smearing(const PlannedRange& range, double dm) const {
   const Sampling& sampling = settings.sampling;
-  return {sampling.sample_time_s, row.downsample * sampling.sample_time_s,
-          step_smearing_s(sampling, row.dm_step), subband_smearing_s(settings, row.subband_dm_step),
-          channel_smearing_s(settings, dm)};
+  return {sampling.sample_time_s, range.downsample * sampling.sample_time_s,
+          step_smearing_s(sampling, range.dm_step),
+          subband_smearing_s(settings, range.subband_dm_step), channel_smearing_s(settings, dm)};
 }
 
 Smearing DmPlan::least_smearing(double dm) const {
@@ -239,22 +239,22 @@ DmPlan plan_dms(const DmPlanSettings& settings) {
   plan.limits = find_limits(plan, factors);
   auto factor = std::ranges::find(factors, plan.limits.downsample);
   for (double dm = settings.low_dm; dm < settings.high_dm && factor != factors.end(); ++factor) {
-    PlannedRow row = start_row(settings, dm, *factor);
+    PlannedRange range = start_range(settings, dm, *factor);
     const bool is_last = *factor == factors.back();
     const double end_dm =
-        is_last ? settings.high_dm : std::min(settings.high_dm, crossover_dm(plan, row));
+        is_last ? settings.high_dm : std::min(settings.high_dm, crossover_dm(plan, range));
     if (end_dm <= dm) {
       continue;
     }
-    fill_row(row, end_dm, settings.processors);
-    // With no later row to make up for them, shortened calls must not stop short of the end.
-    while (is_last && row.end_dm() < end_dm - 1e-9) {
-      row.trials += settings.processors * std::max<Index>(1, row.trials_per_call);
+    fill_range(range, end_dm, settings.processors);
+    // Shortened calls can stop short of high_dm, and no later range would cover the rest.
+    while (is_last && range.end_dm() < end_dm - 1e-9) {
+      range.trials += settings.processors * std::max<Index>(1, range.trials_per_call);
     }
-    dm = row.end_dm();
-    plan.rows.push_back(row);
+    dm = range.end_dm();
+    plan.ranges.push_back(range);
   }
-  share_work(plan.rows);
+  share_work(plan.ranges);
   return plan;
 }
 

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "backend/workers.hpp"
-#include "dedisp/feed_shape.hpp"
 #include "rfi/raw_feed.hpp"
 #include "stretto/backend/schedule.hpp"
 #include "stretto/fold/fold_stages.hpp"
@@ -13,11 +12,9 @@
 namespace stretto {
 namespace {
 
-/// Reading is bound by the host's copying, so it takes several workers to keep a GPU fed.
-constexpr int kDeviceWorkers = 8;
-/// For one fold. A worker that starts has to load a sweep, and to clean the blocks before its own.
+/// A worker's least share for one fold, since it first loads a sweep and cleans reference blocks.
 constexpr Index kMinWorkerSamples = 32768;
-/// What the folds of a pass may take on the host, whatever the device's budget.
+/// The limit on the host memory of a pass's folds, whatever the device's budget.
 constexpr Index kMaxResultBytes = 4 * kGibibyte;
 
 FeedShape feed_shape(const FoldBatch& batch, const CleaningPlan* cleaning) {
@@ -46,13 +43,13 @@ int max_workers(const Resources& resources, const FoldBatch& batch) {
   const Index min_samples =
       std::max({kMinWorkerSamples / batch.folds(), 2 * Index{batch.sweep}, Index{1}});
   const int limit = resources.backend.info().is_host ? resources.threads
-                                                     : std::min(resources.threads, kDeviceWorkers);
+                                                     : std::min(resources.threads, kRawDataWorkers);
   return static_cast<int>(std::clamp<Index>(batch.geometry.spectra.size() / min_samples, 1,
                                             std::min(limit, batch.geometry.subints)));
 }
 
-/// A worker has one thread if its steps are over before others could wake.
-Resources granted_to(const FoldPass& pass, Resources resources) {
+/// Gives each worker one thread if a step is under 1 MiB, since waking more would take longer.
+Resources limit_threads(const FoldPass& pass, Resources resources) {
   if (pass.batch.geometry.step_samples() * pass.batch.layout.spectrum_bytes() < kMebibyte) {
     resources.threads = pass.workers;
   }
@@ -106,7 +103,7 @@ void fold_share(const PassWork& work, const WorkerContext& context) {
   }
 }
 
-/// `block` is one subint's, as FoldBatch::first_sums describes it.
+/// Appends one subint's profiles. `block` is laid out as FoldBatch::first_sums describes.
 void append_subint(std::span<const double> block, FoldCube& fold) {
   const Index bins = fold.spec.bins;
   const std::span<const double> exposure = block.last(bins + 1);
@@ -114,7 +111,7 @@ void append_subint(std::span<const double> block, FoldCube& fold) {
   for (int subband = 0; subband < fold.subbands; ++subband) {
     const std::span<const double> row = block.subspan(subband * (bins + 1), bins + 1);
     const double mean = std::accumulate(row.begin(), row.end() - 1, 0.0) / samples;
-    // What is left of a constant's squares is rounding, which must not pass for noise.
+    // Constant samples leave a scatter that is only rounding error, and must not count as noise.
     constexpr double kRounding = 1e-13;
     const double scatter = row[bins] - samples * mean * mean;
     fold.moments.push_back(
@@ -180,7 +177,7 @@ FoldedPass fold(const Resources& resources, const FoldSource& source, const Fold
   RemovalTally tally;
   const double per_sample = progress / static_cast<double>(batch.geometry.spectra.size());
   const PassWork work{resources, pass, filled, source.cleaning, tally, sums, per_sample};
-  run_workers(granted_to(pass, resources), pass.workers,
+  run_workers(limit_threads(pass, resources), pass.workers,
               [&](const WorkerContext& context) { fold_share(work, context); });
 
   FoldedPass result{std::vector<FoldCube>(batch.folds()), tally.total()};

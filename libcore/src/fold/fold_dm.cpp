@@ -1,5 +1,5 @@
-// A DM turns each harmonic of each sub-band by a known angle, which need not be whole bins. The
-// estimate is the DM at which their sums have most power, and its error follows from the curvature
+// A DM rotates each harmonic of each sub-band by a known phase, which need not be whole bins. The
+// estimate is the DM at which their sums have most power. Its error follows from the curvature
 // there and from the scatter of the sub-bands' phases.
 #include <algorithm>
 #include <cmath>
@@ -15,8 +15,8 @@ constexpr double kTwoPi = 2.0 * std::numbers::pi;
 
 struct Subband {
   double turns_per_dm = 0.0;                    // The mean lag of its channels.
-  double turns_removed = 0.0;                   // What the fold's own delays took from that.
-  double variance = 0.0;                        // Of a harmonic; they add up to 1.
+  double turns_removed = 0.0;                   // The part that the fold's own delays removed.
+  double variance = 0.0;                        // Of a harmonic. All sub-bands add up to 1.
   std::vector<std::complex<double>> harmonics;  // [k - 1]
 
   std::complex<double> turn(double dm) const {
@@ -52,7 +52,7 @@ std::vector<Subband> transform(const FoldGeometry& geometry, const FoldSpec& spe
   return subbands;
 }
 
-/// [k - 1]: the first `count` harmonics of the whole band.
+/// [k - 1]: the first `count` harmonics, summed over the band at this DM.
 std::vector<std::complex<double>> sum_at(const std::vector<Subband>& subbands, double dm,
                                          Index count) {
   std::vector<std::complex<double>> sums(count);
@@ -84,7 +84,7 @@ Index useful_harmonics(const std::vector<Subband>& subbands, double dm) {
   return std::ranges::max_element(gains) - gains.begin() + 1;
 }
 
-/// Looks within `range` of `start` on a grid that resolves every peak, and then on ever finer ones.
+/// Searches within `range` of `start` on a grid that resolves every peak, then on finer grids.
 double strongest_dm(const std::vector<Subband>& subbands, Index count, double start, double range) {
   constexpr int kZooms = 12;
   constexpr int kZoom = 3;
@@ -104,34 +104,34 @@ double strongest_dm(const std::vector<Subband>& subbands, Index count, double st
   return best;
 }
 
-/// The deviation of the power's slope, over its curvature. That deviation is taken from the
-/// sub-bands' own slopes if they scatter more than white noise would make them.
+/// The DM's error: the standard deviation of the power's slope, divided by its curvature. That
+/// deviation comes from the sub-bands' own slopes if they scatter more than white noise would.
 double error_at(const std::vector<Subband>& subbands, Index count, double dm, double small_dm) {
   const std::vector<std::complex<double>> sums = sum_at(subbands, dm, count);
   double steepness = 0.0;
   for (Index k = 1; k <= count; ++k) {
     steepness += std::norm(kTwoPi * static_cast<double>(k) * sums[k - 1]);
   }
-  std::vector<std::complex<double>> pulls;  // Real: its share of the signal. Imaginary: its lead.
+  std::vector<std::complex<double>> terms;  // Real: share of the signal. Imaginary: phase lead.
   double centre = 0.0;
   for (const Subband& subband : subbands) {
-    std::complex<double>& pull = pulls.emplace_back();
+    std::complex<double>& term = terms.emplace_back();
     const std::complex<double> turn = subband.turn(dm);
     std::complex<double> turned = turn;
     for (Index k = 1; k <= count; ++k, turned *= turn) {
       const double rate = kTwoPi * static_cast<double>(k);
       const std::complex<double> product =
           subband.harmonics[k - 1] * turned * std::conj(sums[k - 1]);
-      pull += std::complex(rate * rate * product.real() / steepness, 2.0 * rate * product.imag());
+      term += std::complex(rate * rate * product.real() / steepness, 2.0 * rate * product.imag());
     }
-    centre += pull.real() * subband.turns_per_dm;
+    centre += term.real() * subband.turns_per_dm;
   }
   double white = 0.0;
   double observed = 0.0;
   for (std::size_t i = 0; i < subbands.size(); ++i) {
-    const double lever = subbands[i].turns_per_dm - centre;
-    white += 2.0 * steepness * lever * lever * subbands[i].variance;
-    observed += std::pow(lever * pulls[i].imag(), 2);
+    const double lag_offset = subbands[i].turns_per_dm - centre;
+    white += 2.0 * steepness * lag_offset * lag_offset * subbands[i].variance;
+    observed += std::pow(lag_offset * terms[i].imag(), 2);
   }
   const double curvature =
       (2.0 * power_at(subbands, dm, count) - power_at(subbands, dm - small_dm, count) -

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "stretto/base/dispersion.hpp"
 #include "stretto/base/error.hpp"
-#include "stretto/dedisp/dedispersion_plan.hpp"
 
 namespace stretto {
 namespace {
@@ -63,7 +63,7 @@ Range FoldGeometry::spectra_of(int subint) const {
 }
 
 Index FoldGeometry::step_samples() const {
-  // Over so small a share of the data, a quadratic follows any jerk that a search can find.
+  // Over 1/64 of the data, a quadratic follows any jerk that a search can find.
   constexpr Index kMinSteps = 64;
   return std::min(ceil_div(spectra.size(), kMinSteps), kLongestStep);
 }

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
 #include <tuple>
 
 #include "backend/workers.hpp"
@@ -17,15 +16,15 @@ namespace {
 constexpr Index kMaxPlaneTrials = Index{1} << 25;
 constexpr Index kMaxDms = Index{1} << 17;
 
-// The survey of the whole grid has few bins, and strides that move a pulse by a share of a turn.
-constexpr int kSurveyBins = 16;
-constexpr double kSurveyTurns = 1.0 / 8.0;
+// The coarse scan of the whole grid uses 16 bins, and strides that move a pulse by 1/8 turn.
+constexpr int kCoarseBins = 16;
+constexpr double kCoarseTurns = 1.0 / 8.0;
 
-// Rounded shifts make the top of a peak rough, so this many of the best on each cut are crossed.
+// Rounded shifts make a peak's top rough, so the best DMs are tried with all the best trials.
 constexpr Index kCrossedDms = 24;
 constexpr Index kCrossedTrials = 256;
 
-/// Profiles less their means, scaled so that a scan's power is chi.
+/// Profiles minus their means, scaled so that a scan's power is chi.
 struct Cube {
   std::vector<float> profiles;  // [subint][subband][bin]
   std::vector<SubintDrift> drifts;
@@ -33,28 +32,29 @@ struct Cube {
 };
 
 Cube normalise(const FoldCube& fold, const FoldGridSettings& settings, int bins) {
-  const Index cells = std::ssize(fold.moments);
+  const Index profiles = std::ssize(fold.moments);
   double variance = 0.0;
-  for (Index cell = 0; cell < cells; ++cell) {
-    variance += fold.bin_variance(cell);
+  for (Index index = 0; index < profiles; ++index) {
+    variance += fold.bin_variance(index);
   }
   const double scale = variance > 0.0 ? 1.0 / std::sqrt((fold.spec.bins - 1) * variance) : 0.0;
-  std::vector<int> places(fold.spec.bins);
+  std::vector<int> new_bin(fold.spec.bins);
   for (int bin = 0; bin < fold.spec.bins; ++bin) {
-    places[bin] = bin * bins / fold.spec.bins;
+    new_bin[bin] = bin * bins / fold.spec.bins;
   }
-  Cube cube{std::vector<float>(cells * bins), subint_drifts(fold, settings), bins};
-  for (Index cell = 0; cell < cells; ++cell) {
-    const double mean = fold.bin_mean(cell);
-    const std::span<const double> profile = fold.profile(cell);
+  Cube cube{std::vector<float>(profiles * bins), subint_drifts(fold, settings), bins};
+  for (Index index = 0; index < profiles; ++index) {
+    const double mean = fold.bin_mean(index);
+    const std::span<const double> profile = fold.profile(index);
     for (int bin = 0; bin < fold.spec.bins; ++bin) {
-      cube.profiles[cell * bins + places[bin]] += static_cast<float>(scale * (profile[bin] - mean));
+      cube.profiles[index * bins + new_bin[bin]] +=
+          static_cast<float>(scale * (profile[bin] - mean));
     }
   }
   return cube;
 }
 
-/// The cube as one subint, at a trial.
+/// Sums the cube's subints into one, with the shifts of a trial.
 Cube collapse(const Cube& cube, const FoldTrial& trial) {
   const Index size = std::ssize(cube.profiles) / std::ssize(cube.drifts);
   Cube result{std::vector<float>(size), {SubintDrift{}}, cube.bins};
@@ -70,7 +70,7 @@ Cube collapse(const Cube& cube, const FoldTrial& trial) {
   return result;
 }
 
-/// centre - radius ... centre + radius in strides, within +-limit.
+/// The steps from centre - radius to centre + radius, `stride` apart, that lie within +-limit.
 std::vector<int> steps_around(int centre, int radius, int stride, int limit) {
   std::vector<int> steps;
   for (int step = centre - radius / stride * stride; step <= centre + radius; step += stride) {
@@ -146,7 +146,7 @@ class GridSearch {
     const auto nearness = [&](double dm) { return std::abs(dm - fold_.spec.dm); };
     scan_plane(std::ranges::min(dms_, {}, nearness), 0);
     if (dms_.size() > 1) {
-      survey();
+      scan_coarse_grid();
     }
     climb();
     if (grid_.settings.search_pddot) {
@@ -209,14 +209,14 @@ class GridSearch {
   }
 
   /// Finds a peak that neither the given DM nor the given period would show.
-  void survey() {
+  void scan_coarse_grid() {
     const auto stride = [&](double turns_per_step, Index steps) {
       return static_cast<int>(
-          std::clamp(kSurveyTurns / turns_per_step, 1.0, static_cast<double>(steps)));
+          std::clamp(kCoarseTurns / turns_per_step, 1.0, static_cast<double>(steps)));
     };
     const double bins = fold_.spec.bins;
     const int freq_stride = stride(grid_.settings.period_step / bins, grid_.reach);
-    // A change of frequency takes up most of what a change of its derivative does.
+    // A change of frequency cancels most of the effect of a change of its derivative.
     const int fdot_stride = stride(grid_.settings.pdot_step / bins / 2.0, grid_.reach);
     const int dm_stride =
         stride((dms_[1] - dms_[0]) * geometry_.delay_per_dm_s.front() * fold_.spec.spin.freq_hz,
@@ -228,7 +228,7 @@ class GridSearch {
     const std::vector<FoldTrial> trials =
         cross(steps_around(0, freq_limit_, freq_stride, freq_limit_),
               steps_around(0, fdot_limit_, fdot_stride, fdot_limit_), 0);
-    const Cube coarse = normalise(fold_, grid_.settings, std::min(kSurveyBins, fold_.spec.bins));
+    const Cube coarse = normalise(fold_, grid_.settings, std::min(kCoarseBins, fold_.spec.bins));
     GridPoint found;
     keep_best(dms, trials, measure(coarse, dms, trials), found);
 
@@ -243,7 +243,7 @@ class GridSearch {
     return best_of(dms_, measure(collapse(cube_, trial), dms_, {FoldTrial{}}), kCrossedDms);
   }
 
-  /// Ends at a point that is the best of its whole plane and of its whole line of DMs.
+  /// Scans DM and the period plane in turn, until one point is the best in both.
   void climb() {
     for (bool moved = true; moved;) {
       const GridPoint before = best_;
@@ -281,10 +281,10 @@ class GridSearch {
 FoldGrid::FoldGrid(const FoldGeometry& geometry, const FoldSpec& spec,
                    const FoldGridSettings& grid_settings)
     : settings(grid_settings), centre(spec.spin) {
-  constexpr int kMaxIdleReach = 100;
+  constexpr int kMaxUnsearchedReach = 100;
   const bool searches = settings.search_period || settings.search_pdot || settings.search_pddot;
-  reach =
-      searches || spec.bins <= kMaxIdleReach ? settings.period_reach * spec.bins : kMaxIdleReach;
+  reach = searches || spec.bins <= kMaxUnsearchedReach ? settings.period_reach * spec.bins
+                                                       : kMaxUnsearchedReach;
   const Index dm_reach = Index{settings.dm_reach} * spec.bins;
   if (Index{side()} * side() > kMaxPlaneTrials || 2 * dm_reach >= kMaxDms) {
     throw UsageError(fmt::format(

@@ -1,6 +1,5 @@
 #include "stretto/fold/fold_summary.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -10,44 +9,13 @@
 namespace stretto {
 namespace {
 
-/// The logarithm of Q(a, x), by its series or by Lentz's form of its continued fraction.
-double log_upper_gamma(double a, double x) {
-  constexpr int kMaxTerms = 10000;
-  constexpr double kPrecision = 1e-15;
-  if (!(x > 0.0)) {
-    return 0.0;
-  }
-  int sign = 0;
-  const double log_front = a * std::log(x) - x - ::lgamma_r(a, &sign);
-  if (x < a + 1.0) {
-    double sum = 1.0 / a;
-    double term = sum;
-    for (int n = 1; n < kMaxTerms && term > kPrecision * sum; ++n) {
-      term *= x / (a + n);
-      sum += term;
-    }
-    return std::log1p(-sum * std::exp(log_front));
-  }
-  double b = x + 1.0 - a;
-  double c = HUGE_VAL;
-  double d = 1.0 / b;
-  double fraction = d;
-  for (int n = 1; n < kMaxTerms && std::abs(c * d - 1.0) > kPrecision; ++n) {
-    b += 2.0;
-    d = 1.0 / (b - n * (n - a) * d);
-    c = b - n * (n - a) / c;
-    fraction *= c * d;
-  }
-  return log_front + std::log(fraction);
-}
-
 double chi_of(std::span<const double> profile, double bin_variance) {
   const double squares = std::inner_product(profile.begin(), profile.end(), profile.begin(), 0.0);
   return bin_variance > 0.0 ? squares / (static_cast<double>(profile.size() - 1) * bin_variance)
                             : 0.0;
 }
 
-/// Adds `from`, less `mean` and moved later by 0 to bins bins, to `to`.
+/// Adds `from` minus `mean` to `to`, rotated later by `shift`, which is 0 to the number of bins.
 void add_shifted(std::span<const double> from, double mean, Index shift, double* to) {
   const Index bins = std::ssize(from);
   for (Index bin = 0; bin < bins; ++bin) {
@@ -55,7 +23,7 @@ void add_shifted(std::span<const double> from, double mean, Index shift, double*
   }
 }
 
-/// Each harmonic that stands out gives a measurement, and they are averaged as PRESTO does it.
+/// Each significant harmonic gives an estimate of the errors. They are averaged as in PRESTO.
 BinErrors bin_errors(const FoldSummary& summary, double samples) {
   constexpr double kMinPower = 2.7;
   const ProfileHarmonics harmonics(static_cast<int>(summary.profile.size()));
@@ -83,7 +51,7 @@ double bin_independence(const FoldSpec& spec, double sample_time_s) {
   return 0.96 * std::pow(1.0 + std::pow(samples_per_bin, -kPower), -1.0 / kPower);
 }
 
-/// The fold as its best point would have it. A point at which the rotation stops is one of noise.
+/// The spec with the best spin. A spin that stops turning is noise, so the folded one is kept.
 FoldSpec at_best_spin(FoldSpec spec, const Spin& best, double duration_s) {
   spec.spin = best.lowest_freq_hz(duration_s) > 0.0 ? best : spec.spin;
   return spec;
@@ -94,12 +62,12 @@ FoldSpec at_best_spin(FoldSpec spec, const Spin& best, double duration_s) {
 void calibrate_variances(FoldCube& fold, double sample_time_s) {
   double found = 0.0;
   double expected = 0.0;
-  for (Index cell = 0; cell < std::ssize(fold.moments); ++cell) {
-    const double mean = fold.bin_mean(cell);
-    for (const double value : fold.profile(cell)) {
+  for (Index index = 0; index < std::ssize(fold.moments); ++index) {
+    const double mean = fold.bin_mean(index);
+    for (const double value : fold.profile(index)) {
       found += (value - mean) * (value - mean);
     }
-    expected += (fold.spec.bins - 1) * fold.bin_variance(cell);
+    expected += (fold.spec.bins - 1) * fold.bin_variance(index);
   }
   expected *= bin_independence(fold.spec, sample_time_s);
   for (FoldMoments& moments : fold.moments) {
@@ -122,16 +90,16 @@ FoldSummary summarise_fold(const FoldGeometry& geometry, const FoldCube& fold, c
   for (int subint = 0; subint < fold.subints; ++subint) {
     const int shift = drifts[subint].shift(search.trial, fold.spec.bins);
     for (int subband = 0; subband < fold.subbands; ++subband) {
-      const Index cell = Index{subint} * fold.subbands + subband;
-      const double mean = fold.bin_mean(cell);
-      add_shifted(fold.profile(cell), mean, shift, &dispersed[subband * bins]);
-      add_shifted(fold.profile(cell), mean, (shift + bins - lags[subband]) % bins,
+      const Index index = Index{subint} * fold.subbands + subband;
+      const double mean = fold.bin_mean(index);
+      add_shifted(fold.profile(index), mean, shift, &dispersed[subband * bins]);
+      add_shifted(fold.profile(index), mean, (shift + bins - lags[subband]) % bins,
                   &summary.by_subint[subint * bins]);
-      variances[subband] += fold.bin_variance(cell);
+      variances[subband] += fold.bin_variance(index);
       summary.bin_mean += mean;
-      summary.bin_variance += fold.bin_variance(cell);
-      summary.data_mean += fold.moments[cell].mean / fold.subints;
-      summary.data_variance += fold.moments[cell].variance / fold.subints;
+      summary.bin_variance += fold.bin_variance(index);
+      summary.data_mean += fold.moments[index].mean / fold.subints;
+      summary.data_variance += fold.moments[index].variance / fold.subints;
     }
     add_shifted(std::span(summary.by_subint).subspan(subint * bins, bins), 0.0, 0,
                 summary.profile.data());
@@ -145,7 +113,7 @@ FoldSummary summarise_fold(const FoldGeometry& geometry, const FoldCube& fold, c
   summary.reduced_chi = summary.reduced_chi_so_far.back();
   const double half_freedom = 0.5 * static_cast<double>(bins - 1) * summary.independence;
   summary.log_chance = log_upper_gamma(half_freedom, half_freedom * summary.reduced_chi);
-  summary.sigma = sigma_of_power(-summary.log_chance, 1, 1.0);  // One power's chance is exp(-P).
+  summary.sigma = sigma_of_power(-summary.log_chance, 1, 1.0);  // A power's tail is exp(-P).
   summary.bin_errors = bin_errors(summary, static_cast<double>(geometry.spectra.size()));
   const FoldSpec best = at_best_spin(fold.spec, grid.spin_of(search.trial), geometry.duration_s());
   summary.refined_dm = refine_dm(geometry, best, dispersed, variances, search.dm);

@@ -14,11 +14,11 @@ namespace {
 
 constexpr int kDefaultSubints = 64;
 constexpr int kDefaultSubbands = 32;
-/// Of a run's progress; the rest is for the searches and the plots.
+/// The fraction of the progress for reading. The rest is for the searches and the plots.
 constexpr double kReadingShare = 0.9;
 
-/// Channels per sub-band. It prefers an exact split into 16 to 64 sub-bands, nearest to 32;
-/// otherwise the lowest sub-band is narrower than the rest.
+/// Channels per sub-band. Prefers an exact split into 16 to 64 sub-bands, nearest to 32. Otherwise
+/// the lowest sub-band is narrower than the rest.
 int choose_subband_channels(int channels) {
   const auto misfit = [](int subbands) {
     return std::abs(std::log2(static_cast<double>(subbands) / kDefaultSubbands));
@@ -89,7 +89,7 @@ class FoldJob {
   }
 
  private:
-  /// From the first sample of the data to the first that is folded, at the far end of `track`.
+  /// The time from the data's first sample to the first folded one; barycentric with a `track`.
   double start_s(const BarycentricTrack* track) const {
     return track != nullptr ? barycentric_time_s(*track, start_s_) : start_s_;
   }
@@ -110,7 +110,7 @@ class FoldJob {
     const double period_samples = 1.0 / (spec.spin.freq_hz * geometry_.sample_time_s);
     spec.bins = settings_.bins.value_or(
         static_cast<int>(std::clamp<double>(std::round(period_samples), 2, spec.bins)));
-    // A subint that is shorter than a turn would lose the pulse with its mean.
+    // Merge subints shorter than a turn, or subtracting their mean would remove the pulse.
     while (!settings_.subints && spec.merged_subints < geometry_.subints &&
            spec.spin.turns(duration_s) * spec.merged_subints < geometry_.subints) {
       spec.merged_subints *= 2;
@@ -118,8 +118,7 @@ class FoldJob {
     return {number, track, given, spec, FoldGrid(geometry_, spec, settings_.grid)};
   }
 
-  /// Folds as many of the items, from the first, as fit one reading. Returns how many it dealt
-  /// with.
+  /// Folds as many of the first items as fit one reading. Returns how many are done or have failed.
   std::size_t run_pass(std::span<const Item> items, double progress_each) const {
     std::vector<FoldSpec> specs(items.size());
     std::ranges::transform(items, specs.begin(), &Item::spec);
@@ -226,7 +225,7 @@ std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& ta
   const RawShape& shape = data.source.raw.shape();
   Mjd first_sample = data.start;
   if (const BarycentricTrack* track = track_to(data, target)) {
-    // A barycentred series is dated at infinite frequency, and raw data at their highest.
+    // A barycentred series is dated at infinite frequency, and raw data at their highest channel.
     first_sample = track->start.plus_seconds(
         -dispersion_delay_s(target.found_dm, shape.freq_mhz.back() * (1.0 + track->velocity)));
   }
@@ -236,7 +235,7 @@ std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& ta
   if (gap_s > kMaxObservationGap_s) {
     return std::nullopt;
   }
-  // Files round their epochs, and a search's samples are no shorter than the data's.
+  // Files round their epochs, so an offset under half a sample counts as none.
   return std::abs(offset_s) < 0.5 * shape.sample_time_s ? 0.0 : offset_s;
 }
 

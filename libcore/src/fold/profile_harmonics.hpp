@@ -18,7 +18,7 @@ class ProfileHarmonics {
     }
   }
 
-  /// Harmonics 1 to count() have a phase.
+  /// The number of harmonics that have a phase: those below the Nyquist frequency.
   int count() const { return static_cast<int>((roots_.size() - 1) / 2); }
 
   std::complex<double> of(std::span<const double> profile, int harmonic) const {

@@ -15,7 +15,7 @@ using Kind = Discrepancy::Kind;
 constexpr double kBackendSigmaDifference = 0.05;
 constexpr double kBackendSigmaRatio = 0.001;
 constexpr double kPrestoSigmaRatio = 0.06;
-/// Covers two decimals of printing, and is less than the finest step of any grid.
+/// Allows for printing with two decimals, and is less than the finest step of any grid.
 constexpr double kPrinting = 0.0101;
 
 /// How far apart two candidates may lie.
@@ -25,7 +25,7 @@ struct Reach {
   double w = 0.0;
 };
 constexpr Reach kSamePoint = {};
-constexpr Reach kOneStep = {0.5, 2.0, 20.0};  // Of the grid of a single harmonic.
+constexpr Reach kOneStep = {0.5, 2.0, 20.0};  // One step of the grid of a single harmonic.
 
 bool is_within(const FourierCandidate& a, const FourierCandidate& b, Reach reach) {
   return std::abs(a.r - b.r) <= reach.r + kPrinting && std::abs(a.z - b.z) <= reach.z + kPrinting &&
@@ -84,10 +84,10 @@ struct Side {
 
   std::span<const ListEntry> entries;
   std::vector<std::optional<Index>> partners;
-  /// Those whose partner lies at another r.
+  /// The entries whose partner lies at another r.
   std::vector<Index> moved;
 
-  const FourierCandidate& operator[](Index place) const { return entries[place].candidate; }
+  const FourierCandidate& operator[](Index index) const { return entries[index].candidate; }
 };
 
 class ListMatcher {
@@ -96,7 +96,7 @@ class ListMatcher {
               double threshold)
       : a_(a), b_(b), b_by_r_(b.size()), standard_(standard), threshold_(threshold) {
     std::iota(b_by_r_.begin(), b_by_r_.end(), 0);
-    std::ranges::stable_sort(b_by_r_, {}, [this](Index place) { return b_[place].r; });
+    std::ranges::stable_sort(b_by_r_, {}, [this](Index index) { return b_[index].r; });
   }
 
   ListComparison run() && {
@@ -112,12 +112,12 @@ class ListMatcher {
       if (const std::optional<Index> b = a_.partners[a]) {
         judge_pair(a, *b);
       } else {
-        result_.discrepancies.push_back({judge_lone(a_[a], a_, b_), a, std::nullopt});
+        result_.discrepancies.push_back({judge_unpaired(a_[a], a_, b_), a, std::nullopt});
       }
     }
     for (Index b = 0; b < std::ssize(b_.entries); ++b) {
       if (!b_.partners[b]) {
-        result_.discrepancies.push_back({judge_lone(b_[b], b_, a_), std::nullopt, b});
+        result_.discrepancies.push_back({judge_unpaired(b_[b], b_, a_), std::nullopt, b});
       }
     }
     return std::move(result_);
@@ -135,7 +135,7 @@ class ListMatcher {
                : std::max(kBackendSigmaDifference, kBackendSigmaRatio * sigma);
   }
 
-  /// Not if either is unknown.
+  /// False if either sigma is unknown.
   bool sigmas_differ(const FourierCandidate& a, const FourierCandidate& b) const {
     return std::abs(b.sigma - a.sigma) > sigma_tolerance(a.sigma);
   }
@@ -153,7 +153,7 @@ class ListMatcher {
            !sigmas_differ(a.candidate, b.candidate);
   }
 
-  /// Gives each of A that has none, strongest first, the strongest free partner that `matches`.
+  /// Pairs each unpaired entry of A, strongest first, with the strongest free entry that `matches`.
   template <class Predicate>
   void pair_up(Predicate matches) {
     const double reach = kOneStep.r + kPrinting;
@@ -163,7 +163,7 @@ class ListMatcher {
       }
       std::optional<Index> best;
       for (auto b = std::ranges::lower_bound(b_by_r_, a_[a].r - reach, {},
-                                             [this](Index place) { return b_[place].r; });
+                                             [this](Index index) { return b_[index].r; });
            b != b_by_r_.end() && b_[*b].r <= a_[a].r + reach; ++b) {
         if (!b_.partners[*b] && (!best || *b < *best) && matches(a_.entries[a], b_.entries[*b])) {
           best = *b;
@@ -206,17 +206,17 @@ class ListMatcher {
     }
   }
 
-  Kind judge_lone(const FourierCandidate& lone, const Side& own, const Side& other) const {
+  Kind judge_unpaired(const FourierCandidate& unpaired, const Side& own, const Side& other) const {
     if (standard_ == Standard::identical) {
       return Kind::unmatched;
     }
-    if (is_at_threshold(lone)) {
+    if (is_at_threshold(unpaired)) {
       return Kind::at_threshold;
     }
     for (std::size_t i = 0; i < other.moved.size(); ++i) {
       const FourierCandidate& there = other[other.moved[i]];
-      if (!(there.sigma < lone.sigma) && removes(there, lone) &&
-          !removes(own[own.moved[i]], lone)) {
+      if (!(there.sigma < unpaired.sigma) && removes(there, unpaired) &&
+          !removes(own[own.moved[i]], unpaired)) {
         return Kind::displaced;
       }
     }

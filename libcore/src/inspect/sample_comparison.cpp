@@ -10,15 +10,15 @@
 namespace stretto {
 namespace {
 
-/// From here on every float is whole, so being whole says nothing of the samples.
-constexpr float kLargestTellingInteger = 0x1p23F;
+/// Every float from 2^23 up is an integer, so such a value need not be an exact sum.
+constexpr float kMaxFractionalFloat = 0x1p23F;
 constexpr float kMaxSumsAveraged = 64.0F;
 
-/// Whether a value is a whole number of 64ths with a bit to spare. At most half of those that have
-/// been rounded are.
+/// Whether a value is a multiple of 1/64 whose last bit is 0. At most half of all rounded values
+/// pass this test.
 bool is_exact(float value) {
   const float steps = value * kMaxSumsAveraged;
-  return std::abs(value) < kLargestTellingInteger && std::bit_cast<std::uint32_t>(value) % 2 == 0 &&
+  return std::abs(value) < kMaxFractionalFloat && std::bit_cast<std::uint32_t>(value) % 2 == 0 &&
          steps == static_cast<float>(static_cast<std::int32_t>(steps));
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "the formats are little-endian");
 
-/// The bytes that hold a channel's sample, and its place among their bits.
+/// The bytes that hold a channel's sample, and the position of its bits in them.
 struct Field {
   Index first_byte;
   int bytes;

@@ -26,8 +26,8 @@ std::vector<double> chosen_values(const std::vector<double>& values,
   return result;
 }
 
-/// Leaves out long runs of one sum: dropped packets, or what an earlier program has masked. Taken
-/// for the noise, they would have the good data that follow them clipped.
+/// Deselects long runs of equal sums, such as dropped packets or data that an earlier program
+/// masked. If they counted as noise, the good data after them would be clipped.
 std::vector<std::uint8_t> without_flat_runs(const std::vector<double>& sums,
                                             std::vector<std::uint8_t> chosen) {
   for (Index first = 0, end = 0; first < std::ssize(sums); first = std::max(end, first + 1)) {
@@ -42,7 +42,7 @@ std::vector<std::uint8_t> without_flat_runs(const std::vector<double>& sums,
   return chosen;
 }
 
-/// A spectrum in which every bit of some channels is set.
+/// A packed spectrum with every bit set in the flagged channels, and none in the others.
 std::vector<std::byte> bits_of(const RawLayout& layout, std::span<const std::uint8_t> channels) {
   const float all_ones = layout.type == SampleType::f32 ? std::bit_cast<float>(~0U)
                          : sample_bias(layout.type) > 0 ? -1.0F
@@ -55,7 +55,8 @@ std::vector<std::byte> bits_of(const RawLayout& layout, std::span<const std::uin
   return spectrum;
 }
 
-/// Each channel's share of a zero-DM signal. They are equal unless the bandpass is one of powers.
+/// Each channel's share of a zero-DM signal: proportional to the bandpass, or equal if that has a
+/// negative value or is all 0.
 std::vector<float> shares_of(const std::vector<double>& bandpass,
                              std::span<const std::uint8_t> left_out) {
   std::vector<double> parts(bandpass.size());
@@ -154,14 +155,14 @@ std::vector<double> BlockCleaner::channel_means(DeviceRows<const std::byte> spec
   return means;
 }
 
-BlockCleaner::Measure BlockCleaner::measure(Index block, DeviceRows<const std::byte> spectra) {
+BlockCleaner::BlockStats BlockCleaner::measure(Index block, DeviceRows<const std::byte> spectra) {
   const Flags usable = plan_.usable(block);
   const Flags varying = without_flat_runs(sums_, usable);
   const bool is_flat = varying != usable && std::ranges::count(varying, 1) < kMinVarying;
   Flags good = is_flat ? usable : varying;
   std::vector<double> usable_sums = chosen_values(sums_, good);
   const double reach = kGoodDeviations * moments_of(usable_sums).deviation;
-  const double centre = lower_median(usable_sums);  // The lower, since interference adds power.
+  const double centre = lower_median(usable_sums);  // Lower, since interference adds power.
   for (std::size_t i = 0; i < good.size(); ++i) {
     good[i] = good[i] != 0 && std::abs(sums_[i] - centre) <= reach ? 1 : 0;
   }
@@ -169,7 +170,7 @@ BlockCleaner::Measure BlockCleaner::measure(Index block, DeviceRows<const std::b
   return {moments.mean, moments.deviation, channel_means(spectra, good), is_flat};
 }
 
-/// Leaves in `reference_stats_` those before `block`, and no others but `block` itself.
+/// Caches the statistics of the reference blocks before `block`, and evicts all other blocks.
 void BlockCleaner::update_reference_stats(const std::vector<Index>& reference_blocks, Index block,
                                           DeviceRows<std::byte> scratch) {
   std::erase_if(reference_stats_, [&](const auto& known) {
@@ -186,7 +187,7 @@ void BlockCleaner::update_reference_stats(const std::vector<Index>& reference_bl
   }
 }
 
-BlockCleaner::Measure BlockCleaner::running_baseline() const {
+BlockCleaner::BlockStats BlockCleaner::running_baseline() const {
   const bool all_are_flat =
       std::ranges::all_of(reference_stats_, [](const auto& one) { return one.second.is_flat; });
   std::vector<double> means;
@@ -226,15 +227,15 @@ BlockCleaner::Flags BlockCleaner::clip(Index block, DeviceRows<std::byte> spectr
     if (reference_blocks.back() == block) {
       reference_stats_[block] = measure(block, spectra);
     }
-    const Measure usual = running_baseline();
-    const double reach = plan_.clip_sigma() * usual.deviation;
+    const BlockStats baseline = running_baseline();
+    const double reach = plan_.clip_sigma() * baseline.deviation;
     const Flags usable = plan_.usable(block);
     Flags replaced(spectra.rows());
     for (std::size_t i = 0; i < clipped.size(); ++i) {
-      clipped[i] = clips && usable[i] != 0 && std::abs(sums_[i] - usual.mean) > reach ? 1 : 0;
+      clipped[i] = clips && usable[i] != 0 && std::abs(sums_[i] - baseline.mean) > reach ? 1 : 0;
       replaced[i] = clipped[i] != 0 || recorded[i] == 0 ? 1 : 0;
     }
-    replace_spectra(spectra, replaced, usual.levels);
+    replace_spectra(spectra, replaced, baseline.levels);
   });
   return clipped;
 }
@@ -258,7 +259,7 @@ void BlockCleaner::subtract_zero_dm(Index block, DeviceRows<float> cleaned) {
   std::ranges::transform(sums_, amounts.begin(),
                          [&](double sum) { return static_cast<float>(sum - total); });
   for (const MaskedStretch& stretch : plan_.stretches(block)) {
-    // Where every channel is masked, there is still the rounding of their levels to take away.
+    // Where every channel is masked, the rounding error of their levels must still be subtracted.
     const std::span<const std::uint8_t> left_out =
         plan_.masked_count(stretch.interval) < plan_.raw_layout().channels
             ? plan_.masked_channels(stretch.interval)

@@ -1,4 +1,4 @@
-// Brings raw data to the device a block at a time, and cleans them there.
+// Uploads raw data to the device a block at a time, and cleans them there.
 #pragma once
 
 #include <map>
@@ -13,14 +13,14 @@
 
 namespace stretto {
 
-/// Evaluates a CleaningPlan on one worker. Blocks may be asked for in any order and come out the
-/// same, but after a jump their reference blocks have to be read first.
+/// Evaluates a CleaningPlan on one worker. Blocks give the same result in any order, but after a
+/// jump their reference blocks have to be read first.
 class BlockCleaner {
  public:
   /// The device memory that it takes.
   static Index device_bytes(const CleaningPlan& plan);
 
-  /// A piece of `staging` must hold a block of raw data. `threads` read it.
+  /// A piece of `transfers` must hold a block of raw data, which is read on `threads` threads.
   BlockCleaner(const CleaningPlan& plan, const FilledSource& source, Worker& worker,
                TransferBuffer& transfers, Monitor& monitor, int threads);
 
@@ -30,12 +30,12 @@ class BlockCleaner {
  private:
   using Flags = std::vector<std::uint8_t>;
 
-  /// What a block's good spectra show.
-  struct Measure {
+  /// The statistics of a block's good spectra.
+  struct BlockStats {
     double mean = 0.0;
     double deviation = 0.0;
     std::vector<double> levels;
-    bool is_flat = false;  ///< Too little of the block varies, so it was measured as it is.
+    bool is_flat = false;  ///< Too few spectra vary, so the flat runs were measured too.
   };
 
   /// An interval's mask, as the stage takes it.
@@ -51,10 +51,10 @@ class BlockCleaner {
                        const std::vector<double>& levels);
   std::vector<double> channel_means(DeviceRows<const std::byte> spectra, const Flags& chosen);
   /// Expects the block's sums in `sums_`.
-  Measure measure(Index block, DeviceRows<const std::byte> spectra);
+  BlockStats measure(Index block, DeviceRows<const std::byte> spectra);
   void update_reference_stats(const std::vector<Index>& reference_blocks, Index block,
                               DeviceRows<std::byte> scratch);
-  Measure running_baseline() const;
+  BlockStats running_baseline() const;
   Flags clip(Index block, DeviceRows<std::byte> spectra);
   void find_bandpass();
   void subtract_zero_dm(Index block, DeviceRows<float> cleaned);
@@ -66,10 +66,10 @@ class BlockCleaner {
   Monitor& monitor_;
   int threads_;
   std::unique_ptr<Cleaner> stage_;
-  DeviceBuffer<std::byte> raw_;  // Only if the cleaned layout is another.
+  DeviceBuffer<std::byte> raw_;  // Only with zero_dm, which changes the layout.
   std::vector<double> sums_;     // [spectrum of a block]
   PackedMask mask_;
-  std::map<Index, Measure> reference_stats_;
+  std::map<Index, BlockStats> reference_stats_;
   std::vector<double> bandpass_;
 };
 

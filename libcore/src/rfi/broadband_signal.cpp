@@ -9,7 +9,7 @@
 namespace stretto {
 namespace {
 
-/// Noise fails the usual test in 3 cells of 100000.
+/// At the default freq_sigma of 4, noise fails the test in 3 cells of 100000.
 constexpr double kMinFailedFraction = 0.05;
 
 struct Tally {
@@ -17,7 +17,7 @@ struct Tally {
   Index failed = 0;
 };
 
-/// Whether three quarters of the lines that were tested show the signal.
+/// Whether at least 3/4 of the tested channels, or intervals, show the signal.
 bool is_widespread(const std::vector<Tally>& lines) {
   const Index tested = std::ranges::count_if(lines, [](Tally line) { return line.tested > 0; });
   const Index affected = std::ranges::count_if(lines, [](Tally line) {
@@ -49,7 +49,7 @@ std::optional<double> freq_sigma_above_broadband(const CellStatistics& statistic
   if (!is_widespread(channels) || !is_widespread(intervals)) {
     return std::nullopt;
   }
-  // A signal and noise add as amplitudes. Doubling allows for an uneven band.
+  // A signal and noise add as amplitudes. The factor of 2 allows for an uneven band.
   const double amplitude = std::sqrt(upper_median(powers)) + std::sqrt(flagging.power_threshold);
   const double power = std::max(amplitude * amplitude, 2.0 * upper_median(powers));
   const Index bins = std::max<Index>(grid.interval_spectra / 2, 1);

@@ -17,7 +17,7 @@ Index measurable_block(Index spectra) {
                                              : round_up(kMinBlockSpectra, spectra);
 }
 
-/// The parts of some ranges, ascending and apart, that lie within `bounds`.
+/// The parts of separate, ascending ranges that lie within `bounds`.
 std::vector<Range> parts_within(const std::vector<Range>& ranges, Range bounds) {
   std::vector<Range> parts;
   for (auto range = std::ranges::upper_bound(ranges, bounds.begin, {}, &Range::end);
@@ -85,7 +85,7 @@ void CleaningPlan::take_mask(const CleaningSettings& settings) {
   bandpass_ = replacement_levels(statistics);
   for (int channel = 0; channel < layout_.channels; ++channel) {
     if (ignored_[channel] == 0) {
-      follow_channel(statistics, measured, channel);
+      interpolate_levels(statistics, measured, channel);
       continue;
     }
     bandpass_[channel] = 0.0F;
@@ -98,9 +98,9 @@ void CleaningPlan::take_mask(const CleaningSettings& settings) {
   }
 }
 
-/// One level for the whole observation would leave a step wherever the baseline has drifted.
-void CleaningPlan::follow_channel(const CellStatistics& statistics,
-                                  const std::vector<Index>& measured, int channel) {
+/// Sets a channel's masked levels. One level for all would leave steps in a drifting baseline.
+void CleaningPlan::interpolate_levels(const CellStatistics& statistics,
+                                      const std::vector<Index>& measured, int channel) {
   std::vector<Index> anchors;
   std::ranges::copy_if(measured, std::back_inserter(anchors), [&](Index interval) {
     return !zero_dm_ && masked_[grid_.cell(interval, channel)] == 0;

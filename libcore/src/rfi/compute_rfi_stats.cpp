@@ -14,10 +14,10 @@ namespace {
 
 struct RfiStatsSchedule {
   int workers = 1;
-  int threads = 1;  ///< Of all workers together: fewer than there are, if each needs much memory.
+  int threads = 1;  ///< The total. It is reduced if each thread needs much memory.
 };
 
-/// For measuring intervals of `spectra`, if a worker takes `input_bytes` to load and hold one.
+/// Schedules intervals of `spectra`. A worker needs `input_bytes` to load and hold one.
 RfiStatsSchedule schedule_rfi_stats(const Resources& resources, const RawLayout& layout,
                                     Index spectra, Index input_bytes, Index intervals) {
   const auto worker_bytes = [&](int threads) {
@@ -36,11 +36,11 @@ RfiStatsSchedule schedule_rfi_stats(const Resources& resources, const RawLayout&
 }
 
 /// What the workers share.
-struct CellWork {
+struct SharedWork {
   const Resources& resources;
   const CleaningPlan& cleaning;
   const FilledSource& source;
-  std::vector<Index> intervals;  // Those that are not padding.
+  std::vector<Index> intervals;  // The intervals that are not padding.
   RfiStatsSchedule schedule;
   CellStatistics& statistics;
 };
@@ -58,7 +58,7 @@ std::vector<Index> recorded_intervals(const CellGrid& grid, const RawShape& shap
   return intervals;
 }
 
-/// Room for the blocks that cover any one interval.
+/// The spectra in the blocks that cover any one interval.
 Index buffer_spectra(const CellGrid& grid, const CleaningPlan& cleaning) {
   const Index block = cleaning.block_spectra();
   return round_up(grid.interval_spectra, block) + (grid.interval_spectra % block == 0 ? 0 : block);
@@ -83,8 +83,8 @@ void store(const std::vector<IntervalStats>& cells, Index interval, CellStatisti
   }
 }
 
-/// A worker's intervals are consecutive, because cleaning has to look back after each jump.
-void measure_share(const CellWork& work, const WorkerContext& context) {
+/// A worker's intervals are consecutive, because cleaning rereads reference blocks after a jump.
+void measure_share(const SharedWork& work, const WorkerContext& context) {
   const CellGrid& grid = work.statistics.grid;
   const Index block_spectra = work.cleaning.block_spectra();
   const RawLayout layout = work.cleaning.cleaned_layout();
@@ -95,7 +95,7 @@ void measure_share(const CellWork& work, const WorkerContext& context) {
                        context.threads);
   const DeviceBuffer<std::byte> buffer(context.worker, buffer_spectra(grid, work.cleaning),
                                        layout.spectrum_bytes());
-  const std::unique_ptr<RfiStats> meter = monitor.time("prepare", [&] {
+  const std::unique_ptr<RfiStats> stage = monitor.time("prepare", [&] {
     return context.worker.make<RfiStats>({layout, grid.interval_spectra});
   });
 
@@ -106,7 +106,7 @@ void measure_share(const CellWork& work, const WorkerContext& context) {
        i < count * (context.number + 1) / workers && !context.should_stop(); ++i) {
     const auto spectra =
         load(cleaner, block_spectra, grid.spectra(work.intervals[i]), buffer.view());
-    monitor.time("measure", [&] { meter->run(spectra, cells); });
+    monitor.time("measure", [&] { stage->run(spectra, cells); });
     store(cells, work.intervals[i], work.statistics);
     monitor.advance(1.0 / static_cast<double>(count));
   }
@@ -141,7 +141,7 @@ CellStatistics compute_rfi_stats(const Resources& resources, const CellGrid& gri
   const RfiStatsSchedule schedule = schedule_rfi_stats(resources, layout, grid.interval_spectra,
                                                        input_bytes, std::ssize(intervals));
   const FilledSource filled(source);
-  const CellWork work{resources, cleaning, filled, std::move(intervals), schedule, statistics};
+  const SharedWork work{resources, cleaning, filled, std::move(intervals), schedule, statistics};
   Resources granted = resources;
   granted.threads = schedule.threads;
   run_workers(granted, schedule.workers,

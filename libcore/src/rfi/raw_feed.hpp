@@ -1,46 +1,65 @@
-// The way of raw data from their source to a dedisperser or a folder.
+// Brings raw data to the device, cleaned if asked, for dedispersion or folding.
 #pragma once
 
+#include <mutex>
 #include <optional>
+#include <vector>
 
 #include "backend/workers.hpp"
-#include "rfi/cleaned_input.hpp"
+#include "rfi/block_cleaner.hpp"
 
 namespace stretto {
+
+/// Adds up what was removed from each block once, however many workers and passes clean it.
+class RemovalTally {
+ public:
+  /// Any thread may call it.
+  void add(Index block, const RemovedSamples& removed);
+  /// Call it once the threads have ended.
+  const RemovedSamples& total() const { return total_; }
+
+ private:
+  std::mutex mutex_;
+  std::vector<bool> counted_;  // [block]
+  RemovedSamples total_;
+};
 
 /// What a feed delivers: spectra in whole groups, such as those that make a downsampled sample.
 struct FeedShape {
   RawLayout layout;              ///< After any cleaning.
   const CleaningPlan* cleaning;  ///< Null for none.
   int group_spectra;
-  Index load_groups;  ///< How many go to the device at a time, if nothing is cleaned.
+  Index load_groups;  ///< The groups uploaded at a time, if nothing is cleaned.
 
-  /// What one load or block of raw data takes on its way.
+  /// The bytes of one upload: a block with cleaning, and load_groups groups without.
   Index piece_bytes() const;
   Index device_bytes() const;
 };
 
-/// One worker's consecutive spectra, on its device.
+/// Delivers consecutive spectra on one worker's device. Reads need not line up with the blocks.
 class RawFeed {
  public:
-  /// A piece of `staging` must hold the shape's piece_bytes().
+  /// A piece of `transfers` must hold the shape's piece_bytes(). The feed keeps its references.
   RawFeed(const FeedShape& shape, const FilledSource& source, RemovalTally& tally,
           const WorkerContext& context, TransferBuffer& transfers, Monitor& monitor,
           Index first_spectrum);
 
-  /// The next spectra: one group at least, and `max_groups` at most. They last until the next
-  /// call.
+  /// Returns the next 1 to `max_groups` groups of spectra. They are valid until the next call.
   DeviceRows<const std::byte> next(Index max_groups);
 
  private:
+  DeviceRows<const std::byte> read_uncleaned(Index count);
+  void append_cleaned_block();
+
   FeedShape shape_;
   const FilledSource& source_;
+  RemovalTally& tally_;
+  const WorkerContext& context_;
   TransferBuffer& transfers_;
-  int threads_;
-  std::optional<CleanedInput> cleaned_;
-  // Only without cleaning:
+  std::optional<BlockCleaner> cleaner_;
   DeviceBuffer<std::byte> buffer_;
-  Index next_spectrum_;
+  Index next_spectrum_;  // The next to read. With cleaning, its whole block is read.
+  Range waiting_;        // With cleaning: the rows of the buffer that are not yet delivered.
 };
 
 }  // namespace stretto

@@ -95,7 +95,7 @@ Baseline find_baseline(const CellGrid& grid, const std::vector<float>& values, c
 
 bool is_outlier(const Baseline& baseline, float value, Index interval, int channel) {
   const auto strays_from = [&](float own_median) {
-    // A channel or interval that is bad throughout must not vouch for its own cells.
+    // If a whole channel or interval is an outlier, compare its cells with the overall median.
     const bool is_sound = std::abs(own_median - baseline.median) <= baseline.tolerance;
     return std::abs(value - (is_sound ? own_median : baseline.median)) > baseline.tolerance;
   };
@@ -124,14 +124,14 @@ void test_cells(const CellStatistics& statistics, Flagging& flagging) {
   }
 }
 
-/// floor(count * fraction), where 10 * 0.7 is 7 however it rounds.
+/// floor(count * fraction), with a margin so that 10 * 0.7 gives 7 despite rounding.
 Index max_bad(Index count, double fraction) {
   return static_cast<Index>(static_cast<double>(count) * fraction + 1e-9);
 }
 
 void flag_whole_lines(const CellGrid& grid, const FlaggingSettings& settings, Flagging& flagging) {
   Flags& flags = flagging.flags;
-  // Dead channels say nothing about an interval.
+  // Dead channels do not count for or against an interval.
   const Index dead = std::ssize(flagging.dead_channels);
   for (Index interval = 0; interval < grid.intervals; ++interval) {
     const Line line = interval_line(grid, interval);

@@ -36,7 +36,7 @@ double FalseAlarms::log10_expected(double sigma) const {
     return kLogOfNone;
   }
   const double place = node_of_sigma(std::max(0.0, sigma));
-  // A cubic through four nodes; past the last, a power of sigma.
+  // Interpolate with a cubic through four nodes. Past the last node, extrapolate linearly.
   const double inside = std::min<double>(place, kNodes - 1);
   const int first = std::clamp(static_cast<int>(inside) - 1, 0, kNodes - 4);
   const double* y = &log_counts_[first];
@@ -44,7 +44,7 @@ double FalseAlarms::log10_expected(double sigma) const {
   const double third = y[3] - 3.0 * (y[2] - y[1]) - y[0];
   const double second = y[2] - 2.0 * y[1] + y[0] + third * (u - 2.0) / 3.0;
   const double cubic = y[0] + u * (y[1] - y[0] + second * (u - 1.0) / 2.0);
-  // It would overshoot where sifting makes the count level off.
+  // The cubic would overshoot where sifting makes the count level off.
   const int node = std::min(static_cast<int>(inside), kNodes - 2);
   const double between = std::clamp(cubic, log_counts_[node + 1], log_counts_[node]);
   return (between + (place - inside) * (y[3] - y[2])) / std::numbers::ln10;

@@ -11,13 +11,13 @@ namespace {
 
 constexpr Index kBatchBytes = 64 * kMebibyte;
 
-/// One worker's way through a group: read a batch, change it, write it.
+/// One worker's loop over a group: read a batch, change it in place, and write it.
 class WorkerRows {
  public:
   WorkerRows(const Resources& resources, Worker& worker, const char* step, const SeriesShape& shape,
              const RowPlan& plan)
       : monitor_(resources.monitor),
-        stage_(step),
+        step_(step),
         transfers_(resources, worker, transfer_bytes(shape)),
         rows_(worker, plan.schedule.batch, shape.values),
         work_(monitor_.time("prepare", [&] { return plan.prepare(worker); })) {}
@@ -29,7 +29,7 @@ class WorkerRows {
       return false;
     }
     const DeviceRows<float> rows = rows_.view().take_rows({0, std::ssize(items)});
-    monitor_.time(stage_, [&] { work_(rows); });
+    monitor_.time(step_, [&] { work_(rows); });
     for (Index row = 0; row < rows.rows(); ++row) {
       attempt(items[row], sink, [&] {
         transfers_.write(rows.take_row(row),
@@ -60,7 +60,7 @@ class WorkerRows {
   }
 
   Monitor& monitor_;
-  const char* stage_;
+  const char* step_;
   TransferBuffer transfers_;
   DeviceBuffer<float> rows_;
   RowWork work_;

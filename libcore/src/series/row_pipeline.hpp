@@ -13,25 +13,25 @@ struct TransformSchedule {
   Index batch = 1;  ///< Items that a worker transforms at once.
 };
 
-/// For work in place on whole items of `item_bytes`. `worker_bytes` is for a batch of one item.
-/// Throws DeviceError, naming `work`, if that does not fit.
+/// Schedules work in place on whole items of `item_bytes`. `worker_bytes` is for a batch of one
+/// item. Throws DeviceError, naming `work`, if that does not fit.
 TransformSchedule schedule_rows(const Resources& resources, const char* work, Index item_bytes,
                                 Index items, const WorkerBytes& worker_bytes);
 
-/// Changes a batch of rows, one to an item.
+/// Changes a batch of rows, one row per item.
 using RowWork = std::function<void(DeviceRows<float> rows)>;
 
-/// All that is fixed for the items of one shape.
+/// The plan that all items of one shape share.
 struct RowPlan {
   TransformSchedule schedule;
-  /// Makes a worker's stages. They may borrow what this function holds.
+  /// Makes a worker's stages, which may refer to what this function object has captured.
   std::function<RowWork(Worker& worker)> prepare;
 };
 
 /// Throws InputError or DeviceError to refuse the items of that shape.
 using RowPlanner = std::function<RowPlan(const SeriesShape& shape, Index items)>;
 
-/// The time of the work is charged to `stage`.
+/// Runs the pipeline. The monitor lists the time of the work under `step`.
 void rewrite_rows(const Resources& resources, const char* step, const SeriesSource& source,
                   TransformSink& sink, const RowPlanner& planner);
 

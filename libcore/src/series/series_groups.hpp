@@ -1,5 +1,5 @@
-// What the pipelines over many series share: items of one shape go together, and a bad item fails
-// alone.
+// Helpers for pipelines over many series. Items of one shape are processed together, and a bad item
+// does not stop the others.
 #pragma once
 
 #include <atomic>
@@ -18,10 +18,10 @@ struct SeriesGroup {
   std::vector<Index> items;
 };
 
-/// In order of first appearance. Items whose shape cannot be read are reported and left out.
+/// Groups items in order of first appearance. One with an unreadable shape is reported and skipped.
 std::vector<SeriesGroup> group_by_shape(const SeriesSource& source, FailureSink& sink);
 
-/// Deals a group's items to workers.
+/// Hands out a group's items to workers. Any thread may call it.
 class ItemQueue {
  public:
   explicit ItemQueue(const SeriesGroup& group) : items_(group.items) {}
@@ -36,7 +36,7 @@ class ItemQueue {
   std::atomic<Index> next_ = 0;
 };
 
-/// Calls `work`, and reports a fault of the item's own input or output. Returns whether it ran.
+/// Calls `work`, and reports an InputError or OutputError to the sink. Returns true on success.
 template <class Work>
 bool attempt(Index item, FailureSink& sink, const Work& work) {
   try {
@@ -68,7 +68,7 @@ bool attempt_plan(const SeriesGroup& group, FailureSink& sink, const Plan& plan)
   return false;
 }
 
-/// A staging piece for items of this shape.
+/// The size of a TransferBuffer for items of this shape.
 Index transfer_bytes(const SeriesShape& shape);
 
 void read_item(const SeriesSource& source, Index item, TransferBuffer& transfers,

@@ -33,10 +33,10 @@ SampleRange sample_range(SampleType type) {
   return {static_cast<float>(-bias), static_cast<float>((1 << sample_bits(type)) - 1 - bias)};
 }
 
-/// One channel over one block.
+/// The noise of one channel in one block.
 struct BlockNoise {
   float deviation = 0.0F;
-  float share_lowest = 0.0F;  ///< Of the samples: those at each end of their range.
+  float share_lowest = 0.0F;  ///< The fractions of the samples at each end of their range.
   float share_highest = 0.0F;
 };
 

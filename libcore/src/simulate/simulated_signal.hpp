@@ -9,7 +9,7 @@
 
 namespace stretto {
 
-/// For one thread. It is quickest if the spectra come in order.
+/// Use it from one thread. It is quickest if the spectra come in order.
 class SimulatedSignal {
  public:
   /// `simulation` must have passed check_simulation(), and must outlive this.

@@ -7,8 +7,8 @@
 #include <numbers>
 
 #include "simulate/simulation_kernels.hpp"
+#include "stretto/base/dispersion.hpp"
 #include "stretto/base/error.hpp"
-#include "stretto/dedisp/dedispersion_plan.hpp"
 
 namespace stretto {
 namespace {

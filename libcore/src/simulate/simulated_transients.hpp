@@ -1,5 +1,4 @@
-// The parts of a simulation that are not pulsars: single pulses, bad bands and the baseline's
-// drift.
+// The parts of a simulation that are not pulsars: single pulses, bad bands and baseline drift.
 #pragma once
 
 #include <span>
@@ -12,7 +11,7 @@ namespace stretto {
 /// [position]: how far each channel lags the highest.
 std::vector<double> position_delays_s(const RawShape& raw, double dm);
 
-/// Throws UsageError unless data of this shape can hold them all.
+/// Throws UsageError unless they are all valid for data of this shape.
 void check_transients(const Simulation& simulation, const RawShape& raw);
 
 class SimulatedTransients {

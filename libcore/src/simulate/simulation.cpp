@@ -18,7 +18,7 @@ namespace stretto {
 namespace {
 
 constexpr double kTwoPi = 2.0 * std::numbers::pi;
-constexpr Index kPieceValues = 4096;  // Noise, pulses and packing meet in the first-level cache.
+constexpr Index kPieceValues = 4096;  // Small enough to stay in the L1 cache until it is packed.
 
 /// The pulsar's own time at `t_s` from the middle, and its first two derivatives.
 struct Clock {
@@ -65,7 +65,7 @@ void check_pulsar(const SimulatedPulsar& pulsar, double sample_time_s, double du
   if (orbit && !(orbit->period_s > 0.0 && orbit->axis_lt_s >= 0.0)) {
     throw UsageError("an orbit needs a positive period and an axis that is not negative");
   }
-  const double speed =  // over that of light
+  const double speed =  // v / c
       (std::abs(pulsar.acceleration_m_s2) + std::abs(pulsar.jerk_m_s3) * duration_s / 4.0) *
           duration_s / 2.0 / kSpeedOfLight_m_s +
       (orbit ? orbit->axis_lt_s * kTwoPi / orbit->period_s : 0.0);
@@ -79,13 +79,13 @@ RawShape series_shape(Index samples, double sample_time_s) {
   return make_raw_shape({1, SampleType::f32}, 1.0, 1.0, sample_time_s, samples);
 }
 
-/// The shape of zero mean whose squares, over `values` samples, add up to the square of the S/N.
+/// Scales the pulse to a mean of 0, and so that its squares over `values` samples add up to S/N^2.
 PulseShape pulse_shape(const SimulatedPulsar& pulsar, double sample_time_s, double values) {
   constexpr int kPoints = 1024;
   const double width = std::hypot(pulsar.duty_cycle, sample_time_s / pulsar.period_s);
   PulseShape shape{static_cast<float>(4.0 * std::numbers::ln2 / (width * width)), 1.0F, 0.0F};
 
-  // The midpoint rule, over the side of the pulse.
+  // Integrate one side of the pulse by the midpoint rule.
   const auto half_step =
       static_cast<Phase>(std::ceil(std::min(0.5, 4.0 * width) * 0x1p31 / kPoints));
   std::array<float, kPoints> side{};
@@ -102,8 +102,8 @@ PulseShape pulse_shape(const SimulatedPulsar& pulsar, double sample_time_s, doub
   return shape;
 }
 
-/// A pulsar in one observation. Its phase is exact at the ends of runs of samples, which start at
-/// multiples of run_samples(), and straight between them.
+/// A pulsar in one observation. Its phase is exact at every multiple of run_samples(), and is
+/// interpolated linearly between them.
 class PulseTrain {
  public:
   struct Run {

@@ -100,7 +100,7 @@ template <class Sample>
                                                  std::span<const float> values, std::byte* packed) {
   const float offset = mean + static_cast<float>(bias) + 0.5F;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    // Cut first by its bits, a magnitude can be neither too large for an int nor infinite.
+    // Clamp the float by its bits first, so that it is finite and fits an int.
     const auto bits = std::bit_cast<std::int32_t>(offset + deviation * values[i]);
     const auto cut = std::bit_cast<float>(std::clamp(bits, 0, std::bit_cast<std::int32_t>(1e6F)));
     const auto sample = static_cast<Sample>(std::min(static_cast<int>(cut), largest) - bias);

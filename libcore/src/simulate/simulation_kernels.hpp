@@ -10,15 +10,15 @@
 
 namespace stretto {
 
-// Streams of random numbers, apart from those of the noise, which are numbered by item.
+// The numbers of the random streams. The noise uses the item's number as its stream.
 inline constexpr std::uint64_t kFirstBandStream = std::uint64_t{1} << 61;
 inline constexpr std::uint64_t kFirstDriftStream = std::uint64_t{1} << 62;
 inline constexpr std::uint64_t kDitherStream = std::uint64_t{1} << 63;
 
-/// Values `first` on of an endless stream of independent Gaussian numbers, of deviation 1.
+/// Fills `values` from index `first` of an endless stream of independent unit Gaussian numbers.
 void fill_noise(std::uint64_t seed, std::uint64_t stream, Index first, std::span<float> values);
 
-/// The same, of numbers that are uniform from 0 to under 1.
+/// Like fill_noise(), with numbers that are uniform in [0, 1).
 void fill_uniform(std::uint64_t seed, std::uint64_t stream, Index first, std::span<float> values);
 
 /// A phase in units of 2^-32 turns, so that it wraps by itself.

@@ -14,11 +14,11 @@ namespace {
 
 constexpr int kParts = PulseBlock::kParts;
 constexpr double kOutlierSpreads = 4.0;
-/// Fewer ordinary blocks say too little about their spread to condemn another.
-constexpr Index kMinBlocksToJudge = 8;
+/// With fewer normal blocks, their spread is too uncertain to mark another block as bad.
+constexpr Index kMinNormalBlocks = 8;
 constexpr Index kMinSamplesInPart = 4;
 
-/// A radix sort, for a GPU searches a series in less time than std::sort takes over its blocks.
+/// A radix sort. std::sort of the blocks' deviations would take longer than a GPU's whole search.
 void sort_positive(std::vector<float>& values) {
   constexpr int kDigitBits = 11;
   const auto key = [](float value) { return std::bit_cast<std::int32_t>(value); };
@@ -34,13 +34,13 @@ void sort_positive(std::vector<float>& values) {
     const auto digit = [=](float value) {
       return (key(value) - least) >> shift & ((1 << kDigitBits) - 1);
     };
-    std::array<std::uint32_t, 1 << kDigitBits> places{};
+    std::array<std::uint32_t, 1 << kDigitBits> offsets{};
     for (const float value : values) {
-      ++places[digit(value)];
+      ++offsets[digit(value)];
     }
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    std::exclusive_scan(offsets.begin(), offsets.end(), offsets.begin(), 0U);
     for (const float value : values) {
-      sorted[places[digit(value)]++] = value;
+      sorted[offsets[digit(value)]++] = value;
     }
     values.swap(sorted);
   }
@@ -48,15 +48,15 @@ void sort_positive(std::vector<float>& values) {
 
 /// The first i of `among` for which sorted[i + 1] - sorted[i] is greatest.
 Index widest_gap(const std::vector<float>& sorted, Range among) {
-  Index place = among.begin;
+  Index index = among.begin;
   float widest = 0.0F;
   for (Index i = among.begin; i < among.end; ++i) {
     if (const float gap = sorted[i + 1] - sorted[i]; gap > widest) {
       widest = gap;
-      place = i;
+      index = i;
     }
   }
-  return place;
+  return index;
 }
 
 double population_deviation(std::span<const float> values) {
@@ -71,8 +71,8 @@ double population_deviation(std::span<const float> values) {
   return std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
 }
 
-/// The deviations of a series' ordinary blocks.
-struct UsualNoise {
+/// The range of the deviations of a series' normal blocks.
+struct NoiseLimits {
   double typical = 0.0;
   double loud = 0.0;  ///< A block above this may hold a pulse that spoils its fit.
   // A block outside these is bad, unless a pulse explains it.
@@ -80,33 +80,33 @@ struct UsualNoise {
   double highest = HUGE_VAL;
 };
 
-/// As in PRESTO, the ordinary blocks are those between the widest gap in the lower half of the
-/// deviations and that in the upper half. Bright pulses can stretch that range, and so what counts
-/// as loud follows the quartiles too.
-UsualNoise find_usual_noise(std::vector<float> deviations, Index window) {
+/// As in PRESTO, the normal blocks lie between the widest gap in the lower half of the sorted
+/// deviations and the widest in the upper half. Bright pulses can stretch that range, so the limit
+/// for a loud block also follows the quartiles.
+NoiseLimits find_noise_limits(std::vector<float> deviations, Index window) {
   constexpr double kQuartilesApart = 1.349;
   sort_positive(deviations);
   const Index count = std::ssize(deviations);
   const double middle = deviations[(count - 1) / 2];
-  // A few values may chance to be close, but no noise is steadier than white noise.
+  // A few deviations may be close by chance, so the spread is at least that of white noise.
   const auto tolerance = [&](double spread) {
     return kOutlierSpreads *
            std::max(spread, middle / std::sqrt(2.0 * static_cast<double>(window)));
   };
   const double quartile_spread =
       (deviations[(count - 1) * 3 / 4] - deviations[(count - 1) / 4]) / kQuartilesApart;
-  UsualNoise usual{middle, middle + tolerance(quartile_spread)};
+  NoiseLimits limits{middle, middle + tolerance(quartile_spread)};
   const Range core{widest_gap(deviations, {0, count / 2}) + 1,
                    widest_gap(deviations, {count / 2, count - 1}) - 2};
-  if (core.size() >= kMinBlocksToJudge) {
+  if (core.size() >= kMinNormalBlocks) {
     const double centre = deviations[(core.begin + core.end) / 2];
     const double reach =
         tolerance(population_deviation(std::span(deviations).subspan(core.begin, core.size())));
-    usual.lowest = centre - reach;
-    usual.highest = centre + reach;
-    usual.loud = std::min(usual.loud, usual.highest);
+    limits.lowest = centre - reach;
+    limits.highest = centre + reach;
+    limits.loud = std::min(limits.loud, limits.highest);
   }
-  return usual;
+  return limits;
 }
 
 double quiet_deviation(std::span<const PartMoments> parts) {
@@ -115,7 +115,7 @@ double quiet_deviation(std::span<const PartMoments> parts) {
   return std::sqrt(median(variances));
 }
 
-/// A line that nearly half of the parts may stray from: Siegel's repeated median of their means.
+/// Fits a line that is robust to outliers in nearly half of the parts: Siegel's repeated median.
 BlockFit fit_quiet_line(const PulseBlock& block, std::span<const PartMoments> parts, bool flat) {
   std::array<double, kParts> times{};
   for (int i = 0; i < kParts; ++i) {
@@ -137,49 +137,49 @@ BlockFit fit_quiet_line(const PulseBlock& block, std::span<const PartMoments> pa
   return {median(values), static_cast<float>(slope)};
 }
 
-/// Whether most parts are too noisy in themselves, and that is most of the block's excess.
-bool is_noisy_throughout(double deviation, double quiet, const UsualNoise& usual) {
-  const auto excess = [&](double of) { return of * of - usual.typical * usual.typical; };
-  return quiet > usual.loud && excess(quiet) > 0.5 * excess(deviation);
+/// Whether the median part is loud, and its variance explains over half of the block's excess.
+bool is_noisy_throughout(double deviation, double quiet, const NoiseLimits& limits) {
+  const auto excess = [&](double of) { return of * of - limits.typical * limits.typical; };
+  return quiet > limits.loud && excess(quiet) > 0.5 * excess(deviation);
 }
 
 class BadBlockDetector {
  public:
-  BadBlockDetector(const PulsePlan& plan, const UsualNoise& usual, Baselines& baselines)
-      : plan_(plan), usual_(usual), baselines_(baselines) {}
+  BadBlockDetector(const PulsePlan& plan, const NoiseLimits& limits, Baselines& baselines)
+      : plan_(plan), limits_(limits), baselines_(baselines) {}
 
-  /// Settles the blocks that are not too loud, and returns the others.
+  /// Classifies the blocks that are not loud, and returns the loud ones.
   std::vector<Index> screen(Index full_window) {
     std::vector<Index> loud;
     for (Index block = 0; block < std::ssize(plan_.blocks); ++block) {
       float& deviation = baselines_.fits[block].deviation;
       const Index window = plan_.blocks[block].window.size();
-      if (deviation > usual_.loud && window >= kParts * kMinSamplesInPart) {
+      if (deviation > limits_.loud && window >= kParts * kMinSamplesInPart) {
         loud.push_back(block);
       } else if (deviation > 0.0F && window < full_window) {
-        // Few samples may well understate the noise.
-        deviation = std::max(deviation, static_cast<float>(usual_.typical));
-      } else if (deviation < usual_.lowest) {
-        condemn(block);
+        // A short window can underestimate the noise.
+        deviation = std::max(deviation, static_cast<float>(limits_.typical));
+      } else if (deviation < limits_.lowest) {
+        mark_bad(block);
       }
     }
     return loud;
   }
 
-  void settle_loud(Index block, std::span<const PartMoments> parts) {
+  void check_loud(Index block, std::span<const PartMoments> parts) {
     BlockFit& fit = baselines_.fits[block];
     const double quiet = quiet_deviation(parts);
-    if (!is_noisy_throughout(fit.deviation, quiet, usual_)) {
+    if (!is_noisy_throughout(fit.deviation, quiet, limits_)) {
       fit = fit_quiet_line(plan_.blocks[block], parts, plan_.settings.subtract_median);
-      fit.deviation = static_cast<float>(std::max(quiet, usual_.typical));
+      fit.deviation = static_cast<float>(std::max(quiet, limits_.typical));
       ++baselines_.refitted_blocks;
-    } else if (fit.deviation > usual_.highest) {
-      condemn(block);
+    } else if (fit.deviation > limits_.highest) {
+      mark_bad(block);
     }
   }
 
  private:
-  void condemn(Index block) {
+  void mark_bad(Index block) {
     if (plan_.settings.skip_bad_blocks) {
       baselines_.fits[block].deviation = 0.0F;
       ++baselines_.bad_blocks;
@@ -187,7 +187,7 @@ class BadBlockDetector {
   }
 
   const PulsePlan& plan_;
-  UsualNoise usual_;
+  NoiseLimits limits_;
   Baselines& baselines_;
 };
 
@@ -217,15 +217,15 @@ Baselines choose_baselines(const PulsePlan& plan, PulseFinder& finder,
     return baselines;
   }
 
-  BadBlockDetector judge(plan, find_usual_noise(std::move(deviations), full_window), baselines);
-  const std::vector<Index> loud = judge.screen(full_window);
+  BadBlockDetector detector(plan, find_noise_limits(std::move(deviations), full_window), baselines);
+  const std::vector<Index> loud = detector.screen(full_window);
   std::vector<PartMoments> moments;
   for (std::span<const Index> rest = loud; !rest.empty();) {
     const auto some = rest.first(std::min(std::ssize(rest), PulseFinder::kMaxBlocksInParts));
     moments.resize(some.size() * kParts);
     finder.measure_parts(series, some, moments);
     for (std::size_t i = 0; i < some.size(); ++i) {
-      judge.settle_loud(some[i], std::span(moments).subspan(i * kParts, kParts));
+      detector.check_loud(some[i], std::span(moments).subspan(i * kParts, kParts));
     }
     rest = rest.subspan(some.size());
   }

@@ -13,9 +13,9 @@ struct Baselines {
   Index refitted_blocks = 0;
 };
 
-/// A block whose deviation is unlike the others' is bad, unless its excess is local or smooth, as a
-/// pulse's is. It is then fitted again, in a way that the pulse does not affect. Throws InputError
-/// if the samples overflow.
+/// A block whose deviation is an outlier is bad, unless its excess is local or smooth, as a pulse's
+/// is. Such a block is fitted again, in a way that the pulse does not affect. Throws InputError if
+/// the samples overflow.
 Baselines choose_baselines(const PulsePlan& plan, PulseFinder& finder,
                            DeviceRows<const float> series);
 

@@ -1,6 +1,6 @@
-// Two steps. Events that touch form hills of S/N, which are joined unless a deep valley parts them
-// (persistence-based clustering). Then each hill takes the weaker ones that are no more than what
-// its pulse would look like at their DM.
+// Clustering has two steps. First, events that touch form hills of S/N, which are joined unless a
+// deep valley separates them (persistence-based clustering). Then each hill absorbs the weaker
+// hills that its own pulse, smeared to their DM, would explain.
 #include "stretto/single_pulse/pulse_clusters.hpp"
 
 #include <algorithm>
@@ -15,42 +15,42 @@ namespace {
 
 /// A weak pulse may fall below the threshold in a trial or two.
 constexpr Index kTrialReach = 3;
-/// Neighbours lie at most so many widths further apart for their difference in DM.
+/// A difference in DM lets neighbouring events lie up to this many widths further apart.
 constexpr double kMaxDriftWidths = 4.0;
-/// What noise and the sampling of a pulse can add to an S/N.
+/// The most that noise and the sampling of a pulse can add to an S/N.
 constexpr double kNoiseSnr = 3.0;
 constexpr double kValleyRatio = 1.25;
 /// A pulse that fills only part of the band is smeared less, by up to this factor.
 constexpr double kNarrowBand = 3.0;
-/// A smeared pulse that adds less to an event's S/N is not its cause.
+/// A smeared pulse with a lower S/N than this is not taken as the cause of an event.
 constexpr double kMinEchoSnr = 1.5;
 /// An error in a baseline shows only in wide boxcars, and only far below the pulse that causes it.
 constexpr int kNarrowestGhost = 20;
 constexpr double kGhostRatio = 4.0;
 constexpr double kUndispersedRatio = 0.9;
-/// A search that starts within this fraction of its range from 0 sees DM 0 in its first trial.
+/// If the lowest trial DM is under this fraction of the highest, that trial counts as DM 0.
 constexpr double kNearZeroFraction = 0.02;
 
-/// The events by falling S/N, in a total order, and the groups that they form so far.
+/// A union-find structure over the events, which are ranked by falling S/N in a total order.
 class Groups {
  public:
   explicit Groups(std::span<const PulseEvent> events)
-      : places_(events.size()), parents_(events.size()) {
-    std::iota(places_.begin(), places_.end(), 0);
+      : indices_(events.size()), parents_(events.size()) {
+    std::iota(indices_.begin(), indices_.end(), 0);
     std::iota(parents_.begin(), parents_.end(), 0);
-    std::ranges::sort(places_, {}, [&](Index place) {
-      const PulseEvent& event = events[place];
+    std::ranges::sort(indices_, {}, [&](Index index) {
+      const PulseEvent& event = events[index];
       return std::tuple(-event.snr, event.dm, event.time_s, event.width_s, event.sample);
     });
     ranked_.reserve(events.size());
-    for (const Index place : places_) {
-      ranked_.push_back(events[place]);
+    for (const Index index : indices_) {
+      ranked_.push_back(events[index]);
     }
   }
 
   Index size() const { return std::ssize(ranked_); }
   const PulseEvent& operator[](Index rank) const { return ranked_[rank]; }
-  Index place_of(Index rank) const { return places_[rank]; }
+  Index index_of(Index rank) const { return indices_[rank]; }
 
   bool is_peak(Index rank) const { return parents_[rank] == rank; }
   /// The strongest event of an event's group.
@@ -63,17 +63,17 @@ class Groups {
   void join(Index weaker_peak, Index stronger) { parents_[weaker_peak] = stronger; }
 
  private:
-  std::vector<Index> places_;
+  std::vector<Index> indices_;
   std::vector<PulseEvent> ranked_;
   std::vector<Index> parents_;
 };
 
-struct Moment {
+struct TimedRank {
   double time_s = 0.0;
   Index rank = 0;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 in what the compiler generates.
-  friend auto operator<=>(const Moment&, const Moment&) = default;
+  friend auto operator<=>(const TimedRank&, const TimedRank&) = default;
 };
 
 std::vector<double> all_trials(std::span<const PulseEvent> events, std::span<const double> dms) {
@@ -92,7 +92,7 @@ bool touch(const PulseEvent& a, const PulseEvent& b, double sweep_s_per_dm) {
   const double widest_s = std::max(a.width_s, b.width_s);
   const double drift_s =
       std::min(std::abs(a.dm - b.dm) * sweep_s_per_dm, kMaxDriftWidths * widest_s);
-  // One and a half widths, and not one, let rounding part no two boxcars that lie end to end.
+  // The reach is 1.5 mean widths, not 1, so that rounding cannot separate boxcars that abut.
   return std::abs(a.time_s - b.time_s) <= 0.75 * (a.width_s + b.width_s) + drift_s;
 }
 
@@ -100,12 +100,12 @@ bool touch(const PulseEvent& a, const PulseEvent& b, double sweep_s_per_dm) {
 class Neighbourhood {
  public:
   Neighbourhood(const Groups& groups, const std::vector<double>& trials)
-      : trials_(trials), moments_(trials.size()) {
+      : trials_(trials), events_(trials.size()) {
     for (Index rank = 0; rank < groups.size(); ++rank) {
-      moments_[trial_of(groups[rank])].push_back({groups[rank].time_s, rank});
+      events_[trial_of(groups[rank])].push_back({groups[rank].time_s, rank});
     }
-    for (std::vector<Moment>& moments : moments_) {
-      std::ranges::sort(moments);
+    for (std::vector<TimedRank>& events : events_) {
+      std::ranges::sort(events);
     }
   }
 
@@ -115,12 +115,12 @@ class Neighbourhood {
     const Range near =
         intersect({own - kTrialReach, own + kTrialReach + 1}, {0, std::ssize(trials_)});
     for (Index trial = near.begin; trial < near.end; ++trial) {
-      const std::vector<Moment>& moments = moments_[trial];
-      const auto next = std::ranges::lower_bound(moments, Moment{event.time_s, rank});
-      if (next != moments.begin()) {
+      const std::vector<TimedRank>& events = events_[trial];
+      const auto next = std::ranges::lower_bound(events, TimedRank{event.time_s, rank});
+      if (next != events.begin()) {
         visit(next[-1].rank);
       }
-      if (const auto after = next + (trial == own ? 1 : 0); after != moments.end()) {
+      if (const auto after = next + (trial == own ? 1 : 0); after != events.end()) {
         visit(after->rank);
       }
     }
@@ -132,11 +132,11 @@ class Neighbourhood {
   }
 
   const std::vector<double>& trials_;
-  std::vector<std::vector<Moment>> moments_;  // [trial], by time.
+  std::vector<std::vector<TimedRank>> events_;  // [trial], by time.
 };
 
-/// From the top down, each event joins the highest hill that it touches. So does any other hill
-/// that it touches, if that barely rises above it.
+/// By falling S/N, each event joins the highest hill that it touches. Any other hill that it
+/// touches is merged too, if that hill's peak is barely above the event.
 void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_s_per_dm) {
   const Neighbourhood neighbourhood(groups, trials);
   std::vector<Index> peaks;
@@ -190,19 +190,19 @@ bool is_echo(const PulseEvent& event, const PulseEvent& pulse, const ClusterSett
 
 /// The peaks whose widths lie within an octave.
 struct Octave {
-  std::vector<Moment> peaks;  // By time.
+  std::vector<TimedRank> peaks;  // By time.
   double widest_s = 0.0;
   double longest_block_s = 0.0;
   double least_snr = HUGE_VAL;
 
-  /// Those for which is_echo() can hold, if no DM smears the pulse by more than `smear_s`.
-  std::span<const Moment> near(const PulseEvent& pulse, double smear_s) const {
+  /// The peaks for which is_echo() can hold, if no DM smears the pulse by more than `smear_s`.
+  std::span<const TimedRank> near(const PulseEvent& pulse, double smear_s) const {
     const double fades_s =
         kNarrowBand * pulse.snr * std::sqrt(pulse.width_s * widest_s) / kMinEchoSnr;
     const double reach_s = std::min(fades_s, smear_s) + pulse.width_s + widest_s +
                            (kGhostRatio * least_snr > pulse.snr ? 0.0 : longest_block_s);
-    return {std::ranges::lower_bound(peaks, pulse.time_s - reach_s, {}, &Moment::time_s),
-            std::ranges::upper_bound(peaks, pulse.time_s + reach_s, {}, &Moment::time_s)};
+    return {std::ranges::lower_bound(peaks, pulse.time_s - reach_s, {}, &TimedRank::time_s),
+            std::ranges::upper_bound(peaks, pulse.time_s + reach_s, {}, &TimedRank::time_s)};
   }
 };
 
@@ -230,7 +230,7 @@ void absorb_echoes(Groups& groups, double dm_span, const ClusterSettings& settin
       continue;
     }
     for (const auto& [exponent, octave] : octaves) {
-      for (const Moment& other : octave.near(groups[rank], dm_span * settings.sweep_s_per_dm)) {
+      for (const TimedRank& other : octave.near(groups[rank], dm_span * settings.sweep_s_per_dm)) {
         if (other.rank > rank && groups.is_peak(other.rank) &&
             is_echo(groups[other.rank], groups[rank], settings)) {
           groups.join(other.rank, rank);
@@ -266,13 +266,13 @@ void list_interference_last(PulseClusters& clusters) {
   const std::vector<Candidate> found = std::exchange(clusters.candidates, {});
   std::vector<Index> order(found.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Index place) {
-    return std::pair(is_interference(found[place]), -found[place].scores.snr);
+  std::ranges::stable_sort(order, {}, [&](Index index) {
+    return std::pair(is_interference(found[index]), -found[index].scores.snr);
   });
   std::vector<Index> numbers(found.size());
-  for (const Index place : order) {
-    numbers[place] = std::ssize(clusters.candidates);
-    clusters.candidates.push_back(found[place]);
+  for (const Index index : order) {
+    numbers[index] = std::ssize(clusters.candidates);
+    clusters.candidates.push_back(found[index]);
   }
   for (Index& number : clusters.candidate_of) {
     number = numbers[number];
@@ -283,12 +283,12 @@ PulseClusters list_candidates(Groups& groups, double undispersed_dm) {
   PulseClusters clusters{{}, std::vector<Index>(groups.size())};
   for (Index rank = 0; rank < groups.size(); ++rank) {
     const PulseEvent& event = groups[rank];
-    Index& number = clusters.candidate_of[groups.place_of(rank)];
+    Index& number = clusters.candidate_of[groups.index_of(rank)];
     if (groups.is_peak(rank)) {
       number = std::ssize(clusters.candidates);
       clusters.candidates.push_back(start_candidate(event));
     }
-    number = clusters.candidate_of[groups.place_of(groups.peak_of(rank))];
+    number = clusters.candidate_of[groups.index_of(groups.peak_of(rank))];
     include(event, undispersed_dm, clusters.candidates[number]);
   }
   list_interference_last(clusters);

@@ -11,7 +11,7 @@ namespace stretto {
 namespace {
 
 int count_widths(double max_width_s, double sample_time_s) {
-  // A limit that is a whole number of samples must not be lost to rounding.
+  // The 1e-9 keeps a limit of a whole number of samples from being rounded down.
   const double widest =
       max_width_s > 0.0 ? std::max(2.0, max_width_s / sample_time_s + 1e-9) : kDefaultWidestPulse;
   return static_cast<int>(

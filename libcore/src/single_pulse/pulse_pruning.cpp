@@ -7,8 +7,8 @@
 namespace stretto {
 namespace {
 
-/// Each that is alive when its turn comes meets every later live one within reach, and the weaker
-/// dies, or the earlier in a tie. One that dies in its own turn still finishes it.
+/// Compares each surviving crossing, in order, with every later survivor within reach, and removes
+/// the weaker, or the earlier in a tie. A crossing that loses still finishes its comparisons.
 void prune(std::vector<Crossing>& crossings, int widest) {
   std::vector<std::uint8_t> dead(crossings.size());
   std::size_t kept = 0;

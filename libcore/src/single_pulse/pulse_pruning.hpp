@@ -9,17 +9,17 @@
 
 namespace stretto {
 
-/// Crossings are pruned among those of their own width as they come, and then all together.
+/// Crossings are first pruned among those of the same width as they arrive, and then all together.
 class PulsePruner {
  public:
-  /// Both must outlive the pruner.
+  /// The arguments must outlive the pruner.
   PulsePruner(const PulsePlan& plan, std::span<const BlockFit> fits) : plan_(plan), fits_(fits) {}
 
-  /// Takes a batch of PulseFinder::find(). A crossing is passed over if its sample is not searched,
-  /// or its boxcar reaches into a break.
+  /// Adds a batch from PulseFinder::find(). A crossing is skipped if its sample is not searched, or
+  /// if its boxcar reaches into a gap.
   void add(std::span<const Crossing> crossings);
 
-  /// The survivors, by sample.
+  /// Returns the surviving crossings, sorted by sample.
   std::vector<Crossing> finish() &&;
 
  private:
@@ -28,7 +28,7 @@ class PulsePruner {
 
   const PulsePlan& plan_;
   std::span<const BlockFit> fits_;
-  // Where the last crossing lay, which is where the next is likely to.
+  // The block and stretch of the last crossing, cached because the next is usually in them too.
   Index block_ = 0;
   Range stretch_;
   // [width]: the latest crossings, each within reach of the one before.
@@ -36,7 +36,7 @@ class PulsePruner {
   std::vector<Crossing> survivors_;
 };
 
-/// Leaves the `count` strongest, in their order. The earlier wins a tie.
+/// Keeps the `count` strongest, sorted by sample. The earlier wins a tie.
 void keep_strongest(std::vector<Crossing>& crossings, Index count);
 
 }  // namespace stretto

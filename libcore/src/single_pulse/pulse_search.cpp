@@ -15,16 +15,13 @@
 namespace stretto {
 namespace {
 
-/// A GPU spends less time on a series than the host does, so several workers are needed to feed it.
-constexpr int kDeviceWorkers = 4;
-
 /// Items that can share a plan.
 struct PulseGroup {
   SeriesGroup series;
   std::vector<Range> recorded;
 };
 
-/// In order of first appearance. Items that cannot be searched are reported and left out.
+/// Groups items in order of first appearance. One that cannot be searched is reported and skipped.
 std::vector<PulseGroup> group_items(const SeriesSource& source, FailureSink& sink) {
   std::vector<PulseGroup> groups;
   for (Index item = 0; item < source.items(); ++item) {
@@ -53,7 +50,7 @@ PulsePlan plan_for(const PulseSettings& settings, const SeriesShape& shape,
                            shape.duration_s / static_cast<double>(shape.values), recorded);
 }
 
-/// The most workers that are of use and fit the budget, if each also holds `series_bytes`.
+/// The most workers that are useful and fit the budget, if each also holds `series_bytes`.
 int count_workers(const Resources& resources, const PulsePlan& plan, Index series_bytes,
                   Index items) {
   const Backend& backend = resources.backend;
@@ -61,8 +58,8 @@ int count_workers(const Resources& resources, const PulsePlan& plan, Index serie
     return series_bytes +
            backend.footprint<PulseFinder>(plan, threads_per_worker(resources, workers)).least;
   };
-  const Index useful = backend.info().is_host ? items : std::min<Index>(items, kDeviceWorkers);
-  auto workers = static_cast<int>(std::min<Index>(useful, resources.threads));
+  auto workers =
+      static_cast<int>(std::min<Index>(series_worker_limit(resources, items), resources.threads));
   while (workers > 1 && workers * worker_bytes(workers) > resources.memory_bytes) {
     --workers;
   }
@@ -72,7 +69,7 @@ int count_workers(const Resources& resources, const PulsePlan& plan, Index serie
   return workers;
 }
 
-/// One worker's way from an item to its events.
+/// One worker's buffers and stage, which take an item from its source to its events.
 class WorkerPulses {
  public:
   WorkerPulses(const Resources& resources, Worker& worker, const SeriesShape& shape,

@@ -45,8 +45,8 @@ std::vector<Waterfall> read_waterfalls(const PulseData& data, std::span<const Ca
   return waterfalls;
 }
 
-/// Checks the pulses against the unclipped data, ten at a time from the strongest, until all ten
-/// are there. Marks those that are not, and returns the waterfalls of the first ten that are.
+/// Checks the pulses against the unclipped data, ten at a time from the strongest, until a whole
+/// ten are confirmed. Marks the unconfirmed ones, and returns the first ten confirmed waterfalls.
 std::vector<Waterfall> confirm_pulses(const PulseData& data, int block_samples, int threads,
                                       PulseClusters& clusters) {
   constexpr Index kRound = SinglePulseSearch::kWaterfalls;

@@ -19,7 +19,7 @@ namespace {
 constexpr int kColumns = 128;
 constexpr int kMinRows = 16;
 constexpr int kMaxRows = 256;
-constexpr double kCellSnr = 2.5;  // At which a pulse shows in a picture.
+constexpr double kPixelSnr = 2.5;  // The S/N per pixel at which a pulse is visible.
 constexpr Index kReadBytes = 4 * kMebibyte;
 constexpr float kNoData = std::numeric_limits<float>::quiet_NaN();
 
@@ -55,7 +55,7 @@ Layout lay_out(const RawShape& raw, const RawPulse& pulse) {
   return layout;
 }
 
-/// The mean of some values, as they are added.
+/// A running mean that ignores NaN.
 struct Mean {
   double sum = 0.0;
   Index count = 0;
@@ -67,14 +67,14 @@ struct Mean {
     }
   }
   float value() const { return over(static_cast<double>(count)); }
-  /// For values of unit variance: the sum, with unit variance again.
+  /// The sum, scaled to unit variance if the values have unit variance.
   float standardised() const { return over(std::sqrt(count)); }
   float over(double divisor) const {
     return count > 0 ? static_cast<float>(sum / divisor) : kNoData;
   }
 };
 
-/// Adds the samples of raw data to the cells of each channel.
+/// Accumulates raw samples into each channel's pixels.
 class PixelReader {
  public:
   PixelReader(const RawSource& source, const Layout& layout, const CleaningPlan* cleaning)
@@ -82,7 +82,7 @@ class PixelReader {
         raw_(source.shape()),
         layout_(layout),
         cleaning_(cleaning),
-        cells_(Index{raw_.layout.channels} * kColumns) {}
+        pixels_(Index{raw_.layout.channels} * kColumns) {}
 
   /// [channel][column]
   std::vector<Mean> read() && {
@@ -91,7 +91,7 @@ class PixelReader {
     for (const Range& stretch : raw_.recorded()) {
       read_recorded(intersect(stretch, wanted));
     }
-    return std::move(cells_);
+    return std::move(pixels_);
   }
 
  private:
@@ -139,7 +139,7 @@ class PixelReader {
       const Index unit =
           ((spectrum - first_packed) * layout.channels + position) / Packing::kFields;
       const Index column = (spectrum - layout_.firsts[channel]) / layout_.column_spectra;
-      cells_[Index{channel} * kColumns + column].add(
+      pixels_[Index{channel} * kColumns + column].add(
           Packing::sample(units[unit], (position % Packing::kFields) ^ flip));
     }
   }
@@ -148,12 +148,12 @@ class PixelReader {
   const RawShape& raw_;
   const Layout& layout_;
   const CleaningPlan* cleaning_;
-  std::vector<Mean> cells_;
+  std::vector<Mean> pixels_;
   std::vector<std::byte> packed_;
 };
 
-/// Gives the values beside the pulse a mean of 0 and a variance of 1. If they are constant or few,
-/// no data are left. Returns the deviation that they had.
+/// Scales the values so that those beside the pulse have a mean of 0 and a variance of 1. If those
+/// are constant or too few, all values become NaN. Returns their original deviation.
 double standardise(std::span<float> values, const Layout& layout) {
   constexpr Index kMinOffPulseSamples = 8;
   const auto mean_beside = [&](const auto& term) {
@@ -176,9 +176,9 @@ double standardise(std::span<float> values, const Layout& layout) {
 }
 
 int count_rows(const RawPulse& pulse, const Layout& layout, int channels) {
-  const double cells = std::pow(pulse.event.snr / kCellSnr, 2);
+  const double pixels = std::pow(pulse.event.snr / kPixelSnr, 2);
   int rows = kMinRows;
-  while (rows < kMaxRows && static_cast<double>(rows * layout.on_pulse.size()) < cells) {
+  while (rows < kMaxRows && static_cast<double>(rows * layout.on_pulse.size()) < pixels) {
     rows *= 2;
   }
   return std::min(rows, channels);
@@ -190,18 +190,17 @@ std::vector<float> standardised_sums(const std::vector<Mean>& means) {
   return values;
 }
 
-/// Of the values that are not NaN; itself NaN if they are fewer than `fewest`.
-double median_of(std::span<const float> values, Index fewest) {
+/// The median of the values that are not NaN, or NaN if there are fewer than `min_count`.
+double median_of(std::span<const float> values, Index min_count) {
   std::vector<double> known;
   std::ranges::copy_if(values, std::back_inserter(known),
                        [](float value) { return !std::isnan(value); });
-  return std::ssize(known) < fewest ? kNoData : median(known);
+  return std::ssize(known) < min_count ? kNoData : median(known);
 }
 
-/// The deviation of a profile's white noise, from second differences, which a baseline hardly
-/// moves.
+/// The deviation of a profile's white noise, from second differences, which ignore a slow baseline.
 double white_deviation(std::span<const float> profile) {
-  constexpr double kMedianSize = 1.652;  // Of such a difference, in deviations.
+  constexpr double kMedianSize = 1.652;  // The median |second difference| of unit noise.
   constexpr Index kMinValues = 32;
   std::vector<float> sizes;
   for (std::size_t i = 2; i < profile.size(); ++i) {
@@ -231,7 +230,7 @@ Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
   const std::vector<Mean> samples = PixelReader(source, layout, cleaning).read();
 
   const int rows = count_rows(pulse, layout, channels);
-  std::vector<Mean> cells(Index{rows} * kColumns);
+  std::vector<Mean> pixels(Index{rows} * kColumns);
   std::vector<Mean> profile(kColumns);
   std::vector<Mean> spectrum(rows);
   std::vector<float> values(kColumns);
@@ -241,7 +240,7 @@ Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
     standardise(values, layout);
     const Index row = (2 * channel + 1) * rows / (Index{2} * channels);
     for (Index column = 0; column < kColumns; ++column) {
-      cells[row * kColumns + column].add(values[column]);
+      pixels[row * kColumns + column].add(values[column]);
       profile[column].add(values[column]);
       spectrum[row].add(layout.on_pulse.contains(column) ? values[column] : kNoData);
     }
@@ -250,7 +249,7 @@ Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
   Waterfall waterfall{pulse.event,
                       rows,
                       kColumns,
-                      standardised_sums(cells),
+                      standardised_sums(pixels),
                       standardised_sums(profile),
                       standardised_sums(spectrum),
                       layout.on_pulse};
@@ -274,8 +273,8 @@ bool confirms_event(const Waterfall& waterfall, int block_samples) {
   const double noise = std::min(white_deviation(profile), waterfall.channel_noise);
   const double needed = kMinShare * waterfall.event.snr * noise / std::sqrt(columns);
 
-  // Near flanks follow the baseline. Those of a whole block, like the search's own baseline, lie
-  // outside a pulse that is wider than its boxcar.
+  // Try two baselines. The near flanks follow a drifting baseline. Flanks as wide as a block, like
+  // the search's own baseline, reach beyond a pulse that is wider than its boxcar.
   const Index near = 4 * on.size();
   const Index far = std::clamp(on.size() * block_samples / (Index{2} * waterfall.event.width), near,
                                std::min(on.begin, std::ssize(profile) - on.end));

@@ -12,7 +12,7 @@ Index count_bins(const SeriesShape& shape) {
   return shape.values / 2;
 }
 
-/// For whitening or zapping spectra, with a stage that takes `workspace_bytes` on each worker.
+/// Schedules whitening or zapping, with a stage that needs `workspace_bytes` on each worker.
 TransformSchedule schedule_filter(const Resources& resources, Index bins, Index workspace_bytes,
                                   Index items) {
   const Index item_bytes = bins * kBytes<Complex>;

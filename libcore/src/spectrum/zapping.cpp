@@ -38,7 +38,7 @@ Range bins_of(const ZapBand& birdie, double velocity, double duration_s, Range u
   return {inside(std::floor(low)), inside(std::ceil(high))};
 }
 
-/// Their windows are not yet set.
+/// Merges the birdies that overlap or touch into zaps, whose windows are not yet set.
 std::vector<Zap> merge_birdies(const ZapSettings& settings, double duration_s, Range usable) {
   std::vector<Range> ranges;
   for (const ZapBand& birdie : settings.birdies) {
@@ -160,7 +160,7 @@ double Zapper::level(Range window, Index first_bin) {
     if (next_zap != plan_.zaps.end() && bin == next_zap->bins.begin) {
       bin = (next_zap++)->bins.end;
     } else {
-      // A transform that overflowed leaves NaN, which has no place in an order.
+      // A transform that overflowed leaves NaN, which cannot be sorted.
       const double power = std::norm(std::complex<double>(values_[bin++ - first_bin]));
       powers_.push_back(std::isnan(power) ? std::numeric_limits<double>::infinity() : power);
     }

@@ -17,8 +17,8 @@ constexpr double kFirstMjd = 36934.0;
 constexpr double kEndMjd = 88069.0;
 constexpr double kMaxDays = 100.0;
 
-constexpr double kStep_s = 20.0;     // A straight line over it errs by under 10 ns.
-constexpr Index kVelocitySteps = 3;  // A velocity is a central difference over this many each way.
+constexpr double kStep_s = 20.0;     // Linear interpolation over it errs by under 10 ns.
+constexpr Index kVelocitySteps = 3;  // Velocities are central differences over +-3 steps.
 
 struct LeapSeconds {
   double tai_minus_utc_s = 0.0;
@@ -46,7 +46,7 @@ double midnight_jd(const Mjd& mjd) {
   return ERFA_DJM0 + static_cast<double>(mjd.day);
 }
 
-/// The site in the celestial frame, from the geocentre. The pole's wander, some 10 m, is left out.
+/// The site's geocentric position in the celestial frame. Polar motion, about 10 m, is ignored.
 std::array<double, 3> celestial_position_m(SitePosition_m site, const Mjd& tt, const Mjd& ut1) {
   double to_terrestrial[3][3];
   eraC2t00b(midnight_jd(tt), tt.fraction, midnight_jd(ut1), ut1.fraction, 0.0, 0.0, to_terrestrial);
@@ -114,7 +114,7 @@ BarycentricTrack track_barycentre(const Observation& observation, const SitePosi
   std::vector<double> delays_s;  // [point + kVelocitySteps]
   for (Index point = -kVelocitySteps; point < points + kVelocitySteps; ++point) {
     const double time_s = static_cast<double>(point) * kStep_s;
-    // UTC stands for UT1, which moves the site by up to 400 m.
+    // UTC is used for UT1, which misplaces the site by up to 400 m.
     delays_s.push_back(
         delay_s(observation, site, tt.plus_seconds(time_s), utc.plus_seconds(time_s)));
   }

@@ -38,7 +38,7 @@ SampleMap::SampleMap(Index input_samples, double sample_time_s, const Barycentri
 /// Cuts the last run before an input sample, and moves what follows by `step`, which is 1 or -1.
 void SampleMap::slip(Index input_sample, int step) {
   const SampleRun last = runs_.back();
-  // A drift that turns just past a half sample slips there and back within one sample.
+  // If the drift reverses just past a half sample, two opposite slips can fall in one sample.
   const Index kept = std::max<Index>(input_sample - last.first_input, 0);
   const Index cut = last.output.begin + kept;
   const SampleRun rest{{cut, last.output.end + step}, last.first_input + kept - step};

@@ -46,7 +46,7 @@ double barycentric_time_s(const BarycentricTrack& track, double time_s) {
 
 Spin seen_from_site(const Spin& barycentric, const BarycentricTrack& track, double start_s,
                     double duration_s) {
-  // The drift is known at the track's points, so they are what is fitted, and four at least.
+  // The fit uses the track's own points, where the drift is known, and at least four of them.
   const auto first = static_cast<Index>(start_s / track.step_s);
   const Index last =
       std::min(std::ssize(track.drift_s) - 1,

@@ -1,4 +1,4 @@
-// The science of an acceleration or jerk search: grid, normalisation and thresholds.
+// The plan of an acceleration or jerk search: its grid, normalisation and thresholds.
 #pragma once
 
 #include <memory>
@@ -16,19 +16,18 @@ inline constexpr int kMaxHarmonics = 1 << (kMaxHarmonicLevels - 1);
 inline constexpr int kMaxZ = 1200;
 inline constexpr int kMaxW = 4000;
 
-/// A search keeps the best point of each peak window: this many half bins, from a multiple of it,
-/// at every z and w. A peak window is narrower than the distance within which candidates are merged
-/// anyway.
+/// A search keeps only the best point in each peak window. A window starts at a multiple of this
+/// many half bins, and covers every z and w. It is narrower than the distance at which peaks merge.
 inline constexpr int kPeakWindowHalfBins = 16;
 
-/// The level of a bin, by whose root its amplitude is divided before the search.
+/// How to estimate the noise power of a bin, which is scaled to 1 before the search.
 enum class Normalisation {
   median,       ///< The median power, over ln 2, of its NormalisationWindow.
   local_power,  ///< The sum of the powers 6 to 15 bins away on both sides, times a factor.
   photon,       ///< The real part of bin 0: the number of counts.
 };
 
-/// Positive for a rising frequency.
+/// Accelerations are positive for a rising frequency.
 struct AccelerationRange {
   double low_m_s2 = 0.0;
   double high_m_s2 = 0.0;
@@ -44,10 +43,10 @@ struct AccelSettings {
   std::optional<double> high_bin;
   Normalisation normalisation = Normalisation::median;
   bool remove_harmonics = true;
-  bool polish_together = true;  ///< Refine the harmonics as one signal, not each alone.
+  bool polish_together = true;  ///< Refine the harmonics as one signal, not separately.
   int wmax = 0;                 ///< Rounded up to a multiple of kWStep.
-  /// If set, the search resamples the series for each acceleration (resample_plan.hpp) in place of
-  /// correlating the spectrum. zmax then has no part in it, and wmax must be 0.
+  /// If set, the search resamples the series for each acceleration (resample_plan.hpp) instead of
+  /// correlating the spectrum. zmax is then ignored, and wmax must be 0.
   std::optional<AccelerationRange> resample;
 
   int max_z_index() const { return resample ? 0 : (zmax + 1) / 2; }
@@ -65,11 +64,11 @@ struct SpectrumShape {
 };
 
 struct NormalisationWindow {
-  Range scaled;    ///< The bins that take this level.
-  Range measured;  ///< The bins whose median gives it.
+  Range scaled;    ///< The bins that are normalised by this window.
+  Range measured;  ///< The bins whose median power is taken.
 };
 
-/// value * k / h on the grid. Halves round away from zero.
+/// Returns value * k / h, rounded to the grid. Halves round away from zero.
 constexpr Index subharmonic(Index value, int k, int h) {
   return value < 0 ? -((-value * k + h / 2) / h) : (value * k + h / 2) / h;
 }
@@ -83,7 +82,7 @@ constexpr Index subharmonic(Index value, int k, int h) {
 struct AccelPlan {
   static constexpr int kLocalPowerNear = 6;
   static constexpr int kLocalPowerFar = 15;
-  /// Normalised real and imaginary parts are cut here, which keeps every sum of powers finite.
+  /// Normalised real and imaginary parts are clamped to this, so that sums of powers stay finite.
   static constexpr float kLargestAmplitude = 1e15F;
 
   AccelSettings settings;
@@ -93,17 +92,17 @@ struct AccelPlan {
   Range half_bins;  ///< The points searched.
   /// With settings.resample: the accelerations searched, in steps from 0.
   Range resample_trials;
-  /// The normalised spectrum is 0 outside these bins, and wherever the level is not positive.
-  /// They leave out bin 0, which holds the mean, and the few above it, which hold its drift.
+  /// The normalised spectrum is 0 outside these bins, and wherever the noise power is not positive.
+  /// They leave out bin 0 (the mean) and the few bins above it (the baseline's drift).
   Range used_bins;
   std::vector<NormalisationWindow> windows;  ///< Their `scaled` ranges tile used_bins.
-  /// For Normalisation::local_power, a bin outside these takes the level of the nearest inside.
+  /// With local_power normalisation, a bin outside these uses the noise power of the nearest one.
   Range local_power_bins;
   double local_power_factor = 0.0;
 
   std::vector<double> trials;     ///< [level]: the number of independent points.
-  std::vector<float> thresholds;  ///< [level]: a peak's power is greater than this; not negative.
-  /// How many candidates noise would give. search() sets it, since it knows what it whitens.
+  std::vector<float> thresholds;  ///< [level]: the power that a peak must exceed; at least 0.
+  /// How many candidates noise would give. It depends on whitening, so search() sets it.
   std::shared_ptr<const FalseAlarms> false_alarms;
 
   int levels() const { return static_cast<int>(thresholds.size()); }
@@ -115,7 +114,7 @@ struct AccelPlan {
 };
 
 /// Throws UsageError for impossible settings, and InputError if they leave nothing to search.
-/// `bank` must reach exactly as far as the settings; plans of any length can share it.
+/// `bank` must have the same zmax and wmax as the settings. Plans of any length can share it.
 AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& spectrum,
                             std::shared_ptr<const TemplateBank> bank);
 

@@ -1,4 +1,4 @@
-// The acceleration searches as searches of a beam.
+// The acceleration searches, behind the Search interface that a beam runs.
 #pragma once
 
 #include <memory>
@@ -10,16 +10,16 @@
 
 namespace stretto {
 
-/// The search that the settings ask for: by correlation in the Fourier domain, or by resampling.
-/// `threads` make its templates. Throws UsageError.
+/// Makes the search that the settings ask for: by correlation in the Fourier domain, or by
+/// resampling. Its templates are computed on `threads` threads. Throws UsageError.
 std::shared_ptr<const PeriodicSearch> make_accel_search(const AccelSettings& settings,
                                                         ZapSettings zapping, int threads);
 
-/// As "_ACCEL_200", "_ACCEL_100_JERK_300" or "_ACCEL_0_RESAMPLE_500". The last has the largest
-/// acceleration rounded up to tens of m/s^2, because PRESTO's scripts look for *ACCEL_*0.
+/// Returns "_ACCEL_200", "_ACCEL_100_JERK_300" or "_ACCEL_0_RESAMPLE_500". The last ends in the
+/// largest acceleration rounded up to 10 m/s^2, because PRESTO's scripts look for *ACCEL_*0.
 std::string accel_file_suffix(const AccelSettings& settings);
 
-/// The rough time for each sample of a series that is transformed and searched once.
+/// Estimates the seconds per sample to transform a series and search it once.
 double sample_search_time_s(const AccelSettings& settings, const ProcessorSpeed& speed);
 
 }  // namespace stretto

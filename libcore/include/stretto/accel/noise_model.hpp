@@ -1,5 +1,5 @@
-// How many candidates a search in the Fourier domain finds in Gaussian noise. docs/science.md has
-// the model, and its check against searches of noise.
+// Predicts how many candidates a search in the Fourier domain finds in Gaussian noise.
+// docs/science.md describes the model, and compares it with searches of noise.
 #pragma once
 
 #include <vector>
@@ -9,39 +9,39 @@
 
 namespace stretto {
 
-/// All that the count depends on in the search of one series.
+/// The properties of the search of one series that its number of false alarms depends on.
 struct SearchExtent {
-  Range half_bins;  ///< Those of the highest harmonic.
+  Range half_bins;  ///< Searched, at the highest harmonic.
   double duration_s = 0.0;
   int zmax = 0;
   int wmax = 0;
   Range resample_trials;       ///< As in AccelPlan: empty for a search in z.
-  Index samples = 0;           ///< Of the series that is resampled.
-  std::vector<double> trials;  ///< [harmonic level]: the number that sigma allows for.
-  double least_sigma = 2.0;    ///< From which the search reports a peak.
+  Index samples = 0;           ///< The length of the series that is resampled.
+  std::vector<double> trials;  ///< [harmonic level]: the trials that sigma is corrected for.
+  double least_sigma = 2.0;    ///< The threshold of the search.
   Normalisation normalisation = Normalisation::median;
   Index median_bins = 1024;  ///< The length of a normalisation window.
   double local_power_factor = 0.05;
-  bool whitened = false;  ///< As search() whitens a time series, and does not a spectrum.
+  bool whitened = false;  ///< search() whitens a time series, but not a spectrum.
 };
 
 SearchExtent search_extent(const AccelPlan& plan, bool whitened);
 
-/// Evenly spaced searches of the same data, each of which shifts the samples a little further in
-/// time. They share their noise at frequencies that are too low to feel one step.
+/// Evenly spaced trials (of DM or acceleration) on the same data. Each shifts the samples a little
+/// further in time, so their noise is correlated at frequencies that one step hardly affects.
 struct RelatedTrials {
   Index count = 1;
-  double step_s = 0.0;         ///< The deviation, over all samples, of the shift in one step.
+  double step_s = 0.0;         ///< The standard deviation, over all samples, of one step's shift.
   double sample_time_s = 0.0;  ///< Shifts are rounded to this.
 };
 
 /// `sweep_s_per_dm` is the delay across the band for a DM of 1.
 RelatedTrials dm_trials(Index count, double dm_step, double sweep_s_per_dm, double sample_time_s);
 
-/// The false alarms of one series, with all its harmonic levels together; or of many DMs, once
-/// their duplicates have been merged. With `sifting`, only those count that pass its tests of
-/// period and power and have its min_hits, by the best sigma of those hits. The low-DM test is
-/// taken to reject none. It takes a few milliseconds.
+/// Predicts the false alarms of one series, over all its harmonic levels, or of many DMs after
+/// duplicates are merged. With `sifting`, a peak counts only if it passes the tests of period and
+/// power and has min_hits hits, and it counts at the best sigma of those hits. The low-DM test is
+/// assumed to reject nothing. A call takes a few milliseconds.
 FalseAlarms count_false_alarms(const SearchExtent& extent, const RelatedTrials& dms = {},
                                const SiftCuts* sifting = nullptr);
 

@@ -1,4 +1,4 @@
-// What the search of one spectrum gives: peaks on its grid, and then candidates.
+// The results of searching one spectrum: peaks on the grid, and the candidates made from them.
 #pragma once
 
 #include <cstdint>
@@ -17,10 +17,10 @@ struct Peak {
   std::int32_t w_index = 0;
 };
 
-/// Both lists run from the highest sigma down.
+/// Both lists are sorted by falling sigma.
 struct SearchResult {
   std::vector<FourierCandidate> merged;      ///< Before harmonics are removed, and not refined.
-  std::vector<FourierCandidate> candidates;  ///< The result.
+  std::vector<FourierCandidate> candidates;  ///< The final list.
 };
 
 }  // namespace stretto

@@ -16,19 +16,18 @@ class PeakFinder : public Stage {
  public:
   struct Spec {
     const AccelPlan& plan;
-    /// Bounds all that the stage holds. It is at least the Footprint's `least`, which does not
-    /// depend on it.
+    /// The most memory that the stage may hold. It is at least the Footprint's `least`, which does
+    /// not depend on it.
     Index workspace_bytes = 0;
   };
   static constexpr bool kHasFootprint = true;
 
-  /// For one row: the best point of every peak window and stage, if it passes the stage's
-  /// threshold, in any order. Of equal powers the lower half_bin is best, and then the lower
-  /// z_index.
+  /// Searches one row. Returns, in any order, the best point of each peak window and level that
+  /// passes the level's threshold. Ties in power go to the lower half_bin, then the lower z_index.
   virtual std::vector<Peak> run(DeviceRows<const Complex> spectrum) = 0;
 };
 
-/// The correlation of PeakFinder alone, with its powers kept: to look at, to test and to time.
+/// PeakFinder's correlation alone. It returns the powers, for inspection, tests and timing.
 class Correlator : public Stage {
  public:
   struct Spec {
@@ -36,13 +35,13 @@ class Correlator : public Stage {
     Index bins;
   };
 
-  /// Writes powers[z_index + max_z_index][bin] at half_bin = 2 * bin + parity, for one row, which
-  /// is taken as it stands. `powers` has as many columns as `spectrum`.
+  /// Writes powers[z_index + max_z_index][bin] at half_bin = 2 * bin + parity. `spectrum` is one
+  /// row, and is not normalised first. `powers` has as many columns as `spectrum`.
   virtual void run(DeviceRows<const Complex> spectrum, int parity, DeviceRows<float> powers) = 0;
 };
 
-/// Unscaled inverse transforms of short rows, by the means that the backend offers for segments of
-/// a correlation. Like Correlator, it is there to test and to time.
+/// Unscaled inverse FFTs of short rows, done as the backend offers for the segments of a
+/// correlation. Like Correlator, it exists for tests and timing.
 class BatchFft : public Stage {
  public:
   struct Spec {
@@ -52,7 +51,7 @@ class BatchFft : public Stage {
 
   static constexpr std::array kLengths = {1024, 4096};
 
-  /// Both are whole allocations of the planned shape, and distinct.
+  /// `from` and `to` are separate, whole allocations of the shape in the Spec.
   virtual void run(DeviceRows<const Complex> from, DeviceRows<Complex> to) = 0;
 };
 

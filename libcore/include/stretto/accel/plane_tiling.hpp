@@ -8,27 +8,27 @@
 
 namespace stretto {
 
-/// The powers at some whole bins and the half bin above each, for |z_index| <= max_z_index in
-/// one layer.
+/// One layer's powers at some bins and the half bin above each, for |z_index| <= max_z_index.
 struct PlaneStrip {
   Range bins;
   int max_z_index = 0;
   int w_index = 0;
 };
 
-/// Some peak windows, and the strips that hold all that their harmonic sums read. Harmonics whose
-/// bins overlap share a strip, so a tile that starts near bin 0 has one for each layer and computes
+/// A range of peak windows, and the strips that their harmonic sums read. Harmonics whose bins
+/// overlap share a strip, so a tile that starts near bin 0 has one strip per layer and computes
 /// nothing twice.
 struct PlaneTile {
   Range windows;
   std::vector<PlaneStrip> strips;
   int harmonics = 0;
   int max_w_index = 0;
-  std::vector<int> strip_places;  ///< [the layer's w_index + max_w_index][k - 1], if k reaches it.
+  /// [the layer's w_index + max_w_index][k - 1]: into `strips`, or -1 if k never reads the layer.
+  std::vector<int> strip_indices;
 
   /// Which of `strips` the sums at `w_index` read for the fraction k / harmonics.
   int strip_of_harmonic(int k, int w_index = 0) const {
-    return strip_places[(subharmonic(w_index, k, harmonics) + max_w_index) * harmonics + k - 1];
+    return strip_indices[(subharmonic(w_index, k, harmonics) + max_w_index) * harmonics + k - 1];
   }
 };
 
@@ -38,8 +38,7 @@ PlaneTile make_plane_tile(const AccelPlan& plan, Range windows);
 
 Index tile_bytes(const PlaneTile& tile, const StripBytes& strip_bytes);
 
-/// Covers plan.peak windows() with the largest tiles that fit. Throws DeviceError if one peak
-/// window does not.
+/// Covers plan.peak_windows() with the largest tiles that fit. Throws DeviceError if none does.
 std::vector<PlaneTile> tile_plane(const AccelPlan& plan, Index budget_bytes,
                                   const StripBytes& strip_bytes);
 

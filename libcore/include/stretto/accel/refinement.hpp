@@ -12,20 +12,20 @@
 namespace stretto {
 
 struct RefinementSettings {
-  bool together = true;           ///< One r, z and w for all the harmonics, or one for each.
-  std::optional<double> photons;  ///< If set, this stands for every local power.
+  bool together = true;           ///< Fit one (r, z, w) to all harmonics, not one to each.
+  std::optional<double> photons;  ///< If set, it replaces every local power.
   int threads = 1;
   bool jerk = false;  ///< Whether w is refined too.
 };
 
-/// Sets `fits` and `coherent_power`, and nothing else. One probe at each harmonic's grid point
-/// gives a model of its amplitude nearby, which is climbed on the host; a second probe measures it
-/// at the top.
+/// Sets `fits` and `coherent_power`, and nothing else. The spectrum is interpolated at each
+/// harmonic's grid point, the host maximises the power nearby, and the spectrum is interpolated
+/// again at that maximum.
 void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectrum,
             const RefinementSettings& settings, std::span<FourierCandidate> candidates);
 
-/// The same for what `finder` has just found. Each is measured in the normalised spectrum of its
-/// own trial, where it hardly drifts however large its z.
+/// Refines the candidates that `finder` has just found. Each is measured in the normalised spectrum
+/// of its own trial, where it hardly drifts however large its z.
 void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
                       const ResamplePlan& plan, RefinementSettings settings,
                       std::span<FourierCandidate> candidates);

@@ -5,13 +5,12 @@
 
 namespace stretto {
 
-/// Evaluates a ResamplePlan, of which it keeps a copy: the best point of a peak window is the best
-/// of all the trials.
+/// Evaluates a ResamplePlan, which it copies. A peak window gives its best point over all trials.
 class ResampleFinder : public PeakFinder {
  public:
   using Spec = ResamplePlan;
 
-  /// One trial's spectrum of what run() was last given. It lasts until the next call of either.
+  /// Returns one trial's spectrum of run()'s last input. The next call of either overwrites it.
   virtual DeviceRows<const Complex> spectrum_of(Index trial) = 0;
 };
 

@@ -15,7 +15,7 @@ namespace stretto {
 /// Searches one spectrum after another on a worker: find peaks, merge, remove harmonics, refine.
 class SpectrumSearch {
  public:
-  /// `workspace_bytes` is as for Worker::make_peak_finder. The arguments must outlive the search.
+  /// `workspace_bytes` is that of PeakFinder::Spec. The arguments must outlive the search.
   SpectrumSearch(Worker& worker, const AccelPlan& plan, Index workspace_bytes, int threads,
                  Monitor& monitor);
 
@@ -28,7 +28,7 @@ class SpectrumSearch {
   int threads_;
   Monitor& monitor_;
   std::unique_ptr<PeakFinder> peak_finder_;
-  ResampleFinder* resample_finder_ = nullptr;  // The same, if the plan resamples
+  ResampleFinder* resample_finder_ = nullptr;  // Points to peak_finder_ if the plan resamples.
   std::unique_ptr<FourierInterpolator> interpolator_;
 };
 
@@ -38,13 +38,12 @@ class CandidateSink : public FailureSink {
   virtual void write(Index item, const AccelPlan& plan, const SearchResult& result) = 0;
 };
 
-/// Searches each item. A time series is transformed and whitened first; then any birdies are
-/// zapped, in a spectrum too. Several calls can share a `bank`; without one, each makes its own.
+/// Searches each item. A time series is first transformed and whitened. Birdies are zapped in
+/// either kind of input. Several calls can share a `bank`; without one, each call makes its own.
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
             CandidateSink& sink, const ZapSettings& zapping = {},
             std::shared_ptr<const TemplateBank> bank = nullptr);
 
-/// The templates for these settings.
 std::shared_ptr<const TemplateBank> make_template_bank(const AccelSettings& settings, int threads);
 
 }  // namespace stretto

@@ -11,7 +11,7 @@ struct SearchSchedule {
   Index workspace_bytes = 0;  ///< For each worker's PeakFinder.
 };
 
-/// All that one worker of a search holds. `from_series` says that it also transforms and whitens.
+/// The device memory of one search worker. With `from_series`, it also transforms and whitens.
 Footprint search_worker_bytes(const Backend& backend, const AccelPlan& plan, bool from_series,
                               int threads);
 

@@ -1,4 +1,4 @@
-// From the peaks of one search to a list of distinct signals.
+// Reduces the peaks of one search to a list of distinct signals.
 #pragma once
 
 #include <span>
@@ -9,12 +9,12 @@
 
 namespace stretto {
 
-/// Going from the most significant peak down, keeps each whose fundamental is at least 15 bins from
-/// all that are kept. The order of `peaks` does not matter.
+/// Takes the peaks by falling significance, and keeps each whose fundamental is at least 15 bins
+/// from all those already kept. The order of `peaks` does not matter.
 std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks);
 
-/// Going down a list, each survivor removes the later candidates that lie within 1.5 bins of a
-/// simple ratio of its own frequency.
+/// In list order, each remaining candidate removes the later ones that lie within 1.5 bins of a
+/// simple ratio times its own frequency.
 std::vector<FourierCandidate> remove_harmonics(std::span<const FourierCandidate> candidates);
 
 }  // namespace stretto

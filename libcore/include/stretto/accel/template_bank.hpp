@@ -46,7 +46,7 @@ class TemplateBank {
     return std::span(taps_).subspan(start_of(z_index, w_index) + parity * width, width);
   }
 
-  /// The whole table, for a backend to copy: for each template, both parities.
+  /// The whole table, for a backend to copy. Each template has parity 0 and then parity 1.
   std::span<const Complex> all_taps() const { return taps_; }
   /// [w_index + max_w_index()][z_index + max_z_index()]: where in all_taps() a template begins.
   std::span<const Index> starts() const { return starts_; }

@@ -1,4 +1,4 @@
-// What the pipelines ask of a processor.
+// The interface that the CPU and CUDA backends give to the pipelines.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@
 
 namespace stretto {
 
-/// Uninitialised memory, aligned for any vector, and the way to free it.
+/// Uninitialised memory, aligned for any SIMD vector, with its deleter.
 using Allocation = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 
 /// One queue of work, used by one host thread at a time. Workers run side by side, which is how
@@ -24,38 +24,38 @@ class Worker {
  public:
   virtual ~Worker() = default;
 
-  /// Device memory. Every worker of the backend may use it.
+  /// Allocates device memory, which every worker of the backend may use.
   virtual Allocation allocate(Index bytes) = 0;
-  /// Host memory that transfers quickly. It is slow to get, so keep it small.
+  /// Allocates pinned host memory, which transfers quickly. Allocation is slow, so ask for little.
   virtual Allocation allocate_pinned(Index bytes) = 0;
 
-  /// Both views have the same rows and columns. They may be the very same memory.
+  /// `from` and `to` have the same shape. They may be the same memory.
   virtual void upload(HostRows<const std::byte> from, DeviceRows<std::byte> to) = 0;
   virtual void download(DeviceRows<const std::byte> from, HostRows<std::byte> to) = 0;
   virtual void copy(DeviceRows<const std::byte> from, DeviceRows<std::byte> to) = 0;
 
   /// Sets every element of row i to values[i].
   virtual void fill_rows(DeviceRows<float> rows, std::span<const float> values) = 0;
-  /// The sum of each row, added in double.
+  /// Returns the sum of each row, accumulated in double precision.
   virtual std::vector<double> sum_rows(DeviceRows<const float> rows) = 0;
 
-  /// This backend's implementation of the stage `S`, which runs on this worker.
+  /// Makes this backend's implementation of the stage `S`, to run on this worker.
   template <class S>
   std::unique_ptr<S> make(const typename S::Spec& spec = {}) {
     return std::unique_ptr<S>(static_cast<S*>(make_stage(typeid(S), &spec).release()));
   }
-  /// make() without its types. See StageTable.
+  /// The type-erased form of make(). See StageTable.
   virtual std::unique_ptr<Stage> make_stage(std::type_index stage, const void* spec) = 0;
 };
 
 /// A choice that changes a backend's speed and leaves its results the same.
 struct Tunable {
   std::string name;
-  std::string workload;        ///< The benchmark that it bears on.
+  std::string workload;        ///< The benchmark whose speed it affects.
   std::vector<Index> choices;  ///< The first is the default.
 };
 
-/// Values of Tunables by name. A backend passes over names and values that it does not offer.
+/// Values of Tunables by name. A backend ignores names and values that it does not offer.
 using Tuning = std::map<std::string, Index>;
 
 /// A processor's peak rates, calculated from its clocks and widths. They are 0 where unknown.
@@ -68,20 +68,20 @@ struct PeakRates {
 struct BackendInfo {
   std::string name;        ///< "cpu" or "cuda".
   std::string device;      ///< The model of the processor.
-  bool is_host = false;    ///< Device memory is host memory, so nothing need be staged.
+  bool is_host = false;    ///< Device memory is host memory, so data need no transfer.
   Index memory_bytes = 0;  ///< Free on the device when it was opened; 0 if is_host.
   PeakRates peak = {};
-  int visible_devices = 1;  ///< Of its kind, itself included.
+  int visible_devices = 1;  ///< The number of devices of this kind, including this one.
 };
 
-/// Any thread may call a backend. It outlives its workers, which outlive what they made.
+/// Any thread may call a backend. It must outlive its workers, and they their stages and memory.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   virtual const BackendInfo& info() const = 0;
   virtual std::vector<Tunable> tunables() const = 0;
-  /// Holds for the stages made from now on. Call it while no other thread uses the backend.
+  /// Applies to the stages made from now on. Call it while no other thread uses the backend.
   virtual void tune(const Tuning& tuning) = 0;
 
   /// `threads` is how many host threads the worker's stages may use.
@@ -93,12 +93,12 @@ class Backend {
     static_assert(S::kHasFootprint);
     return stage_footprint(typeid(S), &spec, threads);
   }
-  /// footprint() without its types. See StageTable.
+  /// The type-erased form of footprint(). See StageTable.
   virtual Footprint stage_footprint(std::type_index stage, const void* spec, int threads) const = 0;
 
   /// The most device memory that workers and stages have held at once since the last call.
   virtual Index take_peak_bytes() = 0;
-  /// The energy that the device has used since some fixed time, if it can tell.
+  /// The energy that the device has used since some fixed time, if the device reports it.
   virtual std::optional<double> energy_j() const { return std::nullopt; }
 };
 
@@ -114,7 +114,7 @@ struct CudaOptions {
 };
 
 /// The one function that the CUDA module exports. It returns a new Backend, or null with the reason
-/// in `failure`. It looks at nothing else unless `build_id` is its own kBuildId.
+/// in `failure`. It checks `build_id` against its own kBuildId before it reads any other argument.
 using CudaFactory = Backend*(const char* build_id, const CudaOptions* options, char* failure,
                              std::size_t failure_size);
 inline constexpr const char* kCudaFactoryName = "stretto_make_cuda_backend";

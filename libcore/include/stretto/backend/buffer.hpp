@@ -7,7 +7,7 @@
 
 namespace stretto {
 
-/// Rows in device memory, adjacent and uninitialised.
+/// Owns contiguous, uninitialised rows in device memory.
 template <class T>
 class DeviceBuffer {
  public:

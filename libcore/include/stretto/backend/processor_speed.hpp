@@ -4,14 +4,23 @@
 namespace stretto {
 
 struct ProcessorSpeed {
-  double raw_bytes_s = 0.0;  ///< From the page cache; a disk is slower.
-  double additions_s = 0.0;  ///< Of one channel's sample to one trial's.
-  double samples_s = 0.0;    ///< Through a search with one template.
+  double raw_bytes_s = 0.0;  ///< Reading from the page cache; a disk is slower.
+  double additions_s = 0.0;  ///< Channel samples added to a trial DM's series.
+  double samples_s = 0.0;    ///< Samples searched with one template.
   double powers_s = 0.0;     ///< Samples times templates, with 8 harmonics.
 };
 
-/// An H100.
-ProcessorSpeed gpu_speed();
-ProcessorSpeed cpu_speed(int threads);
+/// Measured on an H100.
+constexpr ProcessorSpeed gpu_speed() {
+  return {.raw_bytes_s = 1.5e10, .additions_s = 5.8e13, .samples_s = 9.1e9, .powers_s = 3.3e11};
+}
+
+constexpr ProcessorSpeed cpu_speed(int threads) {
+  const double gain = 1.0 + 0.6 * (threads - 1);
+  return {.raw_bytes_s = 1e9 * gain,
+          .additions_s = 1.3e11 * gain,
+          .samples_s = 2.4e7 * gain,
+          .powers_s = 7e8 * gain};
+}
 
 }  // namespace stretto

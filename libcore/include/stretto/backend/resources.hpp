@@ -5,12 +5,12 @@
 
 namespace stretto {
 
-/// What a pipeline may use. These decide the time that it takes, and never its result.
+/// What a pipeline may use. Resources affect its speed, and never its result.
 struct Resources {
   Backend& backend;
   Monitor& monitor;
   int threads = 1;
-  Index memory_bytes = 0;  ///< Bounds the device memory of all workers together.
+  Index memory_bytes = 0;  ///< The limit on the device memory of all workers together.
 };
 
 }  // namespace stretto

@@ -8,17 +8,16 @@
 
 namespace stretto {
 
-/// Reading raw data is bound by the host's copying, so it takes many workers to keep a GPU fed.
+/// Copying on the host limits how fast raw data are read, so a GPU needs this many workers.
 inline constexpr int kRawDataWorkers = 8;
 
 /// The device memory that one worker takes if it has `threads` host threads.
 using WorkerBytes = std::function<Index(int threads)>;
 
-/// The most workers worth running, up to `limit`. On the host, each gets the same number of
-/// threads.
+/// The most workers worth running, up to `limit`. On the CPU backend, it divides the thread count.
 int max_workers(const Resources& resources, Index limit);
 
-/// The most of those that fit the memory budget together. It is at least 1.
+/// Like max_workers(), but reduced until the workers fit the memory budget. It is at least 1.
 int fit_workers(const Resources& resources, Index limit, const WorkerBytes& worker_bytes);
 
 /// The limit on workers for a pipeline that takes `items` series or spectra one by one.

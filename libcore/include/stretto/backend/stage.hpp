@@ -2,7 +2,7 @@
 // chunk or transforming a series. Every stage follows these rules:
 //
 // - A call has finished when it returns.
-// - It allocates when it is made, and borrows its worker and the plans in its Spec.
+// - It allocates its memory on construction, and refers to its worker and the plans in its Spec.
 // - It gives the same bits for any number of threads and any size of chunk, batch or workspace.
 #pragma once
 
@@ -14,13 +14,13 @@
 
 namespace stretto {
 
-/// The device memory that a stage needs, and the most that makes it any faster.
+/// The least device memory that a stage needs, and the amount beyond which it gets no faster.
 struct Footprint {
   Index least = 0;
   Index preferred = least;
 };
 
-/// The base of every stage's interface. An interface also names its `Spec`: what it is made from.
+/// The base of every stage's interface. Each also defines `Spec`, from which the stage is made.
 class Stage {
  public:
   /// An interface sets this to true if schedules ask Backend::footprint() about it.
@@ -29,7 +29,7 @@ class Stage {
   virtual ~Stage() = default;
 };
 
-/// The stages that a backend makes for one subject. Each subject has one in its factory.hpp.
+/// Lists the stages that a backend makes for one subject. Each subject has one in its factory.hpp.
 template <class... Stages>
 struct Factory {};
 
@@ -38,8 +38,7 @@ struct Factory {};
 ///     template <class S> static std::unique_ptr<S> make(const Impl::Context&, const S::Spec&);
 ///     template <class S> static Footprint footprint(const Impl::Device&, const S::Spec&);
 ///
-/// Each stage's source file specialises these, so one that a backend lacks is an error at link
-/// time.
+/// Each stage's source file specialises these, so a missing stage is an error at link time.
 template <class Impl>
 class StageTable {
  public:

@@ -9,8 +9,8 @@
 
 namespace stretto {
 
-/// The step of the even grid that runs from the lowest channel to the highest. Formats that know
-/// only even grids store it as the channel width, so that both ends of the band are true.
+/// The step of an even grid from the lowest channel to the highest. Formats that support only even
+/// grids store it as the channel width, so that both ends of the band are correct.
 inline double mean_spacing_mhz(std::span<const double> freq_mhz, double channel_width_mhz) {
   constexpr double kRounding = 1e-9;
   const auto steps = static_cast<double>(freq_mhz.size() - 1);

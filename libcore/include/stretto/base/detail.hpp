@@ -4,7 +4,7 @@
 
 namespace stretto {
 
-/// A named value, in words for people.
+/// A label and its value, as text for a report.
 struct Detail {
   std::string name;
   std::string value;

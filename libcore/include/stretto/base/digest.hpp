@@ -6,8 +6,7 @@
 
 namespace stretto {
 
-/// The 64-bit FNV-1a hash of all that is added. It shows accidents, and is no defence against
-/// intent.
+/// The 64-bit FNV-1a hash of all the bytes added. It detects accidents, but is not cryptographic.
 class Digest {
  public:
   Digest& add(std::string_view bytes) {

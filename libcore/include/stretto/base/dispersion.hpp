@@ -3,7 +3,7 @@
 
 namespace stretto {
 
-/// The delay of a cold plasma, with the constant that pulsar timing fixes by convention.
+/// The cold-plasma delay, with the conventional dispersion constant of pulsar timing.
 constexpr double dispersion_delay_s(double dm, double freq_mhz) {
   return dm / (0.000241 * freq_mhz * freq_mhz);
 }

@@ -21,7 +21,7 @@ class Error : public std::runtime_error {
   bool names_file_ = false;
 };
 
-/// The options make no sense, whatever the input.
+/// The options are invalid for any input.
 class UsageError : public Error {
   using Error::Error;
 };
@@ -51,7 +51,7 @@ inline void require(bool holds, const char* contract) {
 /// Receives one line, "file: what was guessed or repaired". May be called from any thread.
 using WarningHandler = std::function<void(const std::string&)>;
 
-/// Where a long job says what it notices on the way. Any thread may call these.
+/// The callbacks through which a long job reports notes, warnings and failures, from any thread.
 struct Messages {
   WarningHandler note;
   WarningHandler warn;

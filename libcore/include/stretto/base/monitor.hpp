@@ -11,13 +11,13 @@ namespace stretto {
 
 struct StepTime {
   std::string step;
-  double seconds = 0.0;  ///< Summed over workers, so the stages can add up to more than the run.
+  double seconds = 0.0;  ///< Summed over workers, so the steps can add up to more than the run.
 };
 
-/// Adds each time to the total of its stage.
+/// Adds each time to the total of its step.
 void add_times(std::vector<StepTime>& totals, const std::vector<StepTime>& times);
 
-/// Collects the time that each stage takes, and the progress of a run. Any thread may call it.
+/// Collects the time that each step takes, and the progress of a run. Any thread may call it.
 class Monitor {
  public:
   using ProgressHandler = std::function<void(double fraction_done)>;
@@ -25,20 +25,20 @@ class Monitor {
   Monitor() = default;
   explicit Monitor(ProgressHandler on_progress) : on_progress_(std::move(on_progress)) {}
 
-  /// Calls `work`, charges its time to `stage`, and returns what it returns.
+  /// Calls `work`, adds its time to `step`, and returns its result.
   template <class Work>
   decltype(auto) time(const char* step, Work&& work) {
     const Stopwatch stopwatch{*this, step};
     return std::forward<Work>(work)();
   }
 
-  /// In the order in which the stages first finished.
+  /// Lists the steps in the order in which they first finished.
   std::vector<StepTime> times() const;
   void clear_times();
 
-  /// Starts the progress afresh, for a run that calls this many pipelines. There is one otherwise.
+  /// Resets the progress, for a run that calls this many pipelines. The default is one.
   void expect_pipelines(double count);
-  /// Adds a fraction of one pipeline's work to what is done.
+  /// Advances the progress by a fraction of one pipeline's work.
   void advance(double fraction);
 
  private:

@@ -35,7 +35,7 @@ struct Mjd {
   }
 };
 
-/// J2000.
+/// Equatorial coordinates, J2000.
 struct SkyPosition {
   double ra_deg = 0.0;
   double dec_deg = 0.0;
@@ -46,18 +46,18 @@ struct SkyPosition {
 
 double separation_deg(const SkyPosition& a, const SkyPosition& b);
 
-/// Data that lie further apart in time than this are taken to be of different observations.
+/// Data that are further apart in time than this count as different observations.
 inline constexpr double kMaxObservationGap_s = kSecondsPerDay;
 /// A place on the Earth: X, Y and Z in the ITRF. Zeros are the geocentre.
 using SitePosition_m = std::array<double, 3>;
 
-/// Whether a position is as far from the geocentre as some part of the Earth's surface.
+/// Whether a position is 6350 to 6390 km from the geocentre, as the Earth's surface is.
 inline bool is_on_the_ground(const SitePosition_m& site) {
   const double radius_m = std::hypot(site[0], site[1], site[2]);
   return radius_m >= 6.35e6 && radius_m <= 6.39e6;
 }
 
-/// The description that raw data hand on to everything made from them. Unknown text is empty.
+/// The metadata that every product inherits from the raw data. Unknown strings are empty.
 struct Observation {
   std::string telescope;
   std::string instrument;

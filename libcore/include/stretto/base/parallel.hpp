@@ -1,4 +1,4 @@
-// Host threads with exceptions brought back to the caller.
+// Runs work on host threads, and rethrows their exceptions in the caller.
 #pragma once
 
 #include <atomic>
@@ -38,8 +38,8 @@ class FirstFailure {
 };
 
 /// Lets the calling thread, and those that it starts, run on any of the job's processors. With
-/// OMP_PROC_BIND or OMP_PLACES set, OpenMP confines them all to its first place. A tool calls this
-/// for its main thread; the library leaves its caller's thread alone.
+/// OMP_PROC_BIND or OMP_PLACES set, OpenMP would pin them all to its first place. A tool calls this
+/// for its main thread; the library never changes the affinity of its caller's thread.
 void unbind_thread();
 
 /// The number of the job's processors, or OMP_NUM_THREADS if that is less.

@@ -1,4 +1,4 @@
-// Borrowed two-dimensional views. The type says whether the host may touch the elements.
+// Non-owning two-dimensional views. The type says whether the host may access the elements.
 #pragma once
 
 #include <concepts>
@@ -12,7 +12,7 @@ namespace stretto {
 
 enum class Space { host, device };
 
-/// rows() rows of columns() adjacent elements, whose starts are stride() elements apart.
+/// A view of rows() rows of columns() contiguous elements. Rows start stride() elements apart.
 template <class T, Space Where>
 class RowsView {
  public:
@@ -75,7 +75,7 @@ class RowsView {
 template <class T>
 using HostRows = RowsView<T, Space::host>;
 
-/// Memory that a backend allocated, and that only it may touch. For the CPU it is host memory.
+/// Memory that a backend allocated, and that only it may access. For the CPU it is host memory.
 template <class T>
 using DeviceRows = RowsView<T, Space::device>;
 

@@ -1,5 +1,5 @@
-// From the periodic candidates of every trial to one list: where it ends, which of its candidates
-// are folded, and what the folds change.
+// Makes one list from the periodic candidates of every trial DM: sets its threshold, folds the best
+// candidates, and sifts again with the results.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ namespace stretto {
 struct ListSettings {
   SiftSettings sifting = {};
   KnownPulsars known = {};
-  /// If set, the list ends at the sigma at which noise would put this many candidates on it.
+  /// If set, the threshold is the sigma at which noise would put this many candidates on the list.
   std::optional<double> noise_limit = 0.01;
   int folds = 50;  ///< How many of the best candidates to fold.
 };
@@ -28,25 +28,24 @@ struct ListSettings {
 using FoldCandidates = std::function<std::vector<std::shared_ptr<const FoldResult>>(
     std::span<const Candidate* const> candidates, bool clipped)>;
 
-/// Clipping removes the pulses of a pulsar so bright that they stand out at DM 0. What is left has
-/// a false DM, and may pass for interference. This says whether that can have happened.
+/// Whether clipping may have removed the candidate's pulses. That happens to a pulsar so bright
+/// that they stand out at DM 0. What is left has a false DM, and may look like interference.
 bool may_be_clipped(const Candidate& candidate, const RemovedSamples& removed);
 
 class BeamList {
  public:
-  /// Sifts and labels the candidates of the plan's periodic searches. It borrows `plan` and
-  /// `settings`.
+  /// Sifts and labels the periodic candidates. `plan` and `settings` must outlive the list.
   BeamList(const BeamPlan& plan, CandidateList candidates, const ListSettings& settings);
 
   const CandidateList& candidates() const { return list_; }
   CandidateList take() && { return std::move(list_); }
 
-  /// Folds the best candidates, and the strongest that were taken for interference near DM 0, and
+  /// Folds the best candidates, and the strongest that were classed as interference near DM 0. Then
   /// sifts again with the DMs that the folds measured. Returns whether all folds succeeded.
   bool fold_best(const RemovedSamples& removed, const FoldCandidates& fold);
 
-  /// Describes the strongest candidate that was left out as noise, if it only just was; or one
-  /// that was left out for its few hits, if noise does not explain it.
+  /// Describes the strongest candidate rejected for too few hits, if noise is unlikely to explain
+  /// it; otherwise the strongest rejected as noise, if it is close to the threshold.
   std::optional<std::string> describe_best_left_out() const;
 
  private:

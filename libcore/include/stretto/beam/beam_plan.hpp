@@ -1,4 +1,4 @@
-// The science of searching one observation, or beam: every trial DM, and the searches of each.
+// The plan for searching one observation, or beam: its trial DMs, and the searches run on each.
 #pragma once
 
 #include <memory>
@@ -10,9 +10,9 @@ namespace stretto {
 
 /// Trials are numbered through all the ranges, in order.
 struct BeamPlan {
-  /// By rising DM. Each has its own downsampling, and series of an even length.
+  /// Sorted by rising DM. Each range has its own downsampling, and series of an even length.
   std::vector<DedispersionPlan> ranges;
-  /// Their methods have different names.
+  /// No two searches have the same method name.
   std::vector<std::shared_ptr<const Search>> searches;
 
   Index trials() const { return trials_of(std::ssize(ranges) - 1).end; }
@@ -32,13 +32,13 @@ struct BeamPlan {
     return found;
   }
 
-  /// The rough time to dedisperse one trial of a range and run every search on it, without reading
-  /// the raw data. Throws InputError if some search has nothing to search there.
+  /// Estimates the time to dedisperse one trial of a range and run every search on it, excluding
+  /// the reading of raw data. Throws InputError if some search has nothing to search there.
   double trial_time_s(Index range, const ProcessorSpeed& speed) const;
 };
 
-/// Cuts the trials into `shards` stretches of about equally many samples, and returns number
-/// `shard`, from 0. Some are empty if there are more shards than trials.
+/// Splits the trials into `shards` consecutive parts with about equally many samples, and returns
+/// number `shard`, from 0. Some are empty if there are more shards than trials.
 Range shard_trials(const BeamPlan& plan, Index shard, Index shards);
 
 }  // namespace stretto

@@ -16,11 +16,11 @@ struct BeamPass {
   Index block_bytes = 0;
 };
 
-/// The device memory that the stages take beside the block, for one range.
+/// The device memory that the stages need for one range, in addition to the dedispersed block.
 Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Index range);
 
-/// Passes that make up some ascending stretches of trials, and each fit on any of the devices.
-/// Throws DeviceError if one series does not, and InputError if a range leaves nothing to search.
+/// Splits ascending ranges of trials into passes that each fit on any of the devices. Throws
+/// DeviceError if not even one series fits, and InputError if a DM range has nothing to search.
 std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const BeamPlan& plan,
                                     std::span<const Range> trials);
 

@@ -1,4 +1,4 @@
-// Which DMs a beam is searched at.
+// Chooses the trial DMs of a beam.
 #pragma once
 
 #include <optional>
@@ -14,8 +14,7 @@ struct TrialDmSettings {
   static constexpr double kDefaultHighDm = 1000.0;
 
   double low_dm = 0.0;  ///< (-lodm)
-  /// (-hidm) By default kDefaultHighDm, or the DM whose sweep takes half of the data if that is
-  /// less.
+  /// (-hidm) By default the lesser of kDefaultHighDm and the DM whose sweep takes half the data.
   std::optional<double> high_dm = {};
   /// (-cohdm) The DM that the instrument removed within each channel, if the header does not say.
   std::optional<double> coherent_dm = {};
@@ -28,8 +27,8 @@ struct TrialDmSettings {
   std::optional<Index> samples = {};  ///< (-numout) Cut or pad each series to this length.
 };
 
-/// The DMs, downsampling and length of each range. `header_coherent_dm` is what the data say of
-/// themselves, and every planned downsampling divides `block_spectra`. Throws UsageError.
+/// Returns the DMs, downsampling and length of each range. `header_coherent_dm` comes from the
+/// data's header. Every planned downsampling divides `block_spectra`. Throws UsageError.
 std::vector<DedispersionSettings> choose_trial_dms(const TrialDmSettings& settings,
                                                    const RawShape& shape, double header_coherent_dm,
                                                    Index block_spectra, const WarningHandler& warn);

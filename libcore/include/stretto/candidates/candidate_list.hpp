@@ -12,13 +12,13 @@ namespace stretto {
 
 /// The periodic candidates of all the searches of one observation.
 struct CandidateList {
-  /// Adds a series and what was found in it, which takes its file, DM, epoch and frame from it. A
-  /// series without candidates counts too, in the tests across DMs.
+  /// Adds a series and its candidates, which take their file, DM, epoch and frame from it. A series
+  /// without candidates must be added too, because it counts in the tests across DMs.
   void add(SearchedSeries series, std::vector<Candidate> found = {});
 
-  /// Those that sift() kept: from the highest single_trial_sigma down, with near_dm_zero ones last.
+  /// The candidates that sift() kept, by falling single_trial_sigma, with near_dm_zero ones last.
   std::vector<std::reference_wrapper<const Candidate>> kept() const;
-  /// Distinct, and rising.
+  /// The distinct DMs of the searches, ascending.
   std::vector<double> trial_dms() const;
 
   std::vector<SearchedSeries> searches;
@@ -31,7 +31,7 @@ struct CandidateList {
 
 /// Throws InputError, naming two of their files, unless the searches can all be of one observation.
 /// They must agree in the source's name and position, where those are known, and leave no gap of
-/// more than a day. Segments and repeated searches pass.
+/// more than a day. Segments of an observation and repeated searches are accepted.
 void check_one_observation(std::span<const SearchedSeries> searches);
 
 }  // namespace stretto

@@ -11,16 +11,16 @@
 namespace stretto {
 
 struct KnownPulsars {
-  std::vector<CataloguePulsar> pulsars;  ///< What is not known of one is not tested.
+  std::vector<CataloguePulsar> pulsars;  ///< A property that a pulsar lacks is not tested.
   double radius_deg = 1.0;
-  /// A fraction of the period. This much allows for an orbital speed of 150 km/s, with the Earth's.
-  /// A pulsar whose orbit is known to be faster gets what that needs.
+  /// The tolerance as a fraction of the period. The default allows for an orbital speed of 150 km/s
+  /// plus the Earth's. It is widened for a pulsar whose orbit is known to be faster.
   double period_tolerance = 6e-4;
 };
 
-/// Of the pulsars that agree in position, DM and period, the one with the simplest ratio, and then
-/// the nearest in period. A position of 0, 0 is taken as never set. docs/candidates.md has the
-/// rules.
+/// Finds the pulsar that agrees in position, DM and period. Of several, it picks the simplest ratio
+/// of periods, and then the nearest period. A position of 0, 0 counts as unknown.
+/// docs/candidates.md has the rules.
 std::optional<KnownMatch> identify(const KnownPulsars& known, const Candidate& candidate,
                                    const std::optional<SkyPosition>& beam);
 

@@ -20,7 +20,7 @@ struct SiftSettings : SiftCuts {
   std::vector<Birdie> birdies_hz;
   std::vector<Birdie> birdies_ms;
 
-  /// The least sigma that the search gave any hit. Unlike min_sigma, it allows for the trials.
+  /// A candidate's best search_sigma must reach this. Unlike min_sigma, it is corrected for trials.
   double min_search_sigma = 0.0;
 
   /// A signal that is strongest at or below this DM is interference...
@@ -37,12 +37,11 @@ struct SiftSettings : SiftCuts {
 
 /// Gives each candidate of the list a verdict, and ranks those that are kept. It can be called
 /// again, after folding or with other settings. The order of the searches matters only between
-/// exact copies of a candidate, and their durations may differ. The time taken grows as n log n.
+/// exact copies of a candidate, and their durations may differ. It takes O(n log n) time.
 ///
-/// With keep_unresolved_dm, the DM of a candidate's fold overrules the search's. If it is above
-/// low_dm by three errors, or above it and five errors from 0, the candidate passes the low-DM
-/// tests. Otherwise, if it is three errors below low_dm + low_dm_reach, the candidate is
-/// near_dm_zero at best.
+/// With keep_unresolved_dm, the DM of a candidate's fold overrules the search's. The candidate
+/// passes the low-DM tests if that DM is 3 sigma above low_dm, or is above low_dm and 5 sigma from
+/// 0. Otherwise, a DM 3 sigma below low_dm + low_dm_reach makes it near_dm_zero at best.
 void sift(CandidateList& list, const SiftSettings& settings);
 
 }  // namespace stretto

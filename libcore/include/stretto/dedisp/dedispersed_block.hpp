@@ -21,7 +21,7 @@ inline std::vector<double> all_dms(std::span<const DedispersionPlan> plans) {
   return dms;
 }
 
-/// The series of consecutive trials of a plan, one to a row, in device memory. It borrows both.
+/// A view of the series of a plan's consecutive trials, one per row, in device memory.
 class DedispersedBlock final : public SeriesSource {
  public:
   DedispersedBlock(const DedispersionPlan& plan, Index first_trial, DeviceRows<const float> rows)

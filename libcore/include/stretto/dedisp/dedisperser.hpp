@@ -10,7 +10,7 @@
 namespace stretto {
 
 /// Evaluates a DedispersionPlan for the trials of one DelayPatterns. Samples are counted after
-/// downsampling. It remembers the last `chunk_samples + sweep` samples that it was given.
+/// downsampling. It buffers the last `chunk_samples + sweep` samples that were loaded.
 class Dedisperser : public Stage {
  public:
   struct Spec {
@@ -20,12 +20,12 @@ class Dedisperser : public Stage {
   };
   static constexpr bool kHasFootprint = true;
 
-  /// Takes samples from `first_sample` on: `spectra` is [downsample * samples][spectrum_bytes],
-  /// with adjacent rows. Each call carries on where the last ended, or else starts afresh.
+  /// Loads samples from `first_sample` on. `spectra` is [downsample * samples][spectrum_bytes], and
+  /// contiguous. Unless they follow on from the previous call's, the buffer is emptied first.
   virtual void load(Index first_sample, DeviceRows<const std::byte> spectra) = 0;
 
-  /// Writes series[trial][t] for at most `chunk_samples` samples from `first_sample`. They, and
-  /// the `sweep` samples after them, must be among those remembered.
+  /// Writes series[trial][t] for at most `chunk_samples` samples from `first_sample`. They, and the
+  /// `sweep` samples after them, must be in the buffer.
   virtual void run(Index first_sample, DeviceRows<float> series) = 0;
 };
 

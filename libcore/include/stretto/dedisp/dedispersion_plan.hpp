@@ -1,4 +1,4 @@
-// The science of a dedispersion: which samples are added for each trial DM.
+// The plan of a dedispersion: which samples are added for each trial DM.
 #pragma once
 
 #include <cmath>
@@ -18,7 +18,7 @@ inline constexpr Index kMaxTrials = 1'000'000;
 inline constexpr int kMaxDownsample = 4096;
 inline constexpr int kMaxDecimation = 512;
 
-/// The shortest length, not under `samples`, of those that PRESTO picks for a fast transform.
+/// The shortest of PRESTO's fast FFT lengths that is at least `samples`.
 Index good_length(Index samples);
 
 struct DedispersionSettings {
@@ -26,23 +26,23 @@ struct DedispersionSettings {
   int downsample = 1;
   Index output_samples = 0;  ///< 0 stands for good_length() of the data.
   int group_channels = 0;    ///< See DelayPatterns. 0 picks the size that needs least work.
-  /// It covers the raw data. Without one, the series keep the raw data's times.
+  /// It must cover the raw data. Without a track, the series keep the raw data's times.
   std::optional<BarycentricTrack> barycentre = {};
-  /// Made for the same raw data. Without one, they are taken as they are.
+  /// It must be made for the same raw data. If it is null, they are not cleaned.
   std::shared_ptr<const CleaningPlan> cleaning = {};
-  /// The series start here, and so must the track.
+  /// The series start at this spectrum, and so must the track.
   Index first_spectrum = 0;
-  /// If not 0, dedispersion has two stages. The channels of each of this many sub-bands are aligned
-  /// at the mean of the DMs, to the nearest spectrum; a trial then shifts whole sub-bands by whole
+  /// If not 0, dedispersion has two steps. The channels of each of this many sub-bands are aligned
+  /// at the mean of the DMs, to the nearest spectrum. A trial then shifts whole sub-bands by whole
   /// output samples.
   int subbands = 0;
-  /// Stop after the first stage. There is one DM, and each sub-band is a trial. Nothing is padded.
+  /// Stop after the first step. There is one DM, and each sub-band is a trial. Nothing is padded.
   bool keep_subbands = false;
   /// An output sample is the sum of its `downsample` spectra, and not their mean.
   bool sum_spectra = false;
 };
 
-/// How sums are held. Both integer kinds are exact, so they do not depend on the order of addition.
+/// The type of the sums. Both integer types are exact, so the order of addition does not matter.
 enum class SumType {
   packed,   ///< A sum over all channels is under 2^23, and one over a group under 2^15.
   integer,  ///< A sum over all channels is under 2^32.
@@ -59,17 +59,17 @@ enum class SumType {
 /// Shifts that are finer than an output sample must come before the downsampling. Then downsample()
 /// is 1, and each run of decimation() samples of the series is replaced by its mean or its sum.
 ///
-/// The first data_samples() of the output are those of the result that sample_map() names, and
-/// later ones hold their mean. With a barycentric track, delays are those of the frequencies at the
-/// barycentre.
+/// The first data_samples() of the output are picked from that result by sample_map(), and later
+/// ones are padded with their mean. With a barycentric track, the delays are computed from the
+/// frequencies at the barycentre.
 class DedispersionPlan {
  public:
   /// Throws UsageError for impossible settings, and InputError if they do not suit the data.
   DedispersionPlan(const RawShape& raw, DedispersionSettings settings);
 
-  /// Of the spectra that are dedispersed, which is after any cleaning.
+  /// The layout of the spectra that are dedispersed, after any cleaning.
   const RawLayout& layout() const { return layout_; }
-  /// Null if there is none.
+  /// Null if the data are not cleaned.
   const CleaningPlan* cleaning() const { return settings_.cleaning.get(); }
   const std::vector<double>& dms() const { return settings_.dms; }
   Index trials() const { return std::ssize(settings_.dms); }
@@ -96,26 +96,26 @@ class DedispersionPlan {
     return {first, first + summed_channels_};
   }
 
-  /// In samples of x, after the trial's highest channel. It is never negative, and never falls as
-  /// the DM rises. With sub-bands it need not fall with frequency.
+  /// A channel's delay behind the trial's highest channel, in samples of x. It is never negative,
+  /// and never falls as the DM rises. With sub-bands it need not fall with frequency.
   int delay(Index trial, int channel) const {
     const double shift = std::floor(settings_.dms[trial] * delay_per_dm_[channel] + 0.5);
     return static_cast<int>(shift) * decimation_ + delay_in_subband_[channel];
   }
 
-  /// Of some trials: the one of the highest DM, and their longest delay.
+  /// Among `trials`: the trial with the highest DM, and the longest delay.
   Index highest_trial(Range trials) const;
   int sweep(Range trials) const;
 
   SumType sum_type() const;
-  /// What it would be with groups of another size.
+  /// The type that the sums would have with another group size.
   SumType sum_type(int group_channels) const;
   /// For integer data, the largest x[c][t] once sample_bias() is added to each raw sample.
   Index largest_sample() const;
 
   /// The stretches of the output that come from recorded spectra, not from gaps or padding.
   const std::vector<Range>& recorded() const { return recorded_; }
-  /// The same for any stretches of spectra, which are in ascending order.
+  /// Maps ascending ranges of spectra to the ranges of output samples that come from them.
   std::vector<Range> output_of(const std::vector<Range>& spectra) const;
 
  private:
@@ -130,7 +130,8 @@ class DedispersionPlan {
   double top_delay_per_dm_s_ = 0.0;
   SampleMap sample_map_;
   Index data_samples_ = 0;
-  std::vector<double> delay_per_dm_;   // [channel]; float would misplace a channel in 1 trial of 9
+  /// [channel]. Floats would round a delay wrongly in 1 trial of 9.
+  std::vector<double> delay_per_dm_;
   std::vector<int> delay_in_subband_;  // [channel]
   std::vector<Range> recorded_;
 };

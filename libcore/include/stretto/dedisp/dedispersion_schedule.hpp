@@ -6,15 +6,15 @@
 
 namespace stretto {
 
-/// One reading of the raw data. Each worker takes a stretch of time, a chunk after another.
+/// One reading of the raw data. Each worker takes a range of time, one chunk at a time.
 struct DedispersionPass {
-  DelayPatterns patterns;  ///< With the trials of this pass.
+  DelayPatterns patterns;  ///< It also holds the trials of this pass.
   int workers = 1;
   Index chunk_samples = 0;  ///< Before any decimation.
-  Index load_samples = 0;   ///< How many go to the device at a time.
+  Index load_samples = 0;   ///< The samples uploaded at a time.
 };
 
-/// The pass for as many of `trials`, from the first, as are worth taking together.
+/// Schedules one pass, for as many of the first `trials` as are worth dedispersing together.
 DedispersionPass schedule_dedispersion(const Resources& resources, const DedispersionPlan& plan,
                                        Range trials);
 

@@ -25,8 +25,8 @@ struct Sampling {
 
 Sampling sampling_of(const RawShape& raw);
 
-/// Whether a plan made for one suits the other: each figure agrees within 1%, which allows for
-/// numbers that were rounded as they were typed.
+/// Whether a plan made for one sampling suits the other. Each figure must agree within 1%, which
+/// allows for rounded numbers typed by a user.
 bool is_alike(const Sampling& a, const Sampling& b);
 
 /// The defaults are those of PRESTO's DDplan.py. DMs are in cm^-3 pc.
@@ -34,14 +34,14 @@ struct DmPlanSettings {
   Sampling sampling;
   double low_dm = 0.0;
   double high_dm = 1000.0;
-  double coherent_dm = 0.0;    ///< What was removed within each channel.
+  double coherent_dm = 0.0;    ///< The DM that was removed coherently within each channel.
   double resolution_s = 0.0;   ///< Smearing up to this is acceptable at any DM.
   Index block_spectra = 1024;  ///< Every downsampling divides it.
-  int subbands = 0;            ///< 0 for dedispersion in one stage.
-  int processors = 1;          ///< A row's calls, or without sub-bands its DMs, are a multiple.
+  int subbands = 0;            ///< 0 for dedispersion without sub-bands.
+  int processors = 1;          ///< It divides a range's calls, or its DMs without sub-bands.
 };
 
-/// `count` DMs from `low_dm` on, each as a person would write it: 0.3, and not 3 * 0.1.
+/// Returns `count` DMs from `low_dm` on, rounded to 14 digits so that 3 * 0.1 gives 0.3.
 std::vector<double> evenly_spaced_dms(double low_dm, double dm_step, Index count);
 
 /// Evenly spaced trials that share a downsampling.
@@ -51,22 +51,22 @@ struct DmRange {
   Index trials = 0;
   int downsample = 1;
 
-  /// One step past the last trial, where the next row starts.
+  /// One step past the last trial, where the next range starts.
   double end_dm() const { return low_dm + static_cast<double>(trials) * dm_step; }
-  /// Rounded to nine decimals, so that 3 * 0.1 is the 0.3 that is meant.
+  /// A trial's DM, rounded to nine decimals so that 3 * 0.1 gives 0.3.
   double dm(Index trial) const;
   std::vector<double> dms() const;
 };
 
-struct PlannedRow : DmRange {
-  /// With sub-bands: the trials that share one set of them, which divides `trials`, and the DM step
-  /// between sets for which the row was planned. Both are 0 without.
+struct PlannedRange : DmRange {
+  /// A call is the trials that share one set of sub-bands; their number divides `trials`.
+  /// subband_dm_step is the planned DM step between sets. Both are 0 without sub-bands.
   Index trials_per_call = 0;
   double subband_dm_step = 0.0;
-  double work_fraction = 0.0;  ///< The row's share of the plan's output samples.
+  double work_fraction = 0.0;  ///< The range's share of the plan's output samples.
 };
 
-/// The widths by which a pulse is smeared, at worst.
+/// The worst-case smearing of a pulse, by its cause.
 struct Smearing {
   double sampling_s = 0.0;     ///< The raw sample time.
   double downsampled_s = 0.0;  ///< The output's sample time.
@@ -78,25 +78,25 @@ struct Smearing {
   double total_s() const;
 };
 
-/// What limits the resolution of any plan, and so decides the first row.
+/// What limits the resolution of any plan, and so decides the first range.
 struct ResolutionLimits {
   Smearing finest;                  ///< DmPlan::least_smearing() at the start of the range.
   double least_channel_s = 0.0;     ///< The least smearing across a channel in the range of DMs.
-  double best_s = 0.0;              ///< The most of the above's terms and the resolution asked for.
+  double best_s = 0.0;              ///< The largest of those terms and the resolution asked for.
   bool is_set_by_channels = false;  ///< The first downsampling follows from least_channel_s.
   bool is_oversampled = false;      ///< The raw samples are shorter than they need be.
-  int downsample = 1;               ///< The first that is worth using.
-  double ideal_dm_step = 0.0;       ///< It smears by one sample of that downsampling.
+  int downsample = 1;               ///< The first downsampling that is worth using.
+  double ideal_dm_step = 0.0;       ///< The step that smears by one downsampled sample.
 };
 
 struct DmPlan {
   DmPlanSettings settings;
   ResolutionLimits limits;
-  /// At least one. They adjoin, from low_dm to at least high_dm, with rising downsampling.
-  std::vector<PlannedRow> rows;
+  /// One or more, running without gaps from low_dm to at least high_dm, with rising downsampling.
+  std::vector<PlannedRange> ranges;
 
-  Smearing smearing(const PlannedRow& row, double dm) const;
-  /// The same with no downsampling and the finest step: what no plan can improve on.
+  Smearing smearing(const PlannedRange& range, double dm) const;
+  /// The smearing with no downsampling and the finest step, which no plan can improve on.
   Smearing least_smearing(double dm) const;
 };
 

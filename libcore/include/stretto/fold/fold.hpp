@@ -10,16 +10,16 @@
 
 namespace stretto {
 
-/// The samples of one sub-band in one subint.
+/// The moments of the samples of one sub-band in one subint.
 struct FoldMoments {
   double samples = 0.0;
   double mean = 0.0;
   double variance = 0.0;
 };
 
-/// A subint seldom holds a whole number of turns. So a bin has the sum of its samples' departures
-/// from their mean, plus an even share of their total: every sample counts, and the level leaves no
-/// step.
+/// A subint seldom holds a whole number of turns, so bins get unequal numbers of samples. To keep
+/// the mean from leaving a step, a bin holds the sum of its samples minus their subint's mean, plus
+/// an equal share of the subint's total. Profiles are indexed by subint * subbands + subband.
 struct FoldCube {
   FoldSpec spec;
   int subints = 0;
@@ -27,18 +27,18 @@ struct FoldCube {
   std::vector<double> profiles;      ///< [subint][subband][bin], with no shifts.
   std::vector<FoldMoments> moments;  ///< [subint][subband]
 
-  std::span<const double> profile(Index cell) const {
-    return std::span(profiles).subspan(cell * spec.bins, spec.bins);
+  std::span<const double> profile(Index index) const {
+    return std::span(profiles).subspan(index * spec.bins, spec.bins);
   }
   // The mean of a profile's bins, and the variance that white noise would give them.
-  double bin_mean(Index cell) const { return moments[cell].mean * bin_samples(cell); }
-  double bin_variance(Index cell) const { return moments[cell].variance * bin_samples(cell); }
-  double bin_samples(Index cell) const { return moments[cell].samples / spec.bins; }
+  double bin_mean(Index index) const { return moments[index].mean * bin_samples(index); }
+  double bin_variance(Index index) const { return moments[index].variance * bin_samples(index); }
+  double bin_samples(Index index) const { return moments[index].samples / spec.bins; }
 };
 
 struct FoldSource {
   const RawSource& raw;
-  const CleaningPlan* cleaning = nullptr;  ///< Null takes the data as they are.
+  const CleaningPlan* cleaning = nullptr;  ///< If null, the data are not cleaned.
 
   RawLayout layout() const {
     return cleaning != nullptr ? cleaning->cleaned_layout() : raw.shape().layout;
@@ -51,8 +51,8 @@ struct FoldPass {
   int workers = 1;
 };
 
-/// The pass for as many of `specs`, from the first, as fit the budget. They should be in order of
-/// DM. Throws DeviceError if not even one does.
+/// Schedules one pass, for as many of the first `specs` as fit the budget. They should be sorted by
+/// DM. Throws DeviceError if not even one fits.
 FoldPass schedule_folds(const Resources& resources, const FoldSource& source,
                         const FoldGeometry& geometry, std::span<const FoldSpec> specs);
 
@@ -61,7 +61,7 @@ struct FoldedPass {
   RemovedSamples removed;
 };
 
-/// Advances the monitor by `progress` in all.
+/// Folds one pass, and advances the monitor by `progress` in total.
 FoldedPass fold(const Resources& resources, const FoldSource& source, const FoldPass& pass,
                 double progress);
 

@@ -1,4 +1,4 @@
-// The science of folding: which samples are added, and into which bins.
+// The plan of a fold: which samples are added, and into which bins.
 #pragma once
 
 #include <span>
@@ -26,9 +26,9 @@ struct FoldGeometry {
   int subband_channels;
   std::vector<double> freq_mhz;  ///< [channel]: centres as observed, ascending.
   double channel_width_mhz;
-  /// [channel]: behind the top channel, at the frequencies of the barycentre.
+  /// [channel]: the delay behind the top channel, at barycentric frequencies.
   std::vector<double> delay_per_dm_s;
-  double top_delay_per_dm_s;  ///< Of the top channel, behind infinite frequency.
+  double top_delay_per_dm_s;  ///< The top channel's delay behind infinite frequency.
 
   int channels() const { return static_cast<int>(delay_per_dm_s.size()); }
   double duration_s() const { return static_cast<double>(spectra.size()) * sample_time_s; }
@@ -41,19 +41,19 @@ struct FoldGeometry {
   /// order of the additions.
   Index step_samples() const;
 
-  /// [channel]: the whole samples by which it lags the top channel of its sub-band.
+  /// [channel]: the delay behind the top channel of its sub-band, in whole samples.
   std::vector<int> delays(double dm) const;
 };
 
-/// One thing to fold. Its time is 0 at the leading edge of the first folded sample.
+/// The parameters of one fold. Time 0 is the leading edge of the first folded sample.
 struct FoldSpec {
   Spin spin;
   double phase_turns = 0.0;
   double dm = 0.0;
   int bins = 0;
-  int merged_subints = 1;  ///< This many of the cuts' subints make one of its own. It divides them.
+  int merged_subints = 1;  ///< The geometry's subints in one of this fold's. It divides them.
 
-  /// Throws InputError if these data cannot be folded so.
+  /// Throws InputError if the data cannot be folded with these parameters.
   void validate(const FoldGeometry& geometry) const;
 };
 
@@ -62,12 +62,12 @@ struct FoldSpec {
 struct BinEdges {
   int first_bin = 0;
   int segments = 1;
-  double start = 0.0;  ///< How far into its bin the step starts.
+  double start = 0.0;  ///< How far into its bin the step starts, in bins.
   double linear = 0.0;
   double quadratic = 0.0;
   double samples = 0.0;
 
-  /// In samples from the start of the step.
+  /// The time of an edge, in samples from the start of the step.
   constexpr double time(int edge) const {
     const double bins = edge - start;
     const double found = bins * (linear + bins * quadratic);
@@ -85,15 +85,15 @@ struct FoldBatch {
   const FoldGeometry& geometry;
   std::vector<FoldSpec> specs;
   std::vector<int> delays;  ///< [fold][channel]
-  int sweep = 0;            ///< The longest of them.
+  int sweep = 0;            ///< The longest of the delays.
 
-  /// [fold], and then the total: where its block of a FoldAccumulator's sums starts. A block is
-  /// [subbands + 1][bins + 1]. A row has a sub-band's sum in each bin, and then the sum of the
-  /// squares of its samples. The last row is that of a sub-band whose samples are all 1.
+  /// [fold]: where its block starts in a FoldAccumulator's sums. A last element holds the total
+  /// size. A block is [subbands + 1][bins + 1]. A row has a sub-band's sum in each bin, then the
+  /// sum of the squares of its samples. The last row is the fold of samples that are all 1.
   std::vector<Index> first_sums;
 
   int folds() const { return static_cast<int>(specs.size()); }
-  /// [fold], for at most step_samples() spectra.
+  /// [fold]: the bin edges of one step, which has at most step_samples() spectra.
   std::vector<BinEdges> edges(Range spectra) const;
 };
 

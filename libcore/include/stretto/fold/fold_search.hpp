@@ -16,7 +16,7 @@ struct FoldGridSettings {
   int period_step = 2;
   int pdot_step = 4;
   int period_reach = 2;  ///< For p-dot too.
-  int dm_step = 2;       ///< Of the lowest channel's whole delay.
+  int dm_step = 2;       ///< In the lowest channel's delay behind infinite frequency.
   int dm_reach = 3;
 
   // An axis that is not searched keeps the value that was folded, and is still measured.
@@ -56,11 +56,11 @@ struct FoldSearch {
 FoldSearch search_fold(FoldGridSearch& grid_search, const FoldGeometry& geometry,
                        const FoldCube& fold, const FoldGrid& grid);
 
-/// Calls work(i, scanner) for each i under `count`, on several workers and in any order.
+/// Calls work(i, grid_search) for i = 0 ... count - 1, on several workers and in any order.
 void for_each_grid_search(const Resources& resources, Index count,
                           const std::function<void(Index, FoldGridSearch&)>& work);
 
-/// [subint]. As in PRESTO, a subint moves as its first sample does.
+/// [subint]: its phase drift per step. As in PRESTO, that is the drift of its first sample.
 std::vector<SubintDrift> subint_drifts(const FoldCube& fold, const FoldGridSettings& settings);
 
 /// [subband]: the bins, from 0 to bins - 1, by which its top channel lags the band's.

@@ -11,16 +11,16 @@
 
 namespace stretto {
 
-/// Folds the data once for each spec of a FoldBatch, which must outlive it. A sample of a sub-band
-/// is the sum of its delayed channels: exact for samples of up to 8 bits, and otherwise added as
-/// floats from the lowest channel up. Bins share it by overlap, in double and in a fixed order.
+/// Folds the data once for each spec of a FoldBatch, which must outlive it. A sub-band's sample is
+/// the sum of its delayed channels: exact for up to 8 bits, and otherwise added as floats from the
+/// lowest channel up. It is shared among the bins that it overlaps, in double and in a fixed order.
 class FoldAccumulator : public Stage {
  public:
   using Spec = FoldBatch;
   static constexpr bool kHasFootprint = true;
 
-  /// Takes at most step_samples() adjacent spectra, and remembers the last step and sweep of them.
-  /// Unless they follow the last ones, it forgets those.
+  /// Loads at most step_samples() contiguous spectra into a buffer that keeps the last step plus
+  /// sweep. Unless they follow on from the previous call's, the buffer is emptied first.
   virtual void load(Index first_spectrum, DeviceRows<const std::byte> spectra) = 0;
 
   /// Adds one step to the sums. The last spectrum loaded must be the last that its sweep needs.
@@ -30,7 +30,7 @@ class FoldAccumulator : public Stage {
   virtual void take(std::span<double> sums) = 0;
 };
 
-/// Steps along the axes of a search, away from the spin that was folded.
+/// A point of the search grid, in steps along each axis from the spin that was folded.
 struct FoldTrial {
   std::int32_t freq = 0;
   std::int32_t fdot = 0;
@@ -54,7 +54,7 @@ struct SubintDrift {
   }
 };
 
-/// Every one of some trials, at every one of some DMs. The spans are on the host.
+/// A request to evaluate each of the trials at each of the DMs. The spans are in host memory.
 struct FoldScan {
   std::span<const float> profiles;  ///< [subint][subband][bin]
   int subbands = 0;

@@ -1,4 +1,4 @@
-// What a fold shows at the best point of its search.
+// The profiles and statistics of a fold at the best point of its search.
 #pragma once
 
 #include <vector>
@@ -19,23 +19,23 @@ struct BinErrors {
   double w = 0.0;
 };
 
-/// Reduced chi-squareds are a search's chi over `independence`.
+/// The reduced chi-squareds here are FoldSearch's chi divided by `independence`.
 struct FoldSummary {
-  // With the shifts of the best point, and less their means.
+  // The profiles are shifted to the best point, and their means are subtracted.
   std::vector<double> profile;     ///< [bin]
   std::vector<double> by_subint;   ///< [subint][bin]
   std::vector<double> by_subband;  ///< [subband][bin]
 
-  // Of a sample of the sum over sub-bands, and of a bin of the whole profile.
+  // The moments of one sample summed over sub-bands, and of one bin of the whole profile.
   double data_mean = 0.0;
   double data_variance = 0.0;
   double bin_mean = 0.0;
   double bin_variance = 0.0;
 
-  double independence = 1.0;  ///< The share of the bins' degrees of freedom that is left.
+  double independence = 1.0;  ///< The fraction of the bins' degrees of freedom that is independent.
   double reduced_chi = 0.0;
-  std::vector<double> reduced_chi_so_far;  ///< [subint]: of the subints up to its end.
-  double log_chance = 0.0;                 ///< That noise gives as much in one trial.
+  std::vector<double> reduced_chi_so_far;  ///< [subint]: of all subints up to and including it.
+  double log_chance = 0.0;                 ///< Log probability that noise gives this in one trial.
   double sigma = 0.0;
 
   BinErrors bin_errors;
@@ -52,9 +52,9 @@ SpinPeriod period_errors(const Spin& spin, const FoldSummary& summary, double du
 /// of 1. It makes up for noise that is not white.
 void calibrate_variances(FoldCube& fold, double sample_time_s);
 
-/// The DM near `start_dm` at which the harmonics of the sub-bands are best in phase. `profiles` is
-/// [subband][bin], with no dispersion removed between them, and `variances` has that of each one's
-/// bins. A delay is taken as so many turns of spec.spin, at its mean frequency.
+/// Finds the DM near `start_dm` at which the harmonics of the sub-bands are best in phase.
+/// `profiles` is [subband][bin], not dedispersed between sub-bands, and `variances` [subband] is
+/// the variance of a bin. Delays are converted to turns at the mean frequency of spec.spin.
 DmEstimate refine_dm(const FoldGeometry& geometry, const FoldSpec& spec,
                      std::span<const double> profiles, std::span<const double> variances,
                      double start_dm);

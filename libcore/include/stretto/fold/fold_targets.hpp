@@ -14,7 +14,7 @@ namespace stretto {
 struct FoldData {
   FoldSource source;
   Mjd start;                 ///< Of the first sample.
-  bool barycentric = false;  ///< The data's own times are those of the barycentre.
+  bool barycentric = false;  ///< The data have already been barycentred.
   /// Takes topocentric data to the barycentre, from their first sample on.
   std::optional<BarycentricTrack> track = {};
 };
@@ -22,18 +22,18 @@ struct FoldData {
 struct FoldTarget {
   Spin spin;
   double dm = 0.0;  ///< The DM to fold at.
-  /// The search that found it: `spin` holds at the start of this stretch, and in its frame. If the
-  /// epoch is unknown, it is taken as the data's first sample; an unknown frame is barycentric if
-  /// the data can be. Without a search, `spin` holds at the first folded sample.
+  /// The stretch that was searched: `spin` holds at its start, and in its frame. An unknown epoch
+  /// is taken as the data's first sample. An unknown frame is taken as barycentric if the data are,
+  /// or have a track. If this is not set, `spin` holds at the first folded sample.
   std::optional<Stretch> found_in = {};
   double found_dm = 0.0;  ///< The DM of that search, on which a barycentric epoch depends.
 
-  /// Derivatives that would all but stop the rotation, as those of red noise can, are dropped.
+  /// Drops derivatives that would nearly stop the rotation, as those of red noise can.
   static FoldTarget of(const Candidate& candidate);
 };
 
-/// What is left empty is chosen to suit the data and each target. The defaults are for candidates
-/// of a search, whose periods are known to a fraction of a Fourier bin.
+/// Unset values are chosen to suit the data and each target. The defaults are for candidates of a
+/// search, whose periods are known to a fraction of a Fourier bin.
 struct FoldSettings {
   static constexpr int kDefaultBins = 64;
 
@@ -47,12 +47,11 @@ struct FoldSettings {
   bool calibrate_chi = false;  ///< See calibrate_variances().
 };
 
-/// `velocity` is a BarycentricTrack's, or 0. Throws InputError if the settings do not suit the
-/// data.
+/// `velocity` is a BarycentricTrack's, or 0. Throws InputError if the settings do not fit.
 FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings, double velocity);
 
 /// The seconds from the data's first sample to the start of the target's search, in the target's
-/// frame. None if its epoch is unknown, or is that of another observation.
+/// frame. Returns nothing if the search's epoch is unknown, or belongs to another observation.
 std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& target);
 
 /// The best spin in one frame of time, at the first folded sample.
@@ -61,7 +60,7 @@ struct FramedSpin {
   Spin spin;
 };
 
-/// All that is known of one fold once it has been searched. It borrows its parts.
+/// The results of one fold and its search. It refers to objects that it does not own.
 struct SearchedFold {
   double velocity = 0.0;
   std::optional<FramedSpin> topocentric;  ///< At least one of the two frames is known.
@@ -74,7 +73,7 @@ struct SearchedFold {
   const FoldSummary& summary;
 
   const FramedSpin& preferred_frame() const { return barycentric ? *barycentric : *topocentric; }
-  /// The names of its files are left empty.
+  /// The file names in the result are left empty.
   FoldResult result() const;
 };
 
@@ -86,13 +85,13 @@ class FoldSink {
   /// An OutputError from here goes to fail().
   virtual void write(Index target, const SearchedFold& fold) = 0;
   virtual void fail(Index target, const std::exception_ptr& error) = 0;
-  /// All the folds of one reading of the data have been written.
+  /// Called once all the folds of one reading of the data have been written.
   virtual void finish_reading(const RemovedSamples& removed) = 0;
 };
 
 /// Reads the data once, unless memory is short, and advances the monitor from 0 to 1. A target that
-/// cannot be folded fails alone. What would stop them all is thrown: settings that do not suit the
-/// data, unreadable data, or a fault of the device.
+/// cannot be folded is reported to the sink. An error that affects all targets is thrown: settings
+/// that do not suit the data, unreadable data, or a fault of the device.
 void fold_targets(const Resources& resources, const FoldData& data,
                   std::span<const FoldTarget> targets, const FoldSettings& settings,
                   FoldSink& sink);

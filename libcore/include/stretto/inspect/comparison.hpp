@@ -22,7 +22,7 @@ class SampleComparison {
  public:
   explicit SampleComparison(Domain domain) : domain_(domain) {}
 
-  /// Takes the next floats of each, equally many.
+  /// Compares the next floats of A and B. The spans are equally long.
   void add(std::span<const float> a, std::span<const float> b);
 
   bool meets(Standard standard) const;
@@ -36,18 +36,17 @@ class SampleComparison {
   Index values() const { return values_; }
   /// How many floats differ in any bit.
   Index differing() const { return differing_; }
-  /// These two mean something only if differing() > 0.
+  /// The first and the largest difference. They are valid only if differing() > 0.
   const Difference& first() const { return first_; }
   const Difference& largest() const { return largest_; }
 
-  /// |B - A| / |A|; infinite if a NaN or an infinity differs. The mean in bin 0 of a spectrum would
-  /// hide all else, so it is measured apart and the greater error is returned. PRESTO's transform
-  /// spreads the rounding of that mean over the other bins, so against it |A| is enlarged to allow
-  /// that.
+  /// Returns |B - A| / |A|, or infinity if a NaN or an infinity differs. Bin 0 of a spectrum (the
+  /// mean) would dominate, so it is compared separately and the greater error is returned. PRESTO's
+  /// FFT spreads that bin's rounding error over the others, so against_presto enlarges |A| to suit.
   double relative_error(Standard standard) const;
   double tolerance() const { return domain_ == Domain::time ? 1e-6 : 1e-5; }
-  /// Whether A is a sum of integer samples, or the mean of 2, 4 ... 64 such sums, and so exact, and
-  /// B has other exact values. Padding at the end is left to relative_error().
+  /// Whether the series differ in values that should be exact: sums of integer samples, or means of
+  /// 2, 4 ... 64 such sums. Padding at the end is left to relative_error().
   bool integers_differ() const;
 
  private:
@@ -60,23 +59,23 @@ class SampleComparison {
   Difference largest_;
   double squared_norm_ = 0.0;
   double squared_error_ = 0.0;
-  Difference mean_;  // Of a spectrum.
+  Difference mean_;  // Bin 0 of a spectrum.
   float previous_ = 0.0F;
-  Index rounded_ = 0;  // Values of A that are not exact, a run of padding counting once.
+  Index rounded_ = 0;  // Values of A that are not exact. A run of equal values counts once.
   Index differing_exact_ = 0;
-  // Of the run of one value with which A ends so far.
+  // These two describe the run of equal values at the end of A so far.
   Index run_values_ = 0;
   Index run_differing_exact_ = 0;
 };
 
-/// A candidate of one search, or a row of a sifted list. A sigma that is not known is NaN.
+/// A candidate of one search or of a sifted list. An unknown sigma is NaN.
 struct ListEntry {
   FourierCandidate candidate;
   double dm = 0.0;
   Index hits = 0;
 };
 
-/// A place where two lists disagree.
+/// One disagreement between two lists.
 struct Discrepancy {
   enum class Kind {
     // These break the standard.
@@ -90,7 +89,7 @@ struct Discrepancy {
   };
 
   Kind kind = Kind::unmatched;
-  std::optional<Index> a;  ///< Places in the lists.
+  std::optional<Index> a;  ///< Indices in the lists.
   std::optional<Index> b;
 
   bool breaks_standard() const { return kind <= Kind::inexact; }
@@ -103,9 +102,9 @@ struct Agreement {
   double largest_r_difference = 0.0;
   double largest_z_difference = 0.0;
   double largest_sigma_difference = 0.0;
-  // Of sigma in B / sigma in A - 1, where both are known.
+  // A gain is sigma in B / sigma in A - 1. It counts where both sigmas are known.
   Index gains = 0;
-  double largest_gain = 0.0;  ///< In size.
+  double largest_gain = 0.0;  ///< In absolute value.
   double gain_sum = 0.0;
 
   Agreement& operator+=(const Agreement& other);
@@ -115,7 +114,7 @@ struct Agreement {
   bool is_lower_on_average() const;
   /// Ties are rare. Many of them mean that one grid is shifted.
   bool has_too_many_ties() const;
-  /// The tests that only a whole set of candidates can fail.
+  /// Applies the two tests above, which concern the whole set of candidates.
   bool meets(Standard standard) const;
 };
 
@@ -126,8 +125,7 @@ struct ListComparison {
   bool meets(Standard standard) const;
 };
 
-/// `threshold` is the sigma that the searches asked for, or any higher one below which the lists
-/// are not to be compared.
+/// `threshold` is the searches' sigma threshold, or a higher one below which nothing is compared.
 ListComparison compare_lists(std::span<const ListEntry> a, std::span<const ListEntry> b,
                              Standard standard, double threshold);
 ListComparison compare_lists(std::span<const FourierCandidate> a,

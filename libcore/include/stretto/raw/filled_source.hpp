@@ -7,8 +7,8 @@
 
 namespace stretto {
 
-/// A spectrum of means[channel]. Integer levels carry their rounding error on to the next channel,
-/// so that their sum is right.
+/// Packs means[channel] as one spectrum. For integer samples, each channel's rounding error is
+/// carried to the next, so that the sum over channels is preserved.
 std::vector<std::byte> pack_levels(const RawLayout& layout, const std::vector<double>& means);
 
 /// Reads raw data as if they had no gaps and no end. A missing spectrum holds the channels' means
@@ -27,8 +27,8 @@ class FilledSource {
  private:
   struct Stretch {
     Range recorded;
-    Range missing;  ///< What follows, up to the next stretch.
-    // The spectrum that stands there is measured by the first reader to need it.
+    Range missing;  ///< The gap after it, up to the next stretch.
+    // The spectrum that fills the gap is computed by the first reader to need it.
     mutable std::mutex mutex = {};
     mutable std::vector<std::byte> filler = {};
   };

@@ -24,7 +24,7 @@ struct SamplePacking {
     }
   }
 
-  /// Where a field stands in the spectrum: see RawLayout::position.
+  /// The position of a field's sample in the spectrum: see RawLayout::position.
   static constexpr int position(const RawLayout& layout, int unit, int field) {
     return unit * kFields + (layout.high_bits_first ? kFields - 1 - field : field);
   }

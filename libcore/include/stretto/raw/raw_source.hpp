@@ -9,7 +9,7 @@
 
 namespace stretto {
 
-/// The block of data that have no rows of their own, as in PRESTO.
+/// The spectra in a block, for formats that have no subints of their own. It is PRESTO's value.
 inline constexpr Index kDefaultBlockSpectra = 2400;
 
 inline constexpr int kMaxChannels = 1 << 18;
@@ -42,7 +42,7 @@ constexpr int sample_bias(SampleType type) {
   return type == SampleType::i8 || type == SampleType::i16 ? 1 << (sample_bits(type) - 1) : 0;
 }
 
-/// How one spectrum, a sample from each channel, is packed. It fills whole bytes.
+/// How one spectrum (one sample from each channel) is packed. It fills whole bytes.
 /// Channel 0 is the lowest frequency, whatever the order in memory.
 struct RawLayout {
   int channels = 0;
@@ -51,14 +51,14 @@ struct RawLayout {
   bool high_bits_first = false;  ///< Below 8 bits, a byte's first sample is in its top bits.
 
   constexpr Index spectrum_bytes() const { return Index{channels} * sample_bits(type) / 8; }
-  /// Where a channel stands in the spectrum. This is its own inverse.
+  /// The position of a channel in the packed spectrum. This function is its own inverse.
   constexpr int position(int channel) const {
     return descending ? channels - 1 - channel : channel;
   }
   friend bool operator==(const RawLayout&, const RawLayout&) = default;
 };
 
-/// Unpacks one spectrum into values[channel]. For small jobs: backends unpack in bulk.
+/// Unpacks one spectrum into values[channel]. It is slow; backends have their own bulk unpacking.
 void unpack_spectrum(const RawLayout& layout, std::span<const std::byte> spectrum,
                      std::span<float> values);
 
@@ -72,7 +72,7 @@ struct RawShape {
   double channel_width_mhz = 0.0;
   double sample_time_s = 0.0;
   Index spectra = 0;        ///< Gaps included.
-  std::vector<Range> gaps;  ///< Spectra that were not recorded: ascending, apart, and interior.
+  std::vector<Range> gaps;  ///< Unrecorded spectra, ascending. No gap touches another or an end.
 
   /// The stretches between the gaps, in order.
   std::vector<Range> recorded() const;

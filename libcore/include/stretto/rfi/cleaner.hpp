@@ -11,9 +11,9 @@
 
 namespace stretto {
 
-/// The part of cleaning that touches every sample; the decisions are the caller's. `spectra` is
-/// [spectrum][spectrum_bytes], with adjacent rows, and at most as many as the stage was made for.
-/// Spans are on the host. `chosen` has a 0 or a 1 for each spectrum. Sums of integers are exact.
+/// The operations of cleaning that touch every sample. The caller decides what to clean. `spectra`
+/// is [spectrum][spectrum_bytes], contiguous, with at most max_spectra rows. Spans are in host
+/// memory. `chosen` has a 0 or a 1 for each spectrum. Sums of integers are exact.
 class Cleaner : public Stage {
  public:
   struct Spec {
@@ -21,10 +21,10 @@ class Cleaner : public Stage {
     Index max_spectra;
   };
 
-  /// With no more, a channel's sum of 16-bit samples fits in 31 bits.
+  /// Up to this many spectra, a channel's sum of 16-bit samples fits in 31 bits.
   static constexpr Index kMaxInputSpectra = 1 << 15;
 
-  /// Bounds the device memory of any backend's stage.
+  /// An upper bound on the device memory of this stage, on any backend.
   static constexpr Index max_bytes(const RawLayout& layout, Index spectra) {
     return 2 * layout.spectrum_bytes() + (layout.channels + 2 * spectra) * kBytes<float>;
   }

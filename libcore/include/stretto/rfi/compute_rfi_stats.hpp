@@ -7,12 +7,12 @@
 
 namespace stretto {
 
-/// Cells that cover all of the data. Throws InputError if intervals so short or long cannot be
-/// measured.
+/// Makes a grid of cells that covers all the data. Throws InputError if the intervals are too short
+/// or too long to measure.
 CellGrid plan_cells(const RawShape& shape, Index interval_spectra);
 
-/// Cleans the data, and takes a IntervalStats of each cell that is not padding. A worker holds one
-/// interval at a time. `grid` and `cleaning` are made for the source.
+/// Cleans the data, and computes the IntervalStats of each cell that is not padding. A worker holds
+/// one interval at a time. `grid` and `cleaning` must be made for the source.
 CellStatistics compute_rfi_stats(const Resources& resources, const CellGrid& grid,
                                  const CleaningPlan& cleaning, const RawSource& source);
 

@@ -1,4 +1,4 @@
-// From the statistics of an observation's cells to a mask.
+// Makes a mask from the statistics of an observation's cells.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace stretto {
 
-/// What is known of a cell. The values are those of PRESTO's .bytemask.
+/// The flags of a cell. The values are those of PRESTO's .bytemask.
 enum CellFlag : std::uint8_t {
   kPaddingCell = 0x01,
   kInWholeChannel = 0x04,
@@ -27,20 +27,20 @@ struct FlaggingSettings {
   double freq_sigma = 4.0;         ///< For Fourier powers; above 0.
   double channel_fraction = 0.7;   ///< An interval with more of its channels bad is masked whole.
   double interval_fraction = 0.3;  ///< A channel with more of its intervals bad is masked whole.
-  std::vector<Index> channels;     ///< To be masked whole in any case.
-  std::vector<Index> intervals;    ///< Likewise.
+  std::vector<Index> channels;     ///< Channels that are always masked whole.
+  std::vector<Index> intervals;    ///< Intervals that are always masked whole.
 };
 
-/// What one statistic is held against. Padding and dead cells have no part in it.
+/// The reference values with which one statistic is compared. Padding and dead cells are excluded.
 struct Baseline {
   float median = 0.0F;
   float tolerance = 0.0F;          ///< time_sigma times the deviation of the middle 80% of cells.
-  std::vector<float> of_channel;   ///< [channel]: medians, or NaN where no cell has a part.
+  std::vector<float> of_channel;   ///< [channel]: medians, or NaN if all cells are excluded.
   std::vector<float> of_interval;  ///< [interval]: likewise.
 };
 
 struct Flagging {
-  std::vector<std::uint8_t> flags;   ///< [interval][channel]: sums of CellFlag.
+  std::vector<std::uint8_t> flags;   ///< [interval][channel]: CellFlag bits.
   std::vector<Index> dead_channels;  ///< Dead in all intervals but padding, and so masked whole.
   double power_threshold = 0.0;
   Baseline mean;

@@ -17,7 +17,7 @@ struct CellGrid {
   Index interval_spectra = 0;
 
   constexpr Index cells() const { return intervals * channels; }
-  /// Where a cell stands in an array [interval][channel].
+  /// The index of a cell in an array [interval][channel].
   constexpr Index cell(Index interval, int channel) const { return interval * channels + channel; }
   constexpr Range spectra(Index interval) const {
     return {interval * interval_spectra, (interval + 1) * interval_spectra};
@@ -34,13 +34,13 @@ struct CellStatistics {
   std::vector<float> deviation;
 
   bool is_padding(Index interval) const;
-  /// Those that are not padding, in order.
+  /// The intervals that are not padding, in order.
   std::vector<Index> measured_intervals() const;
   friend bool operator==(const CellStatistics&, const CellStatistics&) = default;
 };
 
-/// [channel]: what stands in for a masked sample. It is the mean of the middle 80% of the channel's
-/// means, padding left out, or 0 if every interval is padding.
+/// [channel]: the value that replaces a masked sample. It is the mean of the middle 80% of the
+/// channel's cell means, excluding padding, or 0 if every interval is padding.
 std::vector<float> replacement_levels(const CellStatistics& statistics);
 
 struct RfiMask {

@@ -11,9 +11,9 @@
 
 namespace stretto {
 
-/// Of one channel's P samples in one interval.
+/// The statistics of one channel's P samples in one interval.
 struct IntervalStats {
-  /// The greatest |X_k|^2 / (P deviation^2) for k = kLowestBin ... P / 2; 0 if the deviation is.
+  /// The greatest |X_k|^2 / (P deviation^2) for k = kLowestBin ... P / 2; 0 if all are equal.
   float max_power = 0.0F;
   float mean = 0.0F;
   float deviation = 0.0F;  ///< With P - 1 as divisor. Exactly 0 if all samples are equal.
@@ -37,8 +37,7 @@ class RfiStats : public Stage {
             "an interval must suit a meter");
   }
 
-  /// Writes cells[channel], on the host. `interval` is [spectra][spectrum_bytes], with adjacent
-  /// rows.
+  /// Writes cells[channel] in host memory. `interval` is [spectra][spectrum_bytes], and contiguous.
   void run(DeviceRows<const std::byte> interval, std::span<IntervalStats> cells) {
     require(interval.rows() == spectra_ && interval.columns() == layout_.spectrum_bytes() &&
                 interval.stride() == interval.columns() && std::ssize(cells) == layout_.channels,

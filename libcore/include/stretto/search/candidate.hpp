@@ -17,7 +17,7 @@ namespace stretto {
 /// Users see it as FILE:NUMBER.
 struct CandidateId {
   std::string file;  ///< See SearchedSeries.
-  Index number = 0;  ///< Its place in that file, from 1.
+  Index number = 0;  ///< Its number in that file, from 1.
 
   friend bool operator==(const CandidateId&, const CandidateId&) = default;
 };
@@ -26,8 +26,8 @@ struct CandidateId {
 struct Scores {
   double search_sigma = 0.0;  ///< From the search's grid, corrected for the trials in one series.
   double best_search_sigma = 0.0;  ///< The highest search_sigma of its hits.
-  double single_trial_sigma =
-      0.0;             ///< Of `power`, with no correction for trials. Lists rank by it.
+  /// The sigma of `power`, with no correction for trials. Lists are ranked by it.
+  double single_trial_sigma = 0.0;
   double power = 0.0;  ///< The refined powers of its harmonics, summed.
   double snr = 0.0;
   Index hits = 0;  ///< How often it was detected, at all DMs together.
@@ -44,7 +44,7 @@ struct Hit {
   double snr = 0.0;
 };
 
-/// The first test that a candidate failed, in the order in which they are made.
+/// The first test that a candidate failed. The tests are made in this order.
 enum class Verdict {
   kept,
   long_period,
@@ -74,12 +74,12 @@ struct FoldResult {
   /// The best point of the fold's grid, at the first folded sample and in the candidate's frame.
   SpinPeriod period;
   double grid_dm = 0.0;
-  /// From fractional shifts, so it is not held to the grid, which is coarse for a slow pulsar. It
-  /// means nothing unless `sigma` is above that of noise.
+  /// The DM fitted with fractional shifts, so it is not limited to the grid, which is coarse for a
+  /// slow pulsar. It is meaningful only if `sigma` is above what noise gives.
   double dm = 0.0;
   double dm_error = 0.0;  ///< One standard deviation; infinite if the fold cannot tell.
   double reduced_chi_squared = 0.0;
-  double sigma = 0.0;     ///< In one trial. The best of a grid of noise has up to about 6.
+  double sigma = 0.0;     ///< For a single trial. Noise reaches about 6 somewhere in a grid.
   std::string pfd = {};   ///< The names of its files.
   std::string plot = {};  ///< Empty if none was drawn.
 };
@@ -96,11 +96,11 @@ struct Candidate {
   Verdict verdict = Verdict::kept;
   /// It passed the low-DM test only because the search cannot resolve its DM.
   bool dm_unresolved = false;
-  /// It may be at a low DM, and cannot be far from one. It is kept, after all others.
+  /// Its DM may be that of interference, and is certainly low. It is kept, but listed last.
   bool near_dm_zero = false;
   /// For a duplicate or a harmonic: the stronger candidate that it belongs to.
   std::optional<CandidateId> stronger = {};
-  /// By rising DM, itself included. Empty if it was rejected before the DM tests.
+  /// Its detections by rising DM, itself included. Empty if it was rejected before the DM tests.
   std::vector<Hit> hits = {};
 
   std::optional<KnownMatch> known = {};

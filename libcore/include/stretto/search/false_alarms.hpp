@@ -17,26 +17,26 @@ struct SiftCuts {
   int min_hits = 2;          ///< Trial DMs with a detection; or all of them, if there are fewer.
 };
 
-/// A table of that count against sigma, which takes well under a microsecond to read.
+/// A table of the number of false alarms against sigma. A look-up takes well under a microsecond.
 class FalseAlarms {
  public:
   static constexpr int kNodes = 56;
   using LogCounts = std::array<double, kNodes>;
 
-  /// The sigma at which the table holds a count. Nodes are 0.5 apart at first, and 13% in the end.
+  /// The sigma of a node of the table. Nodes are 0.5 apart at low sigma, and 13% apart at high.
   static double sigma_of_node(double node);
 
-  /// Of no search at all: something to add to.
+  /// Makes a table of zero counts, to which searches can be added.
   FalseAlarms();
   /// From the natural logarithm of the count at each node.
   explicit FalseAlarms(const LogCounts& log_counts) : log_counts_(log_counts) {}
 
-  /// Adds a search of other noise, such as another range of DMs.
+  /// Adds a search whose noise is independent, such as another range of DMs.
   FalseAlarms& operator+=(const FalseAlarms& other);
 
-  /// The number of noise candidates with this Scores::search_sigma or more. So that a bright
-  /// pulsar's does not read as 0, it is never under the least normal double; the logarithm has no
-  /// floor.
+  /// The number of noise candidates with this Scores::search_sigma or more. It is at least the
+  /// smallest normal double, so that a bright pulsar's does not print as 0. log10_expected() has no
+  /// such floor.
   double expected(double sigma) const;
   double log10_expected(double sigma) const;
 

@@ -3,14 +3,16 @@
 // times T^3.
 #pragma once
 
+#include <cmath>
+#include <numbers>
 #include <vector>
 
 #include "stretto/base/observation.hpp"
 
 namespace stretto {
 
-/// One harmonic at its refined position. Errors are one standard deviation, and infinite where
-/// there is no power to measure.
+/// One harmonic at its refined position. Errors are one standard deviation, from Ransom, Eikenberry
+/// and Middleditch (2002). They are infinite where there is no power to measure.
 struct HarmonicFit {
   double r = 0.0;
   double z = 0.0;
@@ -22,15 +24,17 @@ struct HarmonicFit {
   double centroid = 0.0;     ///< The signal's mean time, as a fraction of T.
   double purity = 0.0;       ///< Its duration, as a fraction of T: 1 if it is steady.
 
-  double power_error() const;
-  double phase_error_rad() const;
-  double centroid_error() const;
-  double purity_error() const;
-  double r_error() const;
-  double z_error() const;
+  double power_error() const { return std::sqrt(2.0 * power); }
+  double phase_error_rad() const { return 1.0 / std::sqrt(2.0 * power); }
+  double centroid_error() const { return 1.0 / std::sqrt(24.0 * power); }
+  double purity_error() const { return 1.0 / (purity * std::sqrt(10.0 * power)); }
+  double r_error() const { return 3.0 / (std::numbers::pi * purity * std::sqrt(6.0 * power)); }
+  double z_error() const {
+    return 3.0 * std::sqrt(10.0) / (std::numbers::pi * purity * purity * std::sqrt(power));
+  }
 };
 
-/// r, z and w are those of the fundamental. With power and sigma they stay on the grid.
+/// r, z and w are those of the fundamental. Refinement does not change them, `power` or `sigma`.
 struct FourierCandidate {
   double r = 0.0;
   double z = 0.0;
@@ -47,7 +51,7 @@ struct FourierCandidate {
   double w_error() const { return 20.0 / harmonics; }
 };
 
-// A candidate's means over a series of some duration. Both are positive for a rising frequency.
+// These two are means over a series of `duration_s`. Both are positive for a rising frequency.
 
 constexpr double fdot_hz_s(const FourierCandidate& candidate, double duration_s) {
   return candidate.z / (duration_s * duration_s);

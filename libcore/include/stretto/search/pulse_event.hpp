@@ -7,8 +7,8 @@
 
 namespace stretto {
 
-/// A boxcar that stands out in one dedispersed series. Events of series with different sample times
-/// can be compared by their seconds.
+/// A boxcar that exceeds the threshold in one dedispersed series. Times are also given in seconds,
+/// so that events of series with different sample times can be compared.
 struct PulseEvent {
   double dm = 0.0;
   double time_s = 0.0;  ///< Of `sample`, from the start of the series.
@@ -25,10 +25,10 @@ static_assert(std::is_trivially_copyable_v<PulseEvent> && sizeof(PulseEvent) == 
 
 /// The events that one pulse left at many DMs, times and widths.
 struct PulseCluster {
-  PulseEvent peak;  ///< The strongest.
+  PulseEvent peak;  ///< The strongest event.
   double low_dm = 0.0;
   double high_dm = 0.0;
-  float undispersed_snr = 0.0F;  ///< Of the strongest near DM 0; 0 if there is none.
+  float undispersed_snr = 0.0F;  ///< The best S/N near DM 0, or 0 if no event is there.
 };
 
 }  // namespace stretto

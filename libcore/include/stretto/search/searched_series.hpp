@@ -20,7 +20,7 @@ struct SearchedSeries {
   Index candidates = 0;  ///< How many were found. CandidateList::add() sets it.
 };
 
-/// A series of this observation that starts with it. Its `file` is left empty.
+/// Describes a series that starts at the start of the observation. Its `file` is left empty.
 inline SearchedSeries searched_series(const Observation& observation, double dm, double duration_s,
                                       double sweep_s_per_dm) {
   return {.dm = dm,

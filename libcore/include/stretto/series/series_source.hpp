@@ -31,9 +31,9 @@ class SeriesSource {
   /// Fills `values`, with finite numbers, from float `first` of the item on. An item is read once,
   /// from start to end.
   virtual void read(Index item, Index first, std::span<float> values) const = 0;
-  /// The item as one row, if it is on the device already. It is then not read().
+  /// The item as one row, if it is on the device already. In that case read() is not called.
   virtual std::optional<DeviceRows<const float>> resident(Index /*item*/) const { return {}; }
-  /// The samples of a time series that are neither gaps nor padding: ascending, and apart.
+  /// The samples of a time series that are neither gaps nor padding, as separate ascending ranges.
   virtual std::vector<Range> recorded(Index item) const { return {{0, shape(item).values}}; }
 };
 
@@ -50,7 +50,7 @@ class FailureSink {
 /// Several threads may call a sink at once, for different items.
 class TransformSink : public FailureSink {
  public:
-  /// Takes an item's values from start to end, in pieces.
+  /// Receives an item's values from start to end, in pieces.
   virtual void write(Index item, Index first, std::span<const float> values) = 0;
   virtual void finish(Index item) = 0;
 };

@@ -9,12 +9,12 @@
 
 namespace stretto {
 
-/// The data of another source, in samples of the same type, plus a simulation without its noise.
+/// Adds the signals of a simulation, without its noise, to real data, keeping their sample type.
 ///
-/// Each channel takes the signal in units of its own deviation, and an S/N is shared among the
-/// channels that have one. It is the S/N of the samples that come out: an integer moves up or down
-/// at random, as often as gives its mean the signal's height, so that a signal far under one level
-/// survives even in one bit. Gaps are filled with the channels' means.
+/// The signal in each channel is scaled by that channel's noise, and the S/N is shared among the
+/// channels that vary. It is the S/N of the output samples: integers are dithered (rounded up or
+/// down at random, with the right mean), so that a signal far below one level survives even in
+/// 1-bit data. Gaps are filled with the channels' means.
 class InjectedFilterbank : public RawSource {
  public:
   /// A channel is dead, and left alone, wherever it holds one value for this many spectra.
@@ -24,7 +24,7 @@ class InjectedFilterbank : public RawSource {
   /// signal, and InputError if every channel is dead.
   InjectedFilterbank(const RawSource& data, Simulation simulation);
 
-  /// That of the data, with no gaps, and with a byte's first sample in its low bits.
+  /// The data's shape, but with no gaps, and with a byte's first sample in its low bits.
   const RawShape& shape() const override { return shape_; }
   void read(Range spectra, std::span<std::byte> packed) const override;
 
@@ -37,7 +37,7 @@ class InjectedFilterbank : public RawSource {
  private:
   struct Channel {
     float deviation = 0.0F;
-    // A sample at an end of its range cannot move past it, so the rest move this much more.
+    // Saturated samples cannot move further, so the signal in the others is scaled up by this.
     float rise_gain = 1.0F;
     float fall_gain = 1.0F;
   };

@@ -38,7 +38,7 @@ struct SimulatedPulsar {
   std::optional<CircularOrbit> orbit = {};
 };
 
-/// Means over an observation, as a Candidate has them.
+/// r, z and w averaged over an observation, as in a FourierCandidate.
 struct MeanMotion {
   double r = 0.0;
   double z = 0.0;
@@ -55,17 +55,17 @@ struct SimulatedPulse {
   double snr = 20.0;      ///< Of a matched filter, if the whole pulse lies in the observation.
 };
 
-/// A transmitter: the same extra signal in each channel whose centre lies in a band.
+/// Narrow-band interference: the same signal is added to each channel whose centre lies in a band.
 struct BadBand {
   double low_mhz = 0.0;
   double high_mhz = 0.0;
-  double rms = 3.0;                     ///< Over the deviation of a channel's noise.
+  double rms = 3.0;                     ///< In units of a channel's noise.
   std::optional<double> period_s = {};  ///< Of a sine wave. Without it the signal is white noise.
 };
 
 /// A smooth random baseline, the same in every channel.
 struct BaselineDrift {
-  double rms = 0.0;  ///< Over the deviation of a channel's noise.
+  double rms = 0.0;  ///< In units of a channel's noise.
   double timescale_s = 1.0;
 };
 
@@ -73,13 +73,13 @@ struct BaselineDrift {
 struct Simulation {
   std::vector<SimulatedPulsar> pulsars = {};
   std::uint64_t seed = 1;
-  bool noise = true;  ///< Without it the pulses keep the height that they would have had.
+  bool noise = true;  ///< If false, the pulses keep the height that they would have with noise.
   std::vector<SimulatedPulse> pulses = {};
   std::vector<BadBand> bad_bands = {};  ///< Not for a time series.
   BaselineDrift drift = {};
 };
 
-/// Throws UsageError unless data of this shape can hold every signal.
+/// Throws UsageError unless every signal is valid for data of this shape.
 void check_simulation(const Simulation& simulation, const RawShape& raw);
 
 /// How noise of mean 0 and deviation 1 is stored in samples of some type.
@@ -88,7 +88,7 @@ struct SampleScale {
   double deviation = 1.0;
 };
 
-/// Of the S/N, rounding to 1, 2 and 4 bits keeps 80%, 94% and 99%.
+/// Rounding to 1, 2 and 4 bits keeps 80%, 94% and 99% of the S/N.
 SampleScale simulated_scale(SampleType type);
 
 class SimulatedFilterbank : public RawSource {
@@ -105,7 +105,7 @@ class SimulatedFilterbank : public RawSource {
 };
 
 /// Dedispersed series, with noise of mean 0 and deviation 1. Every item has the same pulsars and
-/// pulses, whose DMs play no part, in noise and a drift of its own.
+/// pulses, whose DMs are ignored, but its own noise and baseline drift.
 class SimulatedSeries : public SeriesSource {
  public:
   /// Throws UsageError for an impossible signal, or unless `samples` is positive and even.

@@ -12,8 +12,8 @@ namespace stretto {
 struct ClusterSettings {
   /// The delay across the band for a DM of 1. With 0, only events that touch are joined.
   double sweep_s_per_dm = 0.0;
-  double low_dm = 2.0;  ///< What is about as strong at or below this DM is interference.
-  int block_samples = kDefaultPulseBlock;  ///< That of the search.
+  double low_dm = 2.0;  ///< A pulse about as strong at or below this DM is interference.
+  int block_samples = kDefaultPulseBlock;  ///< The block length of the search.
 };
 
 /// A candidate's stretch runs from its first event to its last, and its hits count its events. Its
@@ -27,12 +27,12 @@ inline bool is_interference(const Candidate& pulse) {
   return pulse.verdict != Verdict::kept;
 }
 
-/// `events` are finite, and their order does not affect the candidates. `trial_dms` are all the DMs
-/// that were searched, in any order; those of the events are added to them.
+/// `events` must be finite, and their order does not affect the candidates. `trial_dms` are all the
+/// DMs that were searched, in any order. The events' own DMs are added to them.
 PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const double> trial_dms,
                              const ClusterSettings& settings);
 
-/// Marks the candidates with these indices, and lists them among the interference.
+/// Marks the candidates with these indices as unconfirmed, and moves them among the interference.
 void mark_unconfirmed(std::span<const Index> indices, PulseClusters& clusters);
 
 }  // namespace stretto

@@ -14,10 +14,10 @@ namespace stretto {
 struct BlockFit {
   double level = 0.0;
   float slope = 0.0F;
-  float deviation = 0.0F;  ///< Of the noise about it. With 0, the block counts as all zeros.
+  float deviation = 0.0F;  ///< The noise about the baseline. With 0, the block counts as zeros.
 };
 
-/// Subtracts a baseline in single precision, with no loss to a level far above the noise.
+/// Subtracts a baseline in single precision. The level is split in two floats to keep its accuracy.
 class Detrender {
  public:
   constexpr explicit Detrender(const BlockFit& fit)
@@ -47,8 +47,8 @@ struct Crossing {
   float snr = 0.0F;
 };
 
-/// The part of the search that touches every sample; the decisions are the caller's. `series` is
-/// one row of plan.samples, and spans are on the host.
+/// The operations of the search that touch every sample. The caller makes the decisions. `series`
+/// is one row of plan.samples, and spans are in host memory.
 class PulseFinder : public Stage {
  public:
   using Spec = PulsePlan;
@@ -56,7 +56,7 @@ class PulseFinder : public Stage {
 
   /// Restores the deviation of normal noise that has lost 2.5% at each end.
   static constexpr double kTrimCorrection = 1.148;
-  /// In deviations. Normalised samples saturate here, which keeps every sum finite.
+  /// Normalised samples saturate at this many deviations, which keeps every sum finite.
   static constexpr float kLoudestSample = 0x1p30F;
   static constexpr Index kMaxBlocksInParts = 512;
 
@@ -64,17 +64,17 @@ class PulseFinder : public Stage {
 
   explicit PulseFinder(const PulsePlan& plan) : plan_(plan) {}
 
-  /// Writes fits[block], from its window: the least-squares line, or else the upper median, and
-  /// kTrimCorrection times the root mean square of the trimmed residuals.
+  /// Writes fits[block] from the block's window. The baseline is the least-squares line, or the
+  /// upper median with subtract_median. The deviation is kTrimCorrection times the trimmed rms.
   virtual void fit_blocks(DeviceRows<const float> series, std::span<BlockFit> fits) = 0;
 
   /// Writes moments[i][part] for each of `blocks`, whose parts have at least two samples.
   virtual void measure_parts(DeviceRows<const float> series, std::span<const Index> blocks,
                              std::span<PartMoments> moments) = 0;
 
-  /// Normalises the blocks by `fits`, with zeros outside them, and hands over every crossing: a
-  /// boxcar's S/N is its sum over the root of its width. They come in batches of bounded size, and
-  /// those of one width in the order of their samples, which may lie just outside the series.
+  /// Normalises the blocks by `fits`, with zeros outside them, and passes every crossing to
+  /// `handle` in batches of bounded size. A boxcar's S/N is its sum over the square root of its
+  /// width. Crossings of one width come in order of sample, which may lie just outside the series.
   virtual void find(DeviceRows<const float> series, std::span<const BlockFit> fits,
                     const CrossingHandler& handle) = 0;
 

@@ -1,4 +1,4 @@
-// The science of a search for single pulses: blocks, boxcars and the threshold.
+// The plan of a search for single pulses: blocks, boxcars and the threshold.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 
 namespace stretto {
 
-/// In samples. They are PRESTO's.
+/// PRESTO's boxcar widths, in samples.
 inline constexpr std::array kPulseWidths = {1,  2,  3,  4,   6,   9,   14, 20,
                                             30, 45, 70, 100, 150, 220, 300};
 inline constexpr int kDefaultWidestPulse = 30;
@@ -19,9 +19,9 @@ struct PulseSettings {
   double threshold = 5.0;    ///< An event's S/N exceeds it.
   double max_width_s = 0.0;  ///< 0 stands for kDefaultWidestPulse samples.
   int block_samples = kDefaultPulseBlock;
-  bool subtract_median = false;  ///< From each block, in place of a line.
+  bool subtract_median = false;  ///< Subtract each block's median instead of a line.
   bool skip_bad_blocks = true;
-  Index max_events = 100'000;  ///< Of one series. The strongest are kept.
+  Index max_events = 100'000;  ///< The limit for one series. The strongest are kept.
 
   /// Throws UsageError.
   void validate() const;
@@ -32,13 +32,13 @@ struct PulseBlock {
   static constexpr int kParts = 16;
 
   Range samples;
-  /// Where the two are measured. A block that a break or the end cuts short borrows from its
-  /// neighbour, as far as the recorded stretch allows.
+  /// The samples in which they are measured. If a gap or the end cuts a block short, its window
+  /// extends into the neighbouring block, as far as the recorded stretch allows.
   Range window;
 
   /// How many of the window's lowest values, and of its highest, the noise level leaves out.
   constexpr Index trimmed() const { return window.size() / 40; }
-  /// From the middle of the window, in samples.
+  /// A sample's time from the middle of the window, in samples.
   constexpr float time_of(Index sample) const {
     return 0.5F * static_cast<float>(static_cast<int>(2 * sample + 1 - window.begin - window.end));
   }
@@ -54,7 +54,7 @@ struct PulsePlan {
   Index samples = 0;
   double sample_time_s = 0.0;
   std::vector<Range> recorded;
-  /// Ascending. They make up `recorded`, cut at each multiple of settings.block_samples.
+  /// Ascending. The blocks tile `recorded`, and are cut at multiples of settings.block_samples.
   std::vector<PulseBlock> blocks;
   int widths = 0;  ///< How many of kPulseWidths are tried.
 

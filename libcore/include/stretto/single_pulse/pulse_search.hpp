@@ -12,26 +12,26 @@ namespace stretto {
 
 struct PulseResult {
   std::vector<PulseEvent> events;  ///< By sample. No two are at neighbouring samples.
-  Index dropped_events = 0;        ///< The weakest, beyond settings.max_events.
-  Index bad_blocks = 0;            ///< Left out, for a noise level unlike the others'.
-  Index refitted_blocks = 0;       ///< Measured again without what stood out in them.
+  Index dropped_events = 0;        ///< The number of weakest events beyond settings.max_events.
+  Index bad_blocks = 0;            ///< Blocks skipped because their noise level is an outlier.
+  Index refitted_blocks = 0;  ///< Blocks fitted again, robustly, because they may hold a pulse.
 };
 
 /// Several threads may call a sink at once, for different items.
 class PulseSink : public FailureSink {
  public:
-  /// What the item's events are labelled with.
+  /// The DM to record in the item's events.
   virtual double dm(Index item) const = 0;
   virtual void write(Index item, const PulsePlan& plan, PulseResult result) = 0;
 };
 
 /// Searches the recorded samples of each item, which is a time series of any length, odd or even.
-/// A resident item is searched where it lies, and left unchanged.
+/// An item that is already on the device is searched in place, and left unchanged.
 void find_pulses(const Resources& resources, const PulseSettings& settings,
                  const SeriesSource& source, PulseSink& sink);
 
-/// The device memory with which find_pulses() takes resident series of this shape on one worker.
-/// For others, add the series itself.
+/// The device memory that find_pulses() needs on one worker, for series of this shape that are
+/// already on the device. For other series, add the size of one series.
 Index pulse_search_bytes(const Resources& resources, const PulseSettings& settings,
                          const SeriesShape& shape, const std::vector<Range>& recorded);
 

@@ -1,4 +1,4 @@
-// Single pulses as a search of a beam: events at each DM, and then one list for all DMs.
+// The single-pulse search behind the Search interface: events at each DM, then one list for all.
 #pragma once
 
 #include <span>

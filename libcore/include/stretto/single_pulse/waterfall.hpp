@@ -1,4 +1,4 @@
-// The dedispersed dynamic spectrum about one pulse.
+// The dedispersed dynamic spectrum around one pulse.
 #pragma once
 
 #include <vector>
@@ -18,7 +18,7 @@ struct RawPulse {
   double velocity = 0.0;  ///< See BarycentricTrack. It applies to the DM.
 };
 
-/// For an event in a series of this plan, which may be downsampled, barycentred or start late.
+/// Locates an event of this plan's series, which may be downsampled, barycentred or start late.
 RawPulse locate_pulse(const DedispersionPlan& plan, const RawShape& raw, const PulseEvent& event);
 
 /// Values are in deviations of the noise beside the pulse, and NaN where there are no data.
@@ -26,26 +26,26 @@ struct Waterfall {
   PulseEvent event;
   int rows = 0;
   int columns = 0;
-  std::vector<float> cells;     ///< [row from the lowest frequency][column]
+  std::vector<float> pixels;    ///< [row from the lowest frequency][column]
   std::vector<float> profile;   ///< [column]: of the whole band.
   std::vector<float> spectrum;  ///< [row]: of the columns under the boxcar.
   Range on_pulse;               ///< Those columns.
-  double channel_noise = 1.0;   ///< The deviation of the profile, if its channels shared nothing.
+  double channel_noise = 1.0;   ///< The profile's deviation if its channels were independent.
   double start_s = 0.0;         ///< The first column's leading edge, from the middle of the boxcar.
   double column_s = 0.0;
   std::vector<double> freq_mhz = {};  ///< [channel]: centres. The rows share the channels equally.
   double channel_width_mhz = 0.0;
 };
 
-/// Reads only the spectra that the picture needs. A stronger pulse gets finer cells. Each channel
-/// is scaled by its own noise, and what `cleaning` masks or ignores is left out; nothing is
-/// clipped.
+/// Reads only the spectra that the picture needs. A stronger pulse gets finer pixels. Each channel
+/// is scaled by its own noise. Samples that `cleaning` masks or ignores are left out, but nothing
+/// is clipped.
 Waterfall make_waterfall(const RawSource& source, const RawPulse& pulse,
                          const CleaningPlan* cleaning = nullptr);
 
-/// Whether the profile stands a third as high above its surroundings as the event's S/N says, or is
-/// too short of data to tell. Where clipping has cut a drifting baseline, a series has steps and
-/// spikes that the raw data do not. `block_samples` is that of the search.
+/// Whether the profile shows at least a third of the event's S/N, or has too few data to tell.
+/// Clipping a drifting baseline leaves steps and spikes in a series that are not in the raw data.
+/// `block_samples` is the block length of the search.
 bool confirms_event(const Waterfall& waterfall, int block_samples);
 
 }  // namespace stretto

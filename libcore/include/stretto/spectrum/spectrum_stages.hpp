@@ -9,7 +9,7 @@ namespace stretto {
 
 /// Transforms rows of an even number N of floats, in place. A spectrum is N / 2 complex values,
 /// X_k = sum of x_n exp(-2 pi i k n / N), with the real X_(N/2) as the imaginary part of X_0.
-/// The mean goes round the transform, not through it, so that its rounding reaches no other bin.
+/// The mean is subtracted first and restored in bin 0, so that its rounding reaches no other bin.
 class RealFft : public Stage {
  public:
   struct Spec {

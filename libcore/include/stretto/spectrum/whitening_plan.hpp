@@ -1,4 +1,4 @@
-// Red-noise removal: a spectrum is divided by a line drawn through its local median powers.
+// Red-noise removal: a spectrum's powers are divided by a line through their local medians.
 #pragma once
 
 #include <algorithm>
@@ -31,7 +31,7 @@ struct WhiteningSettings {
 /// Throws InputError under 2 bins.
 WhiteningPlan plan_whitening(const WhiteningSettings& settings, Index bins, double duration_s);
 
-/// The windows that accelsearch uses on a time series. Throws InputError under 2 bins.
+/// Plans the windows that accelsearch uses on a time series. Throws InputError under 2 bins.
 WhiteningPlan plan_whitening(Index bins);
 
 /// The bin at which a window's level holds.
@@ -39,10 +39,9 @@ constexpr Index level_anchor(Range window) {
   return window.begin + window.size() / 2;
 }
 
-/// The level at a bin that lies in window `own`, or past it if it is the last. The level is
-/// straight between anchors, and kept from falling under half the lower of the two. It is flat
-/// outside them: carrying on the slope of two noisy medians would make false candidates of the
-/// highest bins.
+/// The level at a bin that lies in window `own`, or past it if it is the last. The level is linear
+/// between anchors, but at least half the lower of the two. Beyond the first and last anchors it is
+/// constant, because extrapolating two noisy medians would give false candidates at the top.
 constexpr double whitening_level(const Range* windows, const double* levels, Index count, Index own,
                                  Index bin) {
   const Index before = bin < level_anchor(windows[own]) ? own - 1 : own;

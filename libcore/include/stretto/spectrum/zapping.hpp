@@ -11,7 +11,7 @@ namespace stretto {
 struct ZapBand {
   double freq_hz = 0.0;
   double width_hz = 0.0;     ///< The full width.
-  bool barycentric = false;  ///< A pulsar's frequency is; that of interference is not.
+  bool barycentric = false;  ///< True for a pulsar's frequency, false for interference.
   double extra_bins = 0.0;   ///< Added to the full width, whatever the length of the data.
 
   friend bool operator==(const ZapBand&, const ZapBand&) = default;
@@ -24,31 +24,31 @@ struct ZapSettings {
   double velocity = 0.0;
 };
 
-/// Adjacent bins that all become the real value whose square is the mean level of two windows. A
-/// window's level is the median power of those of its bins that are not zapped, over ln 2.
+/// Adjacent bins that are all replaced by one real amplitude, whose power is the mean level of two
+/// windows. A window's level is the median power of its unzapped bins, over ln 2.
 struct Zap {
   Range bins;
   Range below;  ///< One of the windows may be empty, and then does not count.
   Range above;
 };
 
-/// Counting only bins that are not zapped, a window holds 200 and begins 100 away, clear of the
-/// birdie's skirts. One that does not fit is left out; if neither does, the whole spectrum serves.
+/// A window holds 200 unzapped bins, and begins 100 unzapped bins away, clear of the birdie's
+/// sidelobes. A window that does not fit is left out; if neither fits, the whole spectrum is used.
 /// No level depends on a zapped bin, so zapping again changes nothing.
 struct ZapPlan {
-  /// Neighbouring zaps that cross to the host together.
+  /// Neighbouring zaps whose bins are copied to the host together.
   struct Transfer {
     Range zaps;
     Range bins;  ///< Covers them and their windows.
   };
 
-  std::vector<Zap> zaps;  ///< Ascending, and apart. Bin 0 is in none of them, nor in a window.
+  std::vector<Zap> zaps;  ///< Ascending, and not touching. Bin 0 is in no zap and no window.
   std::vector<Transfer> transfers;
 };
 
-/// For a spectrum that holds `bins`. A birdie from `low` to `high` bins, widened about its centre
-/// to at least 1, takes the bins from floor(low) up to ceil(high). Throws InputError if the birdies
-/// leave no bin at all.
+/// Plans for a spectrum that holds `bins`. A birdie from `low` to `high` bins, widened about its
+/// centre to at least 1 bin, takes the bins from floor(low) up to ceil(high). Throws InputError if
+/// the birdies cover every bin.
 ZapPlan plan_zapping(const ZapSettings& settings, Range bins, double duration_s);
 
 /// Carries out a ZapPlan on any backend. So few bins are touched that the host does the arithmetic.
@@ -67,7 +67,7 @@ class Zapper {
   Worker& worker_;
   const ZapPlan& plan_;
   std::vector<Complex> values_;  // The bins of one transfer.
-  std::vector<double> powers_;   // Those of one window.
+  std::vector<double> powers_;   // The powers of one window.
 };
 
 }  // namespace stretto

@@ -7,7 +7,7 @@
 
 namespace stretto {
 
-/// The times at the barycentre, in TDB and at infinite frequency, of a stretch of a site's time.
+/// Maps a stretch of time at a telescope to the barycentre, in TDB and at infinite frequency.
 struct BarycentricTrack {
   Mjd start;  ///< When the signal in the first sample arrives.
   double step_s = 0.0;

@@ -16,9 +16,9 @@ struct CataloguePulsar {
   std::optional<double> epoch_mjd = {};
   std::optional<double> dm = {};
   std::optional<SkyPosition> position = {};
-  double orbital_speed = 0.0;  ///< A bound on that along the line of sight, over c.
+  double orbital_speed = 0.0;  ///< An upper bound on its line-of-sight v / c.
 
-  /// Without an epoch, it is the listed frequency on every date.
+  /// The spin frequency on a date. Without an epoch, it is always the listed frequency.
   double freq_hz_at(double mjd) const {
     return spin.at((mjd - epoch_mjd.value_or(mjd)) * kSecondsPerDay).freq_hz;
   }

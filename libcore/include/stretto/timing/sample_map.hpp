@@ -1,4 +1,4 @@
-// Which sample of a series at the telescope each sample of the output is.
+// Barycentres a series by repeating or dropping samples.
 #pragma once
 
 #include <vector>
@@ -28,10 +28,10 @@ class SampleMap {
 
   Index output_samples() const { return runs_.back().output.end; }
 
-  /// The fewest runs, in order, that make up some output samples.
+  /// Splits a range of output samples into the fewest runs, in order.
   std::vector<SampleRun> runs(Range output) const;
 
-  /// The input sample that an output sample is.
+  /// The input sample that an output sample is copied from.
   Index input_of(Index output_sample) const;
 
   /// The output samples that come from some input samples.

@@ -1,4 +1,4 @@
-// A pulsar's rotation as a cubic in time, and the ways in which people state it.
+// A pulsar's rotational phase as a cubic in time, given as a frequency or as a period.
 #pragma once
 
 #include "stretto/timing/barycentre.hpp"
@@ -32,7 +32,7 @@ struct Spin {
   Spin scaled(double factor) const {
     return {factor * freq_hz, factor * fdot_hz_s, factor * fddot_hz_s2};
   }
-  /// Between time 0 and `duration_s`.
+  /// The extremes of the frequency between time 0 and `duration_s`.
   double lowest_freq_hz(double duration_s) const;
   double highest_freq_hz(double duration_s) const;
 };
@@ -40,8 +40,8 @@ struct Spin {
 /// The time that has passed at the barycentre when `time_s` has passed since the track's start.
 double barycentric_time_s(const BarycentricTrack& track, double time_s);
 
-/// The least-squares cubic for what a telescope sees of `barycentric` during `duration_s`. Both
-/// spins count time from `start_s` into the track.
+/// Fits a cubic, by least squares, to the phase that a telescope sees of `barycentric` during
+/// `duration_s`. Both spins count time from `start_s` into the track.
 Spin seen_from_site(const Spin& barycentric, const BarycentricTrack& track, double start_s,
                     double duration_s);
 
