@@ -18,8 +18,8 @@ void refuse_others(CommandLine& command_line) {
 
 void run_plan(const SavedDmPlan& plan, DedispersionJob& job) {
   std::vector<DedispersionSettings> ranges;
-  ranges.reserve(plan.rows.size());
-  for (const DmRange& row : plan.rows) {
+  ranges.reserve(plan.ranges.size());
+  for (const DmRange& row : plan.ranges) {
     ranges.push_back({.dms = row.dms(), .downsample = row.downsample});
   }
   plan.check_suits(job.open().source().shape());

@@ -77,7 +77,7 @@ class Interpolator {
     Chirp chirp(0.5 * linear + 0.25 * square, linear + square, square);
     InterpolatedPoint result;
     Complex* sample = series;
-    for (Complex& subint : result.parts) {
+    for (Complex& subint : result.subints) {
       for (int n = 0; n < length_ / kInterpolationSubints; ++n, ++sample) {
         *sample = times(*sample, chirp.next());
         subint += *sample;

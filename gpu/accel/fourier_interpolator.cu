@@ -69,7 +69,7 @@ __global__ void interpolate_kernel(const float2* spectrum, Index bins, const Rzw
     for (int i = 0; i < per_subint; ++i) {
       sum = sum + series[lane_id() * per_subint + i];
     }
-    result.parts[lane_id()] = sum;
+    result.subints[lane_id()] = sum;
   } else if (warp_id() == 1) {
     const int offset = lane_id() - kWarp / 2;
     const float2 value = below.contains(offset) || above.contains(offset)

@@ -107,9 +107,9 @@ TEST_CASE("a band with gaps: DM steps suit its whole span, and downsampling its 
   const SavedDmPlan plan = read_dm_plan(folder / "p.json");
   CHECK(plan.sampling.bandwidth_mhz == doctest::Approx(100.4));
   // A unit of DM sweeps 204 ms across the band, and 0.17 ms across the middle channel.
-  CHECK(plan.rows.front().dm_step == 0.01);
-  CHECK(plan.rows.front().downsample == 1);
-  CHECK(plan.rows.front().end_dm() == doctest::Approx(20.6).epsilon(0.02));
+  CHECK(plan.ranges.front().dm_step == 0.01);
+  CHECK(plan.ranges.front().downsample == 1);
+  CHECK(plan.ranges.front().end_dm() == doctest::Approx(20.6).epsilon(0.02));
 }
 
 }  // namespace

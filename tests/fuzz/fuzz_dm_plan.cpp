@@ -9,10 +9,10 @@ namespace {
 
 void parse(std::string_view text) {
   const SavedDmPlan plan = parse_dm_plan(text, "x.json");
-  require(!plan.rows.empty(), "a plan has rows");
+  require(!plan.ranges.empty(), "a plan has rows");
   Index trials = 0;
   double last_dm = -1.0;
-  for (const DmRange& row : plan.rows) {
+  for (const DmRange& row : plan.ranges) {
     require(row.trials > 0 && row.downsample >= 1 && row.downsample <= kMaxDownsample,
             "a row can be run");
     trials += row.trials;

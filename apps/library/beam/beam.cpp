@@ -13,7 +13,7 @@ std::vector<DedispersionSettings> dm_ranges(const BeamConfig& config, const RawD
   if (config.dm_plan) {
     config.dm_plan->check_suits(raw.shape());
     std::vector<DedispersionSettings> ranges;
-    for (const DmRange& range : config.dm_plan->rows) {
+    for (const DmRange& range : config.dm_plan->ranges) {
       ranges.push_back({.dms = range.dms(), .downsample = range.downsample});
     }
     return ranges;

@@ -15,11 +15,11 @@ namespace {
 constexpr PageArea kFrame{0.07, 0.70, 0.09, 0.88};
 constexpr int kPointsPerRow = 400;
 
-using Term = std::function<double(const PlannedRow&, double dm)>;
+using Term = std::function<double(const PlannedRange&, double dm)>;
 
 /// Follows a smearing, in milliseconds, through every row.
 Curve trace(const DmPlan& plan, const Term& term_s, Curve curve) {
-  for (const PlannedRow& row : plan.rows) {
+  for (const PlannedRange& row : plan.ranges) {
     for (int point = 0; point <= kPointsPerRow; ++point) {
       const double dm = row.low_dm + (row.end_dm() - row.low_dm) * point / kPointsPerRow;
       curve.x.push_back(dm);
@@ -38,12 +38,13 @@ std::vector<Curve> smearing_curves(const DmPlan& plan) {
         trace(plan, term_s, {{}, {}, colour, stroke, curves.empty() ? 3.0 : 2.0, name}));
   };
   const auto part = [&](double Smearing::*term) -> Term {
-    return [&plan, term](const PlannedRow& row, double dm) { return plan.smearing(row, dm).*term; };
+    return
+        [&plan, term](const PlannedRange& row, double dm) { return plan.smearing(row, dm).*term; };
   };
   add("Total", colours::kBlack, Stroke::solid,
-      [&](const PlannedRow& row, double dm) { return plan.smearing(row, dm).total_s(); });
+      [&](const PlannedRange& row, double dm) { return plan.smearing(row, dm).total_s(); });
   add("Least that any plan gives", colours::kOrange, Stroke::solid,
-      [&](const PlannedRow&, double dm) { return plan.least_smearing(dm).total_s(); });
+      [&](const PlannedRange&, double dm) { return plan.least_smearing(dm).total_s(); });
   add("Within a channel", colours::kBlue, Stroke::dashed, part(&Smearing::channel_s));
   add("Sample time", colours::kGreen, Stroke::solid, part(&Smearing::downsampled_s));
   add("DM step", colours::kRed, Stroke::dashed, part(&Smearing::step_s));
@@ -56,7 +57,7 @@ std::vector<Curve> smearing_curves(const DmPlan& plan) {
 Panel smearing_panel(const DmPlan& plan) {
   Panel panel{kFrame,
               "",
-              {"Dispersion measure (pc/cm3)", plan.settings.low_dm, plan.rows.back().end_dm()},
+              {"Dispersion measure (pc/cm3)", plan.settings.low_dm, plan.ranges.back().end_dm()},
               {"Smearing (ms)", 0.0, 0.0, true},
               smearing_curves(plan)};
   panel.y.low = 0.2 * std::ranges::min(panel.curves[1].y);
@@ -77,7 +78,7 @@ void add_row_list(const DmPlan& plan, Figure& figure) {
   };
   add_line({"From DM", "Step", "Downs.", "Trials", "Work"});
   Index trials = 0;
-  for (const PlannedRow& row : plan.rows) {
+  for (const PlannedRange& row : plan.ranges) {
     add_line({fmt::format("{:g}", row.low_dm), fmt::format("{:g}", row.dm_step),
               fmt::format("{}", row.downsample), fmt::format("{}", row.trials),
               fmt::format("{:.1f}%", 100.0 * row.work_fraction)});

@@ -42,7 +42,7 @@ std::string format_limits(const ResolutionLimits& limits) {
   return text + fmt::format("Best guess for optimal initial dDM is {:.3f}\n", limits.ideal_dm_step);
 }
 
-std::string format_row(const PlannedRow& row) {
+std::string format_row(const PlannedRange& row) {
   const std::string counts =
       row.trials_per_call == 0
           ? fmt::format("{:6}", row.trials)
@@ -105,7 +105,7 @@ std::string format_dm_table(const DmPlan& plan) {
   }
   text += fmt::format("\n  Low DM    High DM     dDM  DownSamp  {}  WorkFract\n",
                       plan.settings.subbands > 0 ? "dsubDM   #DMs  DMs/call  calls" : " #DMs");
-  for (const PlannedRow& row : plan.rows) {
+  for (const PlannedRange& row : plan.ranges) {
     text += format_row(row);
   }
   return text + "\n\n\n";
@@ -143,7 +143,7 @@ std::string format_dm_plan(const DmPlan& plan, const Provenance& provenance) {
   json.close();
   json.key("rows").open_array(JsonWriter::Layout::block);
   Index trials = 0;
-  for (const DmRange& row : plan.rows) {
+  for (const DmRange& row : plan.ranges) {
     json.open_object(JsonWriter::Layout::line);
     json.key("low_dm").number(row.dm(0));
     json.key("dm_step").number(row.dm_step);
@@ -153,10 +153,10 @@ std::string format_dm_plan(const DmPlan& plan, const Provenance& provenance) {
     trials += row.trials;
   }
   json.close();
-  if (trials > kMaxTrials || plan.rows.back().end_dm() > kMaxSavedDm) {
+  if (trials > kMaxTrials || plan.ranges.back().end_dm() > kMaxSavedDm) {
     throw UsageError(
         fmt::format("the plan has {} trials, to DM {:.0f}; a plan file holds {}, to DM {:.0f}",
-                    trials, plan.rows.back().end_dm(), kMaxTrials, kMaxSavedDm));
+                    trials, plan.ranges.back().end_dm(), kMaxTrials, kMaxSavedDm));
   }
   return std::move(json).finish();
 }
@@ -173,9 +173,9 @@ SavedDmPlan parse_dm_plan(std::string_view text, const Path& origin) {
   const JsonDocument document(text, origin, kFormat, kFormatVersion);
   SavedDmPlan plan{origin, parse_sampling(document.root().object("data")), {}};
   for (const JsonObject& row : document.root().objects("rows")) {
-    plan.rows.push_back(parse_row(row));
+    plan.ranges.push_back(parse_row(row));
   }
-  check_rows(plan.rows, origin);
+  check_rows(plan.ranges, origin);
   return plan;
 }
 

@@ -50,7 +50,7 @@ Raster image_of(const Waterfall& waterfall) {
   const double darkest =
       std::max(4.0, 0.8 * range_of(waterfall.spectrum).second / std::sqrt(pulse_columns));
   Raster raster{waterfall.columns, {}, palette()};
-  for (const float cell : waterfall.cells) {
+  for (const float cell : waterfall.pixels) {
     const double shade = kShades * (cell - kPalestCell) / (darkest - kPalestCell);
     raster.cells.push_back(static_cast<std::uint8_t>(
         std::isnan(cell) ? kShades : std::clamp(shade, 0.0, kShades - 1.0)));

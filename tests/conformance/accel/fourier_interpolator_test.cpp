@@ -17,7 +17,7 @@ std::vector<InterpolatedPoint> run_interpolator(Backend& on, int threads,
                                                 Placement placement) {
   constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
   InterpolatedPoint poison;
-  poison.parts.fill({kNan, kNan});
+  poison.subints.fill({kNan, kNan});
   poison.local_power = kNan;
   std::vector results(points.size(), poison);
   const auto worker = on.make_worker(threads);
@@ -38,7 +38,7 @@ void check_probes(Backend& on, reference::Spectrum spectrum, const std::vector<R
                     kInterpolationSubints),
         "point", "part");
     for (int part = 0; part < kInterpolationSubints; ++part) {
-      comparison.add(i, part, results[i].parts.at(part), expected.parts.at(part), error);
+      comparison.add(i, part, results[i].subints.at(part), expected.parts.at(part), error);
     }
     comparison.add(i, kInterpolationSubints, results[i].local_power, expected.local_power,
                    4.0 * error * (std::sqrt(expected.local_power) + error));
@@ -117,7 +117,7 @@ TEST_CASE("probe: identical for any threads, and for any number and order of poi
   for (Index i = 0; i < std::ssize(points); ++i) {
     const InterpolatedPoint& expected = few[choices[i]];
     for (int part = 0; part < kInterpolationSubints; ++part) {
-      comparison.add(i, part, many[i].parts.at(part), expected.parts.at(part), 0.0);
+      comparison.add(i, part, many[i].subints.at(part), expected.subints.at(part), 0.0);
     }
     comparison.add(i, kInterpolationSubints, many[i].local_power, expected.local_power, 0.0);
   }

@@ -61,7 +61,7 @@ TEST_CASE("DM plan: each term of the smearing follows from the dispersion law") 
   settings.subbands = 32;
   settings.coherent_dm = 100.0;
   const DmPlan plan = plan_dms(settings);
-  const PlannedRow& row = plan.rows.at(1);
+  const PlannedRange& row = plan.ranges.at(1);
   const Smearing smearing = plan.smearing(row, 40.0);
   const std::vector<std::pair<double, double>> terms = {
       {smearing.sampling_s, 64e-6},
@@ -85,7 +85,7 @@ TEST_CASE("DM plan: rows adjoin, cover the range, and come in whole calls") {
     double dm = settings.low_dm;
     int downsample = 0;
     double work = 0.0;
-    for (const PlannedRow& row : plan_dms(settings).rows) {
+    for (const PlannedRange& row : plan_dms(settings).ranges) {
       CHECK(row.low_dm == dm);
       CHECK(row.low_dm < settings.high_dm);
       CHECK(row.trials > 0);
@@ -107,7 +107,7 @@ TEST_CASE("DM plan: no DM is smeared twice as much as it has to be") {
   settings.high_dm = 10000.0;
   settings.subbands = 32;
   const DmPlan plan = plan_dms(settings);
-  for (const PlannedRow& row : plan.rows) {
+  for (const PlannedRange& row : plan.ranges) {
     for (const double dm : row.dms()) {
       CHECK(plan.smearing(row, dm).total_s() < 2.0 * plan.least_smearing(dm).total_s());
     }
@@ -118,21 +118,21 @@ TEST_CASE("DM plan: the first samples are shorter than the resolution asked for"
   DmPlanSettings settings;
   settings.block_spectra = 2400;
   settings.resolution_s = 0.32 / 1000.0;
-  CHECK(plan_dms(settings).rows.front().downsample == 3);
+  CHECK(plan_dms(settings).ranges.front().downsample == 3);
   settings.resolution_s = 0.321 / 1000.0;
-  CHECK(plan_dms(settings).rows.front().downsample == 5);
+  CHECK(plan_dms(settings).ranges.front().downsample == 5);
 }
 
 TEST_CASE("DM plan: the last downsampling is kept when there are no more") {
   DmPlanSettings settings;
   settings.block_spectra = 2;
   const DmPlan plan = plan_dms(settings);
-  REQUIRE(plan.rows.size() == 2);
-  CHECK(plan.rows.back().downsample == 2);
-  CHECK(plan.rows.back().end_dm() == doctest::Approx(1000.1));
+  REQUIRE(plan.ranges.size() == 2);
+  CHECK(plan.ranges.back().downsample == 2);
+  CHECK(plan.ranges.back().end_dm() == doctest::Approx(1000.1));
 
   settings.resolution_s = 1.0;
-  CHECK(plan_dms(settings).rows.front().downsample == 2);
+  CHECK(plan_dms(settings).ranges.front().downsample == 2);
 }
 
 TEST_CASE("DM plan: impossible settings are refused") {
@@ -155,13 +155,13 @@ TEST_CASE("DM plan file: it gives back the same trials, as the decimals that are
   const DmPlan plan = plan_dms({});
   const SavedDmPlan saved = parse_dm_plan(format_dm_plan(plan, {}), "p.json");
   CHECK(saved.sampling == plan.settings.sampling);
-  REQUIRE(saved.rows.size() == plan.rows.size());
-  for (std::size_t row = 0; row < saved.rows.size(); ++row) {
-    CHECK(saved.rows[row].dms() == plan.rows[row].dms());
-    CHECK(saved.rows[row].downsample == plan.rows[row].downsample);
+  REQUIRE(saved.ranges.size() == plan.ranges.size());
+  for (std::size_t row = 0; row < saved.ranges.size(); ++row) {
+    CHECK(saved.ranges[row].dms() == plan.ranges[row].dms());
+    CHECK(saved.ranges[row].downsample == plan.ranges[row].downsample);
   }
-  CHECK(saved.rows[0].dm(3) == 0.3);
-  CHECK(saved.rows[1].dm(0) == 229.7);
+  CHECK(saved.ranges[0].dm(3) == 0.3);
+  CHECK(saved.ranges[1].dm(0) == 229.7);
 }
 
 TEST_CASE("DM plan file: one that cannot be run is neither read nor written") {

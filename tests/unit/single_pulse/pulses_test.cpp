@@ -182,14 +182,14 @@ TEST_CASE("a waterfall straightens its pulse, reads little, and leaves out what 
   CHECK(waterfall.profile[peak] > 17.0F);
   for (int row = 0; row < waterfall.rows; ++row) {
     const int channel = row * kChannels / waterfall.rows;
-    CHECK(std::isnan(waterfall.cells[row * waterfall.columns + peak]) == (channel < 2));
+    CHECK(std::isnan(waterfall.pixels[row * waterfall.columns + peak]) == (channel < 2));
     CHECK((waterfall.spectrum[row] > 4.5F) == (channel >= 16));
   }
   CHECK(confirms_event(waterfall, kDefaultPulseBlock));
   CHECK_FALSE(
       confirms_event(make_waterfall(source, {pulse.event, {3000, 3004}}), kDefaultPulseBlock));
   const Raster image = waterfall_figure("x", waterfall).panels.front().raster;
-  CHECK(image.cells.size() == waterfall.cells.size());
+  CHECK(image.cells.size() == waterfall.pixels.size());
   CHECK(std::ranges::max(image.cells) == image.palette.size() - 1);
   // At the very start, half of the picture has no data.
   CHECK(std::isnan(make_waterfall(source, {pulse.event, {0, 4}}).profile.front()));

@@ -28,7 +28,7 @@ struct SavedDmPlan {
   Path origin;
   Sampling sampling;
   /// At least one, none of them empty. Their DMs rise throughout, and number kMaxTrials at most.
-  std::vector<DmRange> rows;
+  std::vector<DmRange> ranges;
 
   /// Throws InputError unless the plan was made for data like these.
   void check_suits(const RawShape& raw) const;
