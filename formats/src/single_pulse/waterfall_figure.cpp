@@ -43,7 +43,7 @@ Raster image_of(const Waterfall& waterfall) {
   const double darkest =
       std::max(4.0, 0.8 * range_of(waterfall.spectrum).second / std::sqrt(pulse_columns));
   Raster raster{waterfall.columns, {}, palette()};
-  for (const float value : waterfall.cells) {
+  for (const float value : waterfall.pixels) {
     const double shade = kShades * (value - kPalestValue) / (darkest - kPalestValue);
     raster.pixels.push_back(static_cast<std::uint8_t>(
         std::isnan(value) ? kShades : std::clamp(shade, 0.0, kShades - 1.0)));
