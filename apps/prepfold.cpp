@@ -107,13 +107,24 @@ class Prepfold {
     const std::optional<double> offset_s = search_offset_s(data, target);
     if (target.found_in->epoch && !offset_s) {
       console_.warn(origin_of(target, path) +
-                    ": the search was of another day, so its period is taken to hold at the start "
+                    ": the search was at another time, so its period is taken to hold at the start "
                     "of these data");
-    } else if (!offset_s && share < kNearlyAll && target.spin.fdot_hz_s != 0.0) {
-      throw InputError(fmt::format(
-          "its search covered {:.0f}% of these data, and the list does not say which part; put its "
-          "ACCEL file beside the list, or fold from the JSON of sift --json",
-          100.0 * share));
+    } else if (!offset_s && !target_options_.is_list_of_whole_beam()) {
+      if (share < kNearlyAll && target.spin.fdot_hz_s != 0.0) {
+        throw InputError(fmt::format(
+            "its search covered {:.0f}% of these data, and the list does not say which part; put "
+            "its ACCEL file beside the list, or fold from the JSON of sift --json",
+            100.0 * share));
+      }
+      if (!std::exchange(has_warned_of_epoch_, true)) {
+        console_.warn(fmt::format(
+            "{}: its ACCEL file was not found, so its search is taken to be {}centric and to start "
+            "with these data; put the ACCEL files beside the list, or fold from the JSON of sift "
+            "--json",
+            origin_of(target, path),
+            target.found_in->barycentric.value_or(data.track || data.barycentric) ? "bary"
+                                                                                  : "topo"));
+      }
     } else if (offset_s && share < kNearlyAll * (settings_.end - settings_.start)) {
       console_.note(
           fmt::format("{}: its search covered only -start {:.3f} -end {:.3f} of these data",
@@ -240,6 +251,7 @@ class Prepfold {
 
   FoldSettings settings_;
   bool has_titles_ = false;
+  bool has_warned_of_epoch_ = false;
 };
 
 void run(Tool& tool) {

@@ -60,6 +60,24 @@ bool is_other_epoch(const Inf& a, const Inf& b) {
          std::max(kLongestDelay_s, 0.5 * a.duration_s());
 }
 
+/// Says which two inputs are of different sources or start at different times, if any are.
+std::optional<std::string> find_mixture(std::span<const PulseTrial> trials) {
+  const PulseTrial* first = nullptr;
+  for (const PulseTrial& trial : trials) {
+    if (!trial.inf) {
+      continue;
+    }
+    first = first != nullptr ? first : &trial;
+    const bool is_other_source = trial.inf->observation.source != first->inf->observation.source;
+    if (is_other_source || is_other_epoch(*first->inf, *trial.inf)) {
+      return fmt::format("{} and {} {}, so their pulses are not put on one list",
+                         first->path.string(), trial.path.string(),
+                         is_other_source ? "are of different sources" : "start at different times");
+    }
+  }
+  return std::nullopt;
+}
+
 CombinedTrials gather(std::vector<PulseTrial> trials, Console& console) {
   CombinedTrials all;
   const auto described =
@@ -71,25 +89,15 @@ CombinedTrials gather(std::vector<PulseTrial> trials, Console& console) {
     all.sweep_s_per_dm = described->inf->sweep_s_per_dm();
   }
   std::set<double> dms;
-  std::set<std::string> sources;
-  bool epochs_differ = false;
   for (PulseTrial& trial : trials) {
     if (trial.inf) {
       dms.insert(trial.inf->dm());
-      sources.insert(trial.inf->observation.source);
-      epochs_differ = epochs_differ || is_other_epoch(*described->inf, *trial.inf);
       all.duration_s = std::max(all.duration_s, trial.inf->duration_s());
     }
     for (const PulseEvent& event : std::exchange(trial.events, {})) {
       dms.insert(event.dm);
       all.events.push_back(event);
     }
-  }
-  if (sources.size() > 1) {
-    console.warn(fmt::format("the inputs name {} sources, but are gathered as one observation",
-                             sources.size()));
-  } else if (epochs_differ) {
-    console.warn("the inputs start at different epochs, but are gathered as one observation");
   }
   all.dms.assign(dms.begin(), dms.end());
   return all;
@@ -159,6 +167,14 @@ void run(Tool& tool) {
     return;
   }
 
+  if (const std::optional<std::string> mixture = find_mixture(trials)) {
+    // With -p and no -o, scripts want only the .singlepulse file of each series.
+    if (searches && output.no_plot && output.root.empty()) {
+      tool.console().note(*mixture);
+      return;
+    }
+    throw InputError(*mixture);
+  }
   const std::string root = output.root.empty() ? default_root(trials.front().path) : output.root;
   const CombinedTrials all = gather(std::move(trials), tool.console());
   const ClusterSettings clustering = options.clustering(all.sweep_s_per_dm);

@@ -20,10 +20,14 @@ class TargetOptions : OptionGroup {
   /// for in `data_folder`. Throws UsageError and InputError.
   void load(const Path& data_folder, Console& console);
 
-  // Call these three after load().
+  // Call these after load().
   /// The caller fills in each target's output root.
   const std::vector<NamedFoldTarget>& targets() const { return targets_; }
   bool is_list() const { return !list_file_.empty(); }
+  /// Whether the list is in a folder of psrsearch, whose searches all start with the data.
+  bool is_list_of_whole_beam() const {
+    return is_list() && is_present(Path(list_file_).parent_path() / "search.json");
+  }
   std::optional<double> dm() const { return dm_; }
 
  private:

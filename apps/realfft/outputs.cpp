@@ -73,7 +73,6 @@ OutputWriter::OutputWriter(Tool& tool, const RealfftOptions& options, const Seri
 void OutputWriter::finish(Index item) {
   const Path& input = files().path(item);
   OutputFile& data = output(item);
-  bool nothing_lost = files().was_intact(item);
 
   std::optional<OutputFile> new_inf;
   if (const std::optional<InfFile> inf = inf_to_copy(files(), item, data.path())) {
@@ -82,13 +81,13 @@ void OutputWriter::finish(Index item) {
       new_inf.emplace(path, FileKind::inf).write(inf->text);
     } else if (const auto present = try_read_inf(path);
                !present || !agree(present->inf, inf->inf)) {
-      tool().console().warn(fmt::format("{}: is left as it is, but does not describe {}",
-                                        path.string(), data.path().string()));
-      nothing_lost = false;
+      throw OutputError(path, fmt::format("describes another series, so {} is not written; remove "
+                                          "it, or choose another -outdir",
+                                          data.path().string()));
     }
   }
 
-  const bool remove = options_.remove_inputs && nothing_lost;
+  const bool remove = options_.remove_inputs && files().was_intact(item);
   const auto commit = [remove](OutputFile& file) {
     remove ? file.commit_durably() : file.commit();
   };

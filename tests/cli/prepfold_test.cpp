@@ -283,11 +283,17 @@ TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
   }
   const std::string whole = "prepfold --plots none --top 1 --candidates list.txt r.fil" + place;
   CHECK_HAS(run_ok(folder, words_of(whole)).err, "its search covered only -start 0.494 -end 0.876");
-  std::filesystem::remove(folder / "s_ACCEL_100");
-  std::filesystem::remove(folder / "s_ACCEL_100.json");
+  std::filesystem::create_directory(folder / "below");
+  for (const std::string name : {"s_ACCEL_100", "s_ACCEL_100.json"}) {
+    std::filesystem::rename(folder / name, folder / "below" / name);
+  }
+  CHECK_HAS(run_ok(folder, words_of(whole)).err, "its search covered only -start 0.494");
+  std::filesystem::remove_all(folder / "below");
   const Outcome lost = run(folder, words_of(whole));
   CHECK(lost.status == 1);
   CHECK_HAS(lost.err, "the list does not say which part");
+  CHECK_HAS(run_ok(folder, words_of("prepfold --plots none --candidates list.txt s.dat")).err,
+            "taken to be barycentric and to start with these data");
 }
 
 TEST_CASE("prepfold takes a candidate's duration from its search, and not from a wrong .inf") {
@@ -295,9 +301,12 @@ TEST_CASE("prepfold takes a candidate's duration from its search, and not from a
   run_ok(folder, words_of("fakepsr -o s.dat -nsamp 65536 -dt 256e-6 -period 0.0123 -snr 40"));
   std::filesystem::resize_file(folder / "s.dat", 240000);
   run_ok(folder, words_of("accelsearch -zmax 0 s.dat"));
-  const Row row = fold(folder, "-accelcand 1 -accelfile s_ACCEL_0.cand s.dat");
-  CHECK(row.period_ms == doctest::Approx(12.3).epsilon(1e-4));
-  CHECK(row.sigma > 25.0);
+  for (const char* gone : {"nothing", "s_ACCEL_0.json", "s_ACCEL_0"}) {
+    std::filesystem::remove(folder / gone);
+    const Row row = fold(folder, "-accelcand 1 -accelfile s_ACCEL_0.cand s.dat");
+    CHECK(row.period_ms == doctest::Approx(12.3).epsilon(1e-4));
+    CHECK(row.sigma > 25.0);
+  }
 }
 
 }  // namespace stretto::test

@@ -189,6 +189,15 @@ TEST_CASE("psrsearch makes a damaged mask and missing mask files again, and keep
     CHECK(read_file(file(".mask")) + read_file(file(".stats")) == mask + statistics);
     CHECK(read_file(folder / "out/candidates.txt") == list);
   }
+  if (can_plot()) {
+    const std::string plot = read_file(file(".png"));
+    write_file(file(".png"), plot.substr(0, 1000));
+    run_ok(folder, search("-o out"));
+    CHECK(read_file(file(".png")) == plot);
+    const auto drawn = fs::last_write_time(file(".png"));
+    run_ok(folder, search("-o out"));
+    CHECK(fs::last_write_time(file(".png")) == drawn);
+  }
   fs::remove(file(".png"));
   fs::remove(file(".bytemask"));
   CHECK_FALSE(contains(run_ok(folder, search("-o out")).err, "made again"));

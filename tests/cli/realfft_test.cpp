@@ -176,12 +176,20 @@ TEST_CASE("realfft: an output gets an .inf if it would have none") {
   CHECK(made.dm() == 7.0);
 
   write_file(folder / "y.inf", read_file(folder / "x.inf"));
-  CHECK_HAS(run_ok(folder, {"realfft", "-del", "y.tim"}).err, "does not describe y.fft");
+  const Outcome refused = run(folder, {"realfft", "-del", "y.tim"});
+  CHECK(refused.status == 4);
+  CHECK_HAS(refused.err, "y.inf: describes another series");
+  CHECK_FALSE(std::filesystem::exists(folder / "y.fft"));
   CHECK(read_file(folder / "y.inf") == read_file(folder / "x.inf"));
   CHECK(std::filesystem::exists(folder / "y.tim"));
 
   write_floats(folder / "x.dat", noisy_series(12));
   CHECK_HAS(run_ok(folder, {"realfft", "x.dat"}).err, "holds 12 values but its .inf says 16");
+
+  write_floats(folder / "x.fft", noisy_series(32));
+  const Outcome stale = run(folder, {"accelsearch", "x.fft"});
+  CHECK(stale.status == 1);
+  CHECK_HAS(stale.err, "is longer than both its .inf and its .dat allow");
 }
 
 TEST_CASE("realfft: options that contradict each other are refused") {

@@ -167,4 +167,21 @@ TEST_CASE("single_pulse_search finds a real fast radio burst first") {
 }
 
 }  // namespace
+TEST_CASE("single_pulse_search puts no two observations on one list") {
+  const ScratchFolder folder;
+  for (const char* series : {"-o a.dat", "-o b.dat -source Other", "-o c.dat -mjd 60001"}) {
+    run_ok(folder, words_of("fakepsr -nsamp 8192") + words_of(series));
+  }
+  for (const auto& [other, cause] :
+       {std::pair{"b.dat", "different sources"}, {"c.dat", "different times"}}) {
+    const Outcome mixed = run(folder, {"single_pulse_search", "a.dat", other});
+    CHECK(mixed.status == 1);
+    CHECK_HAS(mixed.err, cause);
+  }
+  std::filesystem::remove(folder / "b.singlepulse");
+  run_ok(folder, words_of("single_pulse_search -p a.dat b.dat"));
+  CHECK(std::filesystem::exists(folder / "b.singlepulse"));
+  CHECK_FALSE(std::filesystem::exists(folder / "a_singlepulse.txt"));
+}
+
 }  // namespace stretto::test

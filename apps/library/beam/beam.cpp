@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "library/beam/searches.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
 
@@ -72,12 +74,9 @@ void Beam::use_mask(const Path& path, const WarningHandler& warn) {
   plan_ranges();
 }
 
-void Beam::forget_own_mask() {
-  if (mask_recipe_) {
-    cleaning_.mask.reset();
-    cleaning_.statistics = {};
-    plan_ranges();
-  }
+void Beam::use_ranges(std::vector<DedispersionSettings> ranges) {
+  ranges_ = std::move(ranges);
+  plan_ranges();
 }
 
 void Beam::keep_searches_of(const PassResult& stored) {

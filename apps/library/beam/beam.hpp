@@ -39,7 +39,8 @@ class Beam {
 
   /// Plans again, with the mask that the recipe gave. Throws InputError.
   void use_mask(const Path& path, const WarningHandler& warn);
-  void forget_own_mask();
+  /// Plans again, with the DM ranges that another release chose.
+  void use_ranges(std::vector<DedispersionSettings> ranges);
   /// Drops the searches that have no section in `stored`, as a later release's may not.
   void keep_searches_of(const PassResult& stored);
 

@@ -63,6 +63,16 @@ bool has_all(const Path& directory, std::initializer_list<const char*> suffixes)
   });
 }
 
+/// Whether both pages are there, and end as their formats do.
+bool has_whole_plots(const Path& directory) {
+  const auto ends_with = [&](const char* suffix, std::string_view end) {
+    return has_all(directory, {suffix}) &&
+           read_bytes(beam_mask_path(directory, suffix)).ends_with(end);
+  };
+  return can_plot() ? ends_with(".ps", "%%EOF\n") && ends_with(".png", "IEND\xAE\x42\x60\x82")
+                    : has_all(directory, {".ps"});
+}
+
 }  // namespace
 
 Path beam_mask_path(const Path& directory, const char* suffix) {
@@ -94,7 +104,7 @@ void ensure_mask(const Beam& beam, const Path& directory, const Resources& resou
   if (is_new || !has_all(directory, {".inf", ".bytemask", ".rfi"})) {
     RfifindOutputs(mask_root(directory), beam.raw()).commit(findings);
   }
-  if (is_new || !has_all(directory, {".ps"}) || (can_plot() && !has_all(directory, {".png"}))) {
+  if (is_new || !has_whole_plots(directory)) {
     plot_mask(mask_root(directory), beam.raw(), findings, messages.warn);
   }
 }

@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "stretto/base/band.hpp"
 #include "stretto/base/digest.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
 
@@ -44,8 +46,12 @@ Setting count(Index value) {
 Method identify_input(const RawData& raw, const RawOverrides& overrides) {
   const RawShape& shape = raw.shape();
   const Observation& observation = raw.observation();
+  // Version 1 read wide PSRFITS samples in a byte column in the wrong order.
+  const RawFileInfo& file = raw.files().front();
+  const bool is_reordered =
+      file.format == RawFormat::psrfits && file.samples.bits > 8 && !file.samples.big_endian;
   Method input{"input",
-               1,
+               is_reordered ? 2 : 1,
                {{"files", count(std::ssize(raw.files()))},
                 {"spectra", count(shape.spectra)},
                 {"channels", count(shape.layout.channels)},
@@ -61,8 +67,8 @@ Method identify_input(const RawData& raw, const RawOverrides& overrides) {
                 {"invert", overrides.invert_band},
                 {"noweights", overrides.ignore_weights},
                 {"noscales", overrides.ignore_scales},
-                {"nooffsets", overrides.ignore_offsets},
-                {"sample_digest", sampled_digest(raw)}}};
+                {"nooffsets", overrides.ignore_offsets}},
+               {{"sample_digest", sampled_digest(raw)}}};
   if (overrides.is_signed) {
     input.settings["signed"] = *overrides.is_signed;
   }
@@ -112,18 +118,18 @@ Method identify_barycentring(const std::optional<BarycentricTrack>& track) {
   return barycentre;
 }
 
-Method identify_dedispersion(const BeamPlan& plan) {
+Method identify_dedispersion(const BeamPlan& plan, const RawShape& shape) {
+  // Version 1 planned the DMs of a band with gaps as if it had none.
   Method dedisperse{"dedisperse",
-                    1,
-                    {{"numdms", count(plan.trials())},
-                     {"lodm", plan.dm(0)},
-                     {"hidm", plan.dm(plan.trials() - 1)}}};
+                    is_evenly_spaced(shape.freq_mhz) ? 1 : 2,
+                    {{"lodm", plan.dm(0)}},
+                    {{"numdms", count(plan.trials())}, {"hidm", plan.dm(plan.trials() - 1)}}};
   for (std::size_t i = 0; i < plan.ranges.size(); ++i) {
     const DedispersionPlan& range = plan.ranges[i];
     const std::string prefix = fmt::format("range_{}_", i + 1);
-    dedisperse.settings.insert({{prefix + "downsamp", count(range.downsample())},
-                                {prefix + "numout", count(range.output_samples())},
-                                {prefix + "dm_digest", digest_of(range.dms())}});
+    dedisperse.choices.insert({{prefix + "downsamp", count(range.downsample())},
+                               {prefix + "numout", count(range.output_samples())},
+                               {prefix + "dm_digest", digest_of(range.dms())}});
   }
   return dedisperse;
 }
@@ -131,13 +137,50 @@ Method identify_dedispersion(const BeamPlan& plan) {
 }  // namespace
 
 std::vector<Method> identify_search(const Beam& beam, const RawOverrides& overrides) {
-  std::vector<Method> steps = {
-      identify_input(beam.raw(), overrides), identify_cleaning(beam.cleaning()),
-      identify_mask(beam), identify_barycentring(beam.track()), identify_dedispersion(beam.plan())};
+  std::vector<Method> steps = {identify_input(beam.raw(), overrides),
+                               identify_cleaning(beam.cleaning()), identify_mask(beam),
+                               identify_barycentring(beam.track()),
+                               identify_dedispersion(beam.plan(), beam.raw().shape())};
   for (const auto& search : beam.plan().searches) {
     steps.push_back(search->method());
   }
   return steps;
+}
+
+std::vector<DedispersionSettings> stored_dm_ranges(const std::vector<Method>& steps,
+                                                   std::span<const double> dms) {
+  std::vector<DedispersionSettings> ranges;
+  const auto step = std::ranges::find(steps, "dedisperse", &Method::name);
+  while (step != steps.end()) {
+    const auto choice = [&](const char* name) {
+      const auto found = step->choices.find(fmt::format("range_{}_{}", ranges.size() + 1, name));
+      return found != step->choices.end() ? found->second : Setting(false);
+    };
+    const auto whole = [&](const char* name, Index limit) {
+      const Setting value = choice(name);
+      const double* number = std::get_if<double>(&value);
+      return number != nullptr && *number >= 1.0 && *number <= static_cast<double>(limit)
+                 ? static_cast<Index>(*number)
+                 : 0;
+    };
+    DedispersionSettings range{.dms = {},
+                               .downsample = static_cast<int>(whole("downsamp", kMaxDownsample)),
+                               .output_samples = whole("numout", kMaxSpectra)};
+    if (range.downsample == 0 || range.output_samples == 0) {
+      break;
+    }
+    // The range ends with the DM that completes its digest.
+    const Setting wanted = choice("dm_digest");
+    for (Digest digest; Setting(digest.text()) != wanted; dms = dms.subspan(1)) {
+      if (dms.empty()) {
+        return {};
+      }
+      digest.add(fmt::format("{}{}", range.dms.empty() ? "" : " ", dms.front()));
+      range.dms.push_back(dms.front());
+    }
+    ranges.push_back(std::move(range));
+  }
+  return ranges;
 }
 
 std::string mask_digest(const CleaningSettings& cleaning) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,11 @@ namespace stretto {
 /// All that decides the content of a pass: the data, and each step's method and settings. Sifting,
 /// folding and the machine are left out, so they may change between runs. Throws InputError.
 std::vector<Method> identify_search(const Beam& beam, const RawOverrides& overrides);
+
+/// The DM ranges of a stored search, from its steps and the DMs that it listed. Empty if the two do
+/// not agree.
+std::vector<DedispersionSettings> stored_dm_ranges(const std::vector<Method>& steps,
+                                                   std::span<const double> dms);
 
 /// Of the mask and its statistics; "none" without one.
 std::string mask_digest(const CleaningSettings& cleaning);

@@ -12,6 +12,9 @@
 #include "library/beam/results.hpp"
 #include "library/beam/search_directory.hpp"
 #include "stretto/beam/beam_schedule.hpp"
+#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/base/text.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
 namespace {
@@ -31,8 +34,16 @@ class BeamRun {
     });
     const std::vector<Method> steps = identify_search(beam_, config_.overrides);
     SearchDirectory directory(config_.directory, steps, machine_.provenance, config_.merges);
-    std::vector<PassResult> passes;
-    if (directory.has_other_methods() && !load_finished(directory, passes)) {
+    if (directory.has_other_methods()) {
+      const WarningHandler ignore = [](const std::string&) {};  // They have been said once.
+      Beam stored(config_, machine_.main.threads, {ignore, ignore, messages_.fail});
+      if (std::vector<PassResult> passes = load_finished(directory, stored); !passes.empty()) {
+        messages_.note(
+            fmt::format("{}: was searched with the methods of another release, and is listed from "
+                        "what that found; to search again, choose another -o",
+                        directory.path().string()));
+        return publish(stored, std::move(passes), directory);
+      }
       messages_.note(
           fmt::format("{}: was begun with the methods of another release, so it is searched again "
                       "in {}; its passes are kept",
@@ -40,44 +51,50 @@ class BeamRun {
       directory = SearchDirectory(directory.path_for_own_methods(), steps, machine_.provenance,
                                   config_.merges);
     }
-    if (!directory.has_other_methods()) {
-      passes = search(directory);
+    std::vector<PassResult> passes = search(directory);
+    if (!config_.shard) {
+      check_none_missing(passes);
     }
-    if (config_.shard) {
-      return std::nullopt;
-    }
-    check_none_missing(passes);
-    PassResult found = join_passes(std::move(passes));
-    beam_.keep_searches_of(found);
-    const Path mask_plot = beam_.mask_recipe() ? beam_mask_path(directory.path(), ".png") : Path();
-    return write_results({config_, machine_, messages_, beam_}, std::move(found), mask_plot,
-                         timer_);
+    return publish(beam_, std::move(passes), directory);
   }
 
  private:
   Range all_trials() const { return {0, beam_.plan().trials()}; }
 
-  /// Takes another release's passes and mask as they are, if it finished the search.
-  bool load_finished(const SearchDirectory& directory, std::vector<PassResult>& passes) {
+  std::optional<BeamResult> publish(Beam& beam, std::vector<PassResult> passes,
+                                    const SearchDirectory& directory) {
+    if (config_.shard) {
+      return std::nullopt;
+    }
+    PassResult found = join_passes(std::move(passes));
+    beam.keep_searches_of(found);
+    const Path mask_plot = beam.mask_recipe() ? beam_mask_path(directory.path(), ".png") : Path();
+    return write_results({config_, machine_, messages_, beam}, std::move(found), mask_plot, timer_);
+  }
+
+  /// The passes of a search that another release finished, or none. It gives `beam` that search's
+  /// own mask and DMs.
+  std::vector<PassResult> load_finished(const SearchDirectory& directory, Beam& beam) const {
     const Path mask = beam_mask_path(directory.path(), ".mask");
-    if (is_present(directory.path_for_own_methods()) ||
-        (beam_.mask_recipe() && !is_present(mask))) {
-      return false;
+    if (is_present(directory.path_for_own_methods()) || (beam.mask_recipe() && !is_present(mask))) {
+      return {};
     }
-    if (beam_.mask_recipe()) {
-      beam_.use_mask(mask, messages_.warn);
+    const Path list = directory.path() / "candidates.json";
+    const std::vector<double> dms =
+        is_present(list) ? parse_searched_dms(read_text(list, kMaxCandidateFileBytes), list)
+                         : all_dms(beam.plan().ranges);
+    std::vector<DedispersionSettings> ranges = stored_dm_ranges(directory.stored_steps(), dms);
+    if (ranges.empty()) {
+      return {};
     }
-    passes =
-        directory.load(beam_.plan(), all_trials(), mask_digest(beam_.cleaning()), messages_.warn);
-    if (!missing_trials(all_trials(), passes).empty()) {
-      beam_.forget_own_mask();
-      return false;
+    beam.use_ranges(std::move(ranges));
+    if (beam.mask_recipe()) {
+      beam.use_mask(mask, messages_.warn);
     }
-    messages_.note(
-        fmt::format("{}: was searched with the methods of another release, and is listed from what "
-                    "that found; to search again, choose another -o",
-                    directory.path().string()));
-    return true;
+    const Range all{0, beam.plan().trials()};
+    std::vector<PassResult> passes =
+        directory.load(beam.plan(), all, mask_digest(beam.cleaning()), messages_.warn);
+    return missing_trials(all, passes).empty() ? std::move(passes) : std::vector<PassResult>();
   }
 
   void apply_own_mask(const SearchDirectory& directory) {

@@ -24,6 +24,7 @@ class SearchDirectory {
                   bool must_exist);
 
   const Path& path() const { return path_; }
+  const std::vector<Method>& stored_steps() const { return stored_.steps; }
 
   /// Whether a release with other methods began it. Nothing may then be added to it.
   bool has_other_methods() const { return have_other_methods(stored_, own_); }

@@ -37,11 +37,27 @@ const Method* find_step(const SearchIdentity& identity, const std::string& name)
   return found != identity.steps.end() ? &*found : nullptr;
 }
 
-std::optional<Setting> find_setting(const Method* step, const std::string& name) {
-  if (step == nullptr || !step->settings.contains(name)) {
-    return std::nullopt;
+void write_settings(JsonWriter& json, const std::map<std::string, Setting>& settings) {
+  json.open_object(JsonWriter::Layout::line);
+  for (const auto& [name, value] : settings) {
+    json.key(name).setting(value);
   }
-  return step->settings.at(name);
+  json.close();
+}
+
+std::map<std::string, Setting> settings_and_choices(const Method& step) {
+  std::map<std::string, Setting> all = step.settings;
+  all.insert(step.choices.begin(), step.choices.end());
+  return all;
+}
+
+std::optional<Setting> find_setting(const Method& step, const std::string& name) {
+  for (const auto* values : {&step.settings, &step.choices}) {
+    if (const auto found = values->find(name); found != values->end()) {
+      return found->second;
+    }
+  }
+  return std::nullopt;
 }
 
 std::string in_quotes(const std::optional<Setting>& setting) {
@@ -57,11 +73,10 @@ std::string format_search_record(const std::vector<Method>& steps, const Provena
   json.key("steps").objects(steps, [](JsonWriter& out, const Method& step) {
     out.key("name").string(step.name);
     out.key("version").integer(step.version);
-    out.key("settings").open_object(JsonWriter::Layout::line);
-    for (const auto& [name, value] : step.settings) {
-      out.key(name).setting(value);
+    write_settings(out.key("settings"), step.settings);
+    if (!step.choices.empty()) {
+      write_settings(out.key("choices"), step.choices);
     }
-    out.close();
   });
   return std::move(json).finish();
 }
@@ -74,12 +89,15 @@ SearchIdentity parse_search_record(std::string_view text, const Path& origin) {
   }
   SearchIdentity identity{{}, root.string("shell_command"), {}};
   for (const JsonObject& json : root.objects("steps")) {
-    const Method& step = identity.steps.emplace_back(
+    Method& step = identity.steps.emplace_back(
         Method{json.string("name"),
                static_cast<int>(json.integer("version", {1, std::numeric_limits<int>::max()})),
                json.object("settings").settings()});
+    if (json.has("choices")) {
+      step.choices = json.object("choices").settings();
+    }
     identity.digest.add(fmt::format("{} {}\n", step.name, step.version));
-    for (const auto& [name, value] : step.settings) {
+    for (const auto& [name, value] : settings_and_choices(step)) {
       identity.digest.add(fmt::format("{}={}\n", name, text_of(value)));
     }
   }
@@ -99,13 +117,18 @@ std::optional<std::string> describe_change(const SearchIdentity& then, const Sea
     for (const Method& step : identity->steps) {
       const Method* old_step = find_step(then, step.name);
       const Method* new_step = find_step(now, step.name);
-      if (!only_shared && (old_step == nullptr || new_step == nullptr)) {
+      if (old_step == nullptr || new_step == nullptr) {
+        if (only_shared) {
+          continue;
+        }
         return fmt::format("the step {} is {}", step.name,
                            old_step == nullptr ? "new" : "now left out");
       }
-      for (const auto& [name, value] : step.settings) {
-        const std::optional<Setting> was = find_setting(old_step, name);
-        const std::optional<Setting> is = find_setting(new_step, name);
+      const bool is_same_method = old_step->version == new_step->version;
+      for (const auto& [name, value] :
+           is_same_method ? settings_and_choices(step) : step.settings) {
+        const std::optional<Setting> was = find_setting(*old_step, name);
+        const std::optional<Setting> is = find_setting(*new_step, name);
         if (was != is && (!only_shared || (was && is))) {
           return fmt::format("{} {} was {}, and is now {}", step.name, name, in_quotes(was),
                              in_quotes(is));

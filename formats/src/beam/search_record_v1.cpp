@@ -145,6 +145,11 @@ SearchIdentity migrate_version_1(const JsonObject& root, const Path& origin) {
     add_line(line, origin, identity.steps);
   }
   for (Method& step : identity.steps) {
+    for (const auto& [key, value] : Settings(step.settings)) {
+      if (key == "sample_digest" || (step.name == "dedisperse" && key != "lodm")) {
+        step.choices.insert(step.settings.extract(key));
+      }
+    }
     if (step.settings.contains("accel_min")) {
       step.name = "resample";
       step.settings.erase("zmax");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "stretto/formats/accel/accel_files.hpp"
@@ -48,6 +49,35 @@ bool is_same(const Candidate& row, const Candidate& candidate) {
              1e-9 / row.phase.period_s() + 0.01 / row.fourier().r;
 }
 
+/// What the series itself says of a search. As in the search, the length of a .dat outranks its
+/// .inf.
+SearchedSeries series_beside(const Path& accel, const std::string& root,
+                             const WarningHandler& warn) {
+  Inf inf = read_inf(root + ".inf", warn).inf;
+  if (is_present(root + ".dat")) {
+    inf.samples = InputFile(root + ".dat").size() / kBytes<float>;
+  }
+  inf.samples -= inf.samples % 2;
+  return searched_series(inf, accel);
+}
+
+/// The list's folder, the current one and `other`, each followed by the folders within it. A text
+/// list has no paths, and is often made by `sift FOLDER/NAME_ACCEL_0 > list`.
+std::vector<Path> folders_to_search(const Path& list, const Path& other) {
+  std::vector<Path> folders;
+  for (const Path& parent : std::set{entry_name(list).parent_path(), entry_name("x").parent_path(),
+                                     entry_name(other / "x").parent_path()}) {
+    folders.push_back(parent);
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(parent, error)) {
+      if (entry.is_directory(error)) {
+        folders.push_back(entry.path());
+      }
+    }
+  }
+  return folders;
+}
+
 }  // namespace
 
 Candidate read_cand_entry(const Path& path, Index number, const WarningHandler& warn) {
@@ -61,10 +91,9 @@ Candidate read_cand_entry(const Path& path, Index number, const WarningHandler& 
         path, fmt::format("has {} candidate(s), so there is no number {}", found.size(), number));
   }
   const Path accel = accel_path_of_companion(path);
-  SearchedSeries series =
-      has_accel_files(accel)
-          ? read_accel_files(accel, warn).series
-          : searched_series(read_inf(path.parent_path() / (name.root + ".inf"), warn).inf, accel);
+  SearchedSeries series = has_accel_files(accel)
+                              ? read_accel_files(accel, warn).series
+                              : series_beside(accel, path.parent_path() / name.root, warn);
   return candidates_of(std::move(series), std::move(found))[number - 1];
 }
 
@@ -77,7 +106,7 @@ std::vector<Candidate> read_listed_candidates(const Path& path, Index count,
 
   std::map<Path, std::vector<Candidate>> files;
   const auto complete_from = [&](const Path& file, bool is_sift_json, Candidate& row) {
-    if (row.stretch.epoch) {
+    if (row.stretch.epoch || (!is_sift_json && !has_accel_files(file))) {
       return;
     }
     if (!files.contains(file)) {
@@ -90,11 +119,17 @@ std::vector<Candidate> read_listed_candidates(const Path& path, Index count,
       row.phase = own->phase;
     }
   };
+  const bool are_dated =
+      std::ranges::all_of(rows, [](const Candidate& row) { return row.stretch.epoch.has_value(); });
+  const std::vector<Path> folders =
+      are_dated ? std::vector<Path>() : folders_to_search(path, other_folder);
   for (Candidate& row : rows) {
     const Path accel = row.id.file;
     complete_from(Path(path).replace_extension(".json"), true, row);
-    for (const Path& file : {path.parent_path() / accel, accel, other_folder / accel.filename()}) {
-      complete_from(file, false, row);
+    complete_from(path.parent_path() / accel, false, row);
+    complete_from(accel, false, row);
+    for (const Path& folder : folders) {
+      complete_from(folder / accel.filename(), false, row);
     }
   }
   return rows;

@@ -180,4 +180,13 @@ std::vector<Candidate> parse_sift_json(std::string_view text, const Path& origin
   return candidates;
 }
 
+std::vector<double> parse_searched_dms(std::string_view text, const Path& origin) {
+  const JsonDocument document(text, origin, kSiftJsonFormat, kFormatVersion);
+  std::vector<double> dms;
+  for (const JsonObject& json : document.root().objects("searches")) {
+    dms.push_back(json.finite("dm"));
+  }
+  return dms;
+}
+
 }  // namespace stretto

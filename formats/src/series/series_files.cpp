@@ -169,6 +169,12 @@ Index transformed_samples(const Path& path, const Description& description, Inde
                      path.string(), description.stored_values(), stated));
     return shape.values;
   }
+  if (shape.values > stated && is_present(with_suffix(path, ".dat")) &&
+      !matches_its_series(path, shape.values)) {
+    throw InputError(path,
+                     "is longer than both its .inf and its .dat allow, so it is of an earlier "
+                     "series; run realfft again");
+  }
   const bool is_cut = shape.values < stated && !matches_its_series(path, shape.values);
   warn(fmt::format(
       "{}: has {} bins but its .inf implies {}; taking it as {} spectrum of {} samples",

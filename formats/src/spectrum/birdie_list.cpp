@@ -51,7 +51,8 @@ class ListParser {
   ListParser(std::string_view text, const Path& origin)
       : cursor_(text, origin),
         origin_(origin),
-        is_birds_(lower_case(origin.extension().native()) == ".birds") {}
+        is_birds_(lower_case(origin.extension().native()) == ".birds"),
+        may_have_harmonics_(is_birds_ || origin == "-" || origin.native().starts_with("/dev/")) {}
 
   BirdieList parse(const WarningHandler& warn) {
     for (; !cursor_.at_end(); cursor_.advance()) {
@@ -104,10 +105,11 @@ class ListParser {
   void add_birdies(bool marked) {
     const double freq_hz = hertz(0, "the frequency");
     const double width_hz = hertz(1, "the width");
-    if (fields_.size() > (is_birds_ ? 5 : 2)) {
-      cursor_.fail(is_birds_ ? "has more than 5 columns; start a comment with #"
-                             : "has more than a frequency and a width; a list with harmonics needs "
-                               "a name that ends in .birds");
+    if (fields_.size() > (may_have_harmonics_ ? 5 : 2)) {
+      cursor_.fail(may_have_harmonics_
+                       ? "has more than 5 columns; start a comment with #"
+                       : "has more than a frequency and a width; a list with harmonics needs "
+                         "a name that ends in .birds");
     }
     const Index harmonics = read_harmonics();
     const bool grows = fields_.size() > 3 && whole(3, "the grow flag", 0) != 0;
@@ -176,7 +178,8 @@ class ListParser {
   LineCursor cursor_;
   const Path& origin_;
   bool is_birds_;
-  Fields fields_;  // The fields of the current line.
+  bool may_have_harmonics_;  // A pipe has no name to tell by, so its columns decide.
+  Fields fields_;            // The fields of the current line.
   BirdieList list_;
   Index count_ = 0;          // The birdies so far, counting each harmonic.
   std::string_view remark_;  // The first remark that was dropped.

@@ -25,9 +25,9 @@ constexpr std::string_view kDegrees = "deg degs degree degrees d °";
 // The first matching form is used, so a title with no unit gets the first unit listed for it.
 constexpr auto kForms = std::to_array<TitleForm>({
     {"name psr psrj psrb pulsar jname bname", "name id j b", {"psr"}},
-    {"period p0 p", "0 s sec secs second seconds", {"p0"}},
-    {"period p0 p", "0 ms msec millisecond milliseconds", {"p0", 1e-3}},
-    {"period p0 p", "0 us µs μs microsecond microseconds", {"p0", 1e-6}},
+    {"period p0 p pspin", "0 s sec secs second seconds", {"p0"}},
+    {"period p0 p pspin", "0 ms msec millisecond milliseconds", {"p0", 1e-3}},
+    {"period p0 p pspin", "0 us µs μs microsecond microseconds", {"p0", 1e-6}},
     {"f0", "hz", {"f0"}},
     {"f freq frequency", "0 hz", {"freq"}},
     {"dm", "pc cm cc 3 cm3 pccm pccm3 pccc 3pc cm³ cm⁻³", {"dm"}},

@@ -5,7 +5,9 @@
 namespace stretto {
 
 bool is_unit(const LineField& field) {
-  return field.text.starts_with('(') || field.text.starts_with('[');
+  const std::string& text = field.text;
+  return text.starts_with('(') || text.starts_with('[') || text == "ms" || text == "msec" ||
+         text == "us" || text == "Hz";
 }
 
 LineFields split_csv(std::string_view line, char separator) {

@@ -76,9 +76,12 @@ std::optional<TableHeading> TableHeading::parse(std::string_view line, bool is_r
     const Index known = std::ranges::count_if(heading.titles_, [](const LineField& title) {
       return !meaning_of_title(title.text).key.empty();
     });
-    if (known > most_known && std::ranges::any_of(heading.columns_, [](const auto& column) {
-          return is_among(kSpinKeys, column);
-        })) {
+    const bool has_spin = std::ranges::any_of(
+        heading.columns_, [](const auto& column) { return is_among(kSpinKeys, column); });
+    // With a name and a DM it is a heading too, whose period has a title that check() refuses.
+    if (known > most_known &&
+        (has_spin ||
+         (meaning_of_title(heading.titles_.front().text).key == "psr" && heading.has("dm")))) {
       most_known = known;
       best = std::move(heading);
     }
@@ -125,11 +128,14 @@ bool TableHeading::take_units(std::string_view line) {
   const std::string text = uncommented(line);
   const LineFields units =
       separator_ == ' ' ? split_outside_brackets(text) : split_csv(text, separator_);
+  const auto is_placeholder = [](const LineField& field) {
+    return is_blank(field) || field.text == "-";
+  };
   const auto is_value = [](const LineField& field) {
     return std::isdigit(static_cast<unsigned char>(field.text[0])) != 0;
   };
   if (std::ranges::none_of(units, is_unit) || std::ranges::any_of(units, is_value) ||
-      (trim(line).starts_with('#') && !is_unit(*std::ranges::find_if_not(units, is_blank)))) {
+      (trim(line).starts_with('#') && !is_unit(*std::ranges::find_if_not(units, is_placeholder)))) {
     return false;
   }
   for (std::size_t i = 0; i < units.size(); ++i) {
@@ -138,7 +144,7 @@ bool TableHeading::take_units(std::string_view line) {
     };
     const std::size_t column =
         separator_ == ' ' ? std::ranges::find_if(titles_, is_above) - titles_.begin() : i;
-    if (column < titles_.size() && !is_blank(units[i])) {
+    if (column < titles_.size() && !is_placeholder(units[i])) {
       titles_[column].text += ' ' + units[i].text;
     } else if (is_unit(units[i])) {
       throw InputError(fmt::format("the unit '{}' is under no title", printable(units[i].text)));
@@ -174,6 +180,9 @@ void TableHeading::check() const {
             printable(titles_[i].text)));
       }
     }
+  }
+  if (!has(kSpinKeys)) {
+    throw InputError("the heading has no title for a period or a frequency, such as P0 or F0");
   }
   if (!has("psr")) {
     throw InputError("the heading has no title for the pulsars' names");

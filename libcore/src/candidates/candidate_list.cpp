@@ -13,6 +13,8 @@ namespace {
 
 /// More than the rounding of any file's coordinates, and less than the spacing of any beams.
 constexpr double kSamePosition_deg = 0.5 / 3600.0;
+/// Segments of one observation lie closer than this, and scans on successive days further apart.
+constexpr double kMaxObservationGap_s = 0.5 * kSecondsPerDay;
 
 /// A source's name in lower case, with only its visible ASCII characters. Empty if it is unknown.
 std::string plain_name(const std::string& source) {

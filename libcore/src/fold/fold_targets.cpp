@@ -232,7 +232,8 @@ std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& ta
   const double offset_s = search.epoch->seconds_since(first_sample) + search.start_s;
   const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
   const double gap_s = std::max(offset_s - data_s, -offset_s - search.duration_s());
-  if (gap_s > kMaxObservationGap_s) {
+  // The search's errors in f-dot grow to a bin or two within its own duration, and on from there.
+  if (gap_s > search.duration_s()) {
     return std::nullopt;
   }
   // Files round their epochs, so an offset under half a sample counts as none.

@@ -14,7 +14,7 @@ namespace {
 /// Each check reads one dispersion sweep of the raw data, so their number is bounded.
 constexpr Index kMaxChecked = 500;
 /// The time for a sample, as a fraction of that of a periodicity search with one template.
-constexpr double kRelativeCost = 0.4;
+constexpr double kRelativeCost = 0.17;
 
 struct Collector : PulseSink {
   explicit Collector(const DedispersedBlock& series) : block(series), results(series.items()) {}

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "library/beam/identity.hpp"
 #include "library/beam/search_directory.hpp"
@@ -36,15 +37,19 @@ class Runner {
 
   /// Writes the files that a release with another search version would leave after `trials` of the
   /// three trial DMs.
-  void store_other_release(Index trials) {
+  void store_other_release(Index trials, const std::string& step = "accel") {
     std::vector<Method> steps = identify_search(Beam(config, 1, messages()), {});
-    Method& accel = steps.back();
-    accel.version = 7;
-    accel.settings["since_dropped"] = true;
+    Method& other = *std::ranges::find(steps, step, &Method::name);
+    other.version = 7;
+    other.settings["since_dropped"] = true;
     const TrialResult found{
         to_candidates({make_candidate(kStoredFrequency_hz * 16.384, {80})}, 16.384)};
     SearchDirectory directory(config.directory, steps, {}, false);
-    directory.save({{0, trials}, {{"accel", {7, std::vector(trials, found)}}}, {}, "old", {}},
+    directory.save({{0, trials},
+                    {{"accel", {steps.back().version, std::vector(trials, found)}}},
+                    {},
+                    "old",
+                    {}},
                    "none");
   }
 
@@ -82,6 +87,22 @@ TEST_CASE("a finished search of other methods is listed and folded from what it 
 
   runner.config.accel.settings.zmax = 2;
   CHECK_HAS(message_of<InputError>([&] { runner.search(); }), "accel zmax was '0', and is now '2'");
+}
+
+TEST_CASE("a finished search whose DMs were planned otherwise is listed at those DMs") {
+  Runner runner;
+  const TrialDmSettings today =
+      std::exchange(runner.config.dms, {.low_dm = 15.0, .step = 4.0, .count = 3, .downsample = 2});
+  runner.store_other_release(3, "dedisperse");
+  const std::string searches = R"({"dm":15},{"dm":19},{"dm":23})";
+  write_file(runner.config.directory / "candidates.json",
+             R"({"format":"stretto-sift","version":1,"searches":[)" + searches + "]}");
+  runner.config.dms = today;
+  for (int run = 0; run < 2; ++run) {
+    const BeamResult result = runner.search();
+    CHECK(result.periodic.trial_dms() == std::vector{15.0, 19.0, 23.0});
+    CHECK(best_of(result).phase.mean.freq_hz == doctest::Approx(kStoredFrequency_hz));
+  }
 }
 
 TEST_CASE("an unfinished search of other methods is searched again, and keeps its passes") {

@@ -60,9 +60,9 @@ TEST_CASE("a segment's candidate is taken from the segment's epoch to the first 
   const Stretch segment{0.0, 2.0, kStart.plus_seconds(6.0), false};
   CHECK(fold_as(segment, false).folded.freq_hz == closely(49.4));
   CHECK(fold_as(segment, false, {}, 0.5).folded.freq_hz == closely(50.0 - 0.1 * (6.0 - 4.096)));
-  // A search with no epoch, or of another day, can only be taken to start with the data.
+  // A search with no epoch, or of another scan, can only be taken to start with the data.
   CHECK(fold_as({0.0, 2.0}, false).folded.freq_hz == 50.0);
-  CHECK(fold_as({0.0, 2.0, kStart.plus_days(3.0)}, false).folded.freq_hz == 50.0);
+  CHECK(fold_as({0.0, 2.0, kStart.plus_seconds(-600.0)}, false).folded.freq_hz == 50.0);
 }
 
 TEST_CASE("a candidate is folded in the frame of its search, or not at all") {

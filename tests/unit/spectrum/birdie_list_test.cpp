@@ -89,6 +89,7 @@ TEST_CASE("birdies: a bad line is refused, with its number and the cause") {
            {"60 1 1000000", "brings the list to more than"}}) {
     CHECK_HAS(refusal(entry.first, "x.birds"), "x.birds: line 3: " + entry.second);
   }
+  CHECK(parse_birdies("60 1 2", "/dev/fd/63", {}).bands.size() == 2);
   CHECK_HAS(refusal("60 1 2", "x.zaplist"), "needs a name that ends in .birds");
 }
 

@@ -38,6 +38,9 @@ TEST_CASE("catalogue: each form gives the same name, spin and DM") {
            "#name\t\tP (ms)\tDM\nJ1\t20\t\t12",
            "# Source P[ms] DM [pc cm^-3]\nJ1 20 12",
            "# P0(ms) DM\nJ1 20 12",
+           "# name Pspin(ms) DM\nJ1 20 12",
+           "# name P0 ms DM\nJ1 20 12",
+           "# name period dm\n# -    ms     pc/cc\nJ1 20 12",
            "# PSRJ DM F0\nJ1 12 50",
            "name,DM_err,DM,P_b (d),P0,P0_err\nJ1,0.1,12,1.5,0.02,1e-6",
            "name,freq,period_us,dm,notes\nJ1,1400,20000,12,period and DM are rough",
@@ -61,6 +64,8 @@ TEST_CASE("catalogue: each form gives the same name, spin and DM") {
     CHECK_FALSE(pulsar.position);
   }
   CHECK(only_pulsar(R"("a, ""b"" # c",1,2)").names.front() == R"(a, "b" # c)");
+  CHECK_HAS(refusal("# name spin_freq DM\nJ1 50 12"), "no title for a period or a frequency");
+  CHECK_HAS(refusal("# name period dm\n# - ms pc/cc\nJ1 20 12"), "is not understood");
   CHECK(only_pulsar("Candidate #7,1,2").names.front() == "Candidate #7");
 }
 

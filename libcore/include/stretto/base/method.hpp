@@ -17,6 +17,9 @@ struct Method {
   /// means, rename the setting too.
   int version = 1;
   std::map<std::string, Setting> settings = {};
+  /// What the method made of its settings and the data, such as a plan. Another version of it may
+  /// choose otherwise for the same request.
+  std::map<std::string, Setting> choices = {};
 
   friend bool operator==(const Method&, const Method&) = default;
 };

@@ -46,8 +46,6 @@ struct SkyPosition {
 
 double separation_deg(const SkyPosition& a, const SkyPosition& b);
 
-/// Data that are further apart in time than this count as different observations.
-inline constexpr double kMaxObservationGap_s = kSecondsPerDay;
 /// A place on the Earth: X, Y and Z in the ITRF. Zeros are the geocentre.
 using SitePosition_m = std::array<double, 3>;
 

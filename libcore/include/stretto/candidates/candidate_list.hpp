@@ -31,7 +31,7 @@ struct CandidateList {
 
 /// Throws InputError, naming two of their files, unless the searches can all be of one observation.
 /// They must agree in the source's name and position, where those are known, and leave no gap of
-/// more than a day. Segments of an observation and repeated searches are accepted.
+/// more than 12 hours. Segments of an observation and repeated searches are accepted.
 void check_one_observation(std::span<const SearchedSeries> searches);
 
 }  // namespace stretto

@@ -50,8 +50,9 @@ struct FoldSettings {
 /// `velocity` is a BarycentricTrack's, or 0. Throws InputError if the settings do not fit.
 FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings, double velocity);
 
-/// The seconds from the data's first sample to the start of the target's search, in the target's
-/// frame. Returns nothing if the search's epoch is unknown, or belongs to another observation.
+/// Returns the seconds from the data's first sample to the start of the target's search, in the
+/// target's frame. It returns none if the epoch is unknown, or if the data lie further from the
+/// search than its own duration, so that its spin cannot be carried to them.
 std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& target);
 
 /// The best spin in one frame of time, at the first folded sample.

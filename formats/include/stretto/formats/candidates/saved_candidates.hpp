@@ -13,9 +13,10 @@ namespace stretto {
 /// or its JSON or, if both are gone, by ROOT.inf. Throws InputError.
 Candidate read_cand_entry(const Path& path, Index number, const WarningHandler& warn);
 
-/// Reads the first `count` candidates of sift's list or JSON. If one has no epoch, it is looked up
-/// in the JSON with the list's name, and then in its ACCEL file, which may be beside the list, in
-/// the current folder, or in `other_folder`. Throws InputError.
+/// Reads the first `count` candidates of sift's list or JSON. If the list gives no epoch for one,
+/// it is looked up in the JSON of the same name, and then in its ACCEL file. That may be beside the
+/// list, in the current folder or in `other_folder`, or one level below any of them. Throws
+/// InputError.
 std::vector<Candidate> read_listed_candidates(const Path& path, Index count,
                                               const Path& other_folder);
 

@@ -45,4 +45,7 @@ std::vector<Candidate> parse_sift_json(std::string_view text, const Path& origin
 /// The Fourier detail of a candidate that was read from a list, with the list's sigma and power.
 FourierCandidate as_listed(const Candidate& candidate);
 
+/// The DM of each search in sift's JSON, in order. Throws InputError.
+std::vector<double> parse_searched_dms(std::string_view text, const Path& origin);
+
 }  // namespace stretto
