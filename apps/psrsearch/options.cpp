@@ -49,8 +49,8 @@ void SearchOptions::declare_run() {
   line.option("o", directory_, "The folder for the results (required)");
   line.option("fold", config_.list.folds, {0, 100000}, "How many of the best candidates to fold");
   line.option("noise-limit", noise_limit_, {1e-30, 1e30},
-              "Unless -sigma is given: list no candidate so weak that noise would give more "
-              "than this many");
+              "List no candidate so weak that noise would give more than this many. The default "
+              "does not apply if -sigma is given");
   line.flag("dry-run", is_dry_run_, "Print the plan and what it needs, and do nothing");
   line.custom(
       "shard", "I/N", [this](const std::string& text) { config_.shard = parse_shard(text); },

@@ -111,7 +111,7 @@ class CpuFourierInterpolator final : public FourierInterpolator {
   void run(DeviceRows<const Complex> spectrum, std::span<const RzwPoint> points,
            std::span<InterpolatedPoint> results) override {
     require(spectrum.rows() == 1 && points.size() == results.size(),
-            "a prober takes one spectrum, and a result for each point");
+            "an interpolator takes one spectrum, and a result for each point");
     const std::span bins(spectrum.data(), spectrum.columns());
     parallel_pieces(threads_, {0, std::ssize(points)}, kPointsPerPiece, [&](Range piece, int) {
       alignas(kAlignment) std::array<Complex, 2 * Index{kMaxInterpolationBins}> scratch;

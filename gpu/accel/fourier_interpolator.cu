@@ -101,7 +101,7 @@ class CudaFourierInterpolator : public FourierInterpolator {
       launch(stream_, interpolate_kernel, count, kThreads, as_float2(spectrum.data()),
              spectrum.columns(), points_.data(), kLocalNoiseOffsets[0], kLocalNoiseOffsets[1],
              reinterpret_cast<KernelResult*>(results_.data()));
-      stream_.finish("probe a spectrum");
+      stream_.finish("interpolate a spectrum");
       std::copy_n(results_.data(), count, &results[first]);
     }
   }

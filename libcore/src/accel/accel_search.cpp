@@ -27,81 +27,70 @@ struct Collector : CandidateSink {
   std::vector<TrialResult> results;
 };
 
-/// Sums the powers of harmonics in a whitened, zapped spectrum. It follows a drifting signal either
-/// by correlating with a template for each z and w, or by resampling for each acceleration.
-class AccelSearch final : public PeriodicSearch {
+/// What the two methods share: both sum the powers of harmonics in a whitened, zapped spectrum.
+class HarmonicSumSearch : public PeriodicSearch {
  public:
-  AccelSearch(const AccelSettings& settings, ZapSettings zapping, int threads)
+  HarmonicSumSearch(const AccelSettings& settings, ZapSettings zapping, int threads)
       : settings_(settings),
         zapping_(std::move(zapping)),
         bank_(make_template_bank(settings, threads)) {}
 
-  Method method() const override;
-  Detail describe() const override;
-  const char* step_name() const override { return "search"; }
-  std::string file_suffix() const override { return accel_file_suffix(settings_); }
+  const char* step_name() const final { return "search"; }
+  std::string file_suffix() const final { return accel_file_suffix(settings_); }
 
-  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
-    const AccelPlan own = plan(range);
-    const double spectrum_s =
-        static_cast<double>(2 * own.spectrum.bins.end) * sample_search_time_s(settings_, speed);
-    return static_cast<double>(settings_.resample ? own.resample_trials.size() : 1) * spectrum_s;
-  }
-
-  Footprint footprint(const Resources& resources, const DedispersionPlan& range) const override {
+  Footprint footprint(const Resources& resources, const DedispersionPlan& range) const final {
     return search_worker_bytes(resources.backend, plan(range), true, resources.threads);
   }
 
   std::vector<TrialResult> run(const Resources& resources,
-                               const DedispersedBlock& block) const override {
+                               const DedispersedBlock& block) const final {
     Collector collector(block.items());
     search(resources, settings_, block, collector, zapping_, bank_);
     return std::move(collector.results);
   }
 
   FalseAlarms false_alarms(const DedispersionPlan& range, double sweep_s_per_dm,
-                           const SiftCuts& cuts) const override {
+                           const SiftCuts& cuts) const final {
     const double dm_step = range.trials() > 1 ? range.dms()[1] - range.dms()[0] : 0.0;
     return count_false_alarms(
         search_extent(plan(range), true),
         dm_trials(range.trials(), dm_step, sweep_s_per_dm, range.sample_time_s()), &cuts);
   }
 
- private:
+ protected:
+  const AccelSettings& settings() const { return settings_; }
+
   AccelPlan plan(const DedispersionPlan& range) const {
     const SeriesShape shape = series_shape(range);
     return plan_accel_search(settings_, {{0, shape.values / 2}, shape.duration_s}, bank_);
   }
 
+  double spectrum_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const {
+    return static_cast<double>(2 * plan(range).spectrum.bins.end) *
+           sample_search_time_s(settings_, speed);
+  }
+
+  Detail describe_as(const std::string& motion) const {
+    return {"Periodicity",
+            fmt::format("{}, up to {} harmonics, from sigma {:g}{}", motion, settings_.harmonics,
+                        settings_.sigma,
+                        zapping_.birdies.empty()
+                            ? ""
+                            : fmt::format("; birdies zapped: {}", zapping_.birdies.size()))};
+  }
+
+  Method with_shared_settings(Method method) const;
+
+ private:
   AccelSettings settings_;
   ZapSettings zapping_;
   std::shared_ptr<const TemplateBank> bank_;
 };
 
-Detail AccelSearch::describe() const {
-  std::string motion = fmt::format("zmax {}", 2 * settings_.max_z_index());
-  if (const std::optional<AccelerationRange>& range = settings_.resample) {
-    motion = fmt::format("resampled at {:g} to {:g} m/s^2", range->low_m_s2, range->high_m_s2);
-  } else if (settings_.wmax > 0) {
-    motion += fmt::format(", wmax {}", kWStep * settings_.max_w_index());
-  }
-  const std::string zapped =
-      zapping_.birdies.empty() ? "" : fmt::format("; birdies zapped: {}", zapping_.birdies.size());
-  return {"Periodicity", fmt::format("{}, up to {} harmonics, from sigma {:g}{}", motion,
-                                     settings_.harmonics, settings_.sigma, zapped)};
-}
-
-Method AccelSearch::method() const {
-  // A new setting fails to compile here until it is listed.
+Method HarmonicSumSearch::with_shared_settings(Method method) const {
+  // A new setting fails to compile here until it is listed. The subclasses record the motion.
   const auto& [zmax, harmonics, sigma, low_hz, high_hz, low_bin, high_bin, normalisation,
                remove_harmonics, polish_together, wmax, resample] = settings_;
-  Method method{resample ? "resample" : "accel", 1};
-  if (resample) {
-    method.settings = {{"accel_min", resample->low_m_s2}, {"accel_max", resample->high_m_s2}};
-  } else {
-    method.settings = {{"zmax", 2.0 * settings_.max_z_index()},
-                       {"wmax", 1.0 * kWStep * settings_.max_w_index()}};
-  }
   method.settings.insert({{"numharm", 1.0 * harmonics},
                           {"sigma", sigma},
                           {"flo", low_hz},
@@ -127,12 +116,54 @@ Method AccelSearch::method() const {
   return method;
 }
 
+/// Correlates the spectrum with a template for each drift z and, with jerk, each w.
+class FourierSearch final : public HarmonicSumSearch {
+ public:
+  using HarmonicSumSearch::HarmonicSumSearch;
+
+  Method method() const override {
+    return with_shared_settings({"accel", 1, {{"zmax", 1.0 * zmax()}, {"wmax", 1.0 * wmax()}}});
+  }
+  Detail describe() const override {
+    return describe_as(
+        fmt::format("zmax {}{}", zmax(), wmax() > 0 ? fmt::format(", wmax {}", wmax()) : ""));
+  }
+  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
+    return spectrum_time_s(range, speed);
+  }
+
+ private:
+  int zmax() const { return 2 * settings().max_z_index(); }
+  int wmax() const { return kWStep * settings().max_w_index(); }
+};
+
+/// Resamples the series for each acceleration, and searches each of the spectra without drift.
+class ResampleSearch final : public HarmonicSumSearch {
+ public:
+  using HarmonicSumSearch::HarmonicSumSearch;
+
+  Method method() const override {
+    const auto [low, high] = *settings().resample;
+    return with_shared_settings({"resample", 1, {{"accel_min", low}, {"accel_max", high}}});
+  }
+  Detail describe() const override {
+    const auto [low, high] = *settings().resample;
+    return describe_as(fmt::format("resampled at {:g} to {:g} m/s^2", low, high));
+  }
+  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
+    return static_cast<double>(plan(range).resample_trials.size()) * spectrum_time_s(range, speed);
+  }
+};
+
 }  // namespace
 
 std::shared_ptr<const PeriodicSearch> make_accel_search(const AccelSettings& settings,
                                                         ZapSettings zapping, int threads) {
   settings.validate();
-  return std::make_shared<AccelSearch>(settings, std::move(zapping), threads);
+  if (settings.resample) {
+    return std::make_shared<ResampleSearch>(settings, std::move(zapping), threads);
+  }
+  return std::make_shared<FourierSearch>(settings, std::move(zapping), threads);
 }
 
 std::string accel_file_suffix(const AccelSettings& settings) {

@@ -115,7 +115,7 @@ FoldBatch::FoldBatch(const RawLayout& spectrum_layout, const FoldGeometry& share
       specs(std::move(fold_specs)),
       first_sums{0} {
   require(layout.channels == geometry.channels() && !specs.empty(),
-          "a batch needs folds, and cuts that were made for its data");
+          "a batch needs folds, and subints and subbands that were made for its data");
   for (const FoldSpec& spec : specs) {
     const std::vector<int> own = geometry.delays(spec.dm);
     delays.insert(delays.end(), own.begin(), own.end());
