@@ -140,10 +140,8 @@ def judge(values: list[float], runs: int, level: float) -> tuple[str, bool]:
     low, high = expected / 2, expected * 2
     is_reached = max(values, default=level) >= level
     if expected < LEAST_COUNT or not (is_reached or count > high):
-        return (
-            "",
-            True,
-        )  # The level is too rare to count, or below the search's threshold.
+        # The level is too rare to count, or below the search's threshold.
+        return "", True
     passes = low - 2 * math.sqrt(low) <= count <= high + 2 * math.sqrt(high)
     return f"{count / expected:.2f} ({count})" + ("" if passes else " FAILS"), passes
 

@@ -22,9 +22,8 @@ from matplotlib.axes import Axes
 
 ROOT = Path(__file__).resolve().parent.parent
 FALSE_ALARMS_PER_SEARCH = 0.5
-LOWEST_SIGMA = (
-    1.5  # In every case, noise gives more than FALSE_ALARMS_PER_SEARCH above this.
-)
+# In every case, noise gives more than FALSE_ALARMS_PER_SEARCH above this.
+LOWEST_SIGMA = 1.5
 FIRST_NOISE_SEED = 10**9
 STYLES = {"Stretto": ("#0b6e99", "o-"), "PRESTO": ("#b5541c", "x--")}
 OTHER_STYLE = ("0.45", ".:")
@@ -47,9 +46,8 @@ class Case:
     options: str
     most_accel_m_s2: float = 0.0
     most_jerk_m_s3: float = 0.0
-    alternatives: dict[str, str] = field(
-        default_factory=dict
-    )  # Only Stretto runs these.
+    # Only Stretto runs these.
+    alternatives: dict[str, str] = field(default_factory=dict)
 
 
 CASES = [

@@ -14,7 +14,7 @@ constexpr Index kPointsAtOnce = 4096;
 
 /// The layout of InterpolatedPoint, in types that device code can use.
 struct KernelResult {
-  float2 parts[kInterpolationSubints];
+  float2 subints[kInterpolationSubints];
   double local_power;
 };
 

@@ -61,7 +61,7 @@ std::optional<Setting> find_setting(const Method& step, const std::string& name)
 }
 
 std::string in_quotes(const std::optional<Setting>& setting) {
-  return setting ? "'" + text_of(*setting) + "'" : "unset";
+  return setting ? fmt::format("'{}'", text_of(*setting)) : "unset";
 }
 
 }  // namespace
