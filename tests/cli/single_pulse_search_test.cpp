@@ -119,13 +119,13 @@ TEST_CASE("single_pulse_search names what it refuses, and a bad input fails alon
   CHECK(std::filesystem::exists(folder / "x.singlepulse"));
 }
 
-TEST_CASE("single_pulse_search warns of series from two epochs") {
+TEST_CASE("single_pulse_search says when series are from two epochs") {
   const ScratchFolder folder;
   run_ok(folder, {"fakepsr", "-nsamp", "4000", "-o", "a.dat"});
   for (const auto& [mjd, warns] : {std::pair{"60000.0001", false}, {"60001", true}}) {
     run_ok(folder, {"fakepsr", "-nsamp", "4000", "-mjd", mjd, "-o", "b.dat"});
     const Outcome outcome = run_ok(folder, {"single_pulse_search", "-p", "a.dat", "b.dat"});
-    CHECK(contains(outcome.err, "different epochs") == warns);
+    CHECK(contains(outcome.err, "start at different times") == warns);
   }
 }
 

@@ -119,6 +119,8 @@ TEST_CASE("series files: a size that disagrees with the .inf is reported") {
   CHECK(Loaded(folder / "x.fft").shape.duration_s == series.shape.duration_s);
 
   write_floats(folder / "x.fft", Floats(2000));
+  CHECK_HAS(refusal(folder / "x.fft", 0), "is longer than both its .inf and its .dat");
+  std::filesystem::remove(folder / "x.dat");
   CHECK(Loaded(folder / "x.fft").shape.duration_s == 2.0);
 }
 
