@@ -128,7 +128,7 @@ else
   say "this build has no CUDA module, so the bundle runs on the CPU only"
 fi
 if $with_tests; then
-  add_binaries tests "\$ORIGIN/../lib" "$build_dir"/tests/test_*
+  add_binaries tests "\$ORIGIN/../lib" "$build_dir"/tests/{test_*,search_raw}
 fi
 install -m 755 -t "$stage/bin" -- "$root"/scripts/{slurm_submit,slurm_task,tutorial}.sh
 add_man_pages
