@@ -190,7 +190,15 @@ class PulsarReader {
                                 : number("fb0", "an orbital frequency", 0.0, 1.0).value_or(0.0);
     const double radius_s = number("a1", "an A1 in light seconds", 0.0, 1e12).value_or(0.0);
     const double e = std::abs(number("ecc", "an eccentricity", -0.9999, 0.9999).value_or(0.0));
-    return 2.0 * std::numbers::pi * orbit_hz * radius_s * std::sqrt((1.0 + e) / (1.0 - e));
+    if (radius_s == 0.0) {
+      return 0.0;
+    }
+    const double speed =
+        2.0 * std::numbers::pi * orbit_hz * radius_s * std::sqrt((1.0 + e) / (1.0 - e));
+    if (speed >= 1.0) {
+      refuse(*find("a1"), "the A1 of an orbit so short: the pulsar would outrun light");
+    }
+    return speed;
   }
 
   const PulsarParameters& parameters_;
