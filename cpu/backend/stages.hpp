@@ -11,9 +11,9 @@ struct Stages {
   using Device = int;  ///< A footprint depends only on the number of threads.
 
   template <class S>
-  static std::unique_ptr<S> make(const Context& context, const typename S::Spec& spec);
+  static std::unique_ptr<S> make(const Context& context, const typename S::Spec&);
   template <class S>
-  static Footprint footprint(int threads, const typename S::Spec& spec);
+  static Footprint footprint(int threads, const typename S::Spec&);
 };
 
 }  // namespace stretto::cpu

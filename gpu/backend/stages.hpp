@@ -13,9 +13,9 @@ struct Stages {
   using Device = gpu::Device;
 
   template <class S>
-  static std::unique_ptr<S> make(const Stream& stream, const typename S::Spec& spec);
+  static std::unique_ptr<S> make(const Stream& stream, const typename S::Spec&);
   template <class S>
-  static Footprint footprint(const Device& device, const typename S::Spec& spec);
+  static Footprint footprint(const Device& device, const typename S::Spec&);
 };
 
 }  // namespace stretto::gpu

@@ -41,6 +41,7 @@ Curve vertical_line(double x, const PlotAxis& y, Colour colour, Stroke stroke) {
 
 std::vector<Colour> palette_through(const std::vector<Colour>& stops) {
   std::vector<Colour> palette;
+  palette.reserve(kShades);
   for (int shade = 0; shade < kShades; ++shade) {
     palette.push_back(gradient_colour(stops, shade / (kShades - 1.0)));
   }
@@ -127,6 +128,7 @@ Panel profile_panel(const FoldRecord& record, const PageArea& area) {
   const std::vector<double> profile = centred(record.summary.profile, record);
   const PlotAxis phase = phase_axis(record, "");
   std::vector<double> sigmas;
+  sigmas.reserve(2 * profile.size());
   for (std::size_t i = 0; i < 2 * profile.size(); ++i) {
     sigmas.push_back(deviation > 0.0 ? profile[i % profile.size()] / deviation : 0.0);
   }
