@@ -26,7 +26,7 @@ void run(Tool& tool) {
   const DmRangeOptions range(tool.command_line());
   const PlanOption plan_option(tool.command_line());
   refuse_unsupported(tool.command_line());
-  DedispersionJob job(tool);
+  DedispersionJob job(tool, {.default_cleaning = CleaningMode::presto});
   tool.parse();
   // -numout and -nsub are excluded too, because no single value suits all the DM ranges of a plan.
   if (const auto plan =

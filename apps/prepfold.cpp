@@ -10,6 +10,7 @@
 #include "common/options/cleaning_options.hpp"
 #include "common/options/raw_options.hpp"
 #include "common/outputs/dedispersion_input.hpp"
+#include "library/preparation/full_cleaning.hpp"
 #include "prepfold/fold_options.hpp"
 #include "prepfold/target_options.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -28,7 +29,7 @@ class Prepfold {
         target_options_(tool.command_line()),
         fold_options_(tool.command_line()),
         output_(tool.command_line()),
-        cleaning_options_(tool.command_line()),
+        cleaning_options_(tool.command_line(), CleaningMode::presto),
         barycentre_options_(tool.command_line()),
         topocentric_(tool.command_line()),
         raw_options_(tool.command_line(), RedundantInvert::ignore),
@@ -137,8 +138,14 @@ class Prepfold {
     const RawOverrides overrides = raw_options_.overrides();
     const RawData raw(paths, overrides, console_.warning_handler());
     const Path& path = raw.path();
-    const auto cleaning = plan_cleaning(raw, cleaning_options_.settings(raw, console_));
-    const FoldInput input(raw, cleaning.get(), track_of(raw, overrides));
+    CleaningSettings settings = cleaning_options_.settings(raw, console_);
+    std::optional<BarycentricTrack> track = track_of(raw, overrides);
+    if (settings.is_full) {
+      prepare_full_cleaning(compute_.resources(), raw, settings);
+      tool_.monitor().expect_pipelines(1);
+    }
+    const auto cleaning = plan_cleaning(raw, settings);
+    const FoldInput input(raw, cleaning.get(), std::move(track));
     if (!settings_.subbands && !target_options_.is_list()) {
       settings_.subbands = presto_subbands(raw.shape().layout.channels);
     }
@@ -155,7 +162,7 @@ class Prepfold {
     if (paths.size() > 1 && !output_.root.empty()) {
       throw UsageError("-o names the results of one series; without it each has its own");
     }
-    tool_.warn_if_given({"mask", "clip", "zerodm", "ignorechan", "nsub", "sites"},
+    tool_.warn_if_given({"clean", "mask", "clip", "zerodm", "ignorechan", "nsub", "sites"},
                         "has no effect on a series");
     settings_.subbands.reset();
     const RawOverrides overrides = raw_options_.overrides();

@@ -18,14 +18,14 @@ std::string summary_table(const CandidateList& list) {
   const auto kept = list.kept();
   std::string text =
       kept.empty() ? "No periodic candidates.\n"
-                   : "rank    period (ms)        DM         z     sigma         fold DM  notes\n";
+                   : "rank    period (ms)               DM         z     sigma  fold S/N  notes\n";
   for (std::size_t i = 0; i < std::min(kept.size(), kPrintedCandidates); ++i) {
     const Candidate& candidate = kept[i];
     const std::string remark = remarks(candidate);
-    text += fmt::format("{:4} {:14.6f} {:9.2f} {:9.2f} {:9.1f} {:>15}{}{}\n", i + 1,
-                        1000.0 * candidate.phase.period_s(), candidate.dm,
-                        candidate.fourier().z + 0.0, candidate.scores.single_trial_sigma,
-                        describe_folded_dm(candidate, "+-").value_or("-"),
+    text += fmt::format("{:4} {:14.6f} {:>16} {:9.2f} {:9.1f} {:>9}{}{}\n", i + 1,
+                        1000.0 * candidate.best_phase().period_s(), describe_dm(candidate, "+-"),
+                        at_best_phase(candidate).z + 0.0, candidate.scores.single_trial_sigma,
+                        candidate.evidence ? fmt::format("{:.1f}", candidate.evidence->snr) : "-",
                         remark.empty() ? "" : "  ", remark);
   }
   if (kept.size() > kPrintedCandidates) {

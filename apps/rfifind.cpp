@@ -86,7 +86,7 @@ void run(Tool& tool) {
   tool.declare_inputs("SIGPROC or PSRFITS files of one observation, in any order");
   declare(tool.command_line(), options);
   const FlaggingOptions flagging_options(tool.command_line(), kDefaultInterval_s);
-  const CleaningOptions cleaning_options(tool.command_line());
+  const CleaningOptions cleaning_options(tool.command_line(), CleaningMode::presto);
   const RawOptions raw_options(tool.command_line(), RedundantInvert::ignore);
   Compute compute(tool);
   tool.parse();
@@ -106,7 +106,7 @@ void run(Tool& tool) {
   MaskConfig config = flagging_options.config();
   config.min_intervals = 0;
   const CellGrid grid = options.no_compute ? statistics.grid : config.grid(raw);
-  const FlaggingSettings settings = config.settings(grid, cleaning.ignored_channels);
+  const FlaggingSettings settings = config.settings(grid, cleaning, raw, compute.threads());
   RfifindOutputs outputs(options.root, raw);
 
   if (!options.no_compute) {

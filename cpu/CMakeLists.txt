@@ -8,5 +8,7 @@ target_link_libraries(stretto_cpu
   PUBLIC stretto_core
   PRIVATE fmt::fmt OpenMP::OpenMP_CXX PkgConfig::fftw3f PkgConfig::highway)
 
-# Zero-DM filtering gives the same bits whether or not the processor can fuse a multiply and an add.
-set_source_files_properties(rfi/cleaner.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Cleaning gives the same bits whether or not the processor can fuse a multiply and an add. GCC
+# vectorises the leveller's comparisons only if they cannot trap.
+set_source_files_properties(rfi/cleaner.cpp rfi/leveller.cpp
+  PROPERTIES COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")

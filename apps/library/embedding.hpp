@@ -27,7 +27,7 @@ class OpenProcessor {
 };
 
 inline Detection detection_of(const Candidate& candidate) {
-  const Spin& mean = candidate.phase.mean;
+  const Spin& mean = candidate.best_phase().mean;
   const FourierCandidate& fourier = candidate.fourier();
   return {mean.freq_hz,  mean.fdot_hz_s, mean.fddot_hz_s2,
           fourier.sigma, fourier.power,  fourier.harmonics};

@@ -71,7 +71,7 @@ RawSearchResult result_of(const BeamResult& beam, const Path& directory) {
   for (const Candidate& candidate : beam.periodic.kept()) {
     PulsarCandidate& row = result.candidates.emplace_back(
         PulsarCandidate{detection_of(candidate),
-                        candidate.dm,
+                        candidate.best_dm(),
                         candidate.scores.expected_noise.value_or(0.0),
                         candidate.near_dm_zero,
                         {}});

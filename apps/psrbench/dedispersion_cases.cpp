@@ -206,9 +206,9 @@ class SeriesInMemory : public DedispersionSink {
 };
 
 /// Noise with a burst in every block. A tenth of the cells are masked, in intervals of about 2 s.
-class Interference {
+class InterferedData {
  public:
-  Interference(const Bench& bench, const DedispersionCase& shape) : input(bench, shape) {
+  InterferedData(const Bench& bench, const DedispersionCase& shape) : input(bench, shape) {
     require(shape.type == SampleType::u8, "the check reads bytes");
     for (Index burst = 0; burst < input.source.shape().spectra; burst += kBurstSpacing) {
       input.source.saturate(burst);
@@ -297,7 +297,7 @@ PreparedCase dedisperse_host_to_host(const Bench& bench, const DedispersionCase&
 
 PreparedCase clean_and_dedisperse(const Bench& bench, const DedispersionCase& shape) {
   return [bench,
-          data = std::make_shared<const Interference>(bench, shape)](const Resources& resources) {
+          data = std::make_shared<const InterferedData>(bench, shape)](const Resources& resources) {
     const Input& input = data->input;
     SeriesInMemory sink(input.plan.trials(), input.plan.output_samples());
     const Measurement measurement = bench.time(

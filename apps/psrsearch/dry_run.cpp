@@ -12,6 +12,7 @@
 #include "stretto/beam/beam_schedule.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/fold/fold_outputs.hpp"
+#include "stretto/spectrum/find_interference.hpp"
 
 namespace stretto {
 namespace {
@@ -92,9 +93,12 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
   const Index cells = beam.mask_recipe() ? beam.mask_recipe()->grid.cells() : 0;
   const Index folds = config.shard ? 0 : config.list.folds;
   const Index listed = config.shard ? trials.size() : beam.plan().trials();
-  const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes + 2 * listed * kTrialBytes;
+  const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes +
+                           std::max(2 * listed * kTrialBytes,
+                                    beam.cleaning().is_full ? interference_host_bytes(shape) : 0);
   // Making the mask and folding each cost about as much as reading the data four times.
-  const Index other_reads = 4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0));
+  const Index other_reads =
+      4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0)) + (beam.cleaning().is_full ? 2 : 0);
   const int threads = first.threads * static_cast<int>(devices.size());
   const double gpu_s = time_s(
       beam, trials, ceil_div(needs.series_bytes, kAssumedGpuBytes) + other_reads, gpu_speed());

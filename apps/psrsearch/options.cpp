@@ -27,7 +27,7 @@ CommandLine& in_section(Tool& tool, const std::string& title) {
 SearchOptions::SearchOptions(Tool& tool)
     : tool_(tool),
       plan_(in_section(tool_, "Trial DMs")),
-      cleaning_(tool_.command_line()),
+      cleaning_(tool_.command_line(), CleaningMode::full),
       flagging_(in_section(tool_, "Making a mask"), MaskConfig().interval_s),
       barycentre_(tool_.command_line()),
       accel_(tool_),
@@ -47,7 +47,7 @@ SearchOptions::SearchOptions(Tool& tool)
 void SearchOptions::declare_run() {
   CommandLine& line = in_section(tool_, "Options");
   line.option("o", directory_, "The folder for the results (required)");
-  line.option("fold", config_.list.folds, {0, 100000}, "How many of the best candidates to fold");
+  line.option("fold", config_.list.folds, {0, 100000}, "How many of the best sources to fold");
   line.option("noise-limit", noise_limit_, {1e-30, 1e30},
               "List no candidate so weak that noise would give more than this many. The default "
               "does not apply if -sigma is given");

@@ -32,7 +32,10 @@ class SearchOptions : OptionGroup {
   void declare_trial_dms();
   void validate() const;
   TrialDmSettings trial_dms() const;
-  bool makes_mask() const { return !no_mask_ && !tool_.command_line().given("mask"); }
+  bool makes_mask() const {
+    return !no_mask_ && !tool_.command_line().given("mask") &&
+           cleaning_.mode() != CleaningMode::none;
+  }
 
   Tool& tool_;
   BeamConfig config_;  // Holds the options that need no conversion.

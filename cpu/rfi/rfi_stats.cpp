@@ -95,18 +95,22 @@ PairStats standardise(Complex* row, Index spectra) {
 
 /// The spectra of a row's two channels are (Z_k + conj Z_-k) / 2 and (Z_k - conj Z_-k) / 2i.
 void find_powers(const Complex* transform, Index spectra, PairStats& pair) {
-  const auto power = [](float re, float im) { return re * re + im * im; };
-  std::array<float, 2> highest{};
+  const auto keep_higher = [](IntervalStats& cell, Index k, float re, float im) {
+    if (const float power = re * re + im * im; power > cell.max_power) [[unlikely]] {
+      cell.max_power = power;
+      cell.peak_bin = static_cast<int>(k);
+      cell.peak_phase_rad = std::atan2(im, re);
+    }
+  };
   for (Index k = RfiStats::kLowestBin; k <= spectra / 2; ++k) {
     const Complex z = transform[k];
     const Complex w = transform[spectra - k];
-    highest[0] = std::max(highest[0], power(z.real() + w.real(), z.imag() - w.imag()));
-    highest[1] = std::max(highest[1], power(z.real() - w.real(), z.imag() + w.imag()));
+    keep_higher(pair[0], k, z.real() + w.real(), z.imag() - w.imag());
+    keep_higher(pair[1], k, z.imag() + w.imag(), w.real() - z.real());
   }
-  for (int part = 0; part < 2; ++part) {
-    if (pair[part].deviation > 0.0F) {
-      pair[part].max_power = highest[part] / static_cast<float>(4 * spectra);
-    }
+  for (IntervalStats& cell : pair) {
+    cell.max_power =
+        cell.deviation > 0.0F ? cell.max_power / static_cast<float>(4 * spectra) : 0.0F;
   }
 }
 

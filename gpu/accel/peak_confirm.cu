@@ -6,9 +6,9 @@
 // is limited by cache latency.
 #include <cmath>
 
-#include "accel/argmax_key.cuh"
 #include "accel/correlation.cuh"
 #include "accel/peak_kernels.hpp"
+#include "backend/argmax_key.cuh"
 
 namespace stretto::gpu {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <array>
 
-#include "accel/argmax_key.cuh"
 #include "accel/normaliser.hpp"
 #include "accel/peak_kernels.hpp"
+#include "backend/argmax_key.cuh"
 #include "backend/complex_fft.hpp"
 #include "backend/kernel.cuh"
 #include "backend/stages.hpp"

@@ -2,6 +2,7 @@
 // cuFFT transforms a batch of rows, and one block measures each channel. All are memory-bound.
 #include <algorithm>
 
+#include "backend/argmax_key.cuh"
 #include "backend/complex_fft.hpp"
 #include "backend/kernel.cuh"
 #include "backend/stages.hpp"
@@ -92,14 +93,22 @@ __global__ void __launch_bounds__(kRowThreads)
     power_kernel(const float2* rows, Index spectra, IntervalStats* cells) {
   const float2* transform = rows + spectra * blockIdx.x;
   const float sign = blockIdx.y == 0 ? 1.0F : -1.0F;
-  float highest = 0.0F;
+  const auto twice_bin = [&](Index k) {
+    return transform[k] + sign * conjugate(transform[spectra - k]);
+  };
+  const auto higher = [](ArgmaxKey a, ArgmaxKey b) { return a > b ? a : b; };
+  ArgmaxKey highest = 0;
   for (Index k = RfiStats::kLowestBin + threadIdx.x; k <= spectra / 2; k += kRowThreads) {
-    highest = fmaxf(highest, power_of(transform[k] + sign * conjugate(transform[spectra - k])));
+    highest = higher(highest, make_key(power_of(twice_bin(k)), k));
   }
-  highest = block_reduce(highest, [](float a, float b) { return fmaxf(a, b); });
+  highest = block_reduce(highest, higher);
   if (threadIdx.x == 0) {
     IntervalStats& cell = cells[2 * blockIdx.x + blockIdx.y];
-    cell.max_power = cell.deviation > 0.0F ? highest / static_cast<float>(4 * spectra) : 0.0F;
+    cell.max_power =
+        cell.deviation > 0.0F ? key_power(highest) / static_cast<float>(4 * spectra) : 0.0F;
+    cell.peak_bin = key_point(highest);
+    const float2 peak = twice_bin(cell.peak_bin);
+    cell.peak_phase_rad = blockIdx.y == 0 ? atan2f(peak.y, peak.x) : atan2f(-peak.x, peak.y);
   }
 }
 

@@ -263,10 +263,12 @@ TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
   run_ok(folder,
          words_of("fakepsr -o r.fil -nchan 16 -nsamp 131072 -dt 256e-6 -period 0.00576 -dm 20 "
                   "-snr 50 -duty 0.15 -accel 200000"));
-  const std::string place = " --telescope GBT --ra 12:00:00 --dec 10:00:00 ";
+  const std::string prepdata =
+      "prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil --telescope GBT --ra 12:00:00 "
+      "--dec 10:00:00 ";
   for (const std::string frame : {"-nobary", ""}) {
     CAPTURE(frame);
-    run_ok(folder, words_of("prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil" + place + frame));
+    run_ok(folder, words_of(prepdata + frame));
     run_ok(folder, words_of("accelsearch -zmax 100 -numharm 4 s.dat"));
     write_file(folder / "list.txt",
                run_ok(folder, words_of("sift --json all.json s_ACCEL_100")).out);

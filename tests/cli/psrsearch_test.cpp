@@ -5,11 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <map>
-#include <sstream>
 #include <thread>
 
 #include "stretto/formats/plot/figure.hpp"
+#include "support/candidate_table.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"
 
@@ -17,28 +16,6 @@ namespace stretto::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Row = std::map<std::string, std::string>;
-
-/// The rows of a candidates.csv whose cells hold no commas.
-std::vector<Row> read_rows(const fs::path& results) {
-  std::istringstream text(read_file(results / "candidates.csv"));
-  std::string heading;
-  std::getline(text, heading);
-  std::vector<Row> rows;
-  for (std::string line; std::getline(text, line);) {
-    std::istringstream names(heading);
-    std::istringstream cells(line);
-    Row& row = rows.emplace_back();
-    for (std::string name; std::getline(names, name, ',');) {
-      std::getline(cells, row[name], ',');
-    }
-  }
-  return rows;
-}
-
-double number(const Row& row, const char* column) {
-  return std::stod(row.at(column));
-}
 
 void simulate(const ScratchFolder& folder, const std::string& signals) {
   run_ok(folder, words_of("fakepsr -o s.fil -nsamp 65536 -dt 250e-6 -nchan 32 " + signals));
@@ -59,7 +36,7 @@ TEST_CASE("psrsearch lists what the separate tools list, with a mask, barycentri
   write_file(folder / "mains.zaplist", "50 0.2\n");
   run_ok(folder, words_of("ddplan -d 400 --plan plan.json s.fil"));
   run_ok(folder, words_of("psrsearch s.fil -o one --plan plan.json -time 1 -zmax 10 -sigma 2 "
-                          "-zaplist mains.zaplist --fold 0"));
+                          "--clean presto -zaplist mains.zaplist --fold 0"));
 
   run_ok(folder, words_of("rfifind -time 1 -o s s.fil"));
   const std::string velocity =
@@ -70,6 +47,22 @@ TEST_CASE("psrsearch lists what the separate tools list, with a mask, barycentri
                      paths_ending(folder.path(), ".dat"));
   const Outcome sifted = run_ok(folder, Words{"sift"} + paths_ending(folder.path(), "_ACCEL_10"));
   CHECK(read_file(folder / "one/mask/beam_rfifind.mask") == read_file(folder / "s_rfifind.mask"));
+  CHECK(read_file(folder / "one/candidates.txt") == sifted.out);
+  CHECK(read_rows(folder / "one").size() >= 2);
+}
+
+TEST_CASE("the separate tools give psrsearch's list with full cleaning too") {
+  const ScratchFolder folder;
+  simulate(folder, std::string(kTwoPulsars) +
+                       " --hum freq=50,snr=30 --badband low=1300,high=1320,rms=3 --burst "
+                       "time=3,width=0.002,snr=99");
+  run_ok(folder, search("-o one"));
+  CHECK_HAS(run_ok(folder, words_of("dedisp --clean full -dmstep 2 -numdms 24 -o s s.fil")).err,
+            "give s_tones.zaplist to accelsearch");
+  run_ok(folder, words_of("accelsearch -zmax 10 -noharmremove -zaplist s_tones.zaplist") +
+                     paths_ending(folder.path(), ".dat"));
+  const Outcome sifted = run_ok(folder, Words{"sift"} + paths_ending(folder.path(), "_ACCEL_10"));
+  CHECK(read_file(folder / "one/tones.zaplist") == read_file(folder / "s_tones.zaplist"));
   CHECK(read_file(folder / "one/candidates.txt") == sifted.out);
   CHECK(read_rows(folder / "one").size() >= 2);
 }
@@ -128,6 +121,7 @@ TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes
                                       {"-hidm 48", "dedisperse hidm"},
                                       {"-nobary", "barycentre velocity"},
                                       {"-noclip", "cleaning clip"},
+                                      {"--clean presto", "cleaning full"},
                                       {"-timesig 9", "mask timesig"},
                                       {"-invert", "input invert"},
                                       {"--pulses", "the step single_pulse is new"},
@@ -260,17 +254,19 @@ TEST_CASE("psrsearch lets the fold save a nearby pulsar from the low-DM test, an
   }
 }
 
-TEST_CASE("psrsearch finds the DM of a pulsar so bright that it is clipped, and warns") {
+TEST_CASE(
+    "psrsearch finds the DM of a nearby pulsar whose pulses are far over the clipping threshold") {
   const ScratchFolder folder;
   run_ok(folder,
          words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
                   "-snr 1500 -duty 0.04"));
-  CHECK_HAS(run_ok(folder, search("-o out -zmax 0 --fold 1")).err, "search again with -noclip");
-  CHECK_HAS(read_file(folder / "out/report.html"), "Caution: clipping");
-  CHECK_HAS(read_file(folder / "out/report.html"), "Fold DM");
-  const Row best = read_rows(folder / "out").at(0);
-  CHECK(std::abs(number(best, "period_s") - 0.253) < 1e-3);
-  CHECK(std::abs(number(best, "fold_dm") - 2.97) < 0.2);
+  for (const std::string mode : {"full", "presto"}) {
+    run_ok(folder, search("-zmax 0 --fold 1 -o " + mode) + Words{"--clean", mode});
+    CHECK_HAS(read_file(folder / mode / "report.html"), "Fold S/N");
+    const Row best = read_rows(folder / mode).at(0);
+    CHECK(std::abs(number(best, "period_s") - 0.253) < 1e-3);
+    CHECK(std::abs(number(best, "fold_dm") - 2.97) < 0.2);
+  }
 }
 
 TEST_CASE("psrsearch mentions a candidate that only just fails the noise limit") {
@@ -330,8 +326,8 @@ TEST_CASE("psrsearch searches for jerk, or by resampling, as accelsearch does") 
        {std::pair<std::string, std::string>{"-zmax 10 -wmax 20", "_JERK_20"},
         {"--method resample --accel-max 30000", "_RESAMPLE_30000"}}) {
     run_ok(folder, words_of("accelsearch " + method) + paths_ending(folder.path(), ".dat"));
-    run_ok(folder, words_of("psrsearch -nomask -sigma 2 --fold 0" + trials) + words_of(method) +
-                       Words{"-o", ending});
+    run_ok(folder, words_of("psrsearch --clean none -sigma 2 --fold 0" + trials) +
+                       words_of(method) + Words{"-o", ending});
     const std::string list = read_file(folder / ending / "candidates.txt");
     CHECK_HAS(list, "s_DM21.00_ACCEL_");
     CHECK_HAS(read_file(folder / ending / "candidates.json"), "\"barycentric\":false");
@@ -371,7 +367,7 @@ TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   run_ok(folder, command + words_of("--noise-limit 1000 --fold 0"));
   CHECK_FALSE(read_rows(folder / "out").empty());
   CHECK_HAS(read_file(folder / "out/report.html"), "Noise count");
-  CHECK_FALSE(contains(read_file(folder / "out/report.html"), "Fold DM"));
+  CHECK_FALSE(contains(read_file(folder / "out/report.html"), "Fold S/N"));
 }
 
 TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") {
@@ -429,6 +425,8 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
                                         {"-o out --dry-run --max-memory 100K", 3},
                                         {"-o out --max-memory 100K", 3},
                                         {"-o out -cohdm 20", 2},
+                                        {"-o out --clean full -zerodm", 2},
+                                        {"-o out --clean none -timesig 3", 2},
                                         {"-o s.fil/out", 4}}) {
     const Outcome outcome = run(folder, search(options));
     CHECK_MESSAGE(outcome.status == status, outcome.err);
@@ -436,12 +434,13 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
   CHECK(folder.names() == Words{"s.fil"});
 }
 
-TEST_CASE("psrsearch keeps tutorial.fil's slow pulsar first, and its fold finds the DM") {
+TEST_CASE("psrsearch gives tutorial.fil's slow pulsar one row, and its fold finds the DM") {
   if (const auto data = test_data_or_skip()) {
     const ScratchFolder folder;
     run_ok(folder, words_of("psrsearch -o out -hidm 60 -zmax 0 --fold 2") +
                        Words{*data / "data/tutorial.fil"});
-    const Row best = read_rows(folder / "out").at(0);
+    REQUIRE(read_rows(folder / "out").size() == 1);
+    const Row best = read_rows(folder / "out")[0];
     CHECK(std::abs(number(best, "period_s") - 0.25) < 1e-3);
     CHECK(std::abs(number(best, "fold_dm") - 30) < 5);
   }

@@ -29,6 +29,7 @@ CandidateList sifted(const std::vector<FourierSearch>& searches, const SiftSetti
     list.add({search.dm,
               {0.0, search.duration_s},
               search.sweep_s_per_dm,
+              0.0,
               search.file.empty() ? std::to_string(list.searches.size()) : search.file},
              to_candidates(search.candidates, search.duration_s));
   }

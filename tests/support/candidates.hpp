@@ -47,4 +47,16 @@ struct Tone {
 void write_tones(const ScratchFolder& folder, const std::string& root, std::uint64_t seed,
                  const std::vector<Tone>& tones, double dm = 0.0);
 
+/// The evidence of a fold that agrees with a candidate's search, and shows a sinusoid.
+inline std::shared_ptr<const SourceEvidence> make_evidence(const Candidate& candidate,
+                                                           Nature nature, double snr) {
+  return std::make_shared<SourceEvidence>(
+      SourceEvidence{.nature = nature,
+                     .phase = candidate.phase,
+                     .dm = candidate.dm,
+                     .snr = snr,
+                     .duty_cycle = 0.3,
+                     .harmonic_powers = {0.5 * snr * snr, 1.0, 1.0, 1.0}});
+}
+
 }  // namespace stretto::test

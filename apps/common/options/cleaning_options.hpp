@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "common/cli/command_line.hpp"
@@ -11,9 +12,12 @@ namespace stretto {
 /// -mask, -clip, -noclip, -zerodm and -ignorechan, for the tools that read raw data.
 class CleaningOptions : OptionGroup {
  public:
-  explicit CleaningOptions(CommandLine& command_line);
+  /// With a `default_mode`, it declares --clean too. Without, the cleaning is always PRESTO's.
+  explicit CleaningOptions(CommandLine& command_line,
+                           std::optional<CleaningMode> default_mode = {});
 
   // Throws UsageError if the options contradict each other.
+  CleaningMode mode() const;
   CleaningConfig config(Console& console) const;
   /// Passes config() to cleaning_settings().
   CleaningSettings settings(const RawData& raw, Console& console) const;
@@ -22,6 +26,7 @@ class CleaningOptions : OptionGroup {
   const CommandLine& command_line_;
   CleaningConfig config_;
   std::string mask_file_;
+  std::string mode_;  // Empty if there is no --clean.
 };
 
 }  // namespace stretto

@@ -22,7 +22,6 @@ FlaggingOptions::FlaggingOptions(CommandLine& command_line, double default_inter
 
 MaskConfig FlaggingOptions::config() const {
   MaskConfig config = config_;
-  config.freq_sigma_may_rise = !command_line_.given("freqsig");
   if (has_interval()) {
     config.min_intervals = 0;
   }

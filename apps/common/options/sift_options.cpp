@@ -45,11 +45,11 @@ SiftOptions::SiftOptions(Tool& tool) : command_line_(tool.command_line()), catal
               "Least sigma of the best hit, as the search gave it");
   line.option("min-num-dms", settings_.min_hits, {1, 1e9}, "Least number of hits");
   line.option("low-dm-cutoff", settings_.low_dm, {-1e9, 1e9},
-              "Reject what is strongest at or below this DM...");
+              "Reject what is strongest at or below this DM");
   line.option("low-dm-reach", settings_.low_dm_reach, kAny,
-              "...if the search can tell it from a DM this much higher");
-  line.off_flag("strict-low-dm", settings_.keep_unresolved_dm,
-                "...or even if it cannot, as PRESTO does");
+              "Keep it if the search cannot tell it from a DM this much higher");
+  line.flag("strict-low-dm", settings_.is_strict,
+            "Follow PRESTO's rules for low DMs and for harmonics, and so give its list");
   line.off_flag("keep-harmonics", settings_.remove_harmonics,
                 "Keep the harmonics of stronger candidates");
 

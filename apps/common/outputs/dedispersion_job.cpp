@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "library/preparation/full_cleaning.hpp"
 #include "stretto/base/band.hpp"
 #include "stretto/dedisp/dedisperse.hpp"
+#include "stretto/formats/spectrum/birdie_list.hpp"
+#include "stretto/spectrum/find_interference.hpp"
 
 namespace stretto {
 namespace {
@@ -44,7 +47,7 @@ DedispersionJob::DedispersionJob(Tool& tool, DedispersionStyle style)
     : tool_(tool),
       style_(style),
       options_(tool.command_line(), style),
-      cleaning_options_(tool.command_line()),
+      cleaning_options_(tool.command_line(), style.default_cleaning),
       barycentre_options_(tool.command_line()),
       raw_options_(tool.command_line(), style.redundant_invert),
       compute_(tool) {}
@@ -97,9 +100,14 @@ std::optional<BarycentricTrack> DedispersionJob::track_from(Index first_spectrum
 
 /// As in PRESTO, sub-band input is clipped or zero-DM filtered again, and a time series is not
 /// cleaned.
-std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() const {
+std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() {
   if (const RawData* raw = input_->raw()) {
-    return plan_cleaning(*raw, cleaning_options_.settings(*raw, tool_.console()));
+    CleaningSettings settings = cleaning_options_.settings(*raw, tool_.console());
+    if (settings.is_full) {
+      zaplist_.emplace(options_.root + "_tones.zaplist", FileKind::other_output);
+      prepare_full_cleaning(compute_.resources(), *raw, settings);
+    }
+    return plan_cleaning(*raw, settings);
   }
   constexpr const char* kNotRaw = "has no effect, since the input is not raw data";
   tool_.warn_if_given({"ignorechan"}, kNotRaw);
@@ -116,7 +124,7 @@ std::shared_ptr<const CleaningPlan> DedispersionJob::make_cleaning() const {
 }
 
 std::vector<DedispersionPlan> DedispersionJob::make_plans(
-    std::vector<DedispersionSettings> ranges) const {
+    std::vector<DedispersionSettings> ranges) {
   const Index first_spectrum = choose_first_spectrum(ranges);
   const std::optional<BarycentricTrack> track =
       ranges.front().keep_subbands ? std::nullopt : track_from(first_spectrum);
@@ -203,6 +211,16 @@ void DedispersionJob::run(std::vector<DedispersionSettings> ranges, OutputKind k
   }
   for (const auto& complete : files) {
     complete->commit(console.warning_handler());
+  }
+  if (zaplist_) {
+    const std::span<const Tone> tones = plans.front().cleaning()->tones();
+    zaplist_->write(format_zaplist(zap_bands(tones, plans.front().barycentre())));
+    zaplist_->commit();
+    if (!tones.empty()) {
+      console.note(fmt::format(
+          "the series still hold {} tones of interference; give {} to accelsearch -zaplist",
+          tones.size(), zaplist_->path().string()));
+    }
   }
   if (const RawData* raw = input_->raw()) {
     raw->report_replacements(console.warning_handler());

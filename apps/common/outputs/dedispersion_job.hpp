@@ -22,6 +22,7 @@ struct DedispersionStyle {
   bool starts_as_presto =
       false;  ///< -start is rounded down to a multiple of presto_work_spectra().
   RedundantInvert redundant_invert = RedundantInvert::reverse_and_warn;
+  std::optional<CleaningMode> default_cleaning = {};  ///< If set, there is a --clean.
 };
 
 enum class OutputKind { floats, shorts, subbands };
@@ -53,8 +54,8 @@ class DedispersionJob : OptionGroup {
   int choose_dm_decimals(const std::vector<DedispersionSettings>& ranges) const;
   Index choose_first_spectrum(const std::vector<DedispersionSettings>& ranges) const;
   std::optional<BarycentricTrack> track_from(Index first_spectrum) const;
-  std::shared_ptr<const CleaningPlan> make_cleaning() const;
-  std::vector<DedispersionPlan> make_plans(std::vector<DedispersionSettings> ranges) const;
+  std::shared_ptr<const CleaningPlan> make_cleaning();
+  std::vector<DedispersionPlan> make_plans(std::vector<DedispersionSettings> ranges);
   std::unique_ptr<DedispersedFiles> create_files(const DedispersionPlan& plan, OutputKind kind,
                                                  int dm_decimals) const;
 
@@ -66,6 +67,7 @@ class DedispersionJob : OptionGroup {
   RawOptions raw_options_;
   Compute compute_;
   std::optional<DedispersionInput> input_;
+  std::optional<OutputFile> zaplist_;  // With full cleaning: the tones that it found.
 };
 
 }  // namespace stretto

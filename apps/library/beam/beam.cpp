@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "library/beam/searches.hpp"
+#include "library/preparation/full_cleaning.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
+#include "stretto/spectrum/find_interference.hpp"
 
 namespace stretto {
 namespace {
@@ -34,17 +38,18 @@ std::vector<DedispersionSettings> dm_ranges(const BeamConfig& config, const RawD
 }  // namespace
 
 Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
-    : raw_(config.inputs, config.overrides, messages.warn),
+    : config_(config),
+      threads_(threads),
+      raw_(config.inputs, config.overrides, messages.warn),
       ranges_(dm_ranges(config, raw_, messages)) {
   const RawShape& shape = raw_.shape();
   track_ = plan_barycentring(config.barycentre, raw_.path(), raw_.observation(),
                              static_cast<double>(shape.spectra) * shape.sample_time_s,
                              config.overrides, messages);
   cleaning_ = cleaning_settings(config.cleaning, raw_, messages.warn);
-  if (config.mask && !cleaning_.mask) {
+  if (config.mask && !cleaning_.mask && config.cleaning.mode != CleaningMode::none) {
     const CellGrid grid = config.mask->grid(raw_);
-    mask_recipe_ = {grid, config.mask->settings(grid, cleaning_.ignored_channels),
-                    config.mask->freq_sigma_may_rise};
+    mask_recipe_ = {grid, config.mask->settings(grid, cleaning_, raw_, threads)};
   }
   plan_.searches = make_searches(config, observation(), track_, threads);
   plan_ranges();
@@ -71,6 +76,16 @@ Observation Beam::observation() const {
 
 void Beam::use_mask(const Path& path, const WarningHandler& warn) {
   add_mask(path, raw_, warn, cleaning_);
+  plan_ranges();
+}
+
+void Beam::use_interference(Interference interference) {
+  BeamConfig config = config_;
+  std::ranges::copy(zap_bands(interference.tones, track_),
+                    std::back_inserter(config.accel.zapping.fixed.birdies));
+  config.accel.settings.remove_harmonics = false;
+  plan_.searches = make_searches(config, observation(), track_, threads_);
+  add_interference(std::move(interference), raw_, threads_, cleaning_);
   plan_ranges();
 }
 

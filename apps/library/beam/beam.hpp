@@ -15,7 +15,6 @@ namespace stretto {
 struct MaskRecipe {
   CellGrid grid;
   FlaggingSettings flagging;
-  bool freq_sigma_may_rise = true;
 };
 
 class Beam {
@@ -39,6 +38,9 @@ class Beam {
 
   /// Plans again, with the mask that the recipe gave. Throws InputError.
   void use_mask(const Path& path, const WarningHandler& warn);
+  /// Plans again, with what full cleaning measured. The searches then zap the tones. They also keep
+  /// the candidates at simple ratios to stronger ones, and leave it to sifting to group them.
+  void use_interference(Interference interference);
   /// Plans again, with the DM ranges that another release chose.
   void use_ranges(std::vector<DedispersionSettings> ranges);
   /// Drops the searches that have no section in `stored`, as a later release's may not.
@@ -47,6 +49,8 @@ class Beam {
  private:
   void plan_ranges();
 
+  BeamConfig config_;
+  int threads_;
   RawData raw_;
   std::vector<DedispersionSettings> ranges_;
   std::optional<BarycentricTrack> track_;

@@ -38,7 +38,7 @@ struct BeamConfig {
   RawOverrides overrides = {};
   Path directory = {};  ///< For the results. A search that it holds already is resumed.
 
-  CleaningConfig cleaning = {};
+  CleaningConfig cleaning = {.mode = CleaningMode::full};
   std::optional<MaskConfig> mask = MaskConfig{};  ///< One is made, unless `cleaning` names a mask.
   BarycentreConfig barycentre = {};
   TrialDmSettings dms = {};

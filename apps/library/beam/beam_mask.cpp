@@ -10,7 +10,6 @@
 #include "library/preparation/rfifind_outputs.hpp"
 #include "stretto/formats/plot/figure.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
-#include "stretto/rfi/broadband_signal.hpp"
 
 namespace stretto {
 namespace {
@@ -22,10 +21,8 @@ std::string mask_root(const Path& directory) {
 struct OwnMask {
   OwnMask(const Beam& beam, CellStatistics measured) : statistics(std::move(measured)) {
     const MaskRecipe& recipe = *beam.mask_recipe();
-    FlaggingSettings settings = recipe.flagging;
-    flagging = recipe.freq_sigma_may_rise ? flag_sparing_broadband(statistics, settings)
-                                          : flag_cells(statistics, settings);
-    mask = make_mask(recipe.grid, flagging, settings, beam.raw().shape(),
+    flagging = flag_cells(statistics, recipe.flagging);
+    mask = make_mask(recipe.grid, flagging, recipe.flagging, beam.raw().shape(),
                      beam.raw().observation().start);
   }
 
@@ -94,11 +91,6 @@ void ensure_mask(const Beam& beam, const Path& directory, const Resources& resou
     if (is_new) {
       own.emplace(beam, std::move(statistics));
     }
-  }
-  if (own->mask.freq_sigma != recipe.flagging.freq_sigma) {
-    messages.note(
-        fmt::format("a periodic signal fills the band, so the mask is made with -freqsig {}",
-                    own->mask.freq_sigma));
   }
   const Findings findings{own->statistics, own->flagging, own->mask};
   if (is_new || !has_all(directory, {".inf", ".bytemask", ".rfi"})) {

@@ -72,7 +72,17 @@ std::vector<Detail> describe_search(const Beam& beam) {
 std::vector<Detail> describe_cleaning(const Beam& beam) {
   const CleaningSettings& cleaning = beam.cleaning();
   std::vector<Detail> details = {{"Mask", describe_mask(beam)}};
-  if (cleaning.zero_dm) {
+  if (const auto& found = cleaning.interference) {
+    details.push_back({"Levelling", "each channel's baseline, gain and weight"});
+    details.push_back({"Bursts", cleaning.clip_sigma > 0.0
+                                     ? fmt::format("{} blanked, from {:g} sigma",
+                                                   found->bursts.size(), cleaning.clip_sigma)
+                                     : "not blanked"});
+    details.push_back(
+        {"Tones", fmt::format("{} zapped; tones.zaplist lists them", found->tones.size())});
+  } else if (cleaning.is_full) {
+    details.push_back({"Levelling, bursts and tones", "to be measured"});
+  } else if (cleaning.zero_dm) {
     details.push_back({"Bursts", "zero-DM filter"});
   } else {
     details.push_back({"Bursts", cleaning.clip_sigma > 0.0

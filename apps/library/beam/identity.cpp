@@ -8,6 +8,7 @@
 
 #include "stretto/base/band.hpp"
 #include "stretto/base/digest.hpp"
+#include "stretto/formats/rfi/interference_file.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
 
 namespace stretto {
@@ -85,27 +86,28 @@ Method identify_input(const RawData& raw, const RawOverrides& overrides) {
 }
 
 Method identify_cleaning(const CleaningSettings& cleaning) {
+  // Version 1 clipped and masked dispersed signals too, and had no full cleaning.
   return {"cleaning",
-          1,
-          {{"clip", cleaning.clip_sigma},
+          2,
+          {{"full", cleaning.is_full},
+           {"clip", cleaning.clip_sigma},
            {"zerodm", cleaning.zero_dm},
            {"ignorechan_digest", digest_of(cleaning.ignored_channels)}}};
 }
 
 Method identify_mask(const Beam& beam) {
-  Method mask{"mask", 1};
+  Method mask{"mask", 1};  // How a mask is made counts towards the version of the cleaning.
   if (const auto& recipe = beam.mask_recipe()) {
     const FlaggingSettings& flagging = recipe->flagging;
     mask.settings = {{"interval_spectra", count(recipe->grid.interval_spectra)},
                      {"timesig", flagging.time_sigma},
                      {"freqsig", flagging.freq_sigma},
-                     {"freqsig_may_rise", recipe->freq_sigma_may_rise},
                      {"chanfrac", flagging.channel_fraction},
                      {"intfrac", flagging.interval_fraction},
                      {"zapchan_digest", digest_of(flagging.channels)},
                      {"zapints_digest", digest_of(flagging.intervals)}};
   } else if (beam.cleaning().mask) {
-    mask.settings["given_digest"] = mask_digest(beam.cleaning());
+    mask.settings["given_digest"] = cleaning_digest(beam.cleaning());
   }
   return mask;
 }
@@ -183,14 +185,18 @@ std::vector<DedispersionSettings> stored_dm_ranges(const std::vector<Method>& st
   return ranges;
 }
 
-std::string mask_digest(const CleaningSettings& cleaning) {
-  if (!cleaning.mask) {
+std::string cleaning_digest(const CleaningSettings& cleaning) {
+  if (!cleaning.mask && !cleaning.interference) {
     return "none";
   }
-  return Digest()
-      .add(format_mask(*cleaning.mask))
-      .add(format_statistics(cleaning.statistics))
-      .text();
+  Digest digest;
+  if (cleaning.mask) {
+    digest.add(format_mask(*cleaning.mask)).add(format_statistics(cleaning.statistics));
+  }
+  if (cleaning.interference) {
+    digest.add(format_interference(*cleaning.interference, 0));
+  }
+  return digest.text();
 }
 
 }  // namespace stretto

@@ -17,7 +17,7 @@ std::vector<Method> identify_search(const Beam& beam, const RawOverrides& overri
 std::vector<DedispersionSettings> stored_dm_ranges(const std::vector<Method>& steps,
                                                    std::span<const double> dms);
 
-/// Of the mask and its statistics; "none" without one.
-std::string mask_digest(const CleaningSettings& cleaning);
+/// Of the mask, its statistics and what full cleaning measured; "none" without them.
+std::string cleaning_digest(const CleaningSettings& cleaning);
 
 }  // namespace stretto

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <system_error>
 #include <utility>
 
 #include "library/beam/description.hpp"
 #include "library/beam/pulse_results.hpp"
 #include "library/beam/search_directory.hpp"
+#include "stretto/fold/examine_sources.hpp"
 #include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/beam/beam_report.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
@@ -34,6 +36,7 @@ CandidateList take_periodic(const Beam& beam, PassResult& found) {
         const double dm = range.dms()[trial];
         SearchedSeries series =
             searched_series(observation, dm, series_shape(range).duration_s, sweep_s_per_dm);
+        series.sample_time_s = range.sample_time_s();
         series.stretch.epoch = range.barycentric_start(trial).value_or(observation.start);
         series.file = dm_root(beam.name(), dm, decimals) + search->file_suffix();
         list.add(std::move(series), std::move((result++)->candidates));
@@ -46,72 +49,98 @@ CandidateList take_periodic(const Beam& beam, PassResult& found) {
 void write_lists(const BeamContext& context, const CandidateList& list) {
   const Path& directory = context.config.directory;
   write_bytes(directory / "candidates.json", FileKind::sift_json,
-              format_sift_json(list, context.machine.provenance));
+              format_beam_json(list, context.machine.provenance));
   write_bytes(directory / "candidates.csv", FileKind::other_output, format_sifted_csv(list));
   write_bytes(directory / "candidates.txt", FileKind::sifted_list, format_sifted_list(list));
 }
 
-/// A fold is named as by prepfold -accelcand, and not by rank, so it stays true whatever the
-/// sifting.
-std::vector<std::shared_ptr<const FoldResult>> fold_candidates(
-    const BeamContext& context, std::span<const Candidate* const> candidates, bool clipped) {
-  const Beam& beam = context.beam;
-  const Path folder = make_folder(context.config.directory / kFoldFolder);
-  std::vector<NamedFoldTarget> targets;
-  for (const Candidate* candidate : candidates) {
-    const AccelName name(candidate->id.file);
-    targets.push_back(
-        {FoldTarget::of(*candidate), name.fold_name(candidate->id.number), folder / name.root});
-  }
-  CleaningSettings settings = beam.cleaning();
-  settings.clip_sigma = clipped ? settings.clip_sigma : 0.0;
-  const auto cleaning = plan_cleaning(beam.raw(), settings);
-  context.machine.main.monitor.expect_pipelines(1);
-  FoldedFiles folded =
-      fold_to_files(context.machine.main, {beam.raw(), cleaning.get(), beam.track()}, targets, {},
-                    {}, context.messages.warn);
+/// Folds a beam's candidates from its raw data, cleaned as they were for the search.
+class BeamFolder {
+ public:
+  explicit BeamFolder(const BeamContext& context)
+      : context_(context),
+        cleaning_(context.beam.plan().ranges.front().cleaning()),
+        input_(context.beam.raw(), cleaning_, context.beam.track()) {}
 
-  std::vector<std::shared_ptr<const FoldResult>> results(targets.size());
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    if (auto* result = std::get_if<FoldResult>(&folded.results[i])) {
-      for (std::string* file : {&result->pfd, &result->plot}) {
-        *file = file->empty() ? Path() : kFoldFolder / Path(*file).filename();
-      }
-      results[i] = std::make_shared<const FoldResult>(std::move(*result));
-    } else {
-      context.messages.fail(std::get<std::exception_ptr>(folded.results[i]),
-                            name_of(candidates[i]->id));
-    }
+  std::vector<std::shared_ptr<const SourceEvidence>> examine(
+      std::span<const Candidate* const> candidates) const {
+    return shared(examine_sources(context_.machine.main, input_.data, candidates,
+                                  context_.config.list.sifting.low_dm),
+                  candidates);
   }
-  return results;
-}
+
+  /// A fold is named as by prepfold -accelcand, and not by rank, so it stays true whatever the
+  /// sifting. It is made at the source's period and DM, which it does not search again.
+  std::vector<std::shared_ptr<const FoldResult>> draw(
+      std::span<const Candidate* const> candidates) const {
+    const Path folder = make_folder(context_.config.directory / kFoldFolder);
+    std::vector<NamedFoldTarget> targets;
+    for (const Candidate* candidate : candidates) {
+      const AccelName name(candidate->id.file);
+      targets.push_back({target_of_source(*candidate, context_.beam.raw().shape().sample_time_s),
+                         name.fold_name(candidate->id.number), folder / name.root});
+    }
+    FoldSettings settings;
+    settings.grid.search_period = settings.grid.search_pdot = settings.grid.search_dm = false;
+    context_.machine.main.monitor.expect_pipelines(1);
+    FoldedFiles folded =
+        fold_to_files(context_.machine.main, input_, targets, settings, {}, context_.messages.warn);
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      if (auto* result = std::get_if<FoldResult>(&folded.results[i])) {
+        result->dm = candidates[i]->evidence->dm;
+        result->dm_error = candidates[i]->evidence->dm_error;
+        for (std::string* file : {&result->pfd, &result->plot}) {
+          *file = file->empty() ? Path() : kFoldFolder / Path(*file).filename();
+        }
+      }
+    }
+    return shared(std::move(folded.results), candidates);
+  }
+
+ private:
+  /// Reports the failures, which become null.
+  template <class Result>
+  std::vector<std::shared_ptr<const Result>> shared(
+      std::vector<std::variant<Result, std::exception_ptr>> outcomes,
+      std::span<const Candidate* const> candidates) const {
+    std::vector<std::shared_ptr<const Result>> results(outcomes.size());
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      if (auto* result = std::get_if<Result>(&outcomes[i])) {
+        results[i] = std::make_shared<const Result>(std::move(*result));
+      } else {
+        context_.messages.fail(std::get<std::exception_ptr>(outcomes[i]),
+                               name_of(candidates[i]->id));
+      }
+    }
+    return results;
+  }
+
+  const BeamContext& context_;
+  const CleaningPlan* cleaning_;
+  FoldInput input_;
+};
 
 /// Returns whether all folds succeeded.
-bool fold_best(const BeamContext& context, BeamList& list, const RemovedSamples& removed) {
+bool fold_best(const BeamContext& context, BeamList& list) {
   try {
-    return list.fold_best(removed, std::bind_front(fold_candidates, std::cref(context)));
+    const BeamFolder folder(context);
+    return list.fold_best({std::bind_front(&BeamFolder::examine, &folder),
+                           std::bind_front(&BeamFolder::draw, &folder)});
   } catch (const Error&) {
     context.messages.fail(std::current_exception(), context.beam.raw().path());
     return false;
   }
 }
 
-std::vector<std::string> cautions(const Beam& beam, const RemovedSamples& removed,
-                                  const CandidateList& list, bool all_folded) {
+std::vector<std::string> cautions(const Beam& beam, bool all_folded) {
   constexpr double kHeavyMasking = 0.5;
   std::vector<std::string> lines;
   if (const auto& mask = beam.cleaning().mask; mask && mask->masked_fraction() > kHeavyMasking) {
     lines.push_back(fmt::format("the mask takes {:.0f}% of the data, so pulsars may be missed",
                                 100.0 * mask->masked_fraction()));
   }
-  if (std::ranges::any_of(list.all,
-                          [&](const auto& one) { return may_be_clipped(one, removed); })) {
-    lines.emplace_back(
-        "clipping may have cut the pulses of a bright periodic signal, which falsifies its DM; if "
-        "it could be a pulsar, search again with -noclip");
-  }
   if (!all_folded) {
-    lines.emplace_back("some folds failed, so those candidates' DMs are unchecked");
+    lines.emplace_back("some folds failed, so those candidates' periods and DMs are unchecked");
   }
   return lines;
 }
@@ -155,7 +184,7 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   timer.time("write", [&] { write_lists(context, list.candidates()); });
   bool all_folded = true;
   if (config.list.folds > 0) {
-    all_folded = timer.time("fold", [&] { return fold_best(context, list, found.removed); });
+    all_folded = timer.time("fold", [&] { return fold_best(context, list); });
     timer.time("write", [&] { write_lists(context, list.candidates()); });
   }
 
@@ -167,7 +196,7 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   describe(context, found, report);
   report.mask_plot =
       is_present(mask_plot) ? mask_plot.lexically_relative(config.directory) : Path();
-  report.cautions = cautions(beam, found.removed, report.list, all_folded);
+  report.cautions = cautions(beam, all_folded);
   messages.note(summarise(report.list));
   if (const std::optional<std::string> best = list.describe_best_left_out()) {
     report.search.push_back({"Best left out", *best});

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "library/beam/beam_interference.hpp"
 #include "library/beam/beam_mask.hpp"
 #include "library/beam/identity.hpp"
 #include "library/beam/results.hpp"
@@ -36,7 +37,11 @@ class BeamRun {
     SearchDirectory directory(config_.directory, steps, machine_.provenance, config_.merges);
     if (directory.has_other_methods()) {
       const WarningHandler ignore = [](const std::string&) {};  // They have been said once.
-      Beam stored(config_, machine_.main.threads, {ignore, ignore, messages_.fail});
+      BeamConfig released = config_;  // The only release so far had no full cleaning.
+      if (released.cleaning.mode == CleaningMode::full) {
+        released.cleaning.mode = CleaningMode::presto;
+      }
+      Beam stored(released, machine_.main.threads, {ignore, ignore, messages_.fail});
       if (std::vector<PassResult> passes = load_finished(directory, stored); !passes.empty()) {
         messages_.note(
             fmt::format("{}: was searched with the methods of another release, and is listed from "
@@ -93,7 +98,7 @@ class BeamRun {
     }
     const Range all{0, beam.plan().trials()};
     std::vector<PassResult> passes =
-        directory.load(beam.plan(), all, mask_digest(beam.cleaning()), messages_.warn);
+        directory.load(beam.plan(), all, cleaning_digest(beam.cleaning()), messages_.warn);
     return missing_trials(all, passes).empty() ? std::move(passes) : std::vector<PassResult>();
   }
 
@@ -111,7 +116,13 @@ class BeamRun {
     if (beam_.mask_recipe()) {
       timer_.time("mask", [&] { apply_own_mask(directory); });
     }
-    const std::string mask = mask_digest(beam_.cleaning());
+    if (beam_.cleaning().is_full) {
+      timer_.time("find interference", [&] {
+        beam_.use_interference(
+            ensure_interference(beam_, directory, machine_.main, messages_.warn));
+      });
+    }
+    const std::string mask = cleaning_digest(beam_.cleaning());
     const Range own = beam_.own_trials();
     std::vector<PassResult> passes =
         directory.load(beam_.plan(), config_.shard ? own : all_trials(), mask, messages_.warn);

@@ -78,16 +78,16 @@ SearchDirectory::SearchDirectory(Path path, const std::vector<Method>& steps,
   }
 }
 
-void SearchDirectory::save(const PassResult& pass, const std::string& mask_digest) const {
+void SearchDirectory::save(const PassResult& pass, const std::string& cleaning_digest) const {
   require(!has_other_methods(), "passes of different methods are never mixed");
   const std::string name =
       fmt::format("{:06}-{:06}{}", pass.trials.begin, pass.trials.end - 1, kPassSuffix);
-  written(make_folder(path_ / kPassFolder) / name, format_pass(pass, pass_id(mask_digest)))
+  written(make_folder(path_ / kPassFolder) / name, format_pass(pass, id_with(cleaning_digest)))
       .commit_durably();
 }
 
 std::vector<PassResult> SearchDirectory::load(const BeamPlan& plan, Range wanted,
-                                              const std::string& mask_digest,
+                                              const std::string& cleaning_digest,
                                               const WarningHandler& warn) const {
   const UntaggedPassLayout layout = untagged_layout(stored_, plan);
   std::vector<PassResult> passes;
@@ -98,7 +98,7 @@ std::vector<PassResult> SearchDirectory::load(const BeamPlan& plan, Range wanted
     }
     try {
       SavedPass saved = read_pass(entry.path(), layout);
-      if (saved.search_id != pass_id(mask_digest) || saved.pass.trials.end > plan.trials()) {
+      if (saved.search_id != id_with(cleaning_digest) || saved.pass.trials.end > plan.trials()) {
         throw InputError(entry.path(), "was made by another search, or with another mask");
       }
       // A pass of version 1 has a section for single pulses even if they were not searched for.

@@ -14,7 +14,7 @@ inline constexpr const char* kMaskFolder = "mask";
 /// Makes a folder, and any above it. Throws OutputError.
 Path make_folder(Path path);
 
-/// Holds search.json, mask/ and passes/.
+/// Holds search.json, mask/, interference.bin and passes/.
 class SearchDirectory {
  public:
   /// Makes the directory this search's, or checks that it is already. Of several searches that try
@@ -31,20 +31,22 @@ class SearchDirectory {
   /// Where this release's work goes in that case.
   Path path_for_own_methods() const { return path_ / ("methods-" + own_.digest.text()); }
 
-  // A pass is valid only with the mask that it was made with, which `mask_digest` stands for.
+  // A pass is valid only with the mask and the measurements of interference that it was made with,
+  // which `cleaning_digest` stands for.
+
+  std::uint64_t id_with(const std::string& cleaning_digest) const {
+    return Digest(stored_.digest).add(cleaning_digest).value();
+  }
 
   /// Several threads may call it at once. Throws OutputError.
-  void save(const PassResult& pass, const std::string& mask_digest) const;
+  void save(const PassResult& pass, const std::string& cleaning_digest) const;
   /// The passes that have any of `wanted`, in no order. They may overlap. One that cannot be used
   /// goes to `warn`.
-  std::vector<PassResult> load(const BeamPlan& plan, Range wanted, const std::string& mask_digest,
+  std::vector<PassResult> load(const BeamPlan& plan, Range wanted,
+                               const std::string& cleaning_digest,
                                const WarningHandler& warn) const;
 
  private:
-  std::uint64_t pass_id(const std::string& mask_digest) const {
-    return Digest(stored_.digest).add(mask_digest).value();
-  }
-
   Path path_;
   SearchIdentity own_;
   SearchIdentity stored_;

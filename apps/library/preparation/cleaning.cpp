@@ -5,8 +5,10 @@
 #include <cmath>
 #include <utility>
 
+#include "library/preparation/masking.hpp"
 #include "stretto/formats/base/index_list.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
+#include "stretto/rfi/compute_rfi_stats.hpp"
 
 namespace stretto {
 namespace {
@@ -59,9 +61,18 @@ double percent_of(const RemovedSamples& removed, Index samples) {
 
 CleaningSettings cleaning_settings(const CleaningConfig& config, const RawData& raw,
                                    const WarningHandler& warn) {
-  CleaningSettings settings{.clip_sigma = config.clip_sigma,
-                            .zero_dm = config.zero_dm,
-                            .block_spectra = raw.block_spectra()};
+  CleaningSettings settings{
+      .clip_sigma = config.mode == CleaningMode::none ? 0.0 : config.clip_sigma,
+      .zero_dm = config.zero_dm,
+      .block_spectra = raw.block_spectra(),
+      .is_full = config.mode == CleaningMode::full};
+  if (settings.is_full && recorded_intervals(MaskConfig().grid(raw), raw.shape()).empty()) {
+    warn(
+        fmt::format("{}: has no stretch without gaps that is long enough to level, so it is "
+                    "cleaned as with --clean presto",
+                    raw.path().string()));
+    settings.is_full = false;
+  }
   if (config.ignored_channels) {
     settings.ignored_channels =
         read_index_list(*config.ignored_channels, raw.shape().layout.channels, "-ignorechan");
@@ -102,8 +113,7 @@ void report_removed(const RemovedSamples& removed, const Messages& messages) {
   messages.note("removed " + describe_removed(removed));
   if (percent_of(removed, removed.clipped) > kHeavyClipping_percent) {
     messages.warn(fmt::format(
-        "clipping replaced {:.1f}% of the samples; for a bright source or a restless baseline, try "
-        "-noclip or -zerodm",
+        "clipping replaced {:.1f}% of the samples; for a restless baseline, try -noclip or -zerodm",
         percent_of(removed, removed.clipped)));
   }
 }

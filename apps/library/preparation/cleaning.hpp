@@ -10,14 +10,18 @@
 
 namespace stretto {
 
+enum class CleaningMode { full, presto, none };
+
 struct CleaningConfig {
-  double clip_sigma = kDefaultClipSigma;  ///< 0 turns clipping off.
+  CleaningMode mode = CleaningMode::presto;
+  double clip_sigma = kDefaultClipSigma;  ///< 0 leaves bursts in.
   bool zero_dm = false;
   std::optional<std::string> ignored_channels = {};  ///< A list (0:9,40) or a file name.
   std::optional<Path> mask_file = {};
 };
 
-/// Reads the files that `config` names. Throws InputError if the mask was made for other data.
+/// Reads the files that `config` names. Throws InputError if the mask was made for other data. Full
+/// cleaning still needs its measurements: see full_cleaning.hpp.
 CleaningSettings cleaning_settings(const CleaningConfig& config, const RawData& raw,
                                    const WarningHandler& warn);
 

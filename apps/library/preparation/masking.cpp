@@ -34,23 +34,29 @@ CellGrid MaskConfig::grid(const RawData& raw) const {
   }
 }
 
-FlaggingSettings MaskConfig::settings(const CellGrid& grid,
-                                      std::span<const Index> ignored_channels) const {
+FlaggingSettings MaskConfig::settings(const CellGrid& grid, const CleaningSettings& cleaning,
+                                      const RawData& raw, int threads) const {
   FlaggingSettings settings = flagging;
+  if (cleaning.is_full) {
+    settings.neighbours.emplace(grid, raw.shape().sample_time_s, threads);
+  }
   if (channels) {
     settings.channels = parse_index_list(*channels, grid.channels, "-zapchan");
   }
   if (intervals) {
     settings.intervals = parse_index_list(*intervals, grid.intervals, "-zapints");
   }
-  settings.channels.insert(settings.channels.end(), ignored_channels.begin(),
-                           ignored_channels.end());
+  settings.channels.insert(settings.channels.end(), cleaning.ignored_channels.begin(),
+                           cleaning.ignored_channels.end());
   return settings;
 }
 
 CellStatistics compute_raw_rfi_stats(const Resources& resources, const CellGrid& grid,
                                      const CleaningSettings& cleaning, const RawData& raw) {
-  const auto plan = plan_cleaning(raw, cleaning);
+  const auto plan = plan_cleaning(
+      raw, cleaning.is_full ? CleaningSettings{.block_spectra = cleaning.block_spectra,
+                                               .ignored_channels = cleaning.ignored_channels}
+                            : cleaning);
   return plan ? compute_rfi_stats(resources, grid, *plan, raw)
               : compute_rfi_stats(resources, grid, CleaningPlan(raw.shape(), {}), raw);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 
 #include "stretto/backend/resources.hpp"
@@ -20,17 +19,19 @@ struct MaskConfig {
   /// much of a short observation. 0 turns this off.
   Index min_intervals = 16;
   FlaggingSettings flagging = {};
-  bool freq_sigma_may_rise = true;           ///< See flag_sparing_broadband().
   std::optional<std::string> channels = {};  ///< Lists to mask regardless, such as 0:15,300.
   std::optional<std::string> intervals = {};
 
   /// Throws InputError.
   CellGrid grid(const RawData& raw) const;
-  /// Ignored channels are masked too. Throws UsageError.
-  FlaggingSettings settings(const CellGrid& grid, std::span<const Index> ignored_channels) const;
+  /// Ignored channels are masked too. Full cleaning judges a cell by its neighbours. Throws
+  /// UsageError.
+  FlaggingSettings settings(const CellGrid& grid, const CleaningSettings& cleaning,
+                            const RawData& raw, int threads) const;
 };
 
-/// Calls compute_rfi_stats() on the data as `cleaning` leaves them. Throws InputError.
+/// Calls compute_rfi_stats() on the data as `cleaning` leaves them; or for full cleaning, with only
+/// the ignored channels replaced. Throws InputError.
 CellStatistics compute_raw_rfi_stats(const Resources& resources, const CellGrid& grid,
                                      const CleaningSettings& cleaning, const RawData& raw);
 

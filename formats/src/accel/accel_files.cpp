@@ -52,6 +52,7 @@ AccelResult result_of(AccelJson json, const Path& accel) {
 SearchedSeries searched_series(const Inf& inf, const Path& file) {
   SearchedSeries series =
       searched_series(inf.observation, inf.dm(), inf.duration_s(), inf.sweep_s_per_dm());
+  series.sample_time_s = inf.sample_time_s;
   series.file = file;
   return series;
 }

@@ -192,6 +192,7 @@ AccelJson parse_accel_json(std::string_view text, const Path& origin) {
                    .stretch = {0.0, series.positive("duration_s"), series.start_mjd(),
                                series.boolean("barycentric")},
                    .sweep_s_per_dm = series.finite("sweep_s_per_dm"),
+                   .sample_time_s = series.positive("sample_time_s"),
                    .source = series.string("source"),
                    .position = SkyPosition{series.finite("ra_deg"), series.finite("dec_deg")}};
   result.sigma_threshold = root.object("settings").finite("sigma");

@@ -33,6 +33,8 @@ class RecordReader {
     return take<T>(1, what).front();
   }
 
+  std::string_view rest() const { return rest_; }
+
   void expect_end() const {
     if (!rest_.empty()) {
       fail("has " + std::to_string(rest_.size()) + " bytes more than its header accounts for");

@@ -10,6 +10,7 @@
 
 #include "candidates/candidate_scatter.hpp"
 #include "plot/html.hpp"
+#include "stretto/formats/candidates/evidence_text.hpp"
 
 namespace stretto {
 namespace {
@@ -22,7 +23,7 @@ constexpr const char* kInterference = "near DM 0: interference?";
 constexpr std::array<html::Column, 9> kSearchColumns = {{
     {"#", "Rank"},
     {"Period (ms)", "The mean over the observation"},
-    {"DM", "The trial at which it is strongest, in pc/cm\u00b3"},
+    {"DM", "The fold's, or else the trial at which it is strongest, in pc/cm\u00b3"},
     {"Sigma", "Sifting's significance, for a single trial"},
     {"Accel. (m/s\u00b2)", "Positive for a rising frequency"},
     {"z", "The Fourier bins by which the fundamental drifts"},
@@ -30,10 +31,18 @@ constexpr std::array<html::Column, 9> kSearchColumns = {{
     {"Noise count", "How many candidates this strong the whole search would find in noise"},
     {"Hits", "The number of DMs at which it was found"},
 }};
-constexpr std::array<html::Column, 3> kFoldColumns = {{
-    {"Fold DM", "The DM that the fold measured, and its error"},
-    {"Fold \u03c7\u00b2", "The reduced chi-squared of the best profile"},
-    {"Fold sigma", "The same as a significance, for a single trial"},
+constexpr std::array<html::Column, 5> kFoldColumns = {{
+    {"DM error", "One standard deviation"},
+    {"Fold S/N", "That of a matched filter"},
+    {"Duty (%)", "The width of the pulse"},
+    {"Band (%)", "How much of the band it fills. Scintillation leaves about 50"},
+    {"Time (%)", "How much of the observation it fills"},
+}};
+constexpr std::array<html::Column, 4> kSetAsideColumns = {{
+    {"Period (ms)", "The mean over the observation"},
+    {"DM", "The fold's, or else the trial at which it is strongest, in pc/cm\u00b3"},
+    {"Sigma", "Sifting's significance, for a single trial"},
+    {"Reason", "Why it is not listed"},
 }};
 constexpr html::Column kNotesColumn = {"Notes", "Known pulsars sort first"};
 
@@ -72,12 +81,34 @@ std::string noise_field(double count) {
                                 : html::number_field(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
 }
 
-std::string fold_fields(const Candidate& candidate) {
-  const auto& fold = candidate.fold;
-  const std::optional<std::string> dm = describe_folded_dm(candidate, "&plusmn;");
-  return html::field(dm.value_or(""), fold && dm ? fold->dm : kNone) +
-         html::number_field(fold ? fold->reduced_chi_squared : kNone, "{:.1f}") +
-         html::number_field(fold ? fold->sigma : kNone, "{:.1f}");
+std::string fold_fields(const SourceEvidence* evidence) {
+  const auto field = [evidence](double SourceEvidence::*member, double factor,
+                                std::string_view form) {
+    return html::number_field(evidence != nullptr ? factor * (evidence->*member) : kNone, form);
+  };
+  return field(&SourceEvidence::dm_error, 1.0, "{:.2g}") +
+         field(&SourceEvidence::snr, 1.0, "{:.1f}") +
+         field(&SourceEvidence::duty_cycle, 100.0, "{:.1f}") +
+         field(&SourceEvidence::band_fraction, 100.0, "{:.0f}") +
+         field(&SourceEvidence::time_fraction, 100.0, "{:.0f}");
+}
+
+/// `owner` is the source that a harmonic belongs to.
+std::string set_aside_row(const Candidate& candidate, const Candidate* owner) {
+  const double period_s = candidate.best_phase().period_s();
+  std::string reason = "interference: it is strongest near DM 0, and was not folded";
+  if (owner != nullptr) {
+    const double owner_s = owner->best_phase().period_s();
+    reason = fmt::format(
+        "a harmonic or sidelobe of {:.6f} ms at DM {:.2f}, at {:.4g} times its frequency",
+        1000.0 * owner_s, owner->best_dm(), owner_s / period_s);
+  } else if (candidate.evidence) {
+    reason = explain(*candidate.evidence);
+  }
+  return fmt::format("<tr>{}{}{}{}</tr>\n", html::number_field(1000.0 * period_s, "{:.6f}"),
+                     html::number_field(candidate.best_dm(), "{:.2f}"),
+                     html::number_field(candidate.scores.single_trial_sigma, "{:.1f}"),
+                     html::field(html::escape(reason), static_cast<double>(candidate.verdict)));
 }
 
 class ReportWriter {
@@ -94,14 +125,14 @@ class ReportWriter {
   std::string body() const {
     return fmt::format(
         "<h1>{}</h1>\n<p class=\"lead\">{}</p>\n{}{}"
-        "<h2 id=\"candidates\">Candidates</h2>\n{}{}"
+        "<h2 id=\"candidates\">Candidates</h2>\n{}{}{}"
         "<div class=\"columns\">\n<div><h2 id=\"observation\">Observation</h2>\n{}</div>\n"
         "<div><h2>Search</h2>\n{}</div>\n</div>\n"
         "<h2 id=\"mask\">Interference</h2>\n{}{}{}{}"
         "<h2 id=\"time\">Time by stage</h2>\n{}"
         "<h2 id=\"command\">To reproduce</h2>\n<pre>{}</pre>\n",
         html::escape(report_.title), html::escape(headline() + pulse_headline()), cautions(),
-        navigation(), candidate_scatter_html(list_, listed_), table(),
+        navigation(), candidate_scatter_html(list_, listed_), table(), set_aside(),
         html::definition_list(report_.observation), html::definition_list(report_.search),
         html::definition_list(report_.cleaning), picture(report_.mask_plot, "The mask"), folds(),
         pulses(), times(), html::escape(report_.command));
@@ -111,10 +142,8 @@ class ReportWriter {
   std::string summary_of(std::size_t position) const {
     const Candidate& candidate = kept_[position];
     const std::string remark = remarks(candidate);
-    const auto folded = describe_folded_dm(candidate, "\u00b1");
-    return fmt::format("{:.6f} ms at DM {:.2f}{}, sigma {:.1f}{}{}",
-                       1000.0 * candidate.phase.period_s(), candidate.dm,
-                       folded ? fmt::format(" (folded: {})", *folded) : "",
+    return fmt::format("{:.6f} ms at DM {}, sigma {:.1f}{}{}",
+                       1000.0 * candidate.best_phase().period_s(), describe_dm(candidate, "\u00b1"),
                        candidate.scores.single_trial_sigma, remark.empty() ? "" : "; ", remark);
   }
 
@@ -157,7 +186,6 @@ class ReportWriter {
   std::string row(std::size_t position) const {
     using html::number_field;
     const Candidate& candidate = kept_[position];
-
     const auto& fold = candidate.fold;
     const std::string anchor = candidate_anchor(position);
     const auto rank = static_cast<double>(position + 1);
@@ -165,15 +193,15 @@ class ReportWriter {
     std::string text = fold ? "<tr>" : fmt::format("<tr id=\"{}\">", anchor);
     text += fold ? html::field(fmt::format("<a href=\"#{}\">{}</a>", anchor, rank), rank)
                  : number_field(rank, "{}");
-    text += number_field(1000.0 * candidate.phase.period_s(), "{:.6f}");
-    text += number_field(candidate.dm, "{:.2f}");
+    text += number_field(1000.0 * candidate.best_phase().period_s(), "{:.6f}");
+    text += number_field(candidate.best_dm(), "{:.2f}");
     text += number_field(candidate.scores.single_trial_sigma, "{:.1f}");
-    text += number_field(candidate.phase.acceleration_m_s2(), "{:.1f}");
-    text += number_field(candidate.fourier().z, "{:.2f}");
+    text += number_field(candidate.best_phase().acceleration_m_s2(), "{:.1f}");
+    text += number_field(at_best_phase(candidate).z, "{:.2f}");
     text += number_field(candidate.fourier().harmonics, "{}");
     text += noise_field(candidate.scores.expected_noise.value_or(kNone));
     text += number_field(static_cast<double>(candidate.scores.hits), "{}");
-    text += has_folds_ ? fold_fields(candidate) : "";
+    text += has_folds_ ? fold_fields(candidate.evidence.get()) : "";
     text += html::field(html::escape(remarks(candidate)),
                         candidate.known ? 0.0 : (candidate.near_dm_zero ? 2.0 : 1.0));
     return text + "</tr>\n";
@@ -193,10 +221,32 @@ class ReportWriter {
     return fmt::format(
         "{}<p class=\"note\">Sifting {}.{} The list is in "
         "<a href=\"candidates.txt\">candidates.txt</a>, "
-        "<a href=\"candidates.csv\">.csv</a> and <a href=\"candidates.json\">.json</a>, which also "
-        "has those rejected.</p>\n",
+        "<a href=\"candidates.csv\">.csv</a> and <a href=\"candidates.json\">.json</a>.</p>\n",
         listed_ > 0 ? html::sortable_table(columns, rows) : "", summarise(list_),
         is_cut ? fmt::format(" The first {} are shown.", listed_) : "");
+  }
+
+  std::string set_aside() const {
+    const auto signals = list_.set_aside();
+    const auto shown = std::span(signals).first(std::min(signals.size(), kMaxRows));
+    std::string rows;
+    for (const Candidate& candidate : shown) {
+      const auto is_owner = [&](const Candidate& one) { return one.id == candidate.stronger; };
+      const auto kept = std::ranges::find_if(kept_, is_owner);
+      const auto other = std::ranges::find_if(signals, is_owner);
+      rows += set_aside_row(candidate, kept != kept_.end()
+                                           ? &kept->get()
+                                           : (other != signals.end() ? &other->get() : nullptr));
+    }
+    return rows.empty()
+               ? rows
+               : fmt::format(
+                     "<details><summary>Harmonics and interference: {}{}</summary>\n{}</details>\n",
+                     signals.size(),
+                     shown.size() < signals.size()
+                         ? fmt::format(", of which the strongest {} are shown", shown.size())
+                         : "",
+                     html::sortable_table(kSetAsideColumns, rows));
   }
 
   std::string folds() const {
@@ -284,16 +334,17 @@ std::string remarks(const Candidate& candidate) {
   if (candidate.near_dm_zero) {
     return kInterference;
   }
-  return candidate.dm_unresolved ? "DM not resolved" : "";
+  const bool is_unresolved = candidate.evidence ? candidate.evidence->nature == Nature::undecided
+                                                : candidate.dm_unresolved;
+  return is_unresolved ? "DM cannot be told from 0" : "";
 }
 
-std::optional<std::string> describe_folded_dm(const Candidate& candidate,
-                                              std::string_view plus_minus) {
-  const auto& fold = candidate.fold;
-  if (!fold || !std::isfinite(fold->dm_error)) {
-    return std::nullopt;
-  }
-  return fmt::format("{:.2f} {} {:.2f}", fold->dm, plus_minus, std::max(fold->dm_error, 0.01));
+std::string describe_dm(const Candidate& candidate, std::string_view plus_minus) {
+  const auto& evidence = candidate.evidence;
+  return evidence && std::isfinite(evidence->dm_error)
+             ? fmt::format("{:.2f} {} {:.2f}", evidence->dm, plus_minus,
+                           std::max(evidence->dm_error, 0.01))
+             : fmt::format("{:.2f}", candidate.best_dm());
 }
 
 std::string format_beam_report(const BeamReport& report, const WarningHandler& warn) {

@@ -129,7 +129,7 @@ std::optional<std::string> describe_change(const SearchIdentity& then, const Sea
            is_same_method ? settings_and_choices(step) : step.settings) {
         const std::optional<Setting> was = find_setting(*old_step, name);
         const std::optional<Setting> is = find_setting(*new_step, name);
-        if (was != is && (!only_shared || (was && is))) {
+        if (was != is && (is_same_method || (was && is))) {
           return fmt::format("{} {} was {}, and is now {}", step.name, name, in_quotes(was),
                              in_quotes(is));
         }

@@ -39,13 +39,11 @@ std::vector<Phrase> phrases() {
       {"mask",
        "the mask=intervals of {interval_spectra} spectra, -timesig {timesig}, -freqsig {freqsig} "
        "or more, -chanfrac {chanfrac}, -intfrac {intfrac}, -zapchan digest {zapchan_digest}, "
-       "-zapints digest {zapints_digest}",
-       {{"freqsig_may_rise", true}}},
+       "-zapints digest {zapints_digest}"},
       {"mask",
        "the mask=intervals of {interval_spectra} spectra, -timesig {timesig}, -freqsig {freqsig}, "
        "-chanfrac {chanfrac}, -intfrac {intfrac}, -zapchan digest {zapchan_digest}, -zapints "
-       "digest {zapints_digest}",
-       {{"freqsig_may_rise", false}}},
+       "digest {zapints_digest}"},
       {"mask", "the mask={given_digest}"},
       {"barycentre", "the barycentring=none"},
       {"barycentre", "the barycentring=velocity {velocity} c"},

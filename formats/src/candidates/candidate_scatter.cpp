@@ -26,7 +26,8 @@ struct Detection {
 using Coordinate = double Detection::*;
 
 Detection detection_of(const Candidate& candidate) {
-  return {1000.0 * candidate.phase.period_s(), candidate.dm, candidate.scores.single_trial_sigma};
+  return {1000.0 * candidate.best_phase().period_s(), candidate.best_dm(),
+          candidate.scores.single_trial_sigma};
 }
 
 Colour colour_of(const Candidate& candidate) {

@@ -4,12 +4,14 @@
 #include "base/json_reader.hpp"
 #include "base/json_writer.hpp"
 #include "stretto/accel/accel_plan.hpp"
+#include "stretto/formats/candidates/evidence_text.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr int kSiftVersion = 1;
+constexpr int kBeamVersion = 2;
 constexpr Index kBytesPerCandidate = 300;
 
 using Layout = JsonWriter::Layout;
@@ -39,7 +41,7 @@ void write_settings(JsonWriter& json, const SiftSettings& settings) {
   json.key("min_search_sigma").number(settings.min_search_sigma);
   json.key("low_dm_cutoff").number(settings.low_dm);
   json.key("low_dm_reach").number(settings.low_dm_reach);
-  json.key("strict_low_dm").boolean(!settings.keep_unresolved_dm);
+  json.key("strict_low_dm").boolean(settings.is_strict);
   json.key("keep_harmonics").boolean(!settings.remove_harmonics);
   json.close();
 }
@@ -63,12 +65,13 @@ void write_strength(JsonWriter& json, double dm, double single_trial_sigma, doub
 }
 
 void write_signal(JsonWriter& json, const Candidate& candidate) {
-  const FourierCandidate& fourier = candidate.fourier();
+  const FourierCandidate fourier = at_best_phase(candidate);
+  const PhaseModel& phase = candidate.best_phase();
   json.key("search_sigma").number(candidate.scores.search_sigma);
-  json.key("period_s").number(candidate.phase.period_s());
-  json.key("frequency_hz").number(candidate.phase.mean.freq_hz);
-  json.key("fdot_hz_s").number(candidate.phase.mean.fdot_hz_s);
-  json.key("acceleration_m_s2").number(candidate.phase.acceleration_m_s2());
+  json.key("period_s").number(phase.period_s());
+  json.key("frequency_hz").number(phase.mean.freq_hz);
+  json.key("fdot_hz_s").number(phase.mean.fdot_hz_s);
+  json.key("acceleration_m_s2").number(phase.acceleration_m_s2());
   json.key("r").number(fourier.r);
   json.key("z").number(fourier.z);
   json.key("w").number(fourier.w);
@@ -80,6 +83,19 @@ void write_signal(JsonWriter& json, const Candidate& candidate) {
 void write_hit(JsonWriter& json, const Hit& hit) {
   write_id(json, hit.id);
   write_strength(json, hit.dm, hit.single_trial_sigma, hit.snr);
+}
+
+void write_evidence(JsonWriter& json, const Candidate& candidate) {
+  const SourceEvidence& evidence = *candidate.evidence;
+  json.key("search_period_s").number(candidate.phase.period_s());
+  json.key("search_dm").number(candidate.dm);
+  json.key("evidence").open_object(Layout::line);
+  json.key("nature").string(name_of(evidence.nature));
+  json.key("explanation").string(explain(evidence));
+  for (const auto& [name, value] : named_numbers(evidence)) {
+    json.key(name).number(value);
+  }
+  json.close();
 }
 
 /// The members that only a kept candidate has.
@@ -114,7 +130,7 @@ void write_findings(JsonWriter& json, const Candidate& candidate) {
   }
 }
 
-void write_candidate(JsonWriter& json, const Candidate& candidate) {
+void write_without_hits(JsonWriter& json, const Candidate& candidate) {
   write_id(json, candidate.id);
   if (candidate.verdict != Verdict::kept) {
     json.key("reason").string(name_of(candidate.verdict));
@@ -124,11 +140,19 @@ void write_candidate(JsonWriter& json, const Candidate& candidate) {
     write_id(json, *candidate.stronger);
     json.close();
   }
-  write_strength(json, candidate.dm, candidate.scores.single_trial_sigma, candidate.scores.snr);
+  write_strength(json, candidate.best_dm(), candidate.scores.single_trial_sigma,
+                 candidate.scores.snr);
   write_signal(json, candidate);
   if (candidate.verdict == Verdict::kept) {
     write_findings(json, candidate);
   }
+  if (candidate.evidence) {
+    write_evidence(json, candidate);
+  }
+}
+
+void write_candidate(JsonWriter& json, const Candidate& candidate) {
+  write_without_hits(json, candidate);
   if (!candidate.hits.empty()) {
     json.key("dm_unresolved").boolean(candidate.dm_unresolved);
     json.key("near_dm_zero").boolean(candidate.near_dm_zero);
@@ -157,14 +181,30 @@ Candidate read_candidate(const JsonObject& json) {
   return candidate;
 }
 
-}  // namespace
-
-std::string format_sift_json(const CandidateList& list, const Provenance& provenance) {
-  JsonWriter json(kSiftJsonFormat, kFormatVersion, std::ssize(list.all) * kBytesPerCandidate);
+void write_kept(JsonWriter& json, const CandidateList& list, const Provenance& provenance) {
   json.key("provenance").provenance(provenance);
   write_settings(json.key("settings"), list.settings);
   json.key("searches").objects(list.searches, write_search);
   json.key("candidates").objects(list.kept(), write_candidate);
+}
+
+}  // namespace
+
+std::string format_beam_json(const CandidateList& list, const Provenance& provenance) {
+  JsonWriter json(kSiftJsonFormat, kBeamVersion, 0);
+  write_kept(json, list, provenance);
+  json.key("rejected").objects(list.set_aside(), write_without_hits);
+  json.key("rejected_counts").open_object(Layout::block);
+  for (const auto& [verdict, count] : list.rejection_counts()) {
+    json.key(name_of(verdict)).integer(count);
+  }
+  json.close();
+  return std::move(json).finish();
+}
+
+std::string format_sift_json(const CandidateList& list, const Provenance& provenance) {
+  JsonWriter json(kSiftJsonFormat, kSiftVersion, std::ssize(list.all) * kBytesPerCandidate);
+  write_kept(json, list, provenance);
   std::vector<std::reference_wrapper<const Candidate>> rejected(list.all.begin(), list.all.end());
   std::erase_if(rejected, [](const Candidate& one) { return one.verdict == Verdict::kept; });
   json.key("rejected").objects(rejected, write_candidate);
@@ -172,7 +212,7 @@ std::string format_sift_json(const CandidateList& list, const Provenance& proven
 }
 
 std::vector<Candidate> parse_sift_json(std::string_view text, const Path& origin) {
-  const JsonDocument document(text, origin, kSiftJsonFormat, kFormatVersion);
+  const JsonDocument document(text, origin, kSiftJsonFormat, kBeamVersion);
   std::vector<Candidate> candidates;
   for (const JsonObject& json : document.root().objects("candidates")) {
     candidates.push_back(read_candidate(json));
@@ -181,7 +221,7 @@ std::vector<Candidate> parse_sift_json(std::string_view text, const Path& origin
 }
 
 std::vector<double> parse_searched_dms(std::string_view text, const Path& origin) {
-  const JsonDocument document(text, origin, kSiftJsonFormat, kFormatVersion);
+  const JsonDocument document(text, origin, kSiftJsonFormat, kBeamVersion);
   std::vector<double> dms;
   for (const JsonObject& json : document.root().objects("searches")) {
     dms.push_back(json.finite("dm"));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <utility>
 
 #include "base/line_cursor.hpp"
@@ -25,15 +24,15 @@ constexpr double kMaxStars = 1000.0;
 constexpr Range kHarmonicCounts = {1, kMaxHarmonics + 1};
 
 void append_row(std::string& text, const Candidate& candidate) {
-  const FourierCandidate& fourier = candidate.fourier();
+  const FourierCandidate fourier = at_best_phase(candidate);
   const Scores& scores = candidate.scores;
   const auto out = std::back_inserter(text);
   fmt::format_to(out,
                  "{:<65}   {:7.2f}  {:6.2f}  {:6.2f}    {:2}     {:7.1f}  {:7.1f}  {:12.6f}  "
                  "{:10.2f}  {:8.2f}  ({})\n",
-                 name_of(candidate.id), candidate.dm, scores.snr, scores.single_trial_sigma,
+                 name_of(candidate.id), candidate.best_dm(), scores.snr, scores.single_trial_sigma,
                  fourier.harmonics, scores.power, fourier.coherent_power,
-                 1000.0 / candidate.phase.mean.freq_hz, fourier.r, fourier.z, scores.hits);
+                 1000.0 / candidate.best_phase().mean.freq_hz, fourier.r, fourier.z, scores.hits);
   if (scores.hits == 1) {
     return;
   }
@@ -120,6 +119,8 @@ std::string_view name_of(Verdict verdict) {
       return "dm_gaps";
     case Verdict::harmonic:
       return "harmonic";
+    case Verdict::interference:
+      return "interference";
     case Verdict::unconfirmed:
       return "unconfirmed";
     case Verdict::kept:
@@ -140,16 +141,11 @@ std::string format_sifted_list(const CandidateList& list) {
 }
 
 std::string summarise(const CandidateList& list) {
-  std::map<Verdict, Index> counts;
-  for (const Candidate& candidate : list.all) {
-    ++counts[candidate.verdict];
-  }
-  counts.erase(Verdict::kept);
   const std::size_t dms = list.trial_dms().size();
   std::string text = fmt::format("kept {} of {} from {} DM{}", list.ranking.size(), list.all.size(),
                                  dms, dms == 1 ? "" : "s");
   const char* separator = "; rejected:";
-  for (const auto& [verdict, count] : counts) {
+  for (const auto& [verdict, count] : list.rejection_counts()) {
     text += fmt::format("{} {} {}", std::exchange(separator, ","), name_of(verdict), count);
   }
   return text;
@@ -173,6 +169,18 @@ std::vector<Candidate> parse_sifted_list(std::string_view text, const Path& orig
     }
   }
   return rows;
+}
+
+FourierCandidate at_best_phase(const Candidate& candidate) {
+  FourierCandidate fourier = candidate.fourier();
+  if (candidate.evidence) {
+    const Spin& mean = candidate.evidence->phase.mean;
+    const double duration_s = candidate.stretch.duration_s();
+    fourier.r = mean.freq_hz * duration_s;
+    fourier.z = mean.fdot_hz_s * duration_s * duration_s;
+    fourier.w = mean.fddot_hz_s2 * duration_s * duration_s * duration_s;
+  }
+  return fourier;
 }
 
 FourierCandidate as_listed(const Candidate& candidate) {

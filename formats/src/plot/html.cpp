@@ -19,6 +19,7 @@ a { color: #0062a3; }
 nav a { margin-right: 1rem; white-space: nowrap; }
 .lead { font-size: 1.1rem; margin: .25rem 0 .75rem; }
 .caution { background: #fff4e0; border-left: 4px solid #e69f00; padding: .4rem .75rem; }
+summary { cursor: pointer; margin: .6rem 0; }
 .key { white-space: nowrap; margin-right: .6rem; }
 .note { color: #55616e; font-size: .9rem; margin: .4rem 0; }
 .columns { display: grid; gap: 0 2rem;

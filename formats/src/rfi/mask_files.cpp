@@ -17,6 +17,8 @@ using std::int32_t;
 // A .stats and an .rfi repeat two settings of PRESTO's search for periodic signals.
 constexpr int kLowestBin = 5;
 constexpr int kPointsPerBin = 2;
+/// What follows this in a .stats is ours. PRESTO stops reading before it.
+constexpr std::string_view kDispersedMark = "DISP";
 
 CellGrid take_grid(RecordReader& reader, const char* kind) {
   const auto sizes = reader.take<int32_t>(3, "its header");
@@ -149,10 +151,16 @@ CellStatistics parse_statistics(std::string_view bytes, const Path& origin) {
   statistics.max_power = reader.take<float>(statistics.grid.cells(), "its powers");
   statistics.mean = reader.take<float>(statistics.grid.cells(), "its means");
   statistics.deviation = reader.take<float>(statistics.grid.cells(), "its deviations");
+  if (reader.rest().starts_with(kDispersedMark)) {
+    reader.take<char>(kDispersedMark.size(), "its mark");
+    statistics.dispersed_variance =
+        reader.take<float>(statistics.grid.intervals, "its dispersed signals");
+  }
   reader.expect_end();
   const auto finite = [](float value) { return std::isfinite(value); };
   if (!std::ranges::all_of(statistics.mean, finite) ||
-      !std::ranges::all_of(statistics.deviation, finite)) {
+      !std::ranges::all_of(statistics.deviation, finite) ||
+      !std::ranges::all_of(statistics.dispersed_variance, finite)) {
     reader.fail("holds means or deviations that are not finite");
   }
   return statistics;
@@ -166,11 +174,15 @@ std::string format_statistics(const CellStatistics& statistics) {
   writer.put_all<float>(statistics.max_power);
   writer.put_all<float>(statistics.mean);
   writer.put_all<float>(statistics.deviation);
+  if (!statistics.dispersed_variance.empty()) {
+    writer.put_bytes(kDispersedMark);
+    writer.put_all<float>(statistics.dispersed_variance);
+  }
   return writer.finish();
 }
 
 CellStatistics read_statistics(const Path& path) {
-  return parse_statistics(read_gridded(path, ".stats", 0, 3 * kBytes<float>), path);
+  return parse_statistics(read_gridded(path, ".stats", 0, 4 * kBytes<float>), path);
 }
 
 std::string format_no_periodicities(const RfiMask& mask) {

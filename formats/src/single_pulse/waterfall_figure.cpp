@@ -21,6 +21,7 @@ std::vector<Colour> palette() {
   const std::vector<Colour> stops{
       {255, 255, 255}, {205, 225, 240}, {95, 160, 205}, {15, 75, 145}, {5, 10, 35}};
   std::vector<Colour> shades;
+  shades.reserve(kShades + 1);
   for (int shade = 0; shade < kShades; ++shade) {
     shades.push_back(gradient_colour(stops, (shade + 0.5) / kShades));
   }

@@ -191,6 +191,16 @@ BirdieList parse_birdies(std::string_view text, const Path& origin, const Warnin
   return ListParser(text, origin).parse(warn);
 }
 
+std::string format_zaplist(std::span<const ZapBand> bands) {
+  std::string text =
+      "# Frequency (Hz) and full width (Hz) of each tone. B marks a barycentric frequency.\n";
+  for (const ZapBand& band : bands) {
+    text +=
+        fmt::format("{} {:24} {:24}\n", band.barycentric ? 'B' : ' ', band.freq_hz, band.width_hz);
+  }
+  return text;
+}
+
 BirdieList read_birdies(const Path& path, const WarningHandler& warn) {
   return parse_birdies(read_text(path, kMaxListBytes), path, warn);
 }

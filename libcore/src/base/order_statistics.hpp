@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 #include <span>
+#include <vector>
 
 namespace stretto {
 
@@ -29,6 +30,25 @@ inline double median(std::span<double> values) {
   const double upper = upper_median(values);
   return values.size() % 2 == 1 ? upper
                                 : 0.5 * (upper + std::ranges::max(values.first(values.size() / 2)));
+}
+
+/// [i]: the median of the values within `reach` places of value i. It leaves out NaNs, and is NaN
+/// if there is nothing else.
+inline std::vector<float> running_median(std::span<const float> values, std::ptrdiff_t reach) {
+  std::vector<float> medians;
+  std::vector<float> window;  // Sorted.
+  for (std::ptrdiff_t i = -reach; i < std::ssize(values); ++i) {
+    if (const auto next = i + reach; next < std::ssize(values) && !std::isnan(values[next])) {
+      window.insert(std::ranges::lower_bound(window, values[next]), values[next]);
+    }
+    if (const auto past = i - reach - 1; past >= 0 && !std::isnan(values[past])) {
+      window.erase(std::ranges::lower_bound(window, values[past]));
+    }
+    if (const std::size_t size = window.size(); i >= 0) {
+      medians.push_back(size == 0 ? NAN : 0.5F * (window[(size - 1) / 2] + window[size / 2]));
+    }
+  }
+  return medians;
 }
 
 struct Moments {

@@ -12,16 +12,11 @@ namespace {
 // A rejected candidate is mentioned only if noise would give at most this many as strong.
 constexpr double kMaxNoiseToMention = 0.3;
 constexpr double kMaxNoiseWithFewHits = 0.01;
+// The sources that are examined at once.
+constexpr std::size_t kFirstBatch = 6;
+constexpr std::size_t kMaxBatch = 96;
 
 }  // namespace
-
-bool may_be_clipped(const Candidate& candidate, const RemovedSamples& removed) {
-  constexpr double kBrightSigma = 30.0;
-  constexpr double kMinClippedFraction = 0.005;
-  return candidate.scores.best_search_sigma > kBrightSigma &&
-         static_cast<double>(removed.clipped) >
-             kMinClippedFraction * static_cast<double>(removed.read);
-}
 
 BeamList::BeamList(const BeamPlan& plan, CandidateList candidates, const ListSettings& settings)
     : plan_(plan), settings_(settings), list_(std::move(candidates)) {
@@ -60,64 +55,60 @@ void BeamList::sift_and_label(const SiftSettings& sifting) {
   }
 }
 
-std::vector<Index> BeamList::best(Index count) const {
-  return {list_.ranking.begin(),
-          list_.ranking.begin() + std::min(count, std::ssize(list_.ranking))};
-}
-
-/// The strongest `count` candidates that the low-DM tests rejected or listed last. A nearby pulsar
-/// may be among them.
-std::vector<Index> BeamList::low_dm_suspects(Index count) const {
-  std::vector<Index> suspects;
-  for (Index i = 0; list_.settings.keep_unresolved_dm && i < std::ssize(list_.all); ++i) {
-    const Candidate& candidate = list_.all[i];
-    if (candidate.verdict == Verdict::low_dm ||
-        (candidate.verdict == Verdict::kept && candidate.near_dm_zero)) {
-      suspects.push_back(i);
+/// Strongest first. Only a fold can tell whether those at a low DM are interference.
+std::vector<const Candidate*> BeamList::strongest_sources() const {
+  std::vector<const Candidate*> sources;
+  for (const Candidate& candidate : list_.all) {
+    if (candidate.verdict == Verdict::kept ||
+        (candidate.verdict == Verdict::low_dm && !list_.settings.is_strict)) {
+      sources.push_back(&candidate);
     }
   }
-  std::ranges::stable_sort(suspects, {},
-                           [this](Index i) { return -list_.all[i].scores.single_trial_sigma; });
-  suspects.resize(std::min(count, std::ssize(suspects)));
-  return suspects;
+  std::ranges::sort(sources, is_stronger);
+  return sources;
 }
 
-bool BeamList::fold_best(const RemovedSamples& removed, const FoldCandidates& fold) {
-  bool all_folded = true;
-  const auto fold_and_sift = [&](const std::vector<Index>& indices, bool clipped) {
-    if (indices.empty()) {
-      return;
+bool BeamList::fold_best(const SourceFolder& folder) {
+  const auto own = [this](const Candidate* candidate) -> Candidate& {
+    return list_.all[candidate - list_.all.data()];
+  };
+  const auto wanted = static_cast<std::size_t>(settings_.folds);
+  std::set<const Candidate*> failed;
+  // The first few folds usually explain most of the other candidates. Later rounds take ever more,
+  // since interference drops out of the list once it is examined.
+  for (std::size_t batch = kFirstBatch;; batch = std::min(4 * batch, kMaxBatch)) {
+    std::vector<const Candidate*> sources = strongest_sources();
+    const auto is_done = [&](const Candidate* one) {
+      return one->evidence || failed.contains(one);
+    };
+    if (std::ranges::all_of(std::span(sources).first(std::min(wanted, sources.size())), is_done)) {
+      break;
     }
-    std::vector<const Candidate*> chosen(indices.size());
-    std::ranges::transform(indices, chosen.begin(), [this](Index i) { return &list_.all[i]; });
-    const auto results = fold(chosen, clipped);
-    for (std::size_t i = 0; i < indices.size(); ++i) {
-      list_.all[indices[i]].fold = results.at(i);
-      all_folded &= results[i] != nullptr;
+    sources.resize(std::min(wanted + batch - kFirstBatch, sources.size()));
+    std::erase_if(sources, is_done);
+    sources.resize(std::min(batch, sources.size()));
+    const auto evidence = folder.examine(sources);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      own(sources[i]).evidence = evidence.at(i);
+      if (!evidence[i]) {
+        failed.insert(sources[i]);
+      }
     }
     sift_and_label(list_.settings);
-  };
-  std::set<Index> tried;
-  const auto untried = [&](std::vector<Index> indices) {
-    std::erase_if(indices, [&](Index i) { return !tried.insert(i).second; });
-    return indices;
-  };
+  }
 
-  const Index suspects = ceil_div(settings_.folds, 2);
-  std::vector<Index> first = best(settings_.folds);
-  std::ranges::copy(low_dm_suspects(suspects), std::back_inserter(first));
-  fold_and_sift(untried(first), true);
-
-  // Refold bright low-DM candidates unclipped. Interference only biases a DM towards 0, so this
-  // cannot promote a false one.
-  std::vector<Index> bright = low_dm_suspects(suspects);
-  std::erase_if(bright, [&](Index i) { return !may_be_clipped(list_.all[i], removed); });
-  tried.insert(bright.begin(), bright.end());
-  fold_and_sift(bright, false);
-
-  // The folds so far may have moved others up the list.
-  fold_and_sift(untried(best(settings_.folds)), true);
-  return all_folded;
+  std::vector<const Candidate*> best;
+  for (const Candidate& candidate : list_.kept()) {
+    if (candidate.evidence && best.size() < wanted) {
+      best.push_back(&candidate);
+    }
+  }
+  const auto folds =
+      best.empty() ? std::vector<std::shared_ptr<const FoldResult>>() : folder.draw(best);
+  for (std::size_t i = 0; i < best.size(); ++i) {
+    own(best[i]).fold = folds.at(i);
+  }
+  return failed.empty() && std::ranges::count(folds, nullptr) == 0;
 }
 
 const Candidate* BeamList::best_rejected(Verdict verdict, Index min_hits) const {

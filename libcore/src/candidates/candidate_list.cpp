@@ -85,6 +85,7 @@ void CandidateList::add(SearchedSeries series, std::vector<Candidate> found) {
     candidate.id = {series.file, ++number};
     candidate.dm = series.dm;
     candidate.sweep_s_per_dm = series.sweep_s_per_dm;
+    candidate.sample_time_s = series.sample_time_s;
     candidate.stretch.epoch = series.stretch.epoch;
     candidate.stretch.barycentric = series.stretch.barycentric;
     all.push_back(std::move(candidate));
@@ -100,6 +101,28 @@ std::vector<std::reference_wrapper<const Candidate>> CandidateList::kept() const
     ranked.emplace_back(all[index]);
   }
   return ranked;
+}
+
+std::vector<std::reference_wrapper<const Candidate>> CandidateList::set_aside() const {
+  std::vector<std::reference_wrapper<const Candidate>> signals;
+  for (const Candidate& candidate : all) {
+    if (const Verdict verdict = candidate.verdict;
+        verdict == Verdict::harmonic || verdict == Verdict::low_dm ||
+        verdict == Verdict::interference || verdict == Verdict::unconfirmed) {
+      signals.emplace_back(candidate);
+    }
+  }
+  std::ranges::sort(signals, is_stronger, [](const Candidate& one) { return &one; });
+  return signals;
+}
+
+std::map<Verdict, Index> CandidateList::rejection_counts() const {
+  std::map<Verdict, Index> counts;
+  for (const Candidate& candidate : all) {
+    ++counts[candidate.verdict];
+  }
+  counts.erase(Verdict::kept);
+  return counts;
 }
 
 std::vector<double> CandidateList::trial_dms() const {

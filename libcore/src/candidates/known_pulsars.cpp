@@ -26,7 +26,7 @@ bool has_same_dm(const CataloguePulsar& pulsar, const Candidate& candidate) {
   if (!pulsar.dm) {
     return true;
   }
-  const double error = std::abs(candidate.dm - *pulsar.dm);
+  const double error = std::abs(candidate.best_dm() - *pulsar.dm);
   const double highest_hz = candidate.fourier().harmonics * candidate.phase.mean.freq_hz;
   return error <= std::max(kMinDmTolerance, kDmToleranceFraction * *pulsar.dm) ||
          error * candidate.sweep_s_per_dm * highest_hz <= 0.5;
@@ -60,7 +60,7 @@ std::optional<KnownMatch> identify(const KnownPulsars& known, const Candidate& c
     const double doppler = pulsar.orbital_speed > 0.0 ? pulsar.orbital_speed + kEarthSpeed : 0.0;
     const double tolerance = std::max(known.period_tolerance, doppler) + grid_error;
     const double ratio =
-        candidate.phase.mean.freq_hz / frequency_seen_hz(pulsar, candidate.stretch);
+        candidate.best_phase().mean.freq_hz / frequency_seen_hz(pulsar, candidate.stretch);
     for (int denominator = 1; denominator <= kLowestSubharmonic; ++denominator) {
       const auto numerator = static_cast<int>(
           std::clamp<double>(std::round(ratio * denominator), 1, highest_numerator(denominator)));

@@ -9,6 +9,7 @@
 #include <span>
 #include <tuple>
 
+#include "candidates/grouping.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/candidates/candidate_list.hpp"
 
@@ -98,41 +99,33 @@ std::vector<double> related_ratios() {
   return ratios;
 }
 
-enum class Dispersion { undecided, near_zero, dispersed };
-
-/// Classifies the DM that a candidate's fold measured. `fold` may be null.
-Dispersion judge_fold(const FoldResult* fold, const SiftSettings& settings) {
-  // Noise reaches this sigma somewhere in a fold's grid, so a weaker fold cannot prove a high DM.
-  constexpr double kMinTrustedSigma = 6.0;
-  constexpr double kDeviations = 3.0;
-  constexpr double kDeviationsFromZero = 5.0;
-  if (fold == nullptr || !settings.keep_unresolved_dm ||
-      !(fold->sigma > kMinTrustedSigma || fold->dm <= settings.low_dm)) {
-    return Dispersion::undecided;
-  }
-  const double margin = kDeviations * fold->dm_error;
-  if (fold->dm - margin > settings.low_dm ||
-      fold->dm > std::max(settings.low_dm, kDeviationsFromZero * fold->dm_error)) {
-    return Dispersion::dispersed;
-  }
-  return fold->dm + margin < settings.low_dm + settings.low_dm_reach ? Dispersion::near_zero
-                                                                     : Dispersion::undecided;
-}
-
-/// Interference must not remove a dispersed signal that happens to be at a simple ratio to it.
-bool may_remove(const Candidate& stronger, const Candidate& weaker) {
-  return !stronger.near_dm_zero || weaker.near_dm_zero || weaker.dm_unresolved;
-}
-
 // ---- Candidates against each other
 
-/// A total order on the candidates of one list. Their position in it breaks the last ties.
-bool is_stronger(const Candidate* a, const Candidate* b) {
+/// PRESTO's order. The candidates' position in the list breaks the last ties.
+bool has_higher_sigma(const Candidate* a, const Candidate* b) {
   const auto key = [](const Candidate* one) {
     return std::tuple(-one->scores.single_trial_sigma, frequency_hz(*one), one->dm,
                       one->fourier().z, one);
   };
   return key(a) < key(b);
+}
+
+/// The order of the list.
+bool deserves_earlier_look(const Candidate* a, const Candidate* b) {
+  const auto key = [](const Candidate* one) {
+    const SourceEvidence* evidence = one->evidence.get();
+    return evidence != nullptr
+               ? std::pair(evidence->nature == Nature::dispersed ? 0 : 1, -evidence->snr)
+               : std::pair(one->near_dm_zero ? 3 : 2, 0.0);
+  };
+  return key(a) != key(b) ? key(a) < key(b) : has_higher_sigma(a, b);
+}
+
+Verdict verdict_of(Nature nature) {
+  if (nature == Nature::dispersed || nature == Nature::undecided) {
+    return Verdict::kept;
+  }
+  return nature == Nature::absent ? Verdict::unconfirmed : Verdict::interference;
 }
 
 /// The detections of one signal, by rising DM.
@@ -142,14 +135,22 @@ using Hits = std::span<Candidate* const>;
 class Sifter {
  public:
   explicit Sifter(CandidateList& list)
-      : list_(list), settings_(list.settings), trial_dms_(list.trial_dms()) {}
+      : list_(list),
+        settings_(list.settings),
+        trial_dms_(list.trial_dms()),
+        is_better_(settings_.is_strict ? has_higher_sigma : is_stronger) {}
 
   void run() {
     merge_duplicates(judge_each());
-    rank_and_remove_harmonics();
-    std::ranges::stable_partition(kept_, [](const Candidate* one) { return !one->near_dm_zero; });
+    if (settings_.remove_harmonics && settings_.is_strict) {
+      remove_simple_ratios();
+    } else if (settings_.remove_harmonics) {
+      group_into_sources();
+    }
+    std::erase_if(leaders_, [](const Candidate* one) { return one->verdict != Verdict::kept; });
+    std::ranges::sort(leaders_, deserves_earlier_look);
     list_.ranking.clear();
-    for (const Candidate* candidate : kept_) {
+    for (const Candidate* candidate : leaders_) {
       list_.ranking.push_back(candidate - list_.all.data());
     }
   }
@@ -163,12 +164,15 @@ class Sifter {
   bool is_dm_unresolved(const Candidate& low_hit, Hits hits) const;
   bool is_as_strong_at_low_dm(const Candidate& best, Hits hits) const;
   bool are_isolated(Hits hits) const;
-  void rank_and_remove_harmonics();
+  void remove_simple_ratios();
+  void group_into_sources();
 
   CandidateList& list_;
   const SiftSettings& settings_;
   std::vector<double> trial_dms_;
-  std::vector<Candidate*> kept_;
+  bool (*is_better_)(const Candidate*, const Candidate*);
+  /// The best hit of each signal that may be a source or explain one, by rising frequency.
+  std::vector<Candidate*> leaders_;
 };
 
 /// Resets any earlier sifting. Returns the candidates that pass the tests of a single candidate.
@@ -208,7 +212,7 @@ void Sifter::merge_duplicates(std::vector<Candidate*> passed) {
     for (const Candidate* anchor = nullptr; anchor != best;) {
       anchor = best;
       for (; end != passed.end() && is_same_frequency(*anchor, **end); ++end) {
-        best = is_stronger(*end, best) ? *end : best;
+        best = is_better_(*end, best) ? *end : best;
       }
     }
     close_group(*best, {first, end});
@@ -217,7 +221,7 @@ void Sifter::merge_duplicates(std::vector<Candidate*> passed) {
 
 void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {
   std::ranges::sort(hits, [](const Candidate* a, const Candidate* b) {
-    return a->dm != b->dm ? a->dm < b->dm : is_stronger(b, a);
+    return a->dm != b->dm ? a->dm < b->dm : has_higher_sigma(b, a);
   });
   best.scores.hits = std::ssize(hits);
   for (Candidate* hit : hits) {
@@ -231,8 +235,8 @@ void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {
     }
   }
   apply_dm_tests(best, hits);
-  if (best.verdict == Verdict::kept) {
-    kept_.push_back(&best);
+  if (best.verdict == Verdict::kept || best.verdict == Verdict::low_dm || best.evidence) {
+    leaders_.push_back(&best);
   }
 }
 
@@ -269,12 +273,11 @@ bool Sifter::are_isolated(Hits hits) const {
 }
 
 void Sifter::apply_dm_tests(Candidate& best, Hits hits) const {
-  const Dispersion folded = judge_fold(best.fold.get(), settings_);
-  const bool is_low = folded != Dispersion::dispersed && best.dm <= settings_.low_dm;
-  best.dm_unresolved = is_low && settings_.keep_unresolved_dm && is_dm_unresolved(best, hits);
-  best.near_dm_zero = folded == Dispersion::undecided ? !is_low && settings_.keep_unresolved_dm &&
-                                                            is_as_strong_at_low_dm(best, hits)
-                                                      : folded == Dispersion::near_zero;
+  const bool is_low = !best.evidence && best.dm <= settings_.low_dm;
+  if (!best.evidence && !settings_.is_strict) {
+    best.dm_unresolved = is_low && is_dm_unresolved(best, hits);
+    best.near_dm_zero = !is_low && is_as_strong_at_low_dm(best, hits);
+  }
   if (best.scores.best_search_sigma < settings_.min_search_sigma) {
     best.verdict = Verdict::noise;
   } else if (std::ssize(hits) < std::min<Index>(settings_.min_hits, std::ssize(trial_dms_))) {
@@ -283,22 +286,21 @@ void Sifter::apply_dm_tests(Candidate& best, Hits hits) const {
     best.verdict = Verdict::low_dm;
   } else if (are_isolated(hits)) {
     best.verdict = Verdict::dm_gaps;
+  } else if (best.evidence) {
+    best.verdict = verdict_of(best.evidence->nature);
   }
 }
 
-/// kept_ is sorted by frequency, with entries at least a tolerance apart. So each ratio of each
-/// survivor costs one binary search and a step or two.
-void Sifter::rank_and_remove_harmonics() {
-  const std::vector<Candidate*> by_frequency = kept_;
-  std::vector<double> frequencies_hz(kept_.size());
-  std::ranges::transform(kept_, frequencies_hz.begin(),
+/// The leaders are at least a tolerance apart. So each ratio of each survivor costs one binary
+/// search and a step or two.
+void Sifter::remove_simple_ratios() {
+  const std::vector<Candidate*> by_frequency = leaders_;
+  std::vector<double> frequencies_hz(leaders_.size());
+  std::ranges::transform(leaders_, frequencies_hz.begin(),
                          [](const Candidate* one) { return frequency_hz(*one); });
-  std::ranges::sort(kept_, is_stronger);
-  if (!settings_.remove_harmonics) {
-    return;
-  }
+  std::ranges::sort(leaders_, has_higher_sigma);
   const std::vector<double> ratios = related_ratios();
-  for (const Candidate* survivor : kept_) {
+  for (const Candidate* survivor : leaders_) {
     if (survivor->verdict != Verdict::kept) {
       continue;
     }
@@ -308,15 +310,26 @@ void Sifter::rank_and_remove_harmonics() {
       for (auto near = std::ranges::upper_bound(frequencies_hz, related_hz - tolerance_hz);
            near != frequencies_hz.end() && *near < related_hz + tolerance_hz; ++near) {
         Candidate* other = by_frequency[near - frequencies_hz.begin()];
-        if (other->verdict == Verdict::kept && is_stronger(survivor, other) &&
-            may_remove(*survivor, *other)) {
+        if (other->verdict == Verdict::kept && has_higher_sigma(survivor, other)) {
           other->verdict = Verdict::harmonic;
           other->stronger = survivor->id;
         }
       }
     }
   }
-  std::erase_if(kept_, [](const Candidate* one) { return one->verdict != Verdict::kept; });
+}
+
+void Sifter::group_into_sources() {
+  std::ranges::sort(leaders_, [](const Candidate* a, const Candidate* b) {
+    const auto snr = [](const Candidate* one) { return one->evidence ? one->evidence->snr : -1.0; };
+    return snr(a) != snr(b) ? snr(a) > snr(b) : is_stronger(a, b);
+  });
+  for (const std::vector<Candidate*>& group : group_by_source(leaders_)) {
+    for (Candidate* member : std::span(group).subspan(1)) {
+      member->verdict = Verdict::harmonic;
+      member->stronger = group.front()->id;
+    }
+  }
 }
 
 }  // namespace
@@ -329,6 +342,15 @@ void SiftSettings::validate() const {
   if (!(r_tolerance > 0.0) || !(low_dm_reach >= 0.0)) {
     throw UsageError("the tolerance in r must be positive, and the reach in DM not negative");
   }
+}
+
+bool is_stronger(const Candidate* a, const Candidate* b) {
+  // A bright signal's sidelobes raise the local noise of its fits, so their sigma may peak far from
+  // its DM. The sigma of the search's grid follows its power.
+  constexpr double kBrightSigma = 10.0;
+  const double first = std::max(a->scores.search_sigma, kBrightSigma);
+  const double second = std::max(b->scores.search_sigma, kBrightSigma);
+  return first != second ? first > second : has_higher_sigma(a, b);
 }
 
 void sift(CandidateList& list, const SiftSettings& settings) {

@@ -145,9 +145,9 @@ DedispersionPlan::DedispersionPlan(const RawShape& raw, DedispersionSettings set
   recorded_ = output_of(raw.recorded());
   if (settings_.group_channels == 0) {
     // With sub-bands, the result depends on the other DMs in any case.
-    settings_.group_channels = layout_.type == raw.layout.type || subbands() > 0
-                                   ? cheapest_group_channels(*this)
-                                   : kWidenedGroupChannels;
+    const bool is_widened = layout_.type == SampleType::f32 && raw.layout.type != SampleType::f32;
+    settings_.group_channels =
+        !is_widened || subbands() > 0 ? cheapest_group_channels(*this) : kWidenedGroupChannels;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "backend/workers.hpp"
+#include "fold/subtract_tones.hpp"
 #include "rfi/raw_feed.hpp"
 #include "stretto/backend/schedule.hpp"
 #include "stretto/fold/fold_stages.hpp"
@@ -184,6 +185,9 @@ FoldedPass fold(const Resources& resources, const FoldSource& source, const Fold
   parallel_for(batch.folds(), resources.threads, [&](Index i) {
     result.folds[i] = finish(batch.geometry, batch.specs[i], sums[i]);
     sums[i] = std::vector<double>();
+    if (source.cleaning != nullptr && !source.cleaning->tones().empty()) {
+      subtract_tones(batch.geometry, source.cleaning->tones(), result.folds[i]);
+    }
   });
   return result;
 }

@@ -1,160 +1,235 @@
-// A DM rotates each harmonic of each sub-band by a known phase, which need not be whole bins. The
-// estimate is the DM at which their sums have most power. Its error follows from the curvature
-// there and from the scatter of the sub-bands' phases.
+// A DM rotates each harmonic of each subband by a known phase. Scattering delays low frequencies as
+// well, and would pass for a higher DM. So the DM is fitted for each of many scattering times, and
+// the results are averaged by their probabilities.
+#include "fold/fold_dm.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
-#include "fold/profile_harmonics.hpp"
-#include "stretto/fold/fold_summary.hpp"
+#include "fold/fold_harmonics.hpp"
+#include "fold/maximise.hpp"
 
 namespace stretto {
 namespace {
 
 constexpr double kTwoPi = 2.0 * std::numbers::pi;
+constexpr double kChanceOfScattering = 0.25;
+constexpr int kScatteringTimes = 16;
 
-struct Subband {
-  double turns_per_dm = 0.0;                    // The mean lag of its channels.
-  double turns_removed = 0.0;                   // The part that the fold's own delays removed.
-  double variance = 0.0;                        // Of a harmonic. All sub-bands add up to 1.
-  std::vector<std::complex<double>> harmonics;  // [k - 1]
-
-  std::complex<double> turn(double dm) const {
-    return std::polar(1.0, kTwoPi * (dm * turns_per_dm - turns_removed));
-  }
-};
-
-std::vector<Subband> transform(const FoldGeometry& geometry, const FoldSpec& spec,
-                               std::span<const double> profiles, std::span<const double> variances,
-                               double total_variance) {
-  const ProfileHarmonics harmonics(spec.bins);
-  const std::vector<int> delays = geometry.delays(spec.dm);
-  const double scale = 1.0 / std::sqrt(spec.bins * total_variance);
-  const double mean_hz = spec.spin.turns(geometry.duration_s()) / geometry.duration_s();
-  std::vector<Subband> subbands;
-  for (int i = 0; i < geometry.subbands; ++i) {
-    if (variances[i] <= 0.0) {
-      continue;
-    }
-    Subband& subband = subbands.emplace_back();
-    const Range own = geometry.channels_of(i);
-    const double share_hz = mean_hz / static_cast<double>(own.size());
-    for (Index channel = own.begin; channel < own.end; ++channel) {
-      subband.turns_per_dm += share_hz * geometry.delay_per_dm_s[channel];
-      subband.turns_removed += share_hz * delays[channel] * geometry.sample_time_s;
-    }
-    subband.variance = variances[i] / total_variance;
-    const std::span<const double> profile = profiles.subspan(Index{i} * spec.bins, spec.bins);
-    for (int k = 1; k <= harmonics.count(); ++k) {
-      subband.harmonics.push_back(scale * harmonics.of(profile, k));
-    }
-  }
-  return subbands;
+/// The DM that delays the lowest subband by a turn more than the highest.
+double dm_of_a_turn(const SubbandHarmonics& signal) {
+  return 1.0 /
+         (signal.fundamental_hz * (signal.delay_per_dm_s.front() - signal.delay_per_dm_s.back()));
 }
 
-/// [k - 1]: the first `count` harmonics, summed over the band at this DM.
-std::vector<std::complex<double>> sum_at(const std::vector<Subband>& subbands, double dm,
-                                         Index count) {
-  std::vector<std::complex<double>> sums(count);
-  for (const Subband& subband : subbands) {
-    const std::complex<double> turn = subband.turn(dm);
+SubbandHarmonics first_harmonics(const SubbandHarmonics& signal, int count) {
+  SubbandHarmonics first{signal.fundamental_hz, std::min(count, signal.harmonics)};
+  for (int subband = 0; subband < signal.subbands(); ++subband) {
+    std::ranges::copy(signal.of(subband).first(first.harmonics),
+                      first.add_subband(signal.delay_per_dm_s[subband]).begin());
+  }
+  return first;
+}
+
+/// Smearing within a channel turns the harmonics beyond its first null upside down, in some
+/// subbands and not others. This leaves those out, unless they are so strong that there can be no
+/// smearing.
+int unsmeared_harmonics(const SubbandHarmonics& signal, const Alignment& fit,
+                        const FoldGeometry& geometry) {
+  constexpr double kMostInSidelobes = 0.1;
+  const double smear_s = 2.0 * std::abs(fit.estimate.dm) * signal.delay_per_dm_s.front() *
+                         geometry.channel_width_mhz / geometry.freq_mhz.front();
+  const auto count = static_cast<int>(
+      std::clamp<double>(1.0 / (smear_s * signal.fundamental_hz), 1, signal.harmonics));
+  const Harmonics pulse = signal.sum_at(fit.estimate.dm, fit.weights);
+  const bool is_smeared = pulse_likelihood(std::span(pulse).first(count)) >
+                          (1.0 - kMostInSidelobes) * pulse_likelihood(pulse);
+  return is_smeared ? count : signal.harmonics;
+}
+
+/// Whether a pulse is symmetric is a clue to scattering, though some pulses are lopsided by nature.
+/// Returns the logarithm of the likelihood that it is, down to a floor.
+double log_symmetry(const Harmonics& pulse) {
+  constexpr double kFloor = -3.0;
+  const std::vector<double> shares = signal_shares(pulse);
+  const auto symmetry = [&](double phase) {
+    const std::complex<double> turn = std::polar(1.0, kTwoPi * phase);
     std::complex<double> turned = turn;
-    for (Index k = 0; k < count; ++k, turned *= turn) {
-      sums[k] += subband.harmonics[k] * turned;
+    double sum = 0.0;
+    for (std::size_t i = 0; i < pulse.size(); ++i, turned *= turn) {
+      sum -= shares[i] * std::pow((pulse[i] * turned).imag(), 2);
     }
-  }
-  return sums;
+    return sum;
+  };
+  const int steps = 2 * static_cast<int>(pulse.size());
+  const double noise = 0.5 * std::accumulate(shares.begin(), shares.end(), 0.0);
+  return std::max(symmetry(maximise(symmetry, 0.0, 0.25 / steps, steps)) + noise,
+                  kFloor - std::sqrt(noise));
 }
 
-double power_at(const std::vector<Subband>& subbands, double dm, Index count) {
-  double power = 0.0;
-  for (const std::complex<double> sum : sum_at(subbands, dm, count)) {
-    power += std::norm(sum);
-  }
-  return power;
-}
-
-/// De Jager's H-test: a harmonic is worth having if it adds twice the power of noise.
-Index useful_harmonics(const std::vector<Subband>& subbands, double dm) {
-  std::vector<double> gains;
-  for (const std::complex<double> sum :
-       sum_at(subbands, dm, std::ssize(subbands.front().harmonics))) {
-    gains.push_back((gains.empty() ? 0.0 : gains.back()) + std::norm(sum) - 2.0);
-  }
-  return std::ranges::max_element(gains) - gains.begin() + 1;
-}
-
-/// Searches within `range` of `start` on a grid that resolves every peak, then on finer grids.
-double strongest_dm(const std::vector<Subband>& subbands, Index count, double start, double range) {
-  constexpr int kZooms = 12;
-  constexpr int kZoom = 3;
-  double best = start;
-  double best_power = power_at(subbands, start, count);
-  for (Index zoom = 0, steps = 4 * count; zoom <= kZooms; ++zoom, steps = kZoom) {
-    const double centre = best;
-    range /= static_cast<double>(steps);
-    for (Index step = -steps; step <= steps; ++step) {
-      const double dm = centre + range * static_cast<double>(step);
-      if (const double power = power_at(subbands, dm, count); power > best_power) {
-        best = dm;
-        best_power = power;
+/// The model of a pulse that has one shape in all subbands, apart from scattering. Only the phases
+/// that scattering gives are used. It also widens the pulse, but so do smearing within a channel
+/// and the pulsar itself.
+class PulseModel {
+ public:
+  /// `scattering_turns` is at the centre of the band, and goes as frequency to the power -4.
+  PulseModel(SubbandHarmonics signal, double scattering_turns, std::vector<double> weights)
+      : signal_(std::move(signal)), weights_(std::move(weights)) {
+    const double centre_s = signal_.delay_per_dm_s[signal_.subbands() / 2];
+    auto value = signal_.values.begin();
+    for (const double delay_s : signal_.delay_per_dm_s) {
+      const double turns = scattering_turns * std::pow(delay_s / centre_s, 2);
+      for (int k = 1; k <= signal_.harmonics; ++k) {
+        const std::complex<double> response(1.0, kTwoPi * k * turns);
+        *value++ *= response / std::sqrt(std::norm(response));
       }
     }
   }
-  return best;
+
+  /// Fits the DM from a grid of `steps` steps around `dm`.
+  double fit_dm(double dm, int steps) const {
+    const double step = dm_of_a_turn(signal_) / (4.0 * signal_.harmonics);
+    return maximise([this](double trial) { return likelihood(trial); }, dm, step, steps);
+  }
+
+  Harmonics pulse(double dm) const { return signal_.sum_at(dm, weights_); }
+  double likelihood(double dm) const { return pulse_likelihood(pulse(dm)); }
+
+  /// From the curvature of the likelihood. It grows if the subbands' arrival times scatter more
+  /// than their noise explains.
+  double error(double dm) const {
+    const double step = 0.01 * dm_of_a_turn(signal_) / signal_.harmonics;
+    const double curvature =
+        (2.0 * likelihood(dm) - likelihood(dm - step) - likelihood(dm + step)) / (step * step);
+    Harmonics slope = signal_.template_at(dm, weights_);
+    for (int k = 1; k <= signal_.harmonics; ++k) {
+      slope[k - 1] *= std::complex(0.0, 1.0 * k);
+    }
+    const std::vector<double> leads = signal_.overlaps(dm, slope);
+    const double freedom = std::max(signal_.subbands() - 2, 1);
+    const double misfit =
+        std::inner_product(leads.begin(), leads.end(), leads.begin(), 0.0) / freedom -
+        std::sqrt(2.0 / freedom);
+    return curvature > 0.0 ? std::sqrt(std::max(1.0, misfit) / curvature) : HUGE_VAL;
+  }
+
+ private:
+  SubbandHarmonics signal_;
+  std::vector<double> weights_;  // [subband]
+};
+
+struct Hypothesis {
+  double scattering_turns;
+  DmEstimate estimate;
+  double log_probability;
+};
+
+Hypothesis try_scattering(const SubbandHarmonics& signal, const Alignment& plain, double turns,
+                          double near_dm, double prior) {
+  const PulseModel model(signal, turns, plain.weights);
+  const double dm = model.fit_dm(near_dm, 4);
+  return {turns,
+          {dm, model.error(dm)},
+          model.likelihood(dm) + log_symmetry(model.pulse(dm)) + std::log(prior)};
 }
 
-/// The DM's error: the standard deviation of the power's slope, divided by its curvature. That
-/// deviation comes from the sub-bands' own slopes if they scatter more than white noise would.
-double error_at(const std::vector<Subband>& subbands, Index count, double dm, double small_dm) {
-  const std::vector<std::complex<double>> sums = sum_at(subbands, dm, count);
-  double steepness = 0.0;
-  for (Index k = 1; k <= count; ++k) {
-    steepness += std::norm(kTwoPi * static_cast<double>(k) * sums[k - 1]);
+/// Tries no scattering, and times from far under the pulse's width to well over it.
+std::vector<Hypothesis> try_scattering_times(const SubbandHarmonics& signal,
+                                             const Alignment& plain) {
+  constexpr double kRatio = 1.5;
+  constexpr double kPrior = kChanceOfScattering / kScatteringTimes;
+  std::vector<Hypothesis> tried = {
+      try_scattering(signal, plain, 0.0, plain.estimate.dm, 1.0 - kChanceOfScattering)};
+  for (int i = 0; i < kScatteringTimes; ++i) {
+    const double turns = 0.005 * std::pow(kRatio, i) / signal.harmonics;
+    tried.push_back(try_scattering(signal, plain, turns, tried.back().estimate.dm, kPrior));
   }
-  std::vector<std::complex<double>> terms;  // Real: share of the signal. Imaginary: phase lead.
-  double centre = 0.0;
-  for (const Subband& subband : subbands) {
-    std::complex<double>& term = terms.emplace_back();
-    const std::complex<double> turn = subband.turn(dm);
-    std::complex<double> turned = turn;
-    for (Index k = 1; k <= count; ++k, turned *= turn) {
-      const double rate = kTwoPi * static_cast<double>(k);
-      const std::complex<double> product =
-          subband.harmonics[k - 1] * turned * std::conj(sums[k - 1]);
-      term += std::complex(rate * rate * product.real() / steepness, 2.0 * rate * product.imag());
+  // A bright pulsar's likelihood peaks between two of those times.
+  const Hypothesis best = std::ranges::max(tried, {}, &Hypothesis::log_probability);
+  if (best.scattering_turns > 0.0) {
+    constexpr int kFine = 8;
+    std::erase_if(tried, [&](const Hypothesis& one) {
+      return std::abs(std::log(one.scattering_turns / best.scattering_turns)) <
+             1.5 * std::log(kRatio);
+    });
+    for (int i = -3 * kFine / 2; i < 3 * kFine / 2; ++i) {
+      const double turns = best.scattering_turns * std::pow(kRatio, (i + 0.5) / kFine);
+      tried.push_back(try_scattering(signal, plain, turns, best.estimate.dm, kPrior / kFine));
     }
-    centre += term.real() * subband.turns_per_dm;
   }
-  double white = 0.0;
-  double observed = 0.0;
-  for (std::size_t i = 0; i < subbands.size(); ++i) {
-    const double lag_offset = subbands[i].turns_per_dm - centre;
-    white += 2.0 * steepness * lag_offset * lag_offset * subbands[i].variance;
-    observed += std::pow(lag_offset * terms[i].imag(), 2);
+  return tried;
+}
+
+/// The scattering time is known only to a step of the fine grid, and to how well it follows its
+/// law. This share of the DM's correction covers both.
+constexpr double kErrorOfCorrection = 0.15;
+
+ScatteredDm average(std::vector<Hypothesis> tried, const Alignment& fit, double fundamental_hz) {
+  std::erase_if(tried, [](const Hypothesis& one) { return !std::isfinite(one.estimate.error); });
+  if (tried.empty()) {
+    return {fit.estimate};
   }
-  const double curvature =
-      (2.0 * power_at(subbands, dm, count) - power_at(subbands, dm - small_dm, count) -
-       power_at(subbands, dm + small_dm, count)) /
-      (small_dm * small_dm);
-  return curvature > 0.0 ? std::sqrt(std::max(white, observed)) / curvature : HUGE_VAL;
+  const Hypothesis best = std::ranges::max(tried, {}, &Hypothesis::log_probability);
+  double total = 0.0;
+  double unscattered = 0.0;
+  double sum = 0.0;
+  double squares = 0.0;
+  for (const auto& [turns, estimate, log_probability] : tried) {
+    const double weight = std::exp(log_probability - best.log_probability);
+    const double shift = estimate.dm - fit.estimate.dm;
+    total += weight;
+    unscattered += turns == 0.0 ? weight : 0.0;
+    sum += weight * shift;
+    squares += weight * (shift * shift + estimate.error * estimate.error);
+  }
+  const double shift = sum / total;
+  const double variance = squares / total - shift * shift + std::pow(kErrorOfCorrection * shift, 2);
+  return {{fit.estimate.dm + shift, std::sqrt(variance)},
+          unscattered < 0.001 * total ? best.scattering_turns / fundamental_hz : 0.0};
+}
+
+/// The harmonics that hold the pulse, and some more.
+SubbandHarmonics useful_part(const SubbandHarmonics& signal, const Alignment& alignment,
+                             int least) {
+  const int count = useful_harmonics(signal.sum_at(alignment.estimate.dm, alignment.weights));
+  return first_harmonics(signal, std::max(count + count / 2 + 1, least));
 }
 
 }  // namespace
 
+Alignment align_subbands(const SubbandHarmonics& signal, double start_dm) {
+  Alignment best{{start_dm, HUGE_VAL}, std::vector(signal.subbands(), 1.0)};
+  if (signal.subbands() < 2 || signal.harmonics == 0) {
+    return best;
+  }
+  // A wrong DM smears the pulse, so more harmonics may be useful once it has been put right.
+  double& dm = best.estimate.dm;
+  const SubbandHarmonics rough = useful_part(signal, best, 8);
+  dm = PulseModel(rough, 0.0, best.weights).fit_dm(dm, 2 * rough.harmonics);
+  const SubbandHarmonics useful = useful_part(signal, best, 1);
+  best.weights = matched_weights(useful.overlaps(dm, useful.template_at(dm, best.weights)));
+  const PulseModel model(useful, 0.0, best.weights);
+  dm = model.fit_dm(dm, 4);
+  best.estimate.error = model.error(dm);
+  return best;
+}
+
+ScatteredDm allow_for_scattering(const SubbandHarmonics& signal, const Alignment& alignment,
+                                 const FoldGeometry& geometry) {
+  if (!std::isfinite(alignment.estimate.error)) {
+    return {alignment.estimate};
+  }
+  SubbandHarmonics useful = useful_part(signal, alignment, 1);
+  useful = first_harmonics(useful, unsmeared_harmonics(useful, alignment, geometry));
+  return average(try_scattering_times(useful, alignment), alignment, signal.fundamental_hz);
+}
+
 DmEstimate refine_dm(const FoldGeometry& geometry, const FoldSpec& spec,
                      std::span<const double> profiles, std::span<const double> variances,
                      double start_dm) {
-  const double total_variance = std::accumulate(variances.begin(), variances.end(), 0.0);
-  const std::vector<Subband> subbands =
-      transform(geometry, spec, profiles, variances, total_variance);
-  if (subbands.size() < 2 || subbands.front().harmonics.empty()) {
-    return {start_dm, HUGE_VAL};
-  }
-  const double turn_dm = 1.0 / (subbands.front().turns_per_dm - subbands.back().turns_per_dm);
-  const Index count = useful_harmonics(subbands, start_dm);
-  const double dm = strongest_dm(subbands, count, start_dm, 0.5 * turn_dm);
-  return {dm, error_at(subbands, count, dm, 0.01 * turn_dm / static_cast<double>(count))};
+  return align_subbands(transform_subbands(geometry, spec, profiles, variances), start_dm).estimate;
 }
 
 }  // namespace stretto

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fold/profile_harmonics.hpp"
+#include "base/profile_harmonics.hpp"
 #include "stretto/base/significance.hpp"
 
 namespace stretto {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "stretto/base/dispersion.hpp"
@@ -12,7 +13,6 @@
 namespace stretto {
 namespace {
 
-constexpr int kDefaultSubints = 64;
 constexpr int kDefaultSubbands = 32;
 /// The fraction of the progress for reading. The rest is for the searches and the plots.
 constexpr double kReadingShare = 0.9;
@@ -58,34 +58,52 @@ struct Item {
   const BarycentricTrack* track;
   Spin given;  // In the target's frame, at the first folded sample.
   FoldSpec spec;
-  FoldGrid grid;
+  std::optional<FoldGrid> grid;  // None if it is not to be searched.
 };
 
 class FoldJob {
  public:
-  FoldJob(const Resources& resources, const FoldData& data, const FoldSettings& settings,
-          FoldSink& sink)
+  using Fail = std::function<void(Index target, const std::exception_ptr& error)>;
+  using Take = std::function<void(std::span<const Item> items, FoldedPass& folded)>;
+
+  FoldJob(const Resources& resources, const FoldData& data, const FoldSettings& settings)
       : resources_(resources),
         data_(data),
         settings_(settings),
-        sink_(sink),
         velocity_(data.track ? data.track->velocity : 0.0),
         geometry_(choose_geometry(data.source.raw.shape(), settings, velocity_)),
         start_s_(static_cast<double>(geometry_.spectra.begin) * geometry_.sample_time_s) {}
 
-  void run(std::span<const FoldTarget> targets) const {
+  /// Passes the folds of each reading to `take`.
+  void run(std::span<const FoldTarget> targets, bool searches, const Fail& fail,
+           const Take& take) const {
     std::vector<Item> items;
     for (Index i = 0; i < std::ssize(targets); ++i) {
       try {
-        items.push_back(plan(i, targets[i]));
+        Item item = plan(i, targets[i]);
+        if (searches) {
+          item.grid.emplace(geometry_, item.spec, settings_.grid);
+        }
+        items.push_back(std::move(item));
       } catch (const Error&) {
-        sink_.fail(i, std::current_exception());
+        fail(i, std::current_exception());
       }
     }
     std::ranges::stable_sort(items, {}, [](const Item& item) { return item.spec.dm; });
     for (std::span<const Item> left = items; !left.empty();) {
-      left = left.subspan(run_pass(left, 1.0 / static_cast<double>(items.size())));
+      left = left.subspan(run_pass(left, 1.0 / static_cast<double>(items.size()), fail, take));
     }
+  }
+
+  void search_and_write(std::span<const Item> items, FoldedPass& folded, FoldSink& sink) const {
+    for_each_grid_search(resources_, std::ssize(items), [&](Index i, FoldGridSearch& grid_search) {
+      try {
+        search_and_write(items[i], std::move(folded.folds[i]), grid_search, sink);
+      } catch (const OutputError&) {
+        sink.fail(items[i].target, std::current_exception());
+      }
+    });
+    sink.finish_reading(folded.removed);
   }
 
  private:
@@ -108,59 +126,55 @@ class FoldJob {
         .bins = FoldSettings::kDefaultBins};
     spec.validate(geometry_);
     const double period_samples = 1.0 / (spec.spin.freq_hz * geometry_.sample_time_s);
-    spec.bins = settings_.bins.value_or(
-        static_cast<int>(std::clamp<double>(std::round(period_samples), 2, spec.bins)));
+    spec.bins = target.bins.value_or(settings_.bins.value_or(
+        static_cast<int>(std::clamp<double>(std::round(period_samples), 2, spec.bins))));
     // Merge subints shorter than a turn, or subtracting their mean would remove the pulse.
     while (!settings_.subints && spec.merged_subints < geometry_.subints &&
            spec.spin.turns(duration_s) * spec.merged_subints < geometry_.subints) {
       spec.merged_subints *= 2;
     }
-    return {number, track, given, spec, FoldGrid(geometry_, spec, settings_.grid)};
+    return {number, track, given, spec, {}};
   }
 
   /// Folds as many of the first items as fit one reading. Returns how many are done or have failed.
-  std::size_t run_pass(std::span<const Item> items, double progress_each) const {
+  std::size_t run_pass(std::span<const Item> items, double progress_each, const Fail& fail,
+                       const Take& take) const {
     std::vector<FoldSpec> specs(items.size());
     std::ranges::transform(items, specs.begin(), &Item::spec);
     std::optional<FoldPass> pass;
     try {
       pass.emplace(schedule_folds(resources_, data_.source, geometry_, specs));
     } catch (const DeviceError&) {
-      sink_.fail(items.front().target, std::current_exception());
+      fail(items.front().target, std::current_exception());
       return 1;
     }
     items = items.first(pass->batch.folds());
     const double progress = progress_each * pass->batch.folds();
     FoldedPass folded = fold(resources_, data_.source, *pass, kReadingShare * progress);
-    for_each_grid_search(resources_, std::ssize(items), [&](Index i, FoldGridSearch& grid_search) {
-      try {
-        search_and_write(items[i], std::move(folded.folds[i]), grid_search);
-      } catch (const OutputError&) {
-        sink_.fail(items[i].target, std::current_exception());
-      }
-    });
-    sink_.finish_reading(folded.removed);
+    take(items, folded);
     resources_.monitor.advance((1.0 - kReadingShare) * progress);
     return items.size();
   }
 
-  void search_and_write(const Item& item, FoldCube fold, FoldGridSearch& grid_search) const {
+  void search_and_write(const Item& item, FoldCube fold, FoldGridSearch& grid_search,
+                        FoldSink& sink) const {
+    const FoldGrid& grid = item.grid.value();
     Monitor& monitor = resources_.monitor;
     if (settings_.calibrate_chi) {
       calibrate_variances(fold, geometry_.sample_time_s);
     }
-    const FoldSearch search = monitor.time(
-        "optimise", [&] { return search_fold(grid_search, geometry_, fold, item.grid); });
-    const FoldSummary summary = monitor.time(
-        "optimise", [&] { return summarise_fold(geometry_, fold, item.grid, search); });
-    SearchedFold searched{velocity_, {}, {}, geometry_, fold, item.grid, search, summary};
-    const Spin best = item.grid.spin_of(search.trial);
+    const FoldSearch search =
+        monitor.time("optimise", [&] { return search_fold(grid_search, geometry_, fold, grid); });
+    const FoldSummary summary =
+        monitor.time("optimise", [&] { return summarise_fold(geometry_, fold, grid, search); });
+    SearchedFold searched{velocity_, {}, {}, geometry_, fold, grid, search, summary};
+    const Spin best = grid.spin_of(search.trial);
     (data_.barycentric ? searched.barycentric : searched.topocentric) =
         FramedSpin{data_.start.plus_seconds(start_s_), best};
     if (item.track != nullptr) {
       searched.barycentric = to_barycentre(item, best);
     }
-    sink_.write(item.target, searched);
+    sink.write(item.target, searched);
   }
 
   /// The search moves the spin so little that only the Doppler factor of its offsets matters.
@@ -177,7 +191,6 @@ class FoldJob {
   const Resources& resources_;
   const FoldData& data_;
   const FoldSettings& settings_;
-  FoldSink& sink_;
   double velocity_;
   FoldGeometry geometry_;
   double start_s_;  // From the first sample of the data to the first that is folded.
@@ -201,7 +214,7 @@ FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings
   };
   const Range spectra{sample_at(settings.start), sample_at(settings.end)};
   const auto max_subints = static_cast<unsigned>(
-      std::clamp<Index>(spectra.size() / kMinSubintSamples, 1, kDefaultSubints));
+      std::clamp<Index>(spectra.size() / kMinSubintSamples, 1, settings.max_subints));
   const int subints = settings.subints.value_or(std::bit_floor(max_subints));
   if (spectra.size() < 2 * Index{subints}) {
     throw InputError(
@@ -252,7 +265,27 @@ FoldResult SearchedFold::result() const {
 void fold_targets(const Resources& resources, const FoldData& data,
                   std::span<const FoldTarget> targets, const FoldSettings& settings,
                   FoldSink& sink) {
-  FoldJob(resources, data, settings, sink).run(targets);
+  const FoldJob job(resources, data, settings);
+  job.run(targets, true, std::bind_front(&FoldSink::fail, &sink),
+          [&](std::span<const Item> items, FoldedPass& folded) {
+            job.search_and_write(items, folded, sink);
+          });
+}
+
+std::vector<FoldOutcome> fold_cubes(const Resources& resources, const FoldData& data,
+                                    std::span<const FoldTarget> targets,
+                                    const FoldSettings& settings) {
+  std::vector<FoldOutcome> outcomes(targets.size());
+  FoldJob(resources, data, settings)
+      .run(
+          targets, false,
+          [&](Index target, const std::exception_ptr& error) { outcomes[target] = error; },
+          [&](std::span<const Item> items, FoldedPass& folded) {
+            for (std::size_t i = 0; i < items.size(); ++i) {
+              outcomes[items[i].target] = std::move(folded.folds[i]);
+            }
+          });
+  return outcomes;
 }
 
 }  // namespace stretto

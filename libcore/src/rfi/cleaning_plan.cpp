@@ -5,6 +5,7 @@
 
 #include "stretto/base/error.hpp"
 #include "stretto/rfi/cleaner.hpp"
+#include "stretto/rfi/subband_series.hpp"
 
 namespace stretto {
 namespace {
@@ -15,6 +16,12 @@ Index measurable_block(Index spectra) {
   require(spectra > 0, "a block must hold spectra");
   return spectra > Cleaner::kMaxInputSpectra ? kDefaultBlockSpectra
                                              : round_up(kMinBlockSpectra, spectra);
+}
+
+/// A block of about 4 MiB takes far longer to read than to start and finish on a GPU.
+Index levelled_block(const RawShape& raw) {
+  const Index bytes = std::max<Index>(raw.layout.spectrum_bytes(), raw.layout.channels);
+  return std::clamp<Index>(4 * kMebibyte / bytes, kMinBlockSpectra, 4096);
 }
 
 /// The parts of separate, ascending ranges that lie within `bounds`.
@@ -39,14 +46,28 @@ std::vector<std::uint8_t> flags_of(const std::vector<Range>& parts, Range bounds
 
 CleaningPlan::CleaningPlan(const RawShape& raw, const CleaningSettings& settings)
     : layout_(raw.layout),
-      clip_sigma_(settings.zero_dm ? 0.0 : settings.clip_sigma),
+      clip_sigma_(settings.zero_dm || settings.is_full ? 0.0 : settings.clip_sigma),
       zero_dm_(settings.zero_dm),
-      block_spectra_(measurable_block(settings.block_spectra)),
+      is_full_(settings.is_full),
+      interference_(settings.interference),
+      levelling_(settings.levelling),
+      subband_delays_per_dm_s_(SubbandGrid(raw.layout).delays_per_dm_s(raw.freq_mhz)),
+      sample_time_s_(raw.sample_time_s),
+      block_spectra_(is_full_ ? levelled_block(raw) : measurable_block(settings.block_spectra)),
       spectra_(raw.spectra),
       recorded_(raw.recorded()),
       ignored_(raw.layout.channels),
       grid_{raw.layout.channels, 1, 1} {
   require(settings.clip_sigma >= 0.0, "the clipping threshold cannot be negative");
+  require(!is_full_ || !zero_dm_, "full cleaning has no zero-DM filter");
+  if (interference_) {
+    for (const BlankedBurst& burst : interference_->bursts) {
+      for (Index block = burst.spectra.begin / block_spectra_;
+           spectra_of(block).begin < burst.spectra.end; ++block) {
+        bursts_by_block_[block].push_back(burst);
+      }
+    }
+  }
   for (const Index channel : settings.ignored_channels) {
     require(0 <= channel && channel < layout_.channels, "an ignored channel must be in the band");
     ignored_[channel] = 1;
@@ -148,7 +169,41 @@ void CleaningPlan::find_reference_blocks() {
   }
 }
 
+const Levelling& CleaningPlan::levelling() const {
+  require(levelling_ != nullptr, "full cleaning needs its measurements");
+  return *levelling_;
+}
+
+std::vector<Blank> CleaningPlan::blanks(Index block) const {
+  const Range spectra = spectra_of(block);
+  std::vector<Blank> blanks;
+  if (const auto found = bursts_by_block_.find(block); found != bursts_by_block_.end()) {
+    blanks.resize(block_spectra_);
+    for (const BlankedBurst& burst : found->second) {
+      const Range own = intersect(burst.spectra, spectra);
+      for (Index i = own.begin - spectra.begin; i < own.end - spectra.begin; ++i) {
+        blanks[i] = {blanks[i].subbands | burst.blank.subbands, burst.blank.level};
+      }
+    }
+  }
+  if (parts_within(recorded_, spectra) != std::vector{spectra}) {
+    blanks.resize(block_spectra_);
+    std::ranges::transform(blanks, recorded(block), blanks.begin(),
+                           [](Blank blank, int is_recorded) {
+                             return is_recorded != 0 ? blank : Blank{~0U, 0.0F};
+                           });
+  }
+  return blanks;
+}
+
+std::span<const Tone> CleaningPlan::tones() const {
+  return interference_ ? interference_->tones : std::span<const Tone>();
+}
+
 RawLayout CleaningPlan::cleaned_layout() const {
+  if (is_full_) {
+    return levelled_layout(layout_);
+  }
   return zero_dm_ ? RawLayout{.channels = layout_.channels, .type = SampleType::f32} : layout_;
 }
 

@@ -6,6 +6,8 @@
 
 #include "backend/workers.hpp"
 #include "rfi/block_cleaner.hpp"
+#include "rfi/dispersed_variance.hpp"
+#include "stretto/backend/buffer.hpp"
 #include "stretto/backend/schedule.hpp"
 #include "stretto/rfi/rfi_stats.hpp"
 
@@ -39,24 +41,12 @@ RfiStatsSchedule schedule_rfi_stats(const Resources& resources, const RawLayout&
 struct SharedWork {
   const Resources& resources;
   const CleaningPlan& cleaning;
+  const RawShape& shape;
   const FilledSource& source;
   std::vector<Index> intervals;  // The intervals that are not padding.
   RfiStatsSchedule schedule;
   CellStatistics& statistics;
 };
-
-std::vector<Index> recorded_intervals(const CellGrid& grid, const RawShape& shape) {
-  std::vector<Index> intervals;
-  for (Index interval = 0; interval < shape.spectra / grid.interval_spectra; ++interval) {
-    const auto overlaps = [&](Range gap) {
-      return !intersect(gap, grid.spectra(interval)).empty();
-    };
-    if (std::ranges::none_of(shape.gaps, overlaps)) {
-      intervals.push_back(interval);
-    }
-  }
-  return intervals;
-}
 
 /// The spectra in the blocks that cover any one interval.
 Index buffer_spectra(const CellGrid& grid, const CleaningPlan& cleaning) {
@@ -91,13 +81,22 @@ void measure_share(const SharedWork& work, const WorkerContext& context) {
   Monitor& monitor = work.resources.monitor;
   TransferBuffer transfers(work.resources, context.worker,
                            block_spectra * work.cleaning.raw_layout().spectrum_bytes());
-  BlockCleaner cleaner(work.cleaning, work.source, context.worker, transfers, monitor,
-                       context.threads);
+  const std::unique_ptr<BlockCleaner> cleaner = BlockCleaner::make(
+      {work.cleaning, work.source, context.worker, transfers, monitor, context.threads});
   const DeviceBuffer<std::byte> buffer(context.worker, buffer_spectra(grid, work.cleaning),
                                        layout.spectrum_bytes());
   const std::unique_ptr<RfiStats> stage = monitor.time("prepare", [&] {
     return context.worker.make<RfiStats>({layout, grid.interval_spectra});
   });
+
+  const std::unique_ptr<SubbandSummer> summer = context.worker.make<SubbandSummer>({layout});
+  const int downsample = subband_downsample(grid.interval_spectra, work.shape.sample_time_s);
+  const SubbandGrid subbands(layout);
+  const Index samples = grid.interval_spectra / downsample;
+  std::vector<float> sums(subbands.count() * samples);
+  const SubbandSeries series{subbands.delays_per_dm_s(work.shape.freq_mhz),
+                             downsample * work.shape.sample_time_s,
+                             {sums.data(), subbands.count(), samples}};
 
   std::vector<IntervalStats> cells(grid.channels);
   const Index count = std::ssize(work.intervals);
@@ -105,9 +104,15 @@ void measure_share(const SharedWork& work, const WorkerContext& context) {
   for (Index i = count * context.number / workers;
        i < count * (context.number + 1) / workers && !context.should_stop(); ++i) {
     const auto spectra =
-        load(cleaner, block_spectra, grid.spectra(work.intervals[i]), buffer.view());
+        load(*cleaner, block_spectra, grid.spectra(work.intervals[i]), buffer.view());
     monitor.time("measure", [&] { stage->run(spectra, cells); });
     store(cells, work.intervals[i], work.statistics);
+    work.statistics.dispersed_variance[work.intervals[i]] = monitor.time("measure", [&] {
+      summer->run(spectra.take_rows({0, samples * downsample}), downsample, series.rows);
+      return static_cast<float>(
+          std::max(variance_of_pulses(series, grid.channels, context.threads),
+                   variance_of_periodic_signals(cells, work.shape, grid.interval_spectra)));
+    });
     monitor.advance(1.0 / static_cast<double>(count));
   }
 }
@@ -122,6 +127,19 @@ CellGrid plan_cells(const RawShape& shape, Index interval_spectra) {
                                  RfiStats::kMaxInputSpectra));
   }
   return {shape.layout.channels, ceil_div(shape.spectra, interval_spectra), interval_spectra};
+}
+
+std::vector<Index> recorded_intervals(const CellGrid& grid, const RawShape& shape) {
+  std::vector<Index> intervals;
+  for (Index interval = 0; interval < shape.spectra / grid.interval_spectra; ++interval) {
+    const auto overlaps = [&](Range gap) {
+      return !intersect(gap, grid.spectra(interval)).empty();
+    };
+    if (std::ranges::none_of(shape.gaps, overlaps)) {
+      intervals.push_back(interval);
+    }
+  }
+  return intervals;
 }
 
 CellStatistics compute_rfi_stats(const Resources& resources, const CellGrid& grid,
@@ -140,12 +158,17 @@ CellStatistics compute_rfi_stats(const Resources& resources, const CellGrid& gri
                             buffer_spectra(grid, cleaning) * layout.spectrum_bytes();
   const RfiStatsSchedule schedule = schedule_rfi_stats(resources, layout, grid.interval_spectra,
                                                        input_bytes, std::ssize(intervals));
+  statistics.dispersed_variance.resize(grid.intervals);
   const FilledSource filled(source);
-  const SharedWork work{resources, cleaning, filled, std::move(intervals), schedule, statistics};
+  const SharedWork work{resources, cleaning,  shape, filled, std::move(intervals),
+                        schedule,  statistics};
   Resources granted = resources;
   granted.threads = schedule.threads;
   run_workers(granted, schedule.workers,
               [&](const WorkerContext& context) { measure_share(work, context); });
+  if (std::ranges::max(statistics.dispersed_variance) == 0.0F) {
+    statistics.dispersed_variance.clear();
+  }
   return statistics;
 }
 

@@ -49,7 +49,8 @@ RawFeed::RawFeed(const FeedShape& shape, const FilledSource& source, RemovalTall
     buffer_ = DeviceBuffer<std::byte>(context.worker, 1, shape.piece_bytes());
     return;
   }
-  cleaner_.emplace(*shape.cleaning, source, context.worker, transfers, monitor, context.threads);
+  cleaner_ = BlockCleaner::make(
+      {*shape.cleaning, source, context.worker, transfers, monitor, context.threads});
   buffer_ =
       DeviceBuffer<std::byte>(context.worker, cleaned_rows(shape), shape.layout.spectrum_bytes());
   append_cleaned_block();

@@ -1,12 +1,13 @@
 // Brings raw data to the device, cleaned if asked, for dedispersion or folding.
 #pragma once
 
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "backend/workers.hpp"
 #include "rfi/block_cleaner.hpp"
+#include "stretto/backend/buffer.hpp"
 
 namespace stretto {
 
@@ -56,7 +57,7 @@ class RawFeed {
   RemovalTally& tally_;
   const WorkerContext& context_;
   TransferBuffer& transfers_;
-  std::optional<BlockCleaner> cleaner_;
+  std::unique_ptr<BlockCleaner> cleaner_;
   DeviceBuffer<std::byte> buffer_;
   Index next_spectrum_;  // The next to read. With cleaning, its whole block is read.
   Range waiting_;        // With cleaning: the rows of the buffer that are not yet delivered.

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/order_statistics.hpp"
+#include "rfi/neighbour_tests.hpp"
 #include "stretto/base/band.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/base/significance.hpp"
@@ -90,6 +91,7 @@ Baseline find_baseline(const CellGrid& grid, const std::vector<float>& values, c
   for (Index interval = 0; interval < grid.intervals; ++interval) {
     baseline.of_interval.push_back(median_of(interval_line(grid, interval)));
   }
+  baseline.of_neighbours = running_median(baseline.of_channel, Neighbourhood::channel_reach(grid));
   return baseline;
 }
 
@@ -120,6 +122,38 @@ void test_cells(const CellStatistics& statistics, Flagging& flagging) {
       if (is_outlier(flagging.mean, statistics.mean[i], interval, channel)) {
         flags |= kBadMean;
       }
+    }
+  }
+}
+
+/// Clears the flags of the cells that fail by no more than a dispersed signal explains.
+void spare_dispersed_signals(const CellStatistics& statistics, Flagging& flagging) {
+  const CellGrid& grid = statistics.grid;
+  for (Index interval = 0; interval < std::ssize(statistics.dispersed_variance); ++interval) {
+    const double variance = statistics.dispersed_variance[interval];
+    const double power =
+        variance * static_cast<double>(grid.interval_spectra) * CellStatistics::kPowerPerVariance;
+    for (int channel = 0; channel < grid.channels && variance > 0.0; ++channel) {
+      const Index i = grid.cell(interval, channel);
+      // The signal's part is judged from the channel's usual level, and from its neighbours', since
+      // a pulsar can raise one channel all the time.
+      const auto is_explained = [&](const Baseline& usual, float value, double allowed) {
+        const float own = usual.of_channel[channel];
+        return std::abs(value - own) <= allowed &&
+               std::abs(own - usual.of_neighbours[channel]) <= allowed + usual.tolerance;
+      };
+      const double noise = std::min(flagging.deviation.of_channel[channel],
+                                    flagging.deviation.of_neighbours[channel]);
+      int spared = statistics.max_power[i] <= power ? kBadPower : 0;
+      if (statistics.deviation[i] > 0.0F &&
+          is_explained(flagging.deviation, statistics.deviation[i],
+                       noise * (std::sqrt(1.0 + variance) - 1.0))) {
+        spared |= kBadDeviation;
+      }
+      if (is_explained(flagging.mean, statistics.mean[i], noise * std::sqrt(variance) / 2.0)) {
+        spared |= kBadMean;
+      }
+      flagging.flags[i] &= static_cast<std::uint8_t>(~spared);
     }
   }
 }
@@ -176,7 +210,12 @@ Flagging flag_cells(const CellStatistics& statistics, const FlaggingSettings& se
   flagging.mean = find_baseline(grid, statistics.mean, flagging.flags, settings.time_sigma);
   flagging.deviation =
       find_baseline(grid, statistics.deviation, flagging.flags, settings.time_sigma);
-  test_cells(statistics, flagging);
+  if (settings.neighbours) {
+    test_against_neighbours(statistics, settings, flagging);
+  } else {
+    test_cells(statistics, flagging);
+  }
+  spare_dispersed_signals(statistics, flagging);
   flag_whole_lines(grid, settings, flagging);
   return flagging;
 }

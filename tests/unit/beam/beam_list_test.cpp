@@ -56,22 +56,27 @@ std::vector<double> kept_bins(const BeamList& list) {
   return bins;
 }
 
-/// Records what it is asked to fold, and answers with the DM that `dm_of` gives.
+/// Records what it is asked to fold, and calls interference all that lies below `lowest_pulsar_r`.
 struct FakeFolds {
-  std::function<double(double r, bool clipped)> dm_of;
-  std::vector<std::vector<double>> readings = {};
-
-  std::vector<std::shared_ptr<const FoldResult>> operator()(
-      std::span<const Candidate* const> candidates, bool clipped) {
-    std::vector<std::shared_ptr<const FoldResult>> results;
-    readings.emplace_back();
-    for (const Candidate* candidate : candidates) {
-      const double r = readings.back().emplace_back(candidate->fourier().r);
-      results.push_back(std::make_shared<FoldResult>(
-          FoldResult{.period = {}, .dm = dm_of(r, clipped), .dm_error = 0.1, .sigma = 20.0}));
-    }
-    return results;
+  SourceFolder folder() {
+    return {[this](std::span<const Candidate* const> candidates) {
+              std::vector<std::shared_ptr<const SourceEvidence>> results;
+              readings.emplace_back();
+              for (const Candidate* one : candidates) {
+                const double r = readings.back().emplace_back(one->fourier().r);
+                results.push_back(make_evidence(
+                    *one, r < lowest_pulsar_r ? Nature::undispersed : Nature::dispersed,
+                    one->scores.snr));
+              }
+              return results;
+            },
+            [](auto candidates) {
+              return std::vector(candidates.size(), std::make_shared<const FoldResult>());
+            }};
   }
+
+  double lowest_pulsar_r;
+  std::vector<std::vector<double>> readings = {};
 };
 
 }  // namespace
@@ -92,34 +97,26 @@ TEST_CASE("a beam's list ends where noise would reach it, and names what only ju
   CHECK(one.describe_best_left_out().value_or("").starts_with("8.275792 ms at DM 20.00"));
 }
 
-TEST_CASE("folds overrule the low-DM test both ways, and what they move up is folded too") {
+TEST_CASE("sources are examined until the first of the final list all have folds") {
   const BeamPlan plan = make_plan();
-  constexpr double kNearby = 3001;
   constexpr double kHum = 3277;
   constexpr double kFirst = 7919;
-  constexpr double kSecond = 9973;
+  constexpr double kNearby = 9001;
+  constexpr double kLast = 9973;
   const ListSettings settings{.folds = 2};
   BeamList list(plan,
-                list_of({{kNearby, {40, 30, 0, 0}},
+                list_of({{kNearby, {60, 30, 0, 0}},
                          {kHum, {0, 90, 80, 0}},
                          {kFirst, {0, 60, 70, 0}},
-                         {kSecond, {0, 40, 50, 0}}}),
+                         {kLast, {0, 40, 50, 0}}}),
                 settings);
-  CHECK(kept_bins(list) == std::vector{kHum, kFirst, kSecond});
-  FakeFolds folds{[](double r, bool) { return r == kHum ? 0.0 : r == kNearby ? 3.0 : 20.0; }};
-  CHECK(list.fold_best({}, std::ref(folds)));
-  CHECK(kept_bins(list) == std::vector{kFirst, kSecond, kNearby, kHum});
-  CHECK(folds.readings == std::vector<std::vector<double>>{{kHum, kFirst, kNearby}, {kSecond}});
-}
-
-TEST_CASE("a bright suspect is folded again without clipping, if much was clipped") {
-  const BeamPlan plan = make_plan();
-  const ListSettings settings{.folds = 1};
-  for (const Index clipped : {0, 10}) {
-    BeamList list(plan, list_of({{3001, {900, 500, 100, 0}}}), settings);
-    FakeFolds folds{[](double, bool is_clipped) { return is_clipped ? 0.0 : 3.0; }};
-    list.fold_best({.read = 1000, .clipped = clipped}, std::ref(folds));
-    CHECK(kept_bins(list).size() == (clipped > 0 ? 1 : 0));
+  CHECK(kept_bins(list) == std::vector{kHum, kFirst, kLast});
+  FakeFolds folds{5000.0};
+  CHECK(list.fold_best(folds.folder()));
+  CHECK(kept_bins(list) == std::vector{kFirst, kNearby, kLast});
+  CHECK(folds.readings == std::vector<std::vector<double>>{{kHum, kFirst}, {kNearby, kLast}});
+  for (const Candidate& candidate : list.candidates().kept()) {
+    CHECK((candidate.fold != nullptr) == (candidate.fourier().r != kLast));
   }
 }
 
@@ -128,10 +125,12 @@ TEST_CASE("a fold that fails is reported, and is not tried again") {
   const ListSettings settings;
   BeamList list(plan, list_of({{3001, {0, 50, 60, 0}}}), settings);
   int calls = 0;
-  CHECK_FALSE(list.fold_best({}, [&](auto candidates, bool) {
+  SourceFolder folder = FakeFolds{0.0}.folder();
+  folder.examine = [&](auto candidates) {
     ++calls;
-    return std::vector<std::shared_ptr<const FoldResult>>(candidates.size());
-  }));
+    return std::vector<std::shared_ptr<const SourceEvidence>>(candidates.size());
+  };
+  CHECK_FALSE(list.fold_best(folder));
   CHECK(calls == 1);
   CHECK(kept_bins(list) == std::vector{3001.0});
 }

@@ -16,7 +16,8 @@
 namespace stretto::test {
 namespace {
 
-constexpr double kStoredFrequency_hz = 77.0;
+constexpr double kStoredFrequency_hz = 1.0 / 0.0317;
+constexpr double kStoredPower = 80.0;
 
 class Runner {
  public:
@@ -43,7 +44,7 @@ class Runner {
     other.version = 7;
     other.settings["since_dropped"] = true;
     const TrialResult found{
-        to_candidates({make_candidate(kStoredFrequency_hz * 16.384, {80})}, 16.384)};
+        to_candidates({make_candidate(kStoredFrequency_hz * 16.384, {kStoredPower})}, 16.384)};
     SearchDirectory directory(config.directory, steps, {}, false);
     directory.save({{0, trials},
                     {{"accel", {steps.back().version, std::vector(trials, found)}}},
@@ -80,7 +81,7 @@ TEST_CASE("a finished search of other methods is listed and folded from what it 
   runner.store_other_release(3);
   runner.config.pulses = SinglePulseConfig{};  // As if it had since become the default.
   const BeamResult result = runner.search();
-  CHECK(best_of(result).phase.mean.freq_hz == doctest::Approx(kStoredFrequency_hz));
+  CHECK(best_of(result).scores.power == kStoredPower);
   CHECK(best_of(result).fold != nullptr);
   CHECK_HAS(runner.said, "is listed from what that found");
   CHECK_HAS(read_file(result.report), "<dd>old</dd>");
@@ -101,7 +102,7 @@ TEST_CASE("a finished search whose DMs were planned otherwise is listed at those
   for (int run = 0; run < 2; ++run) {
     const BeamResult result = runner.search();
     CHECK(result.periodic.trial_dms() == std::vector{15.0, 19.0, 23.0});
-    CHECK(best_of(result).phase.mean.freq_hz == doctest::Approx(kStoredFrequency_hz));
+    CHECK(best_of(result).scores.power == kStoredPower);
   }
 }
 
@@ -114,8 +115,8 @@ TEST_CASE("an unfinished search of other methods is searched again, and keeps it
   for (const char* note : {"so it is searched again", "resuming: 3 of 3"}) {
     const BeamResult result = runner.search();
     CHECK(best_of(result).phase.period_s() == doctest::Approx(0.0317).scale(0).epsilon(0.002));
-    CHECK(std::ranges::count(result.periodic.all, kStoredFrequency_hz * 16.384,
-                             [](const Candidate& one) { return one.fourier().r; }) == 0);
+    CHECK(std::ranges::count(result.periodic.all, kStoredPower,
+                             [](const Candidate& one) { return one.scores.power; }) == 0);
     CHECK_HAS(runner.said, note);
   }
   CHECK(read_file(old_pass) + read_file(runner.config.directory / "search.json") == stored);

@@ -128,12 +128,15 @@ TEST_CASE("the low-DM test rejects only what the search can resolve") {
   CHECK(best_of(6000, {100}).verdict == Verdict::kept);
 
   SiftSettings strict;
-  strict.keep_unresolved_dm = false;
+  strict.is_strict = true;
   CHECK(best_of(400, flat, strict).verdict == Verdict::low_dm);
 }
 
-TEST_CASE("a harmonic goes only if a survivor is stronger") {
+TEST_CASE("by PRESTO's rules, a harmonic goes only if a survivor is stronger") {
+  SiftSettings strict;
+  strict.is_strict = true;
   std::vector<FourierSearch> searches = trials(1);
+  searches[0].dm = 50.0;
   for (const auto& [r, power] : {std::pair{1200.0, 90.0},
                                  {19201.0, 80.0},     // 16 times
                                  {20400.0, 70.0},     // 17 times
@@ -142,8 +145,8 @@ TEST_CASE("a harmonic goes only if a survivor is stronger") {
                                  {38402.0, 40.0}}) {  // Twice a removed candidate
     add_signal(searches, r, {power});
   }
-  CHECK(kept_bins(searches) == std::vector{1200.0, 20400.0, 2401.5, 38402.0});
-  CHECK(sifted(searches, {}).all[3].stronger == CandidateId{"0", 1});
+  CHECK(kept_bins(searches, strict) == std::vector{1200.0, 20400.0, 2401.5, 38402.0});
+  CHECK(sifted(searches, strict).all[3].stronger == CandidateId{"0", 1});
   SiftSettings keep;
   keep.remove_harmonics = false;
   CHECK(kept_bins(searches, keep).size() == 6);
@@ -210,36 +213,43 @@ TEST_CASE("what is as strong at DM 0 is listed last, unless the search cannot te
   add_signal(searches, 410, {199, 198, 200, 199, 197});  // Too slow to measure its DM.
   CHECK(kept_bins(searches) == std::vector<double>{410, 7310, 6000});
   SiftSettings strict;
-  strict.keep_unresolved_dm = false;
+  strict.is_strict = true;
   CHECK(kept_bins(searches, strict) == std::vector<double>{6000, 410, 7310});
 }
 
-TEST_CASE("a measured DM overrules the low-DM tests of the search") {
+TEST_CASE("a source explains any ratio that its strength and DM allow, and nothing else") {
+  std::vector<FourierSearch> searches = trials(10);
+  const auto add = [&](double r, const std::vector<double>& powers, int trial) {
+    for (const int own : {trial, trial + 1}) {
+      searches[own].candidates.push_back(make_candidate(r, powers));
+    }
+  };
+  add(12000.0, {5000, 4500, 4000, 3500, 3000, 2500, 2000, 1500}, 1);
+  add(12000.0 * 7 / 2, {1, 900, 1, 700}, 1);
+  add(12000.0 * 13, {300}, 1);
+  add(12003.0, {120, 30}, 1);  // A sidelobe.
+  add(18000.7, {90, 60, 40, 20}, 1);
+  add(12000.0 * 11, {2900}, 8);  // At that DM, the source would have cancelled.
+  CHECK(kept_bins(searches) == std::vector{12000.0, 12000.0 * 11, 18000.7});
+}
+
+TEST_CASE("the evidence of a fold overrules the low-DM tests of the search") {
   std::vector<FourierSearch> searches = trials(4);
   add_signal(searches, 6000, {90, 60, 30, 0});
   add_signal(searches, 7310, {0, 40, 50, 40});
-  const auto judged = [&](Index place, double dm, double error, const SiftSettings& settings = {}) {
+  const auto judged = [&](Index place, Nature nature) {
     CandidateList list = sifted(searches);
-    list.all.at(place).fold = std::make_shared<FoldResult>(
-        FoldResult{.period = {}, .dm = dm, .dm_error = error, .sigma = 20.0});
-    sift(list, settings);
-    return list.all[place];
+    list.all.at(place).evidence = make_evidence(list.all[place], nature, 20.0);
+    sift(list, {});
+    return list.all[place].verdict;
   };
-  constexpr Index kLow = 0;
-  constexpr Index kHigh = 4;
-  CHECK(judged(kLow, 2.7, 0.5).verdict == Verdict::kept);
-  CHECK_FALSE(judged(kLow, 2.7, 0.5).near_dm_zero);
-  CHECK(judged(kLow, 2.7, 0.6).verdict == Verdict::low_dm);
-  CHECK(judged(kLow, 1.5, 0.01).verdict == Verdict::low_dm);
-  SiftSettings strict;
-  strict.keep_unresolved_dm = false;
-  CHECK(judged(kLow, 2.7, 0.5, strict).verdict == Verdict::low_dm);
-
-  CHECK(judged(kHigh, 2.7, 1.0).verdict == Verdict::kept);
-  CHECK(judged(kHigh, 2.7, 1.0).near_dm_zero);
-  CHECK_FALSE(judged(kHigh, 6.0, 1.0).near_dm_zero);
-  CHECK_FALSE(judged(kHigh, 3.0, 10.0).near_dm_zero);
-  CHECK_FALSE(judged(kHigh, 3.0, INFINITY).near_dm_zero);
+  for (const Index place : {0, 4}) {
+    CHECK(judged(place, Nature::dispersed) == Verdict::kept);
+    CHECK(judged(place, Nature::undecided) == Verdict::kept);
+    CHECK(judged(place, Nature::undispersed) == Verdict::interference);
+    CHECK(judged(place, Nature::narrow_band) == Verdict::interference);
+    CHECK(judged(place, Nature::absent) == Verdict::unconfirmed);
+  }
 }
 
 TEST_CASE("what is near DM 0 removes its own harmonics, and no dispersed signal") {

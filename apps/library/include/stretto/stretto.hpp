@@ -104,10 +104,12 @@ struct FoldedPulsar {
 
 /// A row of candidates.csv.
 struct PulsarCandidate {
-  Detection detection;  ///< At the trial DM where it is strongest.
+  /// At the trial DM where it is strongest. If it was folded, the frequency and `dm` are the
+  /// fold's.
+  Detection detection;
   double dm = 0.0;
   double expected_noise = 0.0;  ///< How many as strong the whole search would find in noise.
-  bool near_dm_zero = false;    ///< It is probably interference.
+  bool near_dm_zero = false;    ///< It was not folded, and is probably interference.
   std::optional<FoldedPulsar> fold;
 };
 

@@ -1,5 +1,5 @@
-// Makes one list from the periodic candidates of every trial DM: sets its threshold, folds the best
-// candidates, and sifts again with the results.
+// Makes one list from the periodic candidates of every trial DM: sets its threshold, and has
+// its sources examined until the best of them are settled.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,6 @@
 
 #include "stretto/beam/beam_plan.hpp"
 #include "stretto/candidates/known_pulsars.hpp"
-#include "stretto/rfi/cleaning_plan.hpp"
 
 namespace stretto {
 
@@ -23,14 +22,16 @@ struct ListSettings {
   int folds = 50;  ///< How many of the best candidates to fold.
 };
 
-/// Folds candidates from the raw data, with or without clipping. Returns a result for each, which
-/// is null if its fold failed.
-using FoldCandidates = std::function<std::vector<std::shared_ptr<const FoldResult>>(
-    std::span<const Candidate* const> candidates, bool clipped)>;
+/// Folds candidates from the raw data. Each function returns a result for each candidate, which is
+/// null if it failed.
+struct SourceFolder {
+  template <class Result>
+  using Function =
+      std::function<std::vector<std::shared_ptr<const Result>>(std::span<const Candidate* const>)>;
 
-/// Whether clipping may have removed the candidate's pulses. That happens to a pulsar so bright
-/// that they stand out at DM 0. What is left has a false DM, and may look like interference.
-bool may_be_clipped(const Candidate& candidate, const RemovedSamples& removed);
+  Function<SourceEvidence> examine;
+  Function<FoldResult> draw;  ///< Saves the folds of candidates that have their evidence.
+};
 
 class BeamList {
  public:
@@ -40,9 +41,9 @@ class BeamList {
   const CandidateList& candidates() const { return list_; }
   CandidateList take() && { return std::move(list_); }
 
-  /// Folds the best candidates, and the strongest that were classed as interference near DM 0. Then
-  /// sifts again with the DMs that the folds measured. Returns whether all folds succeeded.
-  bool fold_best(const RemovedSamples& removed, const FoldCandidates& fold);
+  /// Examines the strongest sources and sifts again, until the first `folds` of the list have their
+  /// evidence. Then draws those. Returns whether all folds succeeded.
+  bool fold_best(const SourceFolder& folder);
 
   /// Describes the strongest candidate rejected for too few hits, if noise is unlikely to explain
   /// it; otherwise the strongest rejected as noise, if it is close to the threshold.
@@ -51,8 +52,7 @@ class BeamList {
  private:
   FalseAlarms false_alarms(SiftCuts cuts) const;
   void sift_and_label(const SiftSettings& sifting);
-  std::vector<Index> best(Index count) const;
-  std::vector<Index> low_dm_suspects(Index count) const;
+  std::vector<const Candidate*> strongest_sources() const;
   const Candidate* best_rejected(Verdict verdict, Index min_hits) const;
 
   const BeamPlan& plan_;

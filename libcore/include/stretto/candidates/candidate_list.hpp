@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -16,8 +17,12 @@ struct CandidateList {
   /// without candidates must be added too, because it counts in the tests across DMs.
   void add(SearchedSeries series, std::vector<Candidate> found = {});
 
-  /// The candidates that sift() kept, by falling single_trial_sigma, with near_dm_zero ones last.
+  /// The candidates that sift() kept, best first.
   std::vector<std::reference_wrapper<const Candidate>> kept() const;
+  /// The signals that stood above the noise but are harmonics, interference or unconfirmed,
+  /// strongest first.
+  std::vector<std::reference_wrapper<const Candidate>> set_aside() const;
+  std::map<Verdict, Index> rejection_counts() const;
   /// The distinct DMs of the searches, ascending.
   std::vector<double> trial_dms() const;
 

@@ -1,5 +1,5 @@
-// Merges the candidates of many DMs into one list and rejects the false ones, by PRESTO's rules.
-// docs/candidates.md states them.
+// Merges the candidates of many DMs into one list of sources, and rejects the false ones.
+// docs/candidates.md states the rules.
 #pragma once
 
 #include <vector>
@@ -8,6 +8,7 @@
 
 namespace stretto {
 
+struct Candidate;
 struct CandidateList;
 
 /// The values within `half_width` of `centre`.
@@ -27,7 +28,10 @@ struct SiftSettings : SiftCuts {
   double low_dm = 2.0;
   /// ...unless the search cannot tell that DM from one this much higher.
   double low_dm_reach = 25.0;
-  bool keep_unresolved_dm = true;
+
+  /// Follow PRESTO in everything: reject all that is strongest at a low DM, and remove harmonics by
+  /// a list of simple ratios.
+  bool is_strict = false;
 
   bool remove_harmonics = true;
 
@@ -39,9 +43,11 @@ struct SiftSettings : SiftCuts {
 /// again, after folding or with other settings. The order of the searches matters only between
 /// exact copies of a candidate, and their durations may differ. It takes O(n log n) time.
 ///
-/// With keep_unresolved_dm, the DM of a candidate's fold overrules the search's. The candidate
-/// passes the low-DM tests if that DM is 3 sigma above low_dm, or is above low_dm and 5 sigma from
-/// 0. Otherwise, a DM 3 sigma below low_dm + low_dm_reach makes it near_dm_zero at best.
+/// A candidate that has the evidence of a fold is judged by that, and not by the low-DM tests. Such
+/// candidates come first: the dispersed and then the undecided, each by falling S/N.
 void sift(CandidateList& list, const SiftSettings& settings);
+
+/// A total order on the candidates of one list, by how strong their searches found them.
+bool is_stronger(const Candidate* a, const Candidate* b);
 
 }  // namespace stretto

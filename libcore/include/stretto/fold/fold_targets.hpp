@@ -4,6 +4,8 @@
 #include <exception>
 #include <optional>
 #include <span>
+#include <variant>
+#include <vector>
 
 #include "stretto/fold/fold_summary.hpp"
 #include "stretto/search/candidate.hpp"
@@ -26,7 +28,8 @@ struct FoldTarget {
   /// is taken as the data's first sample. An unknown frame is taken as barycentric if the data are,
   /// or have a track. If this is not set, `spin` holds at the first folded sample.
   std::optional<Stretch> found_in = {};
-  double found_dm = 0.0;  ///< The DM of that search, on which a barycentric epoch depends.
+  double found_dm = 0.0;         ///< The DM of that search, on which a barycentric epoch depends.
+  std::optional<int> bins = {};  ///< In place of the settings'.
 
   /// Drops derivatives that would nearly stop the rotation, as those of red noise can.
   static FoldTarget of(const Candidate& candidate);
@@ -39,6 +42,7 @@ struct FoldSettings {
 
   std::optional<int> bins = {};
   std::optional<int> subints = {};
+  int max_subints = 64;              ///< A power of two. It applies if `subints` is not set.
   std::optional<int> subbands = {};  ///< It must divide the channels.
   double start = 0.0;                ///< The fractions of the data between which to fold.
   double end = 1.0;
@@ -96,5 +100,13 @@ class FoldSink {
 void fold_targets(const Resources& resources, const FoldData& data,
                   std::span<const FoldTarget> targets, const FoldSettings& settings,
                   FoldSink& sink);
+
+using FoldOutcome = std::variant<FoldCube, std::exception_ptr>;
+
+/// Folds as fold_targets() does, but searches nothing. Returns each target's fold, in the frame of
+/// the data, or why it has none.
+std::vector<FoldOutcome> fold_cubes(const Resources& resources, const FoldData& data,
+                                    std::span<const FoldTarget> targets,
+                                    const FoldSettings& settings);
 
 }  // namespace stretto

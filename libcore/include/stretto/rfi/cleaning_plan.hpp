@@ -2,15 +2,37 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "stretto/raw/raw_source.hpp"
-#include "stretto/rfi/rfi_mask.hpp"
+#include "stretto/rfi/levelling.hpp"
 
 namespace stretto {
 
 inline constexpr double kDefaultClipSigma = 6.0;
+
+/// Part of the band that is replaced for a while, because it holds a burst of interference.
+struct BlankedBurst {
+  Range spectra;
+  Blank blank;
+};
+
+/// Periodic interference, at the frequencies that the telescope recorded.
+struct Tone {
+  double freq_hz = 0.0;
+  double width_hz = 0.0;         ///< The full width of its peak.
+  double skirts_width_hz = 0.0;  ///< The full width in which its sidelobes stand above the noise.
+};
+
+/// What full cleaning measured, in two readings of the whole observation.
+struct Interference {
+  CellStatistics statistics;              ///< Of the data with nothing replaced.
+  std::vector<BlankedBurst> bursts = {};  ///< Where they overlap, the later one's level is used.
+  std::vector<Tone> tones = {};
+};
 
 struct CleaningSettings {
   double clip_sigma = 0.0;  ///< 0 turns clipping off, and so does zero_dm.
@@ -19,8 +41,15 @@ struct CleaningSettings {
   std::vector<Index> ignored_channels = {};
   std::optional<RfiMask> mask = {};
   CellStatistics statistics = {};  ///< The mask's statistics, if there is a mask.
+  /// Full cleaning takes the place of clipping. Until it has its measurements, a plan can only be
+  /// used to make schedules.
+  bool is_full = false;
+  std::shared_ptr<const Interference> interference = {};
+  std::shared_ptr<const Levelling> levelling = {};
 
-  bool any() const { return clip_sigma > 0.0 || zero_dm || mask || !ignored_channels.empty(); }
+  bool any() const {
+    return is_full || clip_sigma > 0.0 || zero_dm || mask || !ignored_channels.empty();
+  }
 };
 
 /// Counts of recorded samples, each one channel of one spectrum. None is counted twice.
@@ -48,12 +77,15 @@ struct MaskedStretch {
 /// 3. The baseline is the lower median of those means, and of those deviations, over the
 ///    reference_blocks(). Its levels come from the latest of them whose mean is within 1 sigma.
 /// 4. Those levels replace each missing spectrum, and each usable one whose z is more than
-///    clip_sigma deviations from the baseline's mean.
+///    clip_sigma deviations from the baseline's mean, unless it is part of a dispersed pulse.
 ///
 /// With zero_dm, steps 2 to 4 are skipped. A bandpass p replaces missing spectra, and then z -
 /// sum(p) is subtracted from the unmasked channels, in proportion to p.
 ///
 /// Integer levels carry their rounding error from each replaced channel to the next.
+///
+/// Full cleaning is one step instead: a Leveller is given the Levelling's ramps, with a scale of 0
+/// for masked and ignored channels, and blanks for the bursts and the missing spectra.
 class CleaningPlan {
  public:
   static constexpr int kReferenceBlocks = 5;
@@ -62,13 +94,25 @@ class CleaningPlan {
   CleaningPlan(const RawShape& raw, const CleaningSettings& settings);
 
   const RawLayout& raw_layout() const { return layout_; }
-  /// The raw layout, or ascending floats with zero_dm().
+  /// The raw layout; or ascending floats with zero_dm(), or levelled_layout() if is_full().
   RawLayout cleaned_layout() const;
   double clip_sigma() const { return clip_sigma_; }
   bool zero_dm() const { return zero_dm_; }
+  bool is_full() const { return is_full_; }
+  /// [subband] of the raw layout's SubbandGrid.
+  const std::vector<double>& subband_delays_per_dm_s() const { return subband_delays_per_dm_s_; }
+  double sample_time_s() const { return sample_time_s_; }
+
+  // These are for full cleaning.
+  const Levelling& levelling() const;
+  /// [spectrum of the block]; or empty, if it has no burst and no missing spectrum.
+  std::vector<Blank> blanks(Index block) const;
+  /// They are still in the cleaned data. Searches zap them, and folds subtract them.
+  std::span<const Tone> tones() const;
 
   /// The settings' block length, multiplied up to at least 256 spectra, or kDefaultBlockSpectra if
-  /// it is too long for a Cleaner. Blocks continue past the end of the data.
+  /// it is too long for a Cleaner. Full cleaning has longer ones. Blocks continue past the end of
+  /// the data.
   Index block_spectra() const { return block_spectra_; }
   Range spectra_of(Index block) const {
     return {block * block_spectra_, (block + 1) * block_spectra_};
@@ -107,6 +151,12 @@ class CleaningPlan {
   RawLayout layout_;
   double clip_sigma_;
   bool zero_dm_;
+  bool is_full_;
+  std::shared_ptr<const Interference> interference_;
+  std::shared_ptr<const Levelling> levelling_;
+  std::map<Index, std::vector<BlankedBurst>> bursts_by_block_;
+  std::vector<double> subband_delays_per_dm_s_;
+  double sample_time_s_;
   Index block_spectra_;
   Index spectra_;
   std::vector<Range> recorded_;

@@ -2,11 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "stretto/base/observation.hpp"
 #include "stretto/raw/raw_source.hpp"
-#include "stretto/rfi/rfi_mask.hpp"
+#include "stretto/rfi/levelling.hpp"
 
 namespace stretto {
 
@@ -29,14 +30,17 @@ struct FlaggingSettings {
   double interval_fraction = 0.3;  ///< A channel with more of its intervals bad is masked whole.
   std::vector<Index> channels;     ///< Channels that are always masked whole.
   std::vector<Index> intervals;    ///< Intervals that are always masked whole.
+  /// If set, a cell is compared with the cells near it, and not as in PRESTO with all the cells.
+  std::optional<Neighbourhood> neighbours = {};
 };
 
 /// The reference values with which one statistic is compared. Padding and dead cells are excluded.
 struct Baseline {
   float median = 0.0F;
-  float tolerance = 0.0F;          ///< time_sigma times the deviation of the middle 80% of cells.
-  std::vector<float> of_channel;   ///< [channel]: medians, or NaN if all cells are excluded.
-  std::vector<float> of_interval;  ///< [interval]: likewise.
+  float tolerance = 0.0F;            ///< time_sigma times the deviation of the middle 80% of cells.
+  std::vector<float> of_channel;     ///< [channel]: medians, or NaN if all cells are excluded.
+  std::vector<float> of_interval;    ///< [interval]: likewise.
+  std::vector<float> of_neighbours;  ///< [channel]: the running median of `of_channel`.
 };
 
 struct Flagging {

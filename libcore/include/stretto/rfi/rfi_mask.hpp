@@ -32,7 +32,16 @@ struct CellStatistics {
   std::vector<float> max_power;  ///< The highest Fourier power, where that of noise averages 1.
   std::vector<float> mean;
   std::vector<float> deviation;
+  /// [interval]: the most variance that a dispersed signal may add to a cell, over that of its
+  /// noise. It is empty if no interval has such a signal.
+  std::vector<float> dispersed_variance = {};
 
+  /// Such a signal's highest Fourier power is at most its variance times the spectra times this.
+  static constexpr double kPowerPerVariance = 1.0 / 32.0;
+
+  double dispersed_variance_of(Index interval) const {
+    return dispersed_variance.empty() ? 0.0 : dispersed_variance[interval];
+  }
   bool is_padding(Index interval) const;
   /// The intervals that are not padding, in order.
   std::vector<Index> measured_intervals() const;

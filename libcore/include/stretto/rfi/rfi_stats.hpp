@@ -16,7 +16,9 @@ struct IntervalStats {
   /// The greatest |X_k|^2 / (P deviation^2) for k = kLowestBin ... P / 2; 0 if all are equal.
   float max_power = 0.0F;
   float mean = 0.0F;
-  float deviation = 0.0F;  ///< With P - 1 as divisor. Exactly 0 if all samples are equal.
+  float deviation = 0.0F;       ///< With P - 1 as divisor. Exactly 0 if all samples are equal.
+  int peak_bin = 0;             ///< The k of max_power.
+  float peak_phase_rad = 0.0F;  ///< The phase of that X_k.
 };
 
 class RfiStats : public Stage {
@@ -34,14 +36,14 @@ class RfiStats : public Stage {
 
   RfiStats(const RawLayout& layout, Index spectra) : layout_(layout), spectra_(spectra) {
     require(kMinInputSpectra <= spectra && spectra <= kMaxInputSpectra,
-            "an interval must suit a meter");
+            "the interval is too short or too long");
   }
 
   /// Writes cells[channel] in host memory. `interval` is [spectra][spectrum_bytes], and contiguous.
   void run(DeviceRows<const std::byte> interval, std::span<IntervalStats> cells) {
     require(interval.rows() == spectra_ && interval.columns() == layout_.spectrum_bytes() &&
                 interval.stride() == interval.columns() && std::ssize(cells) == layout_.channels,
-            "the interval must be the one that the meter was made for");
+            "the interval must be the one that the stage was made for");
     measure(interval.data(), cells);
     if (layout_.descending) {
       std::ranges::reverse(cells);

@@ -10,6 +10,7 @@
 
 #include "stretto/search/fourier_candidate.hpp"
 #include "stretto/search/pulse_event.hpp"
+#include "stretto/search/source_evidence.hpp"
 #include "stretto/timing/phase_model.hpp"
 
 namespace stretto {
@@ -59,7 +60,8 @@ enum class Verdict {
   low_dm,
   dm_gaps,
   harmonic,
-  unconfirmed,  ///< A single pulse that the raw data do not show.
+  interference,  ///< By the evidence of its fold.
+  unconfirmed,   ///< The raw data do not show it.
 };
 
 /// The candidate's frequency is the pulsar's times numerator over denominator.
@@ -88,6 +90,7 @@ struct Candidate {
   CandidateId id = {};
   double dm = 0.0;              ///< The trial at which it was found.
   double sweep_s_per_dm = 0.0;  ///< See SearchedSeries.
+  double sample_time_s = 0.0;   ///< Likewise.
   Stretch stretch = {};         ///< When it was seen.
   PhaseModel phase = {};        ///< All 0 for a single pulse.
   Scores scores = {};
@@ -96,15 +99,20 @@ struct Candidate {
   Verdict verdict = Verdict::kept;
   /// It passed the low-DM test only because the search cannot resolve its DM.
   bool dm_unresolved = false;
-  /// Its DM may be that of interference, and is certainly low. It is kept, but listed last.
+  /// It has not been folded, and its DM may be that of interference. It is kept, but listed last.
   bool near_dm_zero = false;
-  /// For a duplicate or a harmonic: the stronger candidate that it belongs to.
+  /// For a duplicate or a harmonic: the candidate that it belongs to.
   std::optional<CandidateId> stronger = {};
   /// Its detections by rising DM, itself included. Empty if it was rejected before the DM tests.
   std::vector<Hit> hits = {};
 
   std::optional<KnownMatch> known = {};
-  std::shared_ptr<const FoldResult> fold = {};  ///< Null until it has been folded.
+  std::shared_ptr<const SourceEvidence> evidence = {};  ///< Null until it has been folded.
+  std::shared_ptr<const FoldResult> fold = {};  ///< The fold that was saved and drawn, if any.
+
+  // What a list shows: the fold's values if there are any, and otherwise the search's.
+  const PhaseModel& best_phase() const { return evidence ? evidence->phase : phase; }
+  double best_dm() const { return evidence ? evidence->dm : dm; }
 
   const FourierCandidate& fourier() const { return std::get<FourierCandidate>(detail); }
   const PulseCluster& pulse() const { return std::get<PulseCluster>(detail); }

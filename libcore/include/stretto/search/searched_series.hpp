@@ -14,6 +14,7 @@ struct SearchedSeries {
   Stretch stretch;
   /// The delay between the ends of the band for each unit of DM; 0 if there is no radio band.
   double sweep_s_per_dm = 0.0;
+  double sample_time_s = 0.0;  ///< 0 if it is not known.
   std::string file = {};  ///< The file that lists its candidates, such as beam_DM12.50_ACCEL_200.
   std::string source = {};
   std::optional<SkyPosition> position = {};

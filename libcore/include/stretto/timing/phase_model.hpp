@@ -24,6 +24,12 @@ struct PhaseModel {
   /// their errors are independent.
   Spin mean;
 
+  /// The inverse of at_start().
+  static PhaseModel from_start(const Spin& start, double duration_s) {
+    return {{start.turns(duration_s) / duration_s, start.at(duration_s / 2.0).fdot_hz_s,
+             start.fddot_hz_s2}};
+  }
+
   double period_s() const { return 1.0 / mean.freq_hz; }
   /// Positive for a rising frequency.
   double acceleration_m_s2() const { return kSpeedOfLight_m_s * mean.fdot_hz_s / mean.freq_hz; }

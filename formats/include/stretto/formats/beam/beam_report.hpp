@@ -24,7 +24,7 @@ struct BeamReport {
   std::string title;
   Path folder;  ///< The paths of all plots are relative to it.
   const CandidateList& list;
-  std::vector<std::string> cautions = {};  ///< PlottedEvent at the top.
+  std::vector<std::string> cautions = {};  ///< Shown at the top.
   std::vector<Detail> observation = {};
   std::vector<Detail> search = {};
   std::vector<Detail> cleaning = {};
@@ -37,9 +37,8 @@ struct BeamReport {
 /// A short note on a kept candidate, such as a known pulsar's name. It may be empty.
 std::string remarks(const Candidate& candidate);
 
-/// As "26.76 +- 0.05", or nothing if no fold has bounded the DM.
-std::optional<std::string> describe_folded_dm(const Candidate& candidate,
-                                              std::string_view plus_minus);
+/// As "26.76 +- 0.05"; or the DM alone, if no fold has bounded it.
+std::string describe_dm(const Candidate& candidate, std::string_view plus_minus);
 
 /// A plot that cannot be read is left out, and goes to `warn`.
 std::string format_beam_report(const BeamReport& report, const WarningHandler& warn);

@@ -26,8 +26,9 @@ SearchIdentity parse_search_record(std::string_view text, const Path& origin);
 /// Whether any step in both searches has a different version in each.
 bool have_other_methods(const SearchIdentity& a, const SearchIdentity& b);
 
-/// Describes the first setting that differs, as "accel zmax was 10, and is now 20". If the methods'
-/// versions differ, only the steps and settings that both searches have are compared.
+/// Describes the first setting that differs, as "accel zmax was 10, and is now 20". If any versions
+/// differ, a step that only one search has is passed over. Of a step whose own version differs,
+/// only the settings that both have are compared.
 std::optional<std::string> describe_change(const SearchIdentity& then, const SearchIdentity& now);
 
 /// The words as one line for a POSIX shell, quoted where they need it.

@@ -25,6 +25,9 @@ std::string_view name_of(Verdict verdict);
 
 std::string format_sifted_list(const CandidateList& list);
 std::string format_sift_json(const CandidateList& list, const Provenance& provenance);
+/// The same for a beam, as version 2. Of the rejected, it has only the sources that stood above the
+/// noise, without their hits.
+std::string format_beam_json(const CandidateList& list, const Provenance& provenance);
 /// The kept candidates, a row for each.
 std::string format_sifted_csv(const CandidateList& list);
 
@@ -41,6 +44,9 @@ bool is_sifted_list(std::string_view text);
 /// Passes over whatever precedes the titles, such as PRESTO's progress lines.
 std::vector<Candidate> parse_sifted_list(std::string_view text, const Path& origin);
 std::vector<Candidate> parse_sift_json(std::string_view text, const Path& origin);
+
+/// The candidate's Fourier detail, with the r, z and w of its best_phase().
+FourierCandidate at_best_phase(const Candidate& candidate);
 
 /// The Fourier detail of a candidate that was read from a list, with the list's sigma and power.
 FourierCandidate as_listed(const Candidate& candidate);

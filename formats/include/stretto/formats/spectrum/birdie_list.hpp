@@ -32,6 +32,9 @@ BirdieList parse_birdies(std::string_view text, const Path& origin, const Warnin
 
 BirdieList read_birdies(const Path& path, const WarningHandler& warn);
 
+/// A .zaplist, with frequencies that read back exactly. The bands have no extra_bins.
+std::string format_zaplist(std::span<const ZapBand> bands);
+
 /// Returns a band for each harmonic, which covers every frequency that the pulsar can show in
 /// `observations` at any orbital phase. There must be at least one observation.
 std::vector<ZapBand> bands_of_pulsar(const CataloguePulsar& pulsar, Index harmonics,

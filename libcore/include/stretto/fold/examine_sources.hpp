@@ -1,0 +1,26 @@
+// Folds candidates until their true periods and DMs are settled, and weighs what they are.
+#pragma once
+
+#include <exception>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "stretto/fold/fold_targets.hpp"
+
+namespace stretto {
+
+/// The evidence on a candidate, or why it could not be folded.
+using Examination = std::variant<SourceEvidence, std::exception_ptr>;
+
+/// Reads the data once for all the candidates, and again for as long as some period, DM or number
+/// of bins changes. `lowest_dm` is as for weigh_dispersion(). Each candidate takes up to 50 MB of
+/// host memory. Throws as fold_targets() does.
+std::vector<Examination> examine_sources(const Resources& resources, const FoldData& data,
+                                         std::span<const Candidate* const> candidates,
+                                         double lowest_dm);
+
+/// The fold that best shows a candidate that has its evidence.
+FoldTarget target_of_source(const Candidate& candidate, double sample_time_s);
+
+}  // namespace stretto

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <complex>
+#include <span>
+#include <vector>
+
+namespace stretto {
+
+/// The Fourier transform of short profiles, on the host. Harmonic k is the sum over bins of
+/// profile[bin] exp(-2 pi i k bin / bins).
+class ProfileHarmonics {
+ public:
+  explicit ProfileHarmonics(int bins);
+
+  /// The number of harmonics that have a phase: those below the Nyquist frequency.
+  int count() const { return static_cast<int>((roots_.size() - 1) / 2); }
+
+  std::complex<double> of(std::span<const double> profile, int harmonic) const;
+  /// Fills harmonics[k - 1]. This is much faster if the number of bins is a power of two.
+  void first(std::span<const double> profile, std::span<std::complex<double>> harmonics) const;
+  /// Changes a profile so that one of its harmonics grows by `amount`.
+  void add(std::span<double> profile, int harmonic, std::complex<double> amount) const;
+
+ private:
+  std::vector<std::complex<double>> roots_;
+};
+
+}  // namespace stretto

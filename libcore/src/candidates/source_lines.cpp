@@ -1,0 +1,248 @@
+#include "candidates/source_lines.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "stretto/base/significance.hpp"
+
+namespace stretto {
+namespace {
+
+/// Whitening and the fits' own noise can leave a line this much stronger than is predicted.
+constexpr double kSlack = 4.0;
+constexpr double kEarthSpeed = 1.1e-4;  // v / c.
+/// The error in the frequency of a line of power 1, in Fourier bins.
+constexpr double kUnitError = 0.39;
+constexpr double kLeastTolerance_bins = 0.1;
+constexpr int kMaxDivisor = 32;
+
+/// The envelope of the power that is left at `distance` bins or turns from a peak.
+double sidelobe(double distance) {
+  return std::min(1.0, 1.0 / std::pow(std::numbers::pi * distance, 2));
+}
+
+double middle_s(const Stretch& stretch) {
+  return 0.5 * (stretch.start_s + stretch.end_s);
+}
+
+}  // namespace
+
+std::vector<SpectralLine> lines_of(const Candidate& candidate) {
+  std::vector<SpectralLine> lines;
+  const double duration_s = candidate.stretch.duration_s();
+  if (const auto& evidence = candidate.evidence; evidence && evidence->nature != Nature::absent) {
+    const Spin& mean = evidence->phase.mean;
+    constexpr double kHarmonicsPerDuty = 0.6;  // A Gaussian pulse has 97% of its power below this.
+    const auto count =
+        std::min(static_cast<std::size_t>(std::ceil(kHarmonicsPerDuty / evidence->duty_cycle)),
+                 evidence->harmonic_powers.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto k = static_cast<double>(i + 1);
+      lines.push_back({k * mean.freq_hz, k * mean.fdot_hz_s, k * evidence->freq_error_hz,
+                       evidence->harmonic_powers[i]});
+    }
+    return lines;
+  }
+  // A bright line raises the local noise by which its fit is divided, but not that of the grid.
+  const FourierCandidate& fourier = candidate.fourier();
+  const double scale = std::max(1.0, fourier.power / candidate.scores.power);
+  for (const HarmonicFit& fit : fourier.fits) {
+    lines.push_back({fit.r / duration_s, fit.z / (duration_s * duration_s),
+                     kUnitError / std::sqrt(std::max(fit.power, 1.0)) / duration_s,
+                     scale * fit.power});
+  }
+  return lines;
+}
+
+/// The source, as it would appear in another candidate's series.
+struct SourceLines::View {
+  View(const SourceLines& lines, const Candidate& other)
+      : duration_s(std::min(other.stretch.duration_s(), lines.source_->stretch.duration_s())),
+        fundamental(lines.fundamental_),
+        sample_rate_hz(other.sample_time_s > 0.0 ? 1.0 / other.sample_time_s : 0.0),
+        is_barycentric(other.stretch.barycentric.value_or(true)) {
+    const Candidate& source = *lines.source_;
+    double later_s = middle_s(other.stretch) - middle_s(source.stretch);
+    if (other.stretch.epoch && source.stretch.epoch) {
+      later_s += other.stretch.epoch->seconds_since(*source.stretch.epoch);
+    }
+    fundamental.freq_hz += later_s * fundamental.fdot_hz_s;
+    // Without a fold, both may be anything.
+    const double band_fraction = source.evidence ? source.evidence->band_fraction : 0.5;
+    unsteadiness = source.evidence ? 1.0 / source.evidence->time_fraction - 1.0 : 0.1;
+    // The fold of an alias finds a false DM, and the search of a slow pulsar a poor one.
+    const double apart_dm = std::min(std::abs(other.dm - source.best_dm()),
+                                     std::abs(other.best_dm() - source.best_dm()));
+    smear_s = apart_dm * other.sweep_s_per_dm * band_fraction;
+    least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
+  }
+
+  double dm_response(double freq_hz) const {
+    return std::max(least_dm_response, sidelobe(freq_hz * smear_s));
+  }
+
+  /// How far a line is from the source's harmonic, in bins, beyond what their errors allow.
+  double distance(const SpectralLine& line, double harmonic) const {
+    const double tolerance_hz =
+        3.0 * std::hypot(line.freq_error_hz, harmonic * fundamental.freq_error_hz);
+    const double apart_hz = std::abs(line.freq_hz - harmonic * fundamental.freq_hz);
+    return std::max(0.0, (apart_hz - tolerance_hz) * duration_s - kLeastTolerance_bins);
+  }
+
+  /// The bins over which a wrong drift spreads the harmonic.
+  double spread(const SpectralLine& line, double harmonic) const {
+    return std::abs(line.fdot_hz_s - harmonic * fundamental.fdot_hz_s) * duration_s * duration_s;
+  }
+
+  double duration_s;
+  SpectralLine fundamental;
+  double sample_rate_hz;
+  bool is_barycentric;
+  double smear_s = 0.0;
+  double least_dm_response = 0.0;  // A patchy spectrum never cancels fully.
+  double unsteadiness = 0.0;       // The variance of its flux over the square of the mean.
+};
+
+SourceLines::SourceLines(const Candidate& source)
+    : source_(&source), is_settled_(source.evidence && source.evidence->may_be_pulsar()) {
+  // Each line measures the fundamental, the better the stronger and the higher it is.
+  double weights = 0.0;
+  const std::vector<SpectralLine> lines = lines_of(source);
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const auto k = static_cast<double>(i + 1);
+    const double weight = k * k * std::pow(lines[i].power, 2);
+    fundamental_.freq_hz += weight * lines[i].freq_hz / k;
+    fundamental_.fdot_hz_s += weight * lines[i].fdot_hz_s / k;
+    fundamental_.freq_error_hz += weight * lines[i].freq_error_hz / k;
+    weights += weight;
+    powers_.push_back(lines[i].power);
+  }
+  fundamental_ = {fundamental_.freq_hz / weights, fundamental_.fdot_hz_s / weights,
+                  fundamental_.freq_error_hz / weights};
+  if (source.evidence) {
+    powers_ = source.evidence->harmonic_powers;
+  }
+  highest_power_ = std::ranges::max(powers_);
+}
+
+/// Between and beyond the harmonics that were measured, this is an upper bound.
+double SourceLines::harmonic_power(double harmonic) const {
+  const auto measured = static_cast<double>(powers_.size());
+  if (harmonic <= measured) {
+    const auto below = static_cast<std::size_t>(harmonic + 1e-6);
+    if (below == 0) {
+      return highest_power_;
+    }
+    // A search's harmonics are lowered by whitening, the more so the slower the pulsar is.
+    return is_settled_
+               ? powers_[below - 1]
+               : *std::max_element(powers_.begin() + static_cast<Index>(below) - 1, powers_.end());
+  }
+  // A search sums few harmonics, and a narrow pulse has eight times as many.
+  const double knee = source_->evidence ? measured : 8.0 * measured;
+  const double last =
+      std::max(powers_.back(), powers_[powers_.size() * 3 / 4 - (powers_.size() > 1 ? 1 : 0)]);
+  return last * std::min(1.0, std::pow(knee / harmonic, 2));
+}
+
+double SourceLines::reach(const View& view, const SpectralLine& line) const {
+  const auto reach_at = [&](const SpectralLine& true_line) {
+    const double number = std::round(true_line.freq_hz / view.fundamental.freq_hz * divisor_);
+    const double harmonic = std::max(number, 1.0) / divisor_;
+    const double spread = view.spread(true_line, harmonic);
+    const double distance = std::max(0.0, view.distance(true_line, harmonic) - 0.5 * spread);
+    // A source that comes and goes has sidebands, out to the rate at which it does.
+    constexpr double kSidebandBins = 32.0;
+    const double sidebands = std::min(1.0, view.unsteadiness) /
+                             std::max({1.0, distance, distance * distance / kSidebandBins});
+    return harmonic_power(harmonic) * view.dm_response(true_line.freq_hz) *
+           std::max(sidelobe(distance), sidebands) / std::max(1.0, 0.5 * spread);
+  };
+  double reach = reach_at(line);
+  // Harmonics above the Nyquist frequency come back as aliases. Barycentring shifts those.
+  for (int n = 1; n <= 2 && view.sample_rate_hz > 0.0; ++n) {
+    const double rate_hz = n * view.sample_rate_hz;
+    const double error_hz =
+        line.freq_error_hz + (view.is_barycentric ? kEarthSpeed * rate_hz / 3.0 : 0.0);
+    reach = std::max({reach, reach_at({rate_hz - line.freq_hz, -line.fdot_hz_s, error_hz}),
+                      reach_at({rate_hz + line.freq_hz, line.fdot_hz_s, error_hz})});
+  }
+  return reach;
+}
+
+/// Only an exact match counts here, since the fractions' sidelobes would cover the whole spectrum.
+double SourceLines::reach_of_fraction(const View& view, const SpectralLine& line,
+                                      int divisor) const {
+  constexpr double kMaxSpread = 4.0;
+  const double harmonic = std::round(line.freq_hz / view.fundamental.freq_hz * divisor) / divisor;
+  return harmonic > 0.0 && view.distance(line, harmonic) == 0.0 &&
+                 view.spread(line, harmonic) < kMaxSpread * std::max(1.0, harmonic)
+             ? harmonic_power(harmonic) * view.dm_response(line.freq_hz)
+             : 0.0;
+}
+
+/// The least divisor whose fractions account for the strongest of the lines, or 0.
+int SourceLines::best_divisor(const View& view, const std::vector<SpectralLine>& lines) const {
+  // Beyond this, the fractions lie so close that an unrelated signal would often match one.
+  const int limit =
+      std::clamp(static_cast<int>(0.5 * std::sqrt(view.fundamental.freq_hz * view.duration_s)), 4,
+                 kMaxDivisor);
+  const SpectralLine& strongest = *std::ranges::max_element(lines, {}, &SpectralLine::power);
+  std::vector<double> reach(lines.size());
+  for (int divisor = divisor_; divisor <= limit && !is_settled_; divisor += divisor_) {
+    if (kSlack * reach_of_fraction(view, strongest, divisor) > strongest.power) {
+      std::ranges::transform(lines, reach.begin(), [&](const SpectralLine& line) {
+        return reach_of_fraction(view, line, divisor);
+      });
+      if (is_explained(lines, reach)) {
+        return divisor;
+      }
+    }
+  }
+  return 0;
+}
+
+std::vector<double> SourceLines::reach(const Candidate& other,
+                                       const std::vector<SpectralLine>& lines) const {
+  const View view(*this, other);
+  const int divisor = best_divisor(view, lines);
+  std::vector<double> powers(lines.size());
+  std::ranges::transform(lines, powers.begin(), [&](const SpectralLine& line) {
+    return std::max(reach(view, line), divisor > 0 ? reach_of_fraction(view, line, divisor) : 0.0);
+  });
+  return powers;
+}
+
+void SourceLines::learn_from(const Candidate& member, const std::vector<SpectralLine>& lines) {
+  constexpr double kConvincingSigma = 10.0;
+  if (member.scores.search_sigma > kConvincingSigma) {
+    divisor_ = std::max(divisor_, best_divisor(View(*this, member), lines));
+  }
+}
+
+double explained_power(const std::vector<SpectralLine>& lines, const std::vector<double>& reach) {
+  double power = 0.0;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    power += kSlack * reach[i] > lines[i].power ? std::max(lines[i].power - 1.0, 0.0) : 0.0;
+  }
+  return power;
+}
+
+bool is_explained(const std::vector<SpectralLine>& lines, const std::vector<double>& reach) {
+  // A search lists nothing under about this single-trial sigma, unless it is asked for noise.
+  constexpr double kLeastSigma = 6.5;
+  constexpr double kLeastShare = 0.3;
+  constexpr double kNearlyAll = 0.9;
+  const auto count = static_cast<int>(lines.size());
+  const double total =
+      std::accumulate(lines.begin(), lines.end(), 0.0,
+                      [](double sum, const SpectralLine& line) { return sum + line.power; });
+  const double explained = explained_power(lines, reach);
+  return explained > kLeastShare * (total - count) && explained > 0.0 &&
+         (explained > kNearlyAll * (total - count) ||
+          sigma_of_power(total - explained, count, 1.0) < kLeastSigma);
+}
+
+}  // namespace stretto

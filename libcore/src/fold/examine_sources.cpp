@@ -1,0 +1,247 @@
+// Each reading folds a source at its present period, and at several multiples of it. The first fold
+// shows whether the true period is shorter, and the others whether it is longer.
+#include "stretto/fold/examine_sources.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "fold/fold_fit.hpp"
+#include "fold/true_period.hpp"
+#include "stretto/base/parallel.hpp"
+#include "stretto/base/significance.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kMaxReadings = 6;
+constexpr int kSubints = 32;
+constexpr int kFirstBins = 256;
+constexpr int kMaxBins = 1024;
+/// A pulse's width at half its height then spans four bins.
+constexpr double kBinsPerDuty = 4.0;
+/// A search sums up to 32 harmonics, but rarely prefers one with a higher prime factor than these.
+constexpr std::array kLongerPeriods = {2, 3, 5, 7, 11, 13};
+/// With more sources than this, most are interference, so longer periods wait for the next reading.
+constexpr std::size_t kMaxEagerSources = 8;
+constexpr double kMinTurns = 3.0;
+constexpr double kHopefulSigma = 3.5;
+
+/// A power of two from 16, which gives a sample no more than about two bins.
+int bins_for(double wanted, double freq_hz, double sample_time_s) {
+  const double bins =
+      std::clamp(std::min(wanted, 1.8 / (freq_hz * sample_time_s)), 16.0, 1.0 * kMaxBins);
+  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(bins)));
+}
+
+/// Noise reaches about 4 sigma somewhere among a fold's trials. A real signal gives nearly the
+/// sigma that it had in the search.
+bool is_too_faint(const FoldFit& fit, const Candidate& candidate) {
+  constexpr double kShare = 0.6;
+  constexpr double kSearchThreshold = 8.0;
+  const FourierCandidate& found = candidate.fourier();
+  return fit.sigma <
+         kShare * std::min(sigma_of_power(found.power, found.harmonics, 1.0), kSearchThreshold);
+}
+
+/// The state of one source, from reading to reading.
+class Source {
+ public:
+  Source(const Candidate& candidate, const RawShape& shape, bool is_eager)
+      : candidate_(candidate),
+        sample_time_s_(shape.sample_time_s),
+        duration_s_(static_cast<double>(shape.spectra) * shape.sample_time_s),
+        target_(FoldTarget::of(candidate)),
+        tries_longer_(is_eager) {
+    target_.bins = bins_for(kFirstBins, target_.spin.freq_hz, sample_time_s_);
+  }
+
+  /// The folds of the next reading, by how many periods they hold.
+  std::map<int, FoldTarget> targets() const {
+    std::map<int, FoldTarget> targets = {{1, target_}};
+    for (const int periods : kLongerPeriods) {
+      if (tries_longer_ && target_.spin.turns(duration_s_) >= kMinTurns * periods) {
+        FoldTarget& longer = targets[periods] = target_;
+        longer.spin = target_.spin.scaled(1.0 / periods);
+        longer.bins = bins_for(periods * std::max(*target_.bins / 4, 32), longer.spin.freq_hz,
+                               sample_time_s_);
+      }
+    }
+    return targets;
+  }
+
+  /// Takes the folds of targets(). Returns whether another reading is needed.
+  bool update(const FoldGeometry& geometry, const std::map<int, FoldCube>& folds,
+              double lowest_dm) {
+    const double folded_z = PhaseModel::from_start(target_.spin, duration_s_).mean.fdot_hz_s *
+                            duration_s_ * duration_s_;
+    const FoldFit fit = fit_fold(geometry, folds.at(1), folded_z, lowest_dm);
+    const bool is_smeared = is_smeared_by(fit, geometry);
+    take(fit);
+    const bool is_absent = evidence_.nature == Nature::absent;
+    // A signal that is too faint at this period may be a harmonic, and stronger at its own.
+    if (!fit.evidence.may_be_pulsar() || fit.sigma < kHopefulSigma) {
+      return false;
+    }
+    if (const int periods = has_lengthened_ || is_absent ? 1 : periods_in(fit.subints);
+        periods > 1) {
+      change_period(1.0 / periods, fit);
+      return true;
+    }
+    if (const int periods = true_periods(geometry, folds, fit); periods > 1) {
+      has_lengthened_ = true;
+      change_period(periods, fit);
+      return true;
+    }
+    if (is_absent) {
+      return false;
+    }
+    const int bins =
+        bins_for(kBinsPerDuty / evidence_.duty_cycle, target_.spin.freq_hz, sample_time_s_);
+    const bool needs_bins = bins > *target_.bins;
+    target_.bins = std::max(bins, *target_.bins);
+    return !std::exchange(tries_longer_, true) || needs_bins || is_smeared;
+  }
+
+  const SourceEvidence& evidence() const { return evidence_; }
+
+ private:
+  /// Whether the pulse drifted noticeably within a subint or a subband.
+  bool is_smeared_by(const FoldFit& fit, const FoldGeometry& geometry) const {
+    constexpr double kTolerated_turns = 0.1;
+    const double in_time =
+        (std::abs(fit.offset.r) + 0.5 * std::abs(fit.offset.z)) / geometry.subints;
+    const double in_band = std::abs(std::max(fit.alignment.estimate.dm, 0.0) - target_.dm) *
+                           target_.spin.freq_hz * geometry.delay_per_dm_s.front() /
+                           geometry.subbands;
+    return std::max(in_time, in_band) * fit.mean_harmonic > kTolerated_turns;
+  }
+
+  void take(const FoldFit& fit) {
+    target_.spin.freq_hz += (fit.offset.r - 0.5 * fit.offset.z) / duration_s_;
+    target_.spin.fdot_hz_s += fit.offset.z / (duration_s_ * duration_s_);
+    target_.dm = std::max(fit.alignment.estimate.dm, 0.0);
+    evidence_ = fit.evidence;
+    evidence_.freq_error_hz = fit.r_error / duration_s_;
+    evidence_.phase = PhaseModel::from_start(target_.spin, candidate_.stretch.duration_s());
+    if (is_too_faint(fit, candidate_) || !(target_.spin.lowest_freq_hz(duration_s_) > 0.0)) {
+      evidence_.nature = Nature::absent;
+      evidence_.phase = candidate_.phase;
+      evidence_.dm = candidate_.dm;
+    }
+  }
+
+  /// How many of the present periods make up the true one, as far as these folds show.
+  static int true_periods(const FoldGeometry& geometry, const std::map<int, FoldCube>& folds,
+                          const FoldFit& fit) {
+    for (const auto& [periods, fold] : folds) {
+      if (periods == 1) {
+        continue;
+      }
+      const FoldHarmonics longer(geometry, fold);
+      if (longer.subbands() == std::ssize(fit.alignment.weights) &&
+          parts_differ(longer.by_subint(fit.alignment.estimate.dm, fit.alignment.weights)
+                           .turned(fit.offset.scaled(1.0 / periods)),
+                       periods)) {
+        return periods;
+      }
+    }
+    return 1;
+  }
+
+  /// The evidence keeps the period that it was measured at, until the next reading.
+  void change_period(double factor, const FoldFit& fit) {
+    target_.spin = target_.spin.scaled(1.0 / factor);
+    const double wanted = factor * kBinsPerDuty / fit.evidence.duty_cycle;
+    target_.bins =
+        bins_for(std::max<double>(wanted, kFirstBins), target_.spin.freq_hz, sample_time_s_);
+    tries_longer_ = true;
+  }
+
+  const Candidate& candidate_;
+  double sample_time_s_;
+  double duration_s_;
+  FoldTarget target_;
+  bool tries_longer_;
+  bool has_lengthened_ = false;
+  SourceEvidence evidence_;
+};
+
+/// Folds the sources once, and returns those that need another reading.
+std::vector<Index> read_once(const Resources& resources, const FoldData& data, double lowest_dm,
+                             std::span<const Index> waiting, std::span<Source> sources,
+                             std::span<Examination> results) {
+  std::vector<FoldTarget> targets;
+  std::vector<std::pair<Index, int>> owners;  // [target]: its place in `waiting`, and its periods.
+  for (Index i = 0; i < std::ssize(waiting); ++i) {
+    for (const auto& [periods, target] : sources[waiting[i]].targets()) {
+      targets.push_back(target);
+      owners.emplace_back(i, periods);
+    }
+  }
+  const RawShape& shape = data.source.raw.shape();
+  const FoldSettings settings{.max_subints = kSubints};
+  const FoldGeometry geometry =
+      choose_geometry(shape, settings, data.track ? data.track->velocity : 0.0);
+  std::vector<FoldOutcome> outcomes = fold_cubes(resources, data, targets, settings);
+  std::vector<std::map<int, FoldCube>> folds(waiting.size());
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const auto [owner, periods] = owners[i];
+    if (auto* fold = std::get_if<FoldCube>(&outcomes[i])) {
+      folds[owner][periods] = std::move(*fold);
+    } else if (periods == 1 && !std::holds_alternative<SourceEvidence>(results[waiting[owner]])) {
+      results[waiting[owner]] = std::get<std::exception_ptr>(outcomes[i]);
+    }
+  }
+  std::vector<Index> unsettled(waiting.size(), -1);
+  parallel_for(std::ssize(waiting), resources.threads, [&](Index i) {
+    Source& source = sources[waiting[i]];
+    if (folds[i].contains(1)) {
+      const bool goes_on = resources.monitor.time(
+          "optimise", [&] { return source.update(geometry, folds[i], lowest_dm); });
+      unsettled[i] = goes_on ? waiting[i] : -1;
+      results[waiting[i]] = source.evidence();
+    }
+  });
+  std::erase(unsettled, -1);
+  return unsettled;
+}
+
+}  // namespace
+
+std::vector<Examination> examine_sources(const Resources& resources, const FoldData& data,
+                                         std::span<const Candidate* const> candidates,
+                                         double lowest_dm) {
+  std::vector<Source> sources;
+  sources.reserve(candidates.size());
+  for (const Candidate* candidate : candidates) {
+    sources.emplace_back(*candidate, data.source.raw.shape(),
+                         candidates.size() <= kMaxEagerSources);
+  }
+  std::vector<Examination> results(candidates.size(), std::exception_ptr());
+  std::vector<Index> waiting(candidates.size());
+  std::iota(waiting.begin(), waiting.end(), 0);
+  for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
+    resources.monitor.expect_pipelines(1);
+    waiting = read_once(resources, data, lowest_dm, waiting, sources, results);
+  }
+  return results;
+}
+
+FoldTarget target_of_source(const Candidate& candidate, double sample_time_s) {
+  const SourceEvidence& evidence = *candidate.evidence;
+  FoldTarget target{evidence.phase.at_start(candidate.stretch.duration_s()), evidence.dm,
+                    candidate.stretch, candidate.dm};
+  const int needed =
+      bins_for(kBinsPerDuty / evidence.duty_cycle, target.spin.freq_hz, 2.0 * sample_time_s);
+  if (needed > FoldSettings::kDefaultBins) {
+    target.bins = needed;
+  }
+  return target;
+}
+
+}  // namespace stretto

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "stretto/fold/fold_summary.hpp"
+#include "stretto/rfi/dispersion_evidence.hpp"
+
+namespace stretto {
+
+struct Alignment {
+  DmEstimate estimate;
+  std::vector<double> weights = {};  ///< [subband]: those that give the best sum.
+};
+
+/// Finds the DM within half a turn of `start_dm` that best aligns the subbands as they are.
+Alignment align_subbands(const SubbandHarmonics& signal, double start_dm);
+
+struct ScatteredDm {
+  DmEstimate estimate;
+  double scattering_s = 0.0;  ///< At the centre of the band; 0 unless it is clearly there.
+};
+
+/// Corrects that DM for the scattering that the data leave possible.
+ScatteredDm allow_for_scattering(const SubbandHarmonics& signal, const Alignment& alignment,
+                                 const FoldGeometry& geometry);
+
+}  // namespace stretto

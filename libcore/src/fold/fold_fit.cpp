@@ -1,0 +1,210 @@
+#include "fold/fold_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "fold/maximise.hpp"
+#include "stretto/base/significance.hpp"
+
+namespace stretto {
+namespace {
+
+// A search's candidate is within these offsets of its signal.
+constexpr double kReachInR = 1.0;
+constexpr double kReachInZ = 4.0;
+constexpr int kCoarseHarmonics = 12;
+
+class SpinFitter {
+ public:
+  explicit SpinFitter(const SubintHarmonics& subints)
+      : subints_(subints.whitened(subints.noise())) {}
+
+  double likelihood(const SpinOffset& offset, Index count = kMaxFoldBins) const {
+    return pulse_likelihood(subints_.sum(offset, count));
+  }
+
+  /// The best point of a grid that resolves the low harmonics.
+  SpinOffset scan() const {
+    constexpr int kStepsInR = 2 * kCoarseHarmonics;
+    constexpr int kStepsInZ = kCoarseHarmonics;
+    SpinOffset best;
+    double highest = likelihood(best, kCoarseHarmonics);
+    for (int z = -kStepsInZ; z <= kStepsInZ; ++z) {
+      for (int r = -kStepsInR; r <= kStepsInR; ++r) {
+        const SpinOffset trial{kReachInR * r / kStepsInR, kReachInZ * z / kStepsInZ};
+        if (const double value = likelihood(trial, kCoarseHarmonics); value > highest) {
+          best = trial;
+          highest = value;
+        }
+      }
+    }
+    // The high harmonics of a faint, narrow pulse may say more than the low ones.
+    return likelihood(best) > likelihood({}) ? best : SpinOffset{};
+  }
+
+  /// Climbs from `start`. A drift is kept only if it is 3 sigma from `still_z`.
+  SpinOffset refine(SpinOffset start, double still_z) const {
+    constexpr double kThreeSigma = 4.5;
+    SpinOffset free = start;
+    for (int round = 0; round < 2; ++round) {
+      free = best_r(free);
+      free.z = maximise(
+          [&](double z) {
+            return likelihood({free.r, z});
+          },
+          free.z, 8.0 * kStep, kSteps);
+    }
+    const SpinOffset still = best_r({free.r, still_z});
+    return likelihood(still) > likelihood(free) - kThreeSigma ? still : free;
+  }
+
+  double r_error(const SpinOffset& best) const {
+    const double step = kStep / 16.0;
+    const double curvature = (2.0 * likelihood(best) - likelihood({best.r - step, best.z}) -
+                              likelihood({best.r + step, best.z})) /
+                             (step * step);
+    return curvature > 0.0 ? 1.0 / std::sqrt(curvature) : kReachInR;
+  }
+
+ private:
+  static constexpr double kStep = 1.0 / 128.0;
+  static constexpr int kSteps = 8;
+
+  SpinOffset best_r(const SpinOffset& start) const {
+    return {maximise(
+                [&](double r) {
+                  return likelihood({r, start.z});
+                },
+                start.r, kStep, kSteps),
+            start.z};
+  }
+
+  SubintHarmonics subints_;
+};
+
+SubbandHarmonics whitened_subbands(const FoldHarmonics& fold, const FoldFit& fit) {
+  SubbandHarmonics subbands = fold.by_subband(fit.offset);
+  subbands.values = whitened(std::move(subbands.values), fit.subints.noise());
+  return subbands;
+}
+
+/// Sets the S/N and the width of the pulse.
+void measure_pulse(FoldFit& fit) {
+  const Harmonics sum = fit.subints.sum();
+  const Harmonics pulse = whitened(sum, fit.subints.noise());
+  const int count = useful_harmonics(pulse);
+  double power = 0.0;
+  double excess = 0.0;
+  double moment = 0.0;
+  for (int k = 1; k <= count; ++k) {
+    power += std::norm(pulse[k - 1]);
+    // Where the noise is a bright pulsar's own, whitening would distort the pulse's width.
+    const double own = std::norm(sum[k - 1]) * std::max(0.0, 1.0 - 1.0 / std::norm(pulse[k - 1]));
+    excess += own;
+    moment += own * k * k;
+  }
+  fit.sigma = sigma_of_power(power, count, 1.0);
+  fit.mean_harmonic = excess > 0.0 ? std::sqrt(moment / excess) : 1.0;
+  constexpr double kGaussianDutyTimesHarmonic = 0.265;
+  fit.evidence.duty_cycle = kGaussianDutyTimesHarmonic / fit.mean_harmonic;
+  fit.evidence.snr = std::sqrt(2.0 * std::max(power - count, 0.0));
+  for (const std::complex<double> harmonic : sum) {
+    fit.evidence.harmonic_powers.push_back(std::norm(harmonic));
+  }
+}
+
+/// Sets how the flux is spread over the subints.
+void measure_steadiness(const SubintHarmonics& fold, SourceEvidence& evidence) {
+  const SubintHarmonics subints = fold.whitened(fold.noise());
+  const Harmonics pulse = subints.sum();
+  const std::vector<double> shares = signal_shares(pulse);
+  double variance = 0.0;
+  std::vector<double> strengths(subints.subints.size());
+  for (std::size_t k = 0; k < pulse.size(); ++k) {
+    variance += 0.5 * std::norm(shares[k] * pulse[k]) / static_cast<double>(strengths.size());
+    for (std::size_t i = 0; i < strengths.size(); ++i) {
+      strengths[i] += shares[k] * (subints.subints[i][k] * std::conj(pulse[k])).real();
+    }
+  }
+  if (!(variance > 0.0) || strengths.size() < 2) {
+    return;
+  }
+  std::ranges::transform(strengths, strengths.begin(),
+                         [&](double one) { return one / std::sqrt(variance); });
+  evidence.time_fraction = filled_fraction(strengths);
+  const double total = std::accumulate(strengths.begin(), strengths.end(), 0.0);
+  for (std::size_t i = 1; i < strengths.size(); ++i) {
+    evidence.brightest_moment =
+        std::max(evidence.brightest_moment, (strengths[i - 1] + strengths[i]) / total);
+  }
+}
+
+Nature nature_of(const DispersionEvidence& dispersion, const SourceEvidence& evidence,
+                 Index subints) {
+  constexpr Index kMinSubints = 8;
+  constexpr double kMostOfTheFlux = 0.75;
+  constexpr double kNarrowBand = 0.2;
+  // In a tenth of the band, a slight misfit of any kind can pass for a DM of a few.
+  const bool is_barely_dispersed =
+      dispersion.band_fraction < 0.6 * kNarrowBand && evidence.dm < 5.0 * evidence.dm_error;
+  if (dispersion.is_interference() || is_barely_dispersed) {
+    return dispersion.band_fraction < kNarrowBand ? Nature::narrow_band : Nature::undispersed;
+  }
+  if (subints >= kMinSubints && evidence.brightest_moment > kMostOfTheFlux) {
+    return Nature::brief;
+  }
+  return dispersion.is_dispersed() ? Nature::dispersed : Nature::undecided;
+}
+
+}  // namespace
+
+FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double folded_z,
+                 double lowest_dm) {
+  const FoldHarmonics harmonics(geometry, fold);
+  FoldFit fit;
+  fit.alignment = {{fold.spec.dm, HUGE_VAL}, std::vector(harmonics.subbands(), 1.0)};
+  SubintHarmonics subints = harmonics.by_subint(fold.spec.dm, fit.alignment.weights);
+  fit.subints = subints;
+  fit.evidence.dm = fold.spec.dm;
+  if (harmonics.subbands() == 0 || subints.subints.front().empty()) {
+    return fit;
+  }
+  const auto fit_spin = [&](const SpinOffset& start) {
+    const SpinFitter fitter(subints.turned(start));
+    const SpinOffset step = fitter.refine({}, -folded_z - start.z);
+    fit.offset = {start.r + step.r, start.z + step.z};
+    fit.r_error = fitter.r_error(step);
+    fit.subints = subints.turned(fit.offset);
+  };
+  fit_spin(SpinFitter(subints).scan());
+
+  // The candidate may be a sidelobe in DM, more than half a turn from its signal.
+  SubbandHarmonics subbands = whitened_subbands(harmonics, fit);
+  const DispersionEvidence first = weigh_dispersion(subbands, fold.spec.dm, lowest_dm);
+  fit.alignment = align_subbands(subbands, first.is_interference() ? 0.0 : first.best_dm);
+  subints = harmonics.by_subint(fit.alignment.estimate.dm, fit.alignment.weights);
+  fit_spin(fit.offset);
+  subbands = whitened_subbands(harmonics, fit);
+  fit.alignment = align_subbands(subbands, fit.alignment.estimate.dm);
+
+  measure_pulse(fit);
+  SourceEvidence& evidence = fit.evidence;
+  measure_steadiness(fit.subints, evidence);
+  const DispersionEvidence dispersion =
+      weigh_dispersion(subbands, fit.alignment.estimate.dm, lowest_dm);
+  const ScatteredDm corrected = allow_for_scattering(subbands, fit.alignment, geometry);
+  // Rounding the channels' delays to whole samples limits the accuracy for a bright pulsar.
+  constexpr double kRoundingError = 0.03;
+  evidence.dm = std::max(corrected.estimate.dm, 0.0);
+  evidence.dm_error = std::hypot(corrected.estimate.error, kRoundingError * geometry.sample_time_s /
+                                                               geometry.delay_per_dm_s.front());
+  evidence.scattering_s = corrected.scattering_s;
+  evidence.log10_odds_dm_zero = dispersion.log_odds_dm_zero / std::numbers::ln10;
+  evidence.band_fraction = dispersion.band_fraction;
+  evidence.nature = nature_of(dispersion, evidence, fold.subints);
+  return fit;
+}
+
+}  // namespace stretto

@@ -1,0 +1,26 @@
+// Fits one fold for its spin and its DM, and weighs what it shows.
+#pragma once
+
+#include "fold/fold_dm.hpp"
+#include "fold/fold_harmonics.hpp"
+#include "stretto/search/source_evidence.hpp"
+
+namespace stretto {
+
+struct FoldFit {
+  SpinOffset offset;
+  double r_error = 0.0;
+  Alignment alignment;
+  SubintHarmonics subints;     ///< At the best spin and DM.
+  double sigma = 0.0;          ///< For a single trial, against the noise that the fold has.
+  double mean_harmonic = 1.0;  ///< The root mean square of k, weighted by power.
+  /// Its phase and its frequency's error are not set, and its nature is never `absent`.
+  SourceEvidence evidence = {};
+};
+
+/// `folded_z` is the drift of the spin that was folded. It is taken out if the data do not need it.
+/// `lowest_dm` is as for weigh_dispersion().
+FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double folded_z,
+                 double lowest_dm);
+
+}  // namespace stretto

@@ -1,0 +1,226 @@
+#include "fold/fold_harmonics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "base/order_statistics.hpp"
+#include "base/profile_harmonics.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr double kTwoPi = 2.0 * std::numbers::pi;
+
+double sinc_squared(double cycles) {
+  const double angle = std::numbers::pi * cycles;
+  return angle == 0.0 ? 1.0 : std::pow(std::sin(angle) / angle, 2);
+}
+
+/// Turns the profiles of a fold into SubbandHarmonics.
+class SubbandTransform {
+ public:
+  SubbandTransform(const FoldGeometry& geometry, const FoldSpec& spec,
+                   std::span<const double> variances)
+      : transform_(spec.bins),
+        bins_(spec.bins),
+        fundamental_hz_(spec.spin.turns(geometry.duration_s()) / geometry.duration_s()) {
+    // Samples fall at every phase, so a fold also holds harmonics above the Nyquist frequency.
+    constexpr double kMaxCyclesPerSample = 0.9;
+    const double per_sample = fundamental_hz_ * geometry.sample_time_s;
+    count_ = static_cast<int>(
+        std::clamp<double>(kMaxCyclesPerSample / per_sample, 0, transform_.count()));
+    std::vector<double> responses(count_);
+    for (int k = 1; k <= count_; ++k) {
+      responses[k - 1] = noise_response(k, per_sample);
+    }
+    const std::vector<int> delays = geometry.delays(spec.dm);
+    for (int subband = 0; subband < geometry.subbands; ++subband) {
+      if (!(variances[subband] > 0.0)) {
+        continue;
+      }
+      Subband& own = subbands_.emplace_back(Subband{subband, geometry.top_delay_per_dm_s, {}});
+      const Range channels = geometry.channels_of(subband);
+      const auto size = static_cast<double>(channels.size());
+      double removed_turns = 0.0;  // By the fold's own delays. They are put back.
+      for (Index channel = channels.begin; channel < channels.end; ++channel) {
+        own.delay_per_dm_s += geometry.delay_per_dm_s[channel] / size;
+        removed_turns += per_sample * delays[channel] / size;
+      }
+      for (int k = 1; k <= count_; ++k) {
+        own.factors.push_back(
+            std::polar(1.0 / std::sqrt(bins_ * variances[subband] * responses[k - 1]),
+                       -kTwoPi * k * removed_turns));
+      }
+    }
+  }
+
+  double fundamental_hz() const { return fundamental_hz_; }
+
+  SubbandHarmonics run(std::span<const double> profiles) const {
+    SubbandHarmonics result{fundamental_hz_, count_};
+    for (const Subband& subband : subbands_) {
+      const std::span<std::complex<double>> own = result.add_subband(subband.delay_per_dm_s);
+      transform_.first(profiles.subspan(Index{subband.number} * bins_, bins_), own);
+      std::ranges::transform(own, subband.factors, own.begin(), std::multiplies<>());
+    }
+    return result;
+  }
+
+ private:
+  struct Subband {
+    int number;
+    double delay_per_dm_s;
+    Harmonics factors;
+  };
+
+  /// The share of white noise that reaches harmonic k. Sharing a sample among bins smooths it.
+  double noise_response(int k, double cycles_per_sample) const {
+    constexpr int kAliases = 16;
+    double lost = 0.0;
+    double all = 0.0;
+    for (int alias = -kAliases; alias <= kAliases; ++alias) {
+      const double harmonic = k + alias * bins_;
+      const double share = sinc_squared(harmonic / bins_);
+      lost += share * (1.0 - sinc_squared(harmonic * cycles_per_sample));
+      all += share;
+    }
+    return 1.0 - lost / all;
+  }
+
+  ProfileHarmonics transform_;
+  int bins_;
+  double fundamental_hz_;
+  int count_ = 0;
+  std::vector<Subband> subbands_;
+};
+
+/// Adds `from`, rotated earlier by `turns`, to as many harmonics as `to` has.
+void add_turned(std::span<const std::complex<double>> from, double turns,
+                std::span<std::complex<double>> to) {
+  const std::complex<double> turn = std::polar(1.0, -kTwoPi * turns);
+  std::complex<double> turned = turn;
+  for (std::size_t i = 0; i < to.size(); ++i, turned *= turn) {
+    to[i] += from[i] * turned;
+  }
+}
+
+}  // namespace
+
+SubintHarmonics SubintHarmonics::turned(const SpinOffset& offset) const {
+  SubintHarmonics result{std::vector(subints.size(), Harmonics(subints.front().size()))};
+  for (Index i = 0; i < std::ssize(subints); ++i) {
+    add_turned(subints[i], offset.turns(time_of_subint(i, std::ssize(subints))), result.subints[i]);
+  }
+  return result;
+}
+
+Harmonics SubintHarmonics::sum(const SpinOffset& offset, Index count) const {
+  Harmonics sums(std::min(count, std::ssize(subints.front())));
+  for (Index i = 0; i < std::ssize(subints); ++i) {
+    add_turned(subints[i], offset.turns(time_of_subint(i, std::ssize(subints))), sums);
+  }
+  return sums;
+}
+
+std::vector<double> SubintHarmonics::noise() const {
+  constexpr Index kMinSubints = 8;
+  constexpr Index kPooledReach = 4;
+  const Harmonics total = sum();
+  const auto count = static_cast<double>(subints.size());
+  std::vector<double> noise(total.size(), 1.0);
+  if (std::ssize(subints) < kMinSubints) {
+    return noise;
+  }
+  // Only the part in quadrature to the signal counts, so that nulling and scintillation do not.
+  std::vector<float> own(total.size());
+  for (std::size_t k = 0; k < total.size(); ++k) {
+    const std::complex<double> back = std::polar(1.0, -std::arg(total[k]));
+    double squares = 0.0;
+    for (std::size_t i = 1; i < subints.size(); ++i) {
+      squares += std::pow(((subints[i][k] - subints[i - 1][k]) * back).imag(), 2);
+    }
+    own[k] = static_cast<float>(squares * count / (count - 1.0));
+  }
+  // Differences have about two thirds of a degree of freedom each.
+  const double limit = 1.0 + 3.0 * std::sqrt(3.0 / (count - 1.0));
+  const double pooled_limit = std::sqrt(limit);
+  const std::vector<float> pooled = running_median(own, kPooledReach);
+  for (std::size_t k = 0; k < total.size(); ++k) {
+    const bool is_white = pooled[k] < pooled_limit && pooled[k] > 1.0 / limit;
+    const double usual = is_white || !(pooled[k] > 0.0F) ? 1.0 : pooled[k];
+    noise[k] = own[k] > limit * usual ? own[k] : usual;
+  }
+  return noise;
+}
+
+SubintHarmonics SubintHarmonics::whitened(std::span<const double> noise) const {
+  SubintHarmonics result;
+  for (const Harmonics& subint : subints) {
+    result.subints.push_back(stretto::whitened(subint, noise));
+  }
+  return result;
+}
+
+FoldHarmonics::FoldHarmonics(const FoldGeometry& geometry, const FoldCube& fold) {
+  std::vector<double> variances(fold.subbands);
+  for (Index index = 0; index < std::ssize(fold.moments); ++index) {
+    variances[index % fold.subbands] += fold.bin_variance(index);
+  }
+  const SubbandTransform transform(geometry, fold.spec, variances);
+  fundamental_hz_ = transform.fundamental_hz();
+  const Index size = Index{fold.subbands} * fold.spec.bins;
+  for (int subint = 0; subint < fold.subints; ++subint) {
+    subints_.push_back(transform.run(std::span(fold.profiles).subspan(subint * size, size)));
+  }
+}
+
+SubbandHarmonics FoldHarmonics::by_subband(const SpinOffset& offset) const {
+  SubbandHarmonics sums{fundamental_hz_, subints_.front().harmonics};
+  for (int subband = 0; subband < subbands(); ++subband) {
+    const std::span<std::complex<double>> own =
+        sums.add_subband(subints_.front().delay_per_dm_s[subband]);
+    for (Index i = 0; i < std::ssize(subints_); ++i) {
+      add_turned(subints_[i].of(subband), offset.turns(time_of_subint(i, std::ssize(subints_))),
+                 own);
+    }
+  }
+  return sums;
+}
+
+SubintHarmonics FoldHarmonics::by_subint(double dm, std::span<const double> weights) const {
+  SubintHarmonics sums;
+  for (const SubbandHarmonics& subint : subints_) {
+    sums.subints.push_back(subint.sum_at(dm, weights));
+  }
+  return sums;
+}
+
+SubbandHarmonics transform_subbands(const FoldGeometry& geometry, const FoldSpec& spec,
+                                    std::span<const double> profiles,
+                                    std::span<const double> variances) {
+  return SubbandTransform(geometry, spec, variances).run(profiles);
+}
+
+Harmonics whitened(Harmonics harmonics, std::span<const double> noise) {
+  for (std::size_t i = 0; i < harmonics.size(); ++i) {
+    harmonics[i] /= std::sqrt(noise[i % noise.size()]);
+  }
+  return harmonics;
+}
+
+int useful_harmonics(std::span<const std::complex<double>> harmonics) {
+  int best = 0;
+  double best_gain = -HUGE_VAL;
+  double gain = 0.0;
+  for (int k = 1; k <= std::ssize(harmonics); ++k) {
+    gain += std::norm(harmonics[k - 1]) - 2.0;
+    if (gain > best_gain) {
+      best = k;
+      best_gain = gain;
+    }
+  }
+  return best;
+}
+
+}  // namespace stretto

@@ -1,0 +1,224 @@
+// If the parts of a fold are alike, only the harmonics that are multiples of their number hold any
+// signal. The others are tested in two ways: for a difference of any shape, and for one of height
+// alone, which needs less S/N and is what an interpulse gives.
+#include "fold/true_period.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "fold/maximise.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kMaxPeriods = 32;
+constexpr double kMinSigma = 4.0;
+/// Interpulses are common, so less evidence is needed for one.
+constexpr double kMinSigmaOfInterpulse = 3.0;
+
+double dot(const Harmonics& a, const Harmonics& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(), [](auto x, auto y) {
+    return x.real() * y.real() + x.imag() * y.imag();
+  });
+}
+
+Harmonics multiples_of(const Harmonics& harmonics, int parts) {
+  Harmonics multiples;
+  for (std::size_t k = parts; k <= harmonics.size(); k += parts) {
+    multiples.push_back(harmonics[k - 1]);
+  }
+  return multiples;
+}
+
+/// Paulson's approximation of the F distribution, as a Gaussian sigma.
+double sigma_of_f(double f, double freedom, double noise_freedom) {
+  const double a = 2.0 / (9.0 * freedom);
+  const double b = 2.0 / (9.0 * noise_freedom);
+  return ((1.0 - b) * std::cbrt(f) - (1.0 - a)) / std::sqrt(a + b * std::cbrt(f * f));
+}
+
+/// Tests whether some measurements of each subint are in proportion to its weight, against their
+/// being 0 on average. They may be correlated: their residuals show how many are independent.
+double sigma_of_mean(std::vector<Harmonics> subints, std::span<const double> weights) {
+  const double norm = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+  Harmonics mean(subints.front().size());
+  double fourths = 0.0;
+  for (std::size_t i = 0; i < subints.size(); ++i) {
+    fourths += std::pow(weights[i], 4);
+    for (std::size_t j = 0; j < mean.size(); ++j) {
+      mean[j] += subints[i][j] * (weights[i] / norm);
+    }
+  }
+  const double count = norm * norm / fourths;  // Of the subints that matter.
+  double scatter = 0.0;
+  double own_squares = 0.0;
+  double shared_squares = 0.0;
+  for (std::size_t i = 0; i < subints.size(); ++i) {
+    for (std::size_t j = 0; j < mean.size(); ++j) {
+      subints[i][j] = (subints[i][j] - weights[i] * mean[j]) * (weights[i] / norm);
+    }
+    scatter += dot(subints[i], subints[i]);
+    own_squares += std::pow(dot(subints[i], subints[i]), 2);
+    for (std::size_t other = 0; other < i; ++other) {
+      shared_squares += 2.0 * std::pow(dot(subints[i], subints[other]), 2);
+    }
+  }
+  if (count < 2.0 || !(shared_squares > 0.0)) {
+    return 0.0;
+  }
+  // Taking out the mean correlates the residuals a little, even if the measurements are
+  // independent.
+  const double correlation =
+      shared_squares / (scatter * scatter - own_squares) - 1.0 / std::pow(count - 1.0, 2);
+  const double freedom =
+      std::max(1.0, 1.0 / std::max(correlation, 0.5 / static_cast<double>(mean.size())));
+  return sigma_of_f(dot(mean, mean) / scatter * (count - 1.0) / count, freedom,
+                    freedom * (count - 1.0));
+}
+
+/// The pulse of one part of a fold, and the weights that it suggests for the other harmonics.
+class PartTest {
+ public:
+  PartTest(const SubintHarmonics& fold, int parts)
+      : fold_(fold),
+        parts_(parts),
+        noise_(fold.noise()),
+        pulse_(multiples_of(whitened(fold.sum(), noise_), parts)) {
+    pulse_.resize(std::min<std::size_t>(pulse_.size(), useful_harmonics(pulse_) + 1));
+    shares_ = signal_shares(pulse_);
+    count_ = std::min(parts * static_cast<int>(pulse_.size()), static_cast<int>(noise_.size()));
+    std::vector<double> strengths;
+    const double scale =
+        std::sqrt(2.0 * static_cast<double>(fold.subints.size()) / dot(pulse_, pulse_));
+    for (const Harmonics& subint : fold.subints) {
+      strengths.push_back(scale * dot(pulse_, multiples_of(whitened(subint, noise_), parts)));
+    }
+    weights_ = matched_weights(strengths);
+  }
+
+  double snr() const { return std::sqrt(2.0 * dot(pulse_, pulse_)); }
+
+  /// Another signal may happen to lie at one of the harmonics. A pulse would raise several.
+  bool is_one_stray_line() const {
+    constexpr std::size_t kMinHarmonics = 4;
+    const Harmonics sum = whitened(fold_.sum(), noise_);
+    double highest = 0.0;
+    double rest = 0.0;
+    double lines = -1.0;
+    for (int k = 1; k <= count_; ++k) {
+      if (const double excess = std::norm(sum[k - 1]) - 1.0; k % parts_ != 0) {
+        rest += std::min(highest, excess);
+        highest = std::max(highest, excess);
+        lines += 1.0;
+      }
+    }
+    return pulse_.size() >= kMinHarmonics && highest > 10.0 * std::max(rest, std::sqrt(lines));
+  }
+
+  double sigma_of_shape() const {
+    return test([this](const Harmonics& subint) {
+      Harmonics others;
+      for (int k = 1; k <= count_; ++k) {
+        if (k % parts_ != 0) {
+          others.push_back(subint[k - 1] * std::sqrt(shares_[nearest(k)] / noise_[k - 1]));
+        }
+      }
+      return others;
+    });
+  }
+
+  /// Harmonics whose numbers differ by a multiple of `parts` measure the same pattern of heights.
+  double sigma_of_height() const {
+    const double peak_turns = peak() / parts_;
+    Harmonics filter(count_);
+    for (int k = 1; k <= count_; ++k) {
+      const std::size_t near = nearest(k);
+      const double height =
+          shares_[near] * std::abs(pulse_[near]) * std::sqrt(noise_[(near + 1) * parts_ - 1]);
+      filter[k - 1] = std::polar(height / noise_[k - 1], 2.0 * std::numbers::pi * k * peak_turns);
+    }
+    return test([&](const Harmonics& subint) {
+      Harmonics patterns(parts_ / 2);
+      for (int k = 1; k <= count_; ++k) {
+        const int rest = k % parts_;
+        const std::complex<double> value = subint[k - 1] * filter[k - 1];
+        if (rest != 0 && 2 * rest <= parts_) {
+          patterns[rest - 1] += value;
+        }
+        if (2 * rest >= parts_) {
+          patterns[parts_ - rest - 1] += std::conj(value);
+        }
+      }
+      return patterns;
+    });
+  }
+
+ private:
+  /// The index in pulse_ of the multiple nearest to harmonic k.
+  std::size_t nearest(int k) const { return std::max((k + parts_ / 2) / parts_, 1) - 1; }
+
+  /// The phase within a part at which the pulse is highest.
+  double peak() const {
+    const auto height = [this](double turns) {
+      double sum = 0.0;
+      for (std::size_t i = 0; i < pulse_.size(); ++i) {
+        sum += shares_[i] * (pulse_[i] * std::polar(1.0, 2.0 * std::numbers::pi *
+                                                             static_cast<double>(i + 1) * turns))
+                                .real();
+      }
+      return sum;
+    };
+    const int steps = 2 * static_cast<int>(pulse_.size());
+    return maximise(height, 0.0, 0.5 / steps, steps);
+  }
+
+  template <class Measure>
+  double test(const Measure& measure) const {
+    std::vector<Harmonics> measured(fold_.subints.size());
+    std::ranges::transform(fold_.subints, measured.begin(), measure);
+    return sigma_of_mean(std::move(measured), weights_);
+  }
+
+  const SubintHarmonics& fold_;
+  int parts_;
+  std::vector<double> noise_;    // [k - 1] of the fold.
+  Harmonics pulse_;              // Its useful harmonics, whitened.
+  std::vector<double> shares_;   // For each of those.
+  std::vector<double> weights_;  // [subint]
+  int count_ = 0;                // The harmonics of the fold that are tested.
+};
+
+}  // namespace
+
+bool parts_differ(const SubintHarmonics& fold, int parts) {
+  if (std::ssize(fold.subints.front()) < parts) {
+    return false;
+  }
+  const PartTest test(fold, parts);
+  // In a bright pulsar, a real difference would rarely be so slight that it only just shows.
+  const double caution = 3.0 * std::log(std::max(1.0, test.snr() / 10.0));
+  const auto exceeds = [&](double sigma, double least) {
+    return sigma > std::sqrt(least * least + caution);
+  };
+  return !test.is_one_stray_line() &&
+         (exceeds(test.sigma_of_height(), parts == 2 ? kMinSigmaOfInterpulse : kMinSigma) ||
+          exceeds(test.sigma_of_shape(), kMinSigma));
+}
+
+int periods_in(const SubintHarmonics& fold) {
+  const Harmonics pulse = whitened(fold.sum(), fold.noise());
+  // A true multiple explains the signal about as well as all the harmonics do, or better.
+  constexpr double kLeastShare = 0.8;
+  const double least = kLeastShare * pulse_likelihood(pulse);
+  for (int periods = std::min<int>(kMaxPeriods, static_cast<int>(pulse.size())); periods > 1;
+       --periods) {
+    if (pulse_likelihood(multiples_of(pulse, periods)) > least && !parts_differ(fold, periods)) {
+      return periods;
+    }
+  }
+  return 1;
+}
+
+}  // namespace stretto

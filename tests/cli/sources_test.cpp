@@ -1,0 +1,165 @@
+// One pulsar, one row: psrsearch's default cleaning and grouping, and what the other tools spare.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "stretto/formats/rfi/mask_files.hpp"
+#include "support/candidate_table.hpp"
+#include "support/messages.hpp"
+#include "support/process.hpp"
+
+namespace stretto::test {
+namespace {
+
+constexpr double kDuration_s = 32.768;
+
+void simulate(const ScratchFolder& folder, const std::string& signals) {
+  run_ok(folder, words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 " + signals));
+}
+
+std::vector<Row> search(const ScratchFolder& folder, const std::string& options = "") {
+  run_ok(folder, words_of("psrsearch s.fil -o out -nobary -zmax 0 -dmstep 3 -hidm 90 " + options));
+  return read_rows(folder / "out");
+}
+
+void check_is(const Row& row, double period_s, double dm) {
+  CHECK(std::abs(1.0 / number(row, "period_s") - 1.0 / period_s) < 0.2 / kDuration_s);
+  CHECK(std::abs(number(row, "period_s") - period_s) < 4.0 * number(row, "period_error_s"));
+  CHECK(std::abs(number(row, "dm") - dm) < 4.0 * number(row, "dm_error"));
+  CHECK(row.at("nature") == "dispersed");
+}
+
+}  // namespace
+
+TEST_CASE("a bright pulsar has one row, and its harmonics are set aside with their reason") {
+  const ScratchFolder folder;
+  simulate(folder, "-period 0.0893 -dm 68 -snr 1000 -duty 0.025");
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 1);
+  check_is(rows[0], 0.0893, 68.0);
+  CHECK(number(rows[0], "dm_error") < 0.2);
+  CHECK_HAS(read_file(folder / "out/report.html"), "a harmonic or sidelobe of 89.3");
+  const std::string json = read_file(folder / "out/candidates.json");
+  CHECK_HAS(json, R"("reason":"harmonic")");
+  CHECK_FALSE(contains(json, R"("reason":"duplicate")"));
+  // Without a fold, as in sift, its search's harmonics explain the rest.
+  CHECK(search(folder, "--fold 0").size() == 1);
+}
+
+TEST_CASE("an interpulse does not halve the period") {
+  const ScratchFolder folder;
+  simulate(folder,
+           "-period 0.1971 -dm 60 -snr 40 -duty 0.03 --pulsar "
+           "period=0.1971,dm=60,snr=26,duty=0.03,phase=0.5");
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 1);
+  check_is(rows[0], 0.1971, 60.0);
+  CHECK_HAS(read_file(folder / "out/candidates.json"), R"("search_period_s":0.0985)");
+}
+
+TEST_CASE("two pulsars of one cluster have a row each, even near a ratio of 3 to 2") {
+  const ScratchFolder folder;
+  const double second_s = 1.0 / (1.5 / 0.0371 + 0.8 / kDuration_s);
+  simulate(folder,
+           fmt::format(
+               "-period 0.0371 -dm 30 -snr 40 -duty 0.08 --pulsar period={},dm=30,snr=22,duty=0.08",
+               second_s));
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 2);
+  check_is(rows[0], 0.0371, 30.0);
+  CHECK(number(rows[1], "period_s") == doctest::Approx(second_s).scale(0).epsilon(1e-4));
+}
+
+TEST_CASE("hum and tones leave no row, whether they are zapped or judged from their folds") {
+  const ScratchFolder folder;
+  simulate(folder,
+           "-period 0.0332 -dm 45 -snr 20 -duty 0.08 --hum freq=60,snr=25 --hum "
+           "freq=13.7,snr=40,duty=0.1 "
+           "--badband low=1300,high=1315,rms=0.04,period=0.0113");
+  for (const std::string mode : {"full", "none"}) {
+    const std::vector<Row> rows = search(folder, "--fold 1 --clean " + mode);
+    REQUIRE(!rows.empty());
+    check_is(rows[0], 0.0332, 45.0);
+    CHECK(search(folder, "--clean " + mode).size() == 1);
+    CHECK(contains(read_file(folder / "out/report.html"),
+                   "interference: DM 0 fits clearly better") == (mode == "none"));
+    std::filesystem::remove_all(folder / "out");
+  }
+}
+
+TEST_CASE("a slow signal whose DM cannot be told from 0 is kept, and the list says so") {
+  const ScratchFolder folder;
+  simulate(folder, "-period 0.83 -dm 8 -snr 25 -duty 0.4");
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 1);
+  CHECK(rows[0].at("nature") == "undecided");
+  CHECK_HAS(read_file(folder / "out/report.html"), "DM cannot be told from 0");
+}
+
+TEST_CASE("a single bright burst makes no periodic source") {
+  const ScratchFolder folder;
+  simulate(folder,
+           "--pulse time=9,dm=50,width=0.004,snr=400 --pulse time=9.3,dm=50,width=0.004,snr=100");
+  CHECK(search(folder).empty());
+}
+
+TEST_CASE(
+    "the default mask and clipping of the tools with PRESTO's names spare what is dispersed") {
+  const ScratchFolder folder;
+  const auto series = [&](const std::string& options) {
+    run_ok(folder, words_of("prepdata -nobary -dm 26.8 -o s s.fil " + options));
+    return read_file(folder / "s.dat");
+  };
+  for (const char* signal : {"-period 0.7145 -dm 26.8 -snr 1000 -duty 0.01",
+                             "-period 0.00573 -dm 26.8 -snr 500 -duty 0.1",
+                             "--pulse time=9,dm=26.8,width=0.003,snr=300"}) {
+    INFO(signal);
+    simulate(folder, std::string(signal) + " -nbits 32");
+    run_ok(folder, words_of("rfifind -time 2 -o s s.fil"));
+    CHECK(read_mask(folder / "s_rfifind.mask").masked_fraction() == 0.0);
+    const std::string mask = read_file(folder / "s_rfifind.mask");
+    run_ok(folder, words_of("rfifind -nocompute -o s s.fil"));
+    CHECK(read_file(folder / "s_rfifind.mask") == mask);
+    const std::size_t recorded = 4 * 65000;
+    CHECK(series("").compare(0, recorded, series("-noclip"), 0, recorded) == 0);
+  }
+  simulate(folder, "--burst time=9,width=0.003,snr=300 -nbits 32");
+  CHECK(series("").compare(0, 4 * 65000, series("-noclip"), 0, 4 * 65000) != 0);
+}
+
+TEST_CASE("prepfold --clean full takes a tone out of the fold of a pulsar near it") {
+  const ScratchFolder folder;
+  // The hum lies 3 bins from the pulsar's second harmonic.
+  simulate(folder, fmt::format("-period 0.04 -dm 40 -snr 20 -duty 0.1 --hum freq={},snr=200",
+                               50.0 + 3.0 / kDuration_s));
+  const auto fold = [&](const std::string& mode) {
+    const Words row = words_of(
+        run_ok(folder,
+               words_of("prepfold -topo -p 0.04 -dm 40 -nopdsearch --plots none s.fil --clean " +
+                        mode))
+            .out);
+    return std::stod(row.at(row.size() - 5));  // The refined DM.
+  };
+  CHECK(std::abs(fold("full") - 40.0) < 2.0);
+  CHECK(std::abs(fold("presto") - 40.0) > 5.0);
+}
+
+TEST_CASE("psrsearch measures interference again if its file is damaged, and keeps its passes") {
+  const ScratchFolder folder;
+  simulate(folder, "--hum freq=60,snr=25 --burst time=3,width=0.002,snr=100");
+  search(folder);
+  const std::string saved = read_file(folder / "out/interference.bin");
+  CHECK_HAS(read_file(folder / "out/report.html"), "<dd>1 zapped");
+  CHECK_HAS(read_file(folder / "out/report.html"), "<dd>1 blanked");
+  std::string damaged = saved;
+  damaged[saved.size() / 2] ^= 1;
+  write_file(folder / "out/interference.bin", damaged);
+  const Outcome outcome =
+      run_ok(folder, words_of("psrsearch s.fil -o out -nobary -zmax 0 -dmstep 3 -hidm 90"));
+  CHECK_HAS(outcome.err, "interference.bin: is damaged; it is made again");
+  CHECK_HAS(outcome.err, "31 of 31");
+  CHECK(read_file(folder / "out/interference.bin") == saved);
+}
+
+}  // namespace stretto::test
