@@ -38,9 +38,9 @@ double spread_of(const Cells& values) {
 template <class Test>
 void flag_where(Flagging& flagging, CellFlag flag, const Test& fails) {
   for (std::size_t i = 0; i < flagging.flags.size(); ++i) {
-if (fails(i)) {
-flagging.flags[i] |= flag;
-}
+    if (fails(i)) {
+      flagging.flags[i] |= flag;
+    }
   }
 }
 
