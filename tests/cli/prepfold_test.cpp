@@ -263,9 +263,8 @@ TEST_CASE("prepfold takes a candidate's epoch and frame from its own search") {
   run_ok(folder,
          words_of("fakepsr -o r.fil -nchan 16 -nsamp 131072 -dt 256e-6 -period 0.00576 -dm 20 "
                   "-snr 50 -duty 0.15 -accel 200000"));
-  const std::string prepdata =
-      "prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil --telescope GBT --ra 12:00:00 "
-      "--dec 10:00:00 ";
+  const std::string place = " --telescope GBT --ra 12:00:00 --dec 10:00:00 ";
+  const std::string prepdata = "prepdata -dm 20 -start 0.5 -numout 50000 -o s r.fil" + place;
   for (const std::string frame : {"-nobary", ""}) {
     CAPTURE(frame);
     run_ok(folder, words_of(prepdata + frame));

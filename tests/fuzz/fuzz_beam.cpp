@@ -2,6 +2,7 @@
 #include "stretto/base/digest.hpp"
 #include "stretto/formats/beam/pass_file.hpp"
 #include "stretto/formats/beam/search_record.hpp"
+#include "stretto/formats/rfi/interference_file.hpp"
 
 namespace stretto::fuzz {
 namespace {
@@ -14,9 +15,13 @@ void parse(std::string_view text) {
   }
   // The checksum is added here, or nothing would get past it.
   const std::uint64_t checksum = Digest().add(text).value();
-  const SavedPass saved = parse_pass(
-      std::string(text).append(reinterpret_cast<const char*>(&checksum), sizeof checksum), "x.pass",
-      {"accel", std::vector(8, 32.0)});
+  const std::string file =
+      std::string(text).append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+  if (text.starts_with("stretto-interference")) {
+    parse_interference(file, "interference.bin", 7);
+    return;
+  }
+  const SavedPass saved = parse_pass(file, "x.pass", {"accel", std::vector(8, 32.0)});
   if (text[std::string_view("stretto-pass").size()] == 1) {
     return;  // Version 1 is written again as a later one, of another length.
   }

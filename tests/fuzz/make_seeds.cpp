@@ -112,9 +112,9 @@ Seeds accel_seeds() {
 
 Seeds sifted_seeds() {
   CandidateList list;
-  list.add({30.0, {0.0, 32.0, Mjd{59000, 0.5}, true}, 0.001, "a_ACCEL_0"},
+  list.add({30.0, {0.0, 32.0, Mjd{59000, 0.5}, true}, 0.001, 1e-3, "a_ACCEL_0"},
            to_candidates(candidates(), 32.0));
-  list.add({31.0, {0.0, 32.0}, 0.001, "b_ACCEL_0"}, to_candidates(candidates(), 32.0));
+  list.add({31.0, {0.0, 32.0}, 0.001, 1e-3, "b_ACCEL_0"}, to_candidates(candidates(), 32.0));
   sift(list, {});
   return {format_sifted_list(list), format_sift_json(list, {})};
 }

@@ -43,7 +43,7 @@ Figure mask_page(const RawShape& shape, const std::vector<std::uint8_t>& flags) 
   const int channels = shape.layout.channels;
   const CellGrid grid{channels, std::ssize(flags) / channels, 100};
   const std::vector ones(grid.cells(), 1.0F);
-  const Baseline level{1.0F, 1.0F, std::vector(channels, 1.0F), {}};
+  const Baseline level{1.0F, 1.0F, std::vector(channels, 1.0F), {}, {}};
   const Flagging flagging{flags, {}, 20.0, level, level};
   return rfi_figure("x", {}, shape, {grid, ones, ones, ones}, flagging,
                     make_mask(grid, flagging, {}, shape, {}));
