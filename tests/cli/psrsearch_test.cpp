@@ -238,7 +238,7 @@ TEST_CASE("psrsearch lets the fold save a nearby pulsar from the low-DM test, an
   run_ok(folder,
          words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -period 0.253 -dm 2.97 "
                   "-snr 100 -duty 0.04 --hum freq=50,snr=60"));
-  const Words command = words_of("psrsearch s.fil -o out -dmstep 6 -hidm 60 -zmax 0 --fold");
+  const Words command = words_of("psrsearch s.fil -o out -dmstep 9 -hidm 63 -zmax 0 --fold");
   const auto is_pulsar = [](const Row& row) {
     return std::abs(number(row, "period_s") - 0.253) < 1e-3 && row.at("near_dm_zero") == "false";
   };
@@ -282,7 +282,8 @@ TEST_CASE("psrsearch does not list noise that gets its hits by coincidence") {
   const ScratchFolder folder;
   run_ok(folder, words_of("fakepsr -dt 256e-6 -nsamp 32768 -nchan 32 -seed 104 -o s.fil"));
   const Words command = words_of(
-      "psrsearch s.fil -o out --fold 0 -nobary -nomask -zmax 20 -numdms 300 -dmstep 10 -flo 300 "
+      "psrsearch s.fil -o out --fold 0 -nobary --clean none -zmax 20 -numdms 300 -dmstep 10 -flo "
+      "300 "
       "-fhi 400");
   run_ok(folder, command);
   CHECK(read_rows(folder / "out").empty());

@@ -33,9 +33,9 @@ bool copy_first_release(const ScratchFolder& folder) {
   return true;
 }
 
-Words search_into(const std::string& results) {
+Words search_into(const std::string& results, const std::string& folds = "1") {
   return {"psrsearch", "obs.fil", "-o", results,  "-nobary", "-hidm",
-          "60",        "-zmax",   "20", "--fold", "1",       "--pulses"};
+          "60",        "-zmax",   "20", "--fold", folds,     "--pulses"};
 }
 
 }  // namespace
@@ -47,35 +47,41 @@ TEST_CASE("a finished search of the first release is listed, folded and reported
   }
   const auto stored = [&] {
     std::string all;
-    for (const char* name : {"search.json", "candidates.txt", "pulses.txt",
-                             "mask/beam_rfifind.mask", "passes/000000-000059.pass"}) {
+    for (const char* name :
+         {"search.json", "pulses.txt", "mask/beam_rfifind.mask", "passes/000000-000059.pass"}) {
       all += read_file(folder / "finished" / name);
     }
     return all;
   };
   const std::string before = stored();
-  fs::copy(folder / "finished/candidates.json", folder / "released.json");
+  const std::string released_list = read_file(folder / "finished/candidates.txt");
   for (const char* name : {"candidates.txt", "pulses.txt", "folds"}) {
     fs::remove_all(folder / "finished" / name);
   }
   const Outcome outcome = run_ok(folder, search_into("finished"));
-  CHECK_HAS(outcome.err, "resuming: 90 of 90");
+  CHECK_HAS(outcome.err, "is listed from what that found");
   CHECK_FALSE(contains(outcome.err, "warning"));
   CHECK(stored() == before);
   CHECK_HAS(read_file(folder / "finished/report.html"), "folds/obs_DM40.00_ACCEL_Cand_1.pfd");
-  run_ok(folder,
-         {"psrdiff", "--standard", "identical", "released.json", "finished/candidates.json"});
+  // Without folds, and by the rules of that release, the list is the one that it made.
+  run_ok(folder, search_into("finished", "0") + words_of("--strict-low-dm"));
+  CHECK(read_file(folder / "finished/candidates.txt") == released_list);
 
   Words other = search_into("finished");
   other.insert(other.end(), {"-numharm", "4"});
   CHECK_HAS(run(folder, other).err, "accel numharm was '8', and is now '4'");
 }
 
-TEST_CASE("an unfinished search of the first release is finished") {
+TEST_CASE("an unfinished search of the first release is searched again, and keeps its passes") {
   const ScratchFolder folder;
   if (copy_first_release(folder)) {
-    CHECK_HAS(run_ok(folder, search_into("unfinished")).err, "resuming: 36 of 90");
-    run_ok(folder, {"psrdiff", "finished/candidates.json", "unfinished/candidates.json"});
+    const auto passes = [&] {
+      return std::distance(fs::directory_iterator(folder / "unfinished/passes"), {});
+    };
+    const auto before = passes();
+    CHECK_HAS(run_ok(folder, search_into("unfinished")).err, "so it is searched again");
+    CHECK(passes() == before);
+    CHECK_HAS(read_file(folder / "unfinished/candidates.txt"), "obs_DM40.00_ACCEL_20:1 ");
     CHECK_HAS(run_ok(folder, search_into("unfinished")).err, "resuming: 90 of 90");
   }
 }

@@ -134,9 +134,9 @@ TEST_CASE("psrsearch lists a pulse before the steps that clipping cuts in a drif
   run_ok(folder,
          {"fakepsr", "-dt", "256e-6", "-nsamp", "131072", "-nchan", "64", "--drift",
           "rms=1,timescale=2", "--pulse", "time=20,dm=150,width=0.002,snr=25", "-o", "x.fil"});
-  const Outcome outcome =
-      run_ok(folder, {"psrsearch", "x.fil", "-o", "out", "-nobary", "-nomask", "--fold", "0",
-                      "-numdms", "20", "-dmstep", "10", "-zmax", "0", "-numharm", "1", "--pulses"});
+  const Outcome outcome = run_ok(folder, {"psrsearch", "x.fil", "-o", "out", "-nobary", "-nomask",
+                                          "--fold", "0", "-numdms", "20", "-dmstep", "10", "-zmax",
+                                          "0", "-numharm", "1", "--pulses", "--clean", "presto"});
   CHECK_HAS(outcome.err, "listed as unconfirmed");
   CHECK_HAS(read_file(folder / "out/pulses.json"), R"("interference":true,"unconfirmed":true)");
   const std::vector<Row> rows = read_candidates(folder / "out/pulses.txt");

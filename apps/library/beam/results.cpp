@@ -63,8 +63,8 @@ class BeamFolder {
         input_(context.beam.raw(), cleaning_, context.beam.track()) {}
 
   std::vector<std::shared_ptr<const SourceEvidence>> examine(
-      std::span<const Candidate* const> candidates) const {
-    return shared(examine_sources(context_.machine.main, input_.data, candidates,
+      SourceFolder::Candidates candidates, SourceFolder::Candidates settled) const {
+    return shared(examine_sources(context_.machine.main, input_.data, candidates, settled,
                                   context_.config.list.sifting.low_dm),
                   candidates);
   }

@@ -68,6 +68,17 @@ std::vector<const Candidate*> BeamList::strongest_sources() const {
   return sources;
 }
 
+std::vector<const Candidate*> BeamList::settled_sources() const {
+  std::vector<const Candidate*> sources;
+  for (const Candidate& candidate : list_.all) {
+    if (candidate.evidence &&
+        (candidate.verdict == Verdict::kept || candidate.verdict == Verdict::interference)) {
+      sources.push_back(&candidate);
+    }
+  }
+  return sources;
+}
+
 bool BeamList::fold_best(const SourceFolder& folder) {
   const auto own = [this](const Candidate* candidate) -> Candidate& {
     return list_.all[candidate - list_.all.data()];
@@ -87,7 +98,7 @@ bool BeamList::fold_best(const SourceFolder& folder) {
     sources.resize(std::min(wanted + batch - kFirstBatch, sources.size()));
     std::erase_if(sources, is_done);
     sources.resize(std::min(batch, sources.size()));
-    const auto evidence = folder.examine(sources);
+    const auto evidence = folder.examine(sources, settled_sources());
     for (std::size_t i = 0; i < sources.size(); ++i) {
       own(sources[i]).evidence = evidence.at(i);
       if (!evidence[i]) {

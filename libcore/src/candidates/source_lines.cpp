@@ -23,6 +23,10 @@ double sidelobe(double distance) {
   return std::min(1.0, 1.0 / std::pow(std::numbers::pi * distance, 2));
 }
 
+bool is_suspect(const Candidate& candidate) {
+  return candidate.verdict == Verdict::low_dm || candidate.near_dm_zero;
+}
+
 double middle_s(const Stretch& stretch) {
   return 0.5 * (stretch.start_s + stretch.end_s);
 }
@@ -34,7 +38,6 @@ std::vector<SpectralLine> lines_of(const Candidate& candidate) {
   const double duration_s = candidate.stretch.duration_s();
   if (const auto& evidence = candidate.evidence; evidence && evidence->nature != Nature::absent) {
     const Spin& mean = evidence->phase.mean;
-    constexpr double kHarmonicsPerDuty = 0.6;  // A Gaussian pulse has 97% of its power below this.
     const auto count =
         std::min(static_cast<std::size_t>(std::ceil(kHarmonicsPerDuty / evidence->duty_cycle)),
                  evidence->harmonic_powers.size());
@@ -73,8 +76,10 @@ struct SourceLines::View {
     const double band_fraction = source.evidence ? source.evidence->band_fraction : 0.5;
     unsteadiness = source.evidence ? 1.0 / source.evidence->time_fraction - 1.0 : 0.1;
     // The fold of an alias finds a false DM, and the search of a slow pulsar a poor one.
-    const double apart_dm = std::min(std::abs(other.dm - source.best_dm()),
-                                     std::abs(other.best_dm() - source.best_dm()));
+    const auto apart = [&](double dm) {
+      return std::max({0.0, lines.low_dm_ - dm, dm - lines.high_dm_});
+    };
+    const double apart_dm = std::min(apart(other.dm), apart(other.best_dm()));
     smear_s = apart_dm * other.sweep_s_per_dm * band_fraction;
     least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
   }
@@ -106,7 +111,18 @@ struct SourceLines::View {
 };
 
 SourceLines::SourceLines(const Candidate& source)
-    : source_(&source), is_settled_(source.evidence && source.evidence->may_be_pulsar()) {
+    : source_(&source),
+      low_dm_(source.best_dm()),
+      high_dm_(source.best_dm()),
+      is_settled_(source.evidence && source.evidence->may_be_pulsar()) {
+  constexpr double kNearlyAsStrong = 0.8;
+  for (const Hit& hit : source.hits) {
+    if (!source.evidence &&
+        hit.single_trial_sigma > kNearlyAsStrong * source.scores.single_trial_sigma) {
+      low_dm_ = std::min(low_dm_, hit.dm);
+      high_dm_ = std::max(high_dm_, hit.dm);
+    }
+  }
   // Each line measures the fundamental, the better the stronger and the higher it is.
   double weights = 0.0;
   const std::vector<SpectralLine> lines = lines_of(source);
@@ -157,11 +173,12 @@ double SourceLines::reach(const View& view, const SpectralLine& line) const {
     constexpr double kSidebandBins = 32.0;
     const double sidebands = std::min(1.0, view.unsteadiness) /
                              std::max({1.0, distance, distance * distance / kSidebandBins});
-    return harmonic_power(harmonic) * view.dm_response(true_line.freq_hz) *
-           std::max(sidelobe(distance), sidebands) / std::max(1.0, 0.5 * spread);
+    return harmonic_power(harmonic) * std::max(sidelobe(distance), sidebands) /
+           std::max(1.0, 0.5 * spread);
   };
-  double reach = reach_at(line);
-  // Harmonics above the Nyquist frequency come back as aliases. Barycentring shifts those.
+  double reach = reach_at(line) * view.dm_response(line.freq_hz);
+  // Harmonics above the Nyquist frequency come back as aliases, which line up at other DMs too.
+  // Barycentring shifts them.
   for (int n = 1; n <= 2 && view.sample_rate_hz > 0.0; ++n) {
     const double rate_hz = n * view.sample_rate_hz;
     const double error_hz =
@@ -206,6 +223,10 @@ int SourceLines::best_divisor(const View& view, const std::vector<SpectralLine>&
 
 std::vector<double> SourceLines::reach(const Candidate& other,
                                        const std::vector<SpectralLine>& lines) const {
+  // Until it is folded, likely interference must not take a signal that peaks at a pulsar's DM.
+  if (!source_->evidence && is_suspect(*source_) && !is_suspect(other) && !other.dm_unresolved) {
+    return std::vector<double>(lines.size());
+  }
   const View view(*this, other);
   const int divisor = best_divisor(view, lines);
   std::vector<double> powers(lines.size());

@@ -39,6 +39,8 @@ class SourceLines {
   int best_divisor(const View& view, const std::vector<SpectralLine>& lines) const;
 
   const Candidate* source_;
+  double low_dm_;  // Its DM lies between these two, as far as is known.
+  double high_dm_;
   SpectralLine fundamental_;
   std::vector<double> powers_;  // [k - 1]
   double highest_power_ = 0.0;

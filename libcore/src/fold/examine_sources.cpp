@@ -8,9 +8,11 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "fold/fold_fit.hpp"
+#include "fold/stray_lines.hpp"
 #include "fold/true_period.hpp"
 #include "stretto/base/parallel.hpp"
 #include "stretto/base/significance.hpp"
@@ -28,6 +30,7 @@ constexpr double kBinsPerDuty = 4.0;
 constexpr std::array kLongerPeriods = {2, 3, 5, 7, 11, 13};
 /// With more sources than this, most are interference, so longer periods wait for the next reading.
 constexpr std::size_t kMaxEagerSources = 8;
+constexpr Index kMaxSubtracted = 5;
 constexpr double kMinTurns = 3.0;
 constexpr double kHopefulSigma = 3.5;
 
@@ -40,12 +43,41 @@ int bins_for(double wanted, double freq_hz, double sample_time_s) {
 
 /// Noise reaches about 4 sigma somewhere among a fold's trials. A real signal gives nearly the
 /// sigma that it had in the search.
-bool is_too_faint(const FoldFit& fit, const Candidate& candidate) {
+bool is_too_faint(double fold_sigma, const Candidate& candidate) {
   constexpr double kShare = 0.6;
   constexpr double kSearchThreshold = 8.0;
   const FourierCandidate& found = candidate.fourier();
-  return fit.sigma <
+  return fold_sigma <
          kShare * std::min(sigma_of_power(found.power, found.harmonics, 1.0), kSearchThreshold);
+}
+
+/// What a source showed before its period was multiplied.
+struct ShorterFold {
+  /// Whether a fold at the longer period holds the same signal.
+  bool is_within(const FoldFit& longer) const {
+    const std::vector<double>& now = longer.evidence.harmonic_powers;
+    const std::size_t count =
+        std::min({now.size() / periods, evidence.harmonic_powers.size(),
+                  static_cast<std::size_t>(std::ceil(kHarmonicsPerDuty / evidence.duty_cycle))});
+    double before = 0.0;
+    double after = 0.0;
+    for (std::size_t k = 1; k <= count; ++k) {
+      before += evidence.harmonic_powers[k - 1] - 1.0;
+      after += now[k * periods - 1] - 1.0;
+    }
+    return after >= 0.5 * before && longer.evidence.nature != Nature::brief;
+  }
+
+  int periods;
+  SourceEvidence evidence;
+};
+
+void add_stray(const SourceEvidence& evidence, const Candidate& candidate,
+               std::vector<StraySource>& strays) {
+  if (evidence.nature != Nature::absent && evidence.nature != Nature::brief) {
+    strays.push_back(
+        {evidence.phase.at_start(candidate.stretch.duration_s()), evidence.harmonic_powers});
+  }
 }
 
 /// The state of one source, from reading to reading.
@@ -75,12 +107,18 @@ class Source {
   }
 
   /// Takes the folds of targets(). Returns whether another reading is needed.
-  bool update(const FoldGeometry& geometry, const std::map<int, FoldCube>& folds,
-              double lowest_dm) {
+  bool update(const FoldGeometry& geometry, std::map<int, FoldCube>& folds,
+              std::span<const StraySource> stronger, double lowest_dm) {
+    for (auto& [periods, fold] : folds) {
+      subtract_sources(duration_s_, stronger, target_.spin.scaled(1.0 / periods), fold);
+    }
     const double folded_z = PhaseModel::from_start(target_.spin, duration_s_).mean.fdot_hz_s *
                             duration_s_ * duration_s_;
     const FoldFit fit = fit_fold(geometry, folds.at(1), folded_z, lowest_dm);
     const bool is_smeared = is_smeared_by(fit, geometry);
+    if (const auto before = std::exchange(shorter_, {}); before && !before->is_within(fit)) {
+      return false;  // The longer period belongs to another signal, so the evidence stands.
+    }
     take(fit);
     const bool is_absent = evidence_.nature == Nature::absent;
     // A signal that is too faint at this period may be a harmonic, and stronger at its own.
@@ -94,6 +132,7 @@ class Source {
     }
     if (const int periods = true_periods(geometry, folds, fit); periods > 1) {
       has_lengthened_ = true;
+      shorter_ = {periods, evidence_};
       change_period(periods, fit);
       return true;
     }
@@ -107,6 +146,7 @@ class Source {
     return !std::exchange(tries_longer_, true) || needs_bins || is_smeared;
   }
 
+  const Candidate& candidate() const { return candidate_; }
   const SourceEvidence& evidence() const { return evidence_; }
 
  private:
@@ -118,7 +158,8 @@ class Source {
     const double in_band = std::abs(std::max(fit.alignment.estimate.dm, 0.0) - target_.dm) *
                            target_.spin.freq_hz * geometry.delay_per_dm_s.front() /
                            geometry.subbands;
-    return std::max(in_time, in_band) * fit.mean_harmonic > kTolerated_turns;
+    return std::max(in_time, in_band) * fit.mean_harmonic > kTolerated_turns ||
+           fit.dm_error_of_folding > 0.5 * fit.evidence.dm_error;
   }
 
   void take(const FoldFit& fit) {
@@ -128,7 +169,9 @@ class Source {
     evidence_ = fit.evidence;
     evidence_.freq_error_hz = fit.r_error / duration_s_;
     evidence_.phase = PhaseModel::from_start(target_.spin, candidate_.stretch.duration_s());
-    if (is_too_faint(fit, candidate_) || !(target_.spin.lowest_freq_hz(duration_s_) > 0.0)) {
+    // Only a first fold is at the search's DM. A peak at another DM confirms nothing.
+    const double sigma = std::exchange(is_first_, false) ? fit.sigma_as_folded : fit.sigma;
+    if (is_too_faint(sigma, candidate_) || !(target_.spin.lowest_freq_hz(duration_s_) > 0.0)) {
       evidence_.nature = Nature::absent;
       evidence_.phase = candidate_.phase;
       evidence_.dm = candidate_.dm;
@@ -167,14 +210,16 @@ class Source {
   double duration_s_;
   FoldTarget target_;
   bool tries_longer_;
+  bool is_first_ = true;
   bool has_lengthened_ = false;
+  std::optional<ShorterFold> shorter_;  // Set if the last reading lengthened the period.
   SourceEvidence evidence_;
 };
 
 /// Folds the sources once, and returns those that need another reading.
 std::vector<Index> read_once(const Resources& resources, const FoldData& data, double lowest_dm,
                              std::span<const Index> waiting, std::span<Source> sources,
-                             std::span<Examination> results) {
+                             std::vector<StraySource> strays, std::span<Examination> results) {
   std::vector<FoldTarget> targets;
   std::vector<std::pair<Index, int>> owners;  // [target]: its place in `waiting`, and its periods.
   for (Index i = 0; i < std::ssize(waiting); ++i) {
@@ -198,15 +243,24 @@ std::vector<Index> read_once(const Resources& resources, const FoldData& data, d
     }
   }
   std::vector<Index> unsettled(waiting.size(), -1);
-  parallel_for(std::ssize(waiting), resources.threads, [&](Index i) {
+  const auto update = [&](Index i) {
     Source& source = sources[waiting[i]];
     if (folds[i].contains(1)) {
       const bool goes_on = resources.monitor.time(
-          "optimise", [&] { return source.update(geometry, folds[i], lowest_dm); });
+          "optimise", [&] { return source.update(geometry, folds[i], strays, lowest_dm); });
       unsettled[i] = goes_on ? waiting[i] : -1;
       results[waiting[i]] = source.evidence();
     }
-  });
+  };
+  // The strongest take turns, so that each can be subtracted from the folds of all the later ones.
+  Index done = 0;
+  for (Index i = 0; i < std::min(std::ssize(sources), kMaxSubtracted); ++i) {
+    if (done < std::ssize(waiting) && waiting[done] == i) {
+      update(done++);
+    }
+    add_stray(sources[i].evidence(), sources[i].candidate(), strays);
+  }
+  parallel_for(std::ssize(waiting) - done, resources.threads, [&](Index i) { update(done + i); });
   std::erase(unsettled, -1);
   return unsettled;
 }
@@ -215,7 +269,12 @@ std::vector<Index> read_once(const Resources& resources, const FoldData& data, d
 
 std::vector<Examination> examine_sources(const Resources& resources, const FoldData& data,
                                          std::span<const Candidate* const> candidates,
+                                         std::span<const Candidate* const> settled,
                                          double lowest_dm) {
+  std::vector<StraySource> strays;
+  for (const Candidate* source : settled) {
+    add_stray(*source->evidence, *source, strays);
+  }
   std::vector<Source> sources;
   sources.reserve(candidates.size());
   for (const Candidate* candidate : candidates) {
@@ -227,7 +286,7 @@ std::vector<Examination> examine_sources(const Resources& resources, const FoldD
   std::iota(waiting.begin(), waiting.end(), 0);
   for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
     resources.monitor.expect_pipelines(1);
-    waiting = read_once(resources, data, lowest_dm, waiting, sources, results);
+    waiting = read_once(resources, data, lowest_dm, waiting, sources, strays, results);
   }
   return results;
 }

@@ -97,22 +97,26 @@ class PulseModel {
   Harmonics pulse(double dm) const { return signal_.sum_at(dm, weights_); }
   double likelihood(double dm) const { return pulse_likelihood(pulse(dm)); }
 
-  /// From the curvature of the likelihood. It grows if the subbands' arrival times scatter more
-  /// than their noise explains.
-  double error(double dm) const {
-    const double step = 0.01 * dm_of_a_turn(signal_) / signal_.harmonics;
-    const double curvature =
-        (2.0 * likelihood(dm) - likelihood(dm - step) - likelihood(dm + step)) / (step * step);
+  /// How much more the subbands' arrival times scatter than their noise explains: a ratio of
+  /// variances, and at least 1.
+  double misfit(double dm) const {
     Harmonics slope = signal_.template_at(dm, weights_);
     for (int k = 1; k <= signal_.harmonics; ++k) {
       slope[k - 1] *= std::complex(0.0, 1.0 * k);
     }
     const std::vector<double> leads = signal_.overlaps(dm, slope);
     const double freedom = std::max(signal_.subbands() - 2, 1);
-    const double misfit =
-        std::inner_product(leads.begin(), leads.end(), leads.begin(), 0.0) / freedom -
-        std::sqrt(2.0 / freedom);
-    return curvature > 0.0 ? std::sqrt(std::max(1.0, misfit) / curvature) : HUGE_VAL;
+    return std::max(1.0,
+                    std::inner_product(leads.begin(), leads.end(), leads.begin(), 0.0) / freedom -
+                        std::sqrt(2.0 / freedom));
+  }
+
+  /// From the curvature of the likelihood, and the misfit.
+  double error(double dm) const {
+    const double step = 0.01 * dm_of_a_turn(signal_) / signal_.harmonics;
+    const double curvature =
+        (2.0 * likelihood(dm) - likelihood(dm - step) - likelihood(dm + step)) / (step * step);
+    return curvature > 0.0 ? std::sqrt(misfit(dm) / curvature) : HUGE_VAL;
   }
 
  private:
@@ -123,8 +127,21 @@ class PulseModel {
 struct Hypothesis {
   double scattering_turns;
   DmEstimate estimate;
-  double log_probability;
+  double log_likelihood;
+  double log_prior;
+  double misfit;
+  double log_probability = 0.0;
 };
+
+/// Sets the probabilities, and returns the best. A misfit that none of them removes is further
+/// noise, which weakens the evidence for one over another.
+Hypothesis weigh(std::vector<Hypothesis>& tried) {
+  const double misfit = std::ranges::min(tried, {}, &Hypothesis::misfit).misfit;
+  for (Hypothesis& one : tried) {
+    one.log_probability = one.log_likelihood / misfit + one.log_prior;
+  }
+  return std::ranges::max(tried, {}, &Hypothesis::log_probability);
+}
 
 Hypothesis try_scattering(const SubbandHarmonics& signal, const Alignment& plain, double turns,
                           double near_dm, double prior) {
@@ -132,7 +149,9 @@ Hypothesis try_scattering(const SubbandHarmonics& signal, const Alignment& plain
   const double dm = model.fit_dm(near_dm, 4);
   return {turns,
           {dm, model.error(dm)},
-          model.likelihood(dm) + log_symmetry(model.pulse(dm)) + std::log(prior)};
+          model.likelihood(dm) + log_symmetry(model.pulse(dm)),
+          std::log(prior),
+          model.misfit(dm)};
 }
 
 /// Tries no scattering, and times from far under the pulse's width to well over it.
@@ -147,7 +166,7 @@ std::vector<Hypothesis> try_scattering_times(const SubbandHarmonics& signal,
     tried.push_back(try_scattering(signal, plain, turns, tried.back().estimate.dm, kPrior));
   }
   // A bright pulsar's likelihood peaks between two of those times.
-  const Hypothesis best = std::ranges::max(tried, {}, &Hypothesis::log_probability);
+  const Hypothesis best = weigh(tried);
   if (best.scattering_turns > 0.0) {
     constexpr int kFine = 8;
     std::erase_if(tried, [&](const Hypothesis& one) {
@@ -171,16 +190,17 @@ ScatteredDm average(std::vector<Hypothesis> tried, const Alignment& fit, double 
   if (tried.empty()) {
     return {fit.estimate};
   }
-  const Hypothesis best = std::ranges::max(tried, {}, &Hypothesis::log_probability);
+  const Hypothesis best = weigh(tried);
   double total = 0.0;
   double unscattered = 0.0;
   double sum = 0.0;
   double squares = 0.0;
-  for (const auto& [turns, estimate, log_probability] : tried) {
-    const double weight = std::exp(log_probability - best.log_probability);
+  for (const Hypothesis& one : tried) {
+    const DmEstimate& estimate = one.estimate;
+    const double weight = std::exp(one.log_probability - best.log_probability);
     const double shift = estimate.dm - fit.estimate.dm;
     total += weight;
-    unscattered += turns == 0.0 ? weight : 0.0;
+    unscattered += one.scattering_turns == 0.0 ? weight : 0.0;
     sum += weight * shift;
     squares += weight * (shift * shift + estimate.error * estimate.error);
   }

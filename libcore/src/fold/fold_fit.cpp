@@ -90,6 +90,13 @@ SubbandHarmonics whitened_subbands(const FoldHarmonics& fold, const FoldFit& fit
   return subbands;
 }
 
+double sigma_of(const Harmonics& pulse) {
+  const int count = useful_harmonics(pulse);
+  return sigma_of_power(std::accumulate(pulse.begin(), pulse.begin() + count, 0.0,
+                                        [](double sum, auto one) { return sum + std::norm(one); }),
+                        count, 1.0);
+}
+
 /// Sets the S/N and the width of the pulse.
 void measure_pulse(FoldFit& fit) {
   const Harmonics sum = fit.subints.sum();
@@ -105,7 +112,7 @@ void measure_pulse(FoldFit& fit) {
     excess += own;
     moment += own * k * k;
   }
-  fit.sigma = sigma_of_power(power, count, 1.0);
+  fit.sigma = sigma_of(pulse);
   fit.mean_harmonic = excess > 0.0 ? std::sqrt(moment / excess) : 1.0;
   constexpr double kGaussianDutyTimesHarmonic = 0.265;
   fit.evidence.duty_cycle = kGaussianDutyTimesHarmonic / fit.mean_harmonic;
@@ -146,9 +153,9 @@ Nature nature_of(const DispersionEvidence& dispersion, const SourceEvidence& evi
   constexpr Index kMinSubints = 8;
   constexpr double kMostOfTheFlux = 0.75;
   constexpr double kNarrowBand = 0.2;
-  // In a tenth of the band, a slight misfit of any kind can pass for a DM of a few.
+  // In a sliver of the band, a slight misfit of any kind can pass for a DM of a few.
   const bool is_barely_dispersed =
-      dispersion.band_fraction < 0.6 * kNarrowBand && evidence.dm < 5.0 * evidence.dm_error;
+      dispersion.band_fraction < 0.75 * kNarrowBand && evidence.dm < 5.0 * evidence.dm_error;
   if (dispersion.is_interference() || is_barely_dispersed) {
     return dispersion.band_fraction < kNarrowBand ? Nature::narrow_band : Nature::undispersed;
   }
@@ -179,6 +186,7 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double fold
     fit.subints = subints.turned(fit.offset);
   };
   fit_spin(SpinFitter(subints).scan());
+  fit.sigma_as_folded = sigma_of(whitened(fit.subints.sum(), fit.subints.noise()));
 
   // The candidate may be a sidelobe in DM, more than half a turn from its signal.
   SubbandHarmonics subbands = whitened_subbands(harmonics, fit);
@@ -198,8 +206,13 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double fold
   // Rounding the channels' delays to whole samples limits the accuracy for a bright pulsar.
   constexpr double kRoundingError = 0.03;
   evidence.dm = std::max(corrected.estimate.dm, 0.0);
-  evidence.dm_error = std::hypot(corrected.estimate.error, kRoundingError * geometry.sample_time_s /
-                                                               geometry.delay_per_dm_s.front());
+  // A signal that is uneven within a subband is not at the subband's centre. That leaves part of
+  // any change from the folded DM unknown, and more so the fewer subbands it fills.
+  fit.dm_error_of_folding = std::abs(evidence.dm - fold.spec.dm) /
+                            std::pow(dispersion.band_fraction * harmonics.subbands(), 1.5);
+  evidence.dm_error =
+      std::hypot(corrected.estimate.error, fit.dm_error_of_folding,
+                 kRoundingError * geometry.sample_time_s / geometry.delay_per_dm_s.front());
   evidence.scattering_s = corrected.scattering_s;
   evidence.log10_odds_dm_zero = dispersion.log_odds_dm_zero / std::numbers::ln10;
   evidence.band_fraction = dispersion.band_fraction;

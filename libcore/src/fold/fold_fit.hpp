@@ -11,8 +11,11 @@ struct FoldFit {
   SpinOffset offset;
   double r_error = 0.0;
   Alignment alignment;
-  SubintHarmonics subints;     ///< At the best spin and DM.
-  double sigma = 0.0;          ///< For a single trial, against the noise that the fold has.
+  SubintHarmonics subints;       ///< At the best spin and DM.
+  double sigma = 0.0;            ///< For a single trial, against the noise that the fold has.
+  double sigma_as_folded = 0.0;  ///< The same, before the DM is fitted.
+  /// The part of the DM's error that a fold at the right DM would not have.
+  double dm_error_of_folding = 0.0;
   double mean_harmonic = 1.0;  ///< The root mean square of k, weighted by power.
   /// Its phase and its frequency's error are not set, and its nature is never `absent`.
   SourceEvidence evidence = {};

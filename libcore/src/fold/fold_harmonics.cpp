@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "base/order_statistics.hpp"
 #include "base/profile_harmonics.hpp"
@@ -105,6 +106,38 @@ void add_turned(std::span<const std::complex<double>> from, double turns,
   }
 }
 
+/// Finds the variance of the white noise in a short series that also holds sinusoids. A bright line
+/// far from a harmonic shakes the subints in that way, but cancels in their sum.
+class CosineTransform {
+ public:
+  explicit CosineTransform(Index size) {
+    const auto count = static_cast<double>(size);
+    for (Index j = 1; j < size; ++j) {
+      for (Index i = 0; i < size; ++i) {
+        cosines_.push_back(
+            std::sqrt(2.0 / count) *
+            std::cos(std::numbers::pi * static_cast<double>(j) * (time_of_subint(i, size) + 0.5)));
+      }
+    }
+  }
+
+  double noise_variance(std::span<const double> values) const {
+    constexpr double kMedianSquare = 0.455;  // Of a unit Gaussian.
+    constexpr double kLine = 9.0;
+    constexpr double kMeanBelowLine = 0.94;
+    std::vector<double> powers;
+    for (auto row = cosines_.begin(); row != cosines_.end(); row += std::ssize(values)) {
+      powers.push_back(std::pow(std::inner_product(values.begin(), values.end(), row, 0.0), 2));
+    }
+    const double limit = kLine * median(powers) / kMedianSquare;
+    std::erase_if(powers, [=](double power) { return power > limit; });
+    return moments_of(powers).mean / kMeanBelowLine;
+  }
+
+ private:
+  std::vector<double> cosines_;  // [frequency - 1][sample]
+};
+
 }  // namespace
 
 SubintHarmonics SubintHarmonics::turned(const SpinOffset& offset) const {
@@ -132,17 +165,17 @@ std::vector<double> SubintHarmonics::noise() const {
   if (std::ssize(subints) < kMinSubints) {
     return noise;
   }
-  // Only the part in quadrature to the signal counts, so that nulling and scintillation do not.
+  const CosineTransform transform(std::ssize(subints));
   std::vector<float> own(total.size());
+  std::vector<double> quadrature(subints.size());
   for (std::size_t k = 0; k < total.size(); ++k) {
+    // Only the part in quadrature to the signal counts, so that nulling and scintillation do not.
     const std::complex<double> back = std::polar(1.0, -std::arg(total[k]));
-    double squares = 0.0;
-    for (std::size_t i = 1; i < subints.size(); ++i) {
-      squares += std::pow(((subints[i][k] - subints[i - 1][k]) * back).imag(), 2);
-    }
-    own[k] = static_cast<float>(squares * count / (count - 1.0));
+    std::ranges::transform(subints, quadrature.begin(),
+                           [&](const Harmonics& subint) { return (subint[k] * back).imag(); });
+    own[k] = static_cast<float>(2.0 * count * transform.noise_variance(quadrature));
   }
-  // Differences have about two thirds of a degree of freedom each.
+  // Leaving out the lines costs about a third of the degrees of freedom.
   const double limit = 1.0 + 3.0 * std::sqrt(3.0 / (count - 1.0));
   const double pooled_limit = std::sqrt(limit);
   const std::vector<float> pooled = running_median(own, kPooledReach);

@@ -32,7 +32,7 @@ struct SubintHarmonics {
   SubintHarmonics turned(const SpinOffset& offset) const;
   /// The sum of turned(), for up to `count` harmonics.
   Harmonics sum(const SpinOffset& offset = {}, Index count = kMaxFoldBins) const;
-  /// [k - 1]: the power of the noise in sum(), from the scatter between neighbouring subints. It is
+  /// [k - 1]: the power of the noise in sum(), from the scatter between subints. It is
   /// exactly 1 where white noise explains that scatter.
   std::vector<double> noise() const;
   SubintHarmonics whitened(std::span<const double> noise) const;

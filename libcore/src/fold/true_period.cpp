@@ -4,6 +4,7 @@
 #include "fold/true_period.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -100,21 +101,29 @@ class PartTest {
 
   double snr() const { return std::sqrt(2.0 * dot(pulse_, pulse_)); }
 
-  /// Another signal may happen to lie at one of the harmonics. A pulse would raise several.
-  bool is_one_stray_line() const {
+  /// Another signal may happen to lie at one of the harmonics, and its own harmonics at multiples
+  /// of that one. A pulse would raise the harmonics between them too.
+  bool is_stray_signal() const {
     constexpr std::size_t kMinHarmonics = 4;
     const Harmonics sum = whitened(fold_.sum(), noise_);
-    double highest = 0.0;
-    double rest = 0.0;
-    double lines = -1.0;
-    for (int k = 1; k <= count_; ++k) {
-      if (const double excess = std::norm(sum[k - 1]) - 1.0; k % parts_ != 0) {
-        rest += std::min(highest, excess);
-        highest = std::max(highest, excess);
-        lines += 1.0;
+    const auto is_confined = [&](const auto& is_on_it) {
+      std::array<double, 2> others{};  // [whether on it]: the power beyond noise.
+      std::array<double, 2> multiples{};
+      double lines_off = 0.0;
+      for (int k = 1; k <= count_; ++k) {
+        (k % parts_ != 0 ? others : multiples)[is_on_it(k) ? 1 : 0] += std::norm(sum[k - 1]) - 1.0;
+        lines_off += k % parts_ != 0 && !is_on_it(k) ? 1.0 : 0.0;
+      }
+      // An interpulse also favours every other harmonic, but the multiples share that pattern.
+      return others[1] > 10.0 * std::max(others[0], std::sqrt(lines_off)) &&
+             multiples[0] > 0.25 * multiples[1];
+    };
+    for (int line = 2; line <= count_; ++line) {
+      if (is_confined([=](int k) { return k % line == 0; })) {
+        return true;
       }
     }
-    return pulse_.size() >= kMinHarmonics && highest > 10.0 * std::max(rest, std::sqrt(lines));
+    return pulse_.size() >= kMinHarmonics && is_confined([](int k) { return k == 1; });
   }
 
   double sigma_of_shape() const {
@@ -202,7 +211,7 @@ bool parts_differ(const SubintHarmonics& fold, int parts) {
   const auto exceeds = [&](double sigma, double least) {
     return sigma > std::sqrt(least * least + caution);
   };
-  return !test.is_one_stray_line() &&
+  return !test.is_stray_signal() &&
          (exceeds(test.sigma_of_height(), parts == 2 ? kMinSigmaOfInterpulse : kMinSigma) ||
           exceeds(test.sigma_of_shape(), kMinSigma));
 }

@@ -1,6 +1,7 @@
 #include "stretto/spectrum/find_interference.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <set>
@@ -74,6 +75,22 @@ Blank blank_for(const SubbandSeries& series, const Burst& burst, const SubbandGr
   return blank;
 }
 
+/// Whether a burst fills the band, and the odds that it is interference are under a million to 1.
+bool is_close_call(const DispersionEvidence& burst) {
+  return burst.fits_dm_zero && burst.band_fraction > 0.4 && burst.log_odds_dm_zero < std::log(1e6);
+}
+
+/// Noise makes a few of a nearby pulsar's many pulses look undispersed. The rest give it away.
+bool may_hold_nearby_pulsar(std::span<const DispersionEvidence> bursts) {
+  constexpr Index kMinPulses = 8;
+  Index spared = 0;
+  Index condemned = 0;
+  for (const DispersionEvidence& burst : bursts) {
+    (burst.is_interference() ? condemned : spared) += is_close_call(burst) ? 1 : 0;
+  }
+  return spared >= std::max(kMinPulses, condemned);
+}
+
 /// Finds the bursts that are clearly interference, and blanks them in the series too. `spared`
 /// holds the first samples of those that were weighed and kept.
 std::vector<BlankedBurst> blank_bursts(const SubbandSeries& series, const SubbandGrid& grid,
@@ -86,11 +103,15 @@ std::vector<BlankedBurst> blank_bursts(const SubbandSeries& series, const Subban
   constexpr Index kRun = 512;
   for (Index first = 0; first < std::ssize(bursts); first += kRun) {
     const auto run = std::span(blanks).subspan(first, std::min(kRun, std::ssize(bursts) - first));
-    parallel_for(std::ssize(run), threads, [&](Index i) {
-      if (weigh_burst(series, bursts[first + i]).is_interference()) {
+    std::vector<DispersionEvidence> evidence(run.size());
+    parallel_for(std::ssize(run), threads,
+                 [&](Index i) { evidence[i] = weigh_burst(series, bursts[first + i]); });
+    const bool spares_close_calls = may_hold_nearby_pulsar(evidence);
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      if (evidence[i].is_interference() && !(spares_close_calls && is_close_call(evidence[i]))) {
         run[i] = blank_for(series, bursts[first + i], grid, downsample);
       }
-    });
+    }
     if (std::ranges::none_of(run, [](const auto& blank) { return blank.has_value(); })) {
       break;
     }

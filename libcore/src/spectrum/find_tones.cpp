@@ -102,8 +102,8 @@ std::vector<Index> find_lines(const std::vector<float>& strength) {
   return lines;
 }
 
-bool is_interference(const SubbandSeries& series, HostRows<const Complex> spectra, Index bin,
-                     double bin_hz, double level) {
+DispersionEvidence weigh_line(const SubbandSeries& series, HostRows<const Complex> spectra,
+                              Index bin, double bin_hz, double level) {
   SubbandHarmonics signal{static_cast<double>(bin) * bin_hz, 1};
   for (int subband = 0; subband < series.subbands(); ++subband) {
     // The whitener zeroes a subband that is all masked.
@@ -111,7 +111,18 @@ bool is_interference(const SubbandSeries& series, HostRows<const Complex> spectr
       signal.add_subband(series.delay_per_dm_s[subband])[0] = value / std::sqrt(level);
     }
   }
-  return weigh_dispersion(signal).is_interference();
+  return weigh_dispersion(signal);
+}
+
+/// A slow line says little about its DM, but its harmonics say more. `tones` are bins, ascending.
+bool has_harmonics_among(std::span<const Index> tones, Index bin) {
+  int found = 0;
+  for (const Index k : {2, 3, 4, 5}) {
+    const Index tolerance = (k + 1) / 2;
+    const auto next = std::ranges::lower_bound(tones, k * bin - tolerance);
+    found += next != tones.end() && *next <= k * bin + tolerance ? 1 : 0;
+  }
+  return found >= 2;
 }
 
 Tone measure_tone(const BandSpectrum& band, Index bin, double bin_hz) {
@@ -158,20 +169,26 @@ std::vector<Tone> find_tones(const Resources& resources, const SubbandSeries& se
   const HostRows<const Complex> spectra = series.rows.as<Complex>();
   const double bin_hz = 1.0 / (static_cast<double>(series.samples()) * series.sample_time_s);
   const BandSpectrum band = sum_band(spectra, resources.threads);
-  const std::vector<Index> lines = find_lines(band.strength);
-  std::vector<std::optional<Tone>> found(lines.size());
+  std::vector<Index> lines = find_lines(band.strength);
+  std::ranges::sort(lines);
+  std::vector<DispersionEvidence> evidence(lines.size());
   parallel_for(std::ssize(lines), resources.threads, [&](Index i) {
-    if (is_interference(series, spectra, lines[i], bin_hz, band.level[lines[i] / kPieceBins])) {
-      found[i] = measure_tone(band, lines[i], bin_hz);
-    }
+    evidence[i] = weigh_line(series, spectra, lines[i], bin_hz, band.level[lines[i] / kPieceBins]);
   });
-  std::vector<Tone> tones;
-  for (const std::optional<Tone>& tone : found) {
-    if (tone) {
-      tones.push_back(*tone);
+  std::vector<Index> clear;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (evidence[i].is_interference()) {
+      clear.push_back(lines[i]);
     }
   }
-  std::ranges::stable_sort(tones, {}, &Tone::freq_hz);
+  std::vector<Tone> tones;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (evidence[i].is_interference() ||
+        (evidence[i].fits_dm_zero && evidence[i].log_odds_dm_zero > 0.0 &&
+         has_harmonics_among(clear, lines[i]))) {
+      tones.push_back(measure_tone(band, lines[i], bin_hz));
+    }
+  }
   return tones;
 }
 

@@ -59,7 +59,7 @@ std::vector<double> kept_bins(const BeamList& list) {
 /// Records what it is asked to fold, and calls interference all that lies below `lowest_pulsar_r`.
 struct FakeFolds {
   SourceFolder folder() {
-    return {[this](std::span<const Candidate* const> candidates) {
+    return {[this](SourceFolder::Candidates candidates, SourceFolder::Candidates /*settled*/) {
               std::vector<std::shared_ptr<const SourceEvidence>> results;
               readings.emplace_back();
               for (const Candidate* one : candidates) {
@@ -110,6 +110,8 @@ TEST_CASE("sources are examined until the first of the final list all have folds
                          {kFirst, {0, 60, 70, 0}},
                          {kLast, {0, 40, 50, 0}}}),
                 settings);
+  for (auto& c : list.candidates().all)
+    MESSAGE(c.fourier().r, " ", int(c.verdict), " ", c.dm_unresolved);  // DBG
   CHECK(kept_bins(list) == std::vector{kHum, kFirst, kLast});
   FakeFolds folds{5000.0};
   CHECK(list.fold_best(folds.folder()));
@@ -126,7 +128,7 @@ TEST_CASE("a fold that fails is reported, and is not tried again") {
   BeamList list(plan, list_of({{3001, {0, 50, 60, 0}}}), settings);
   int calls = 0;
   SourceFolder folder = FakeFolds{0.0}.folder();
-  folder.examine = [&](auto candidates) {
+  folder.examine = [&](auto candidates, auto /*settled*/) {
     ++calls;
     return std::vector<std::shared_ptr<const SourceEvidence>>(candidates.size());
   };

@@ -25,12 +25,13 @@ struct ListSettings {
 /// Folds candidates from the raw data. Each function returns a result for each candidate, which is
 /// null if it failed.
 struct SourceFolder {
-  template <class Result>
-  using Function =
-      std::function<std::vector<std::shared_ptr<const Result>>(std::span<const Candidate* const>)>;
+  using Candidates = std::span<const Candidate* const>;
 
-  Function<SourceEvidence> examine;
-  Function<FoldResult> draw;  ///< Saves the folds of candidates that have their evidence.
+  /// As examine_sources().
+  std::function<std::vector<std::shared_ptr<const SourceEvidence>>(Candidates, Candidates settled)>
+      examine;
+  /// Saves the folds of candidates that have their evidence.
+  std::function<std::vector<std::shared_ptr<const FoldResult>>(Candidates)> draw;
 };
 
 class BeamList {
@@ -53,6 +54,7 @@ class BeamList {
   FalseAlarms false_alarms(SiftCuts cuts) const;
   void sift_and_label(const SiftSettings& sifting);
   std::vector<const Candidate*> strongest_sources() const;
+  std::vector<const Candidate*> settled_sources() const;
   const Candidate* best_rejected(Verdict verdict, Index min_hits) const;
 
   const BeamPlan& plan_;

@@ -16,8 +16,12 @@ using Examination = std::variant<SourceEvidence, std::exception_ptr>;
 /// Reads the data once for all the candidates, and again for as long as some period, DM or number
 /// of bins changes. `lowest_dm` is as for weigh_dispersion(). Each candidate takes up to 50 MB of
 /// host memory. Throws as fold_targets() does.
+///
+/// The candidates come strongest first. The harmonics of the first few, and of the `settled`
+/// sources, which have their evidence, are subtracted from the folds of the rest.
 std::vector<Examination> examine_sources(const Resources& resources, const FoldData& data,
                                          std::span<const Candidate* const> candidates,
+                                         std::span<const Candidate* const> settled,
                                          double lowest_dm);
 
 /// The fold that best shows a candidate that has its evidence.

@@ -16,6 +16,9 @@ enum class Nature {
   absent,       ///< The fold does not show it.
 };
 
+/// A Gaussian pulse has 97% of its power in this many harmonics, over its duty cycle.
+inline constexpr double kHarmonicsPerDuty = 0.6;
+
 /// Errors are one standard deviation.
 struct SourceEvidence {
   Nature nature = Nature::undecided;
