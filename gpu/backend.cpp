@@ -9,6 +9,7 @@
 #include "backend/stages.hpp"
 #include "stretto/accel/factory.hpp"
 #include "stretto/dedisp/factory.hpp"
+#include "stretto/ffa/factory.hpp"
 #include "stretto/fold/factory.hpp"
 #include "stretto/rfi/factory.hpp"
 #include "stretto/single_pulse/factory.hpp"
@@ -38,7 +39,8 @@ std::vector<TuningEntry> tuning_entries() {
 
 const StageTable<Stages>& stage_table() {
   static const StageTable<Stages> table(RfiFactory{}, DedispFactory{}, SpectrumFactory{},
-                                        AccelFactory{}, SinglePulseFactory{}, FoldFactory{});
+                                        AccelFactory{}, FfaFactory{}, SinglePulseFactory{},
+                                        FoldFactory{});
   return table;
 }
 

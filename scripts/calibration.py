@@ -8,11 +8,14 @@ their number over that, and fails if one is significantly outside a factor of tw
 import argparse
 import json
 import math
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -29,6 +32,7 @@ class Case:
     runs: int
 
 
+PLAIN = "--searches accel --no-coherent"
 CASES = [
     Case(".fft", 14, "-zmax 0 -numharm 1", 2000),
     Case(".fft", 16, "-zmax 0 -numharm 8", 2000),
@@ -45,22 +49,44 @@ CASES = [
     Case(".dat", 15, "-zmax 50 -wmax 200 -numharm 8", 150),
     Case(".dat", 15, "--method resample --accel-max 40000 -numharm 8", 1000),
     Case(".dat", 17, "--method resample --accel-max 5000 -numharm 2", 200),
-    Case(".fil", 15, "-numdms 100 -dmstep 0.1 -zmax 0", 150),
-    Case(".fil", 15, "-numdms 100 -dmstep 0.5 -zmax 0 -numharm 32", 100),
-    Case(".fil", 15, "-numdms 50 -dmstep 1 -zmax 0 -numharm 1", 200),
-    Case(".fil", 15, "-numdms 50 -dmstep 1 -zmax 0", 1000),
-    Case(".fil", 15, "-numdms 50 -dmstep 1 -zmax 50", 100),
-    Case(".fil", 15, "-numdms 100 -dmstep 10 -zmax 0", 150),
-    Case(".fil", 15, "-numdms 50 -dmstep 10 -zmax 0 --min-num-dms 1", 100),
-    Case(".fil", 15, "-numdms 300 -dmstep 10 -zmax 0 -flo 100 -fhi 125", 100),
-    Case(".fil", 15, "-numdms 100 -dmstep 1 -zmax 0 --min-num-dms 4", 100),
-    Case(".fil", 15, "-numdms 100 -dmstep 1 -zmax 0 --sigma-threshold 6", 200),
-    Case(".fil", 15, "-numdms 100 -dmstep 1 -zmax 0 --short-period 0.02", 100),
-    Case(".fil", 15, "-numdms 50 -dmstep 1 --method resample --accel-max 9000", 40),
-    Case(".fil", 15, "-numdms 50 -dmstep 1 -zmax 10 -wmax 40 -numharm 4", 20),
-    Case(".fil", 15, "-zmax 0", 300),
-    Case(".fil", 15, "-zmax 200", 20),
-    Case(".fil", 19, "-numdms 100 -dmstep 1 -zmax 0 -numharm 16", 25),
+    Case(".fil", 15, f"{PLAIN} -numdms 100 -dmstep 0.1 -zmax 0", 150),
+    Case(".fil", 15, f"{PLAIN} -numdms 100 -dmstep 0.5 -zmax 0 -numharm 32", 100),
+    Case(".fil", 15, f"{PLAIN} -numdms 50 -dmstep 1 -zmax 0 -numharm 1", 200),
+    Case(".fil", 15, f"{PLAIN} -numdms 50 -dmstep 1 -zmax 0", 1000),
+    Case(".fil", 15, f"{PLAIN} -numdms 50 -dmstep 1 -zmax 50", 100),
+    Case(".fil", 15, f"{PLAIN} -numdms 100 -dmstep 10 -zmax 0", 150),
+    Case(".fil", 15, f"{PLAIN} -numdms 50 -dmstep 10 -zmax 0 --min-num-dms 1", 100),
+    Case(".fil", 15, f"{PLAIN} -numdms 300 -dmstep 10 -zmax 0 -flo 100 -fhi 125", 100),
+    Case(".fil", 15, f"{PLAIN} -numdms 100 -dmstep 1 -zmax 0 --min-num-dms 4", 100),
+    Case(".fil", 15, f"{PLAIN} -numdms 100 -dmstep 1 -zmax 0 --sigma-threshold 6", 200),
+    Case(".fil", 15, f"{PLAIN} -numdms 100 -dmstep 1 -zmax 0 --short-period 0.02", 100),
+    Case(
+        ".fil",
+        15,
+        f"{PLAIN} -numdms 50 -dmstep 1 --method resample --accel-max 9000",
+        40,
+    ),
+    Case(".fil", 15, f"{PLAIN} -numdms 50 -dmstep 1 -zmax 10 -wmax 40 -numharm 4", 20),
+    Case(".fil", 15, f"{PLAIN} -zmax 0", 300),
+    Case(".fil", 15, f"{PLAIN} -zmax 200", 20),
+    Case(".fil", 19, f"{PLAIN} -numdms 100 -dmstep 1 -zmax 0 -numharm 16", 25),
+    Case(".dat", 15, "--coherent -zmax 0 -numharm 1", 1000),
+    Case(".dat", 16, "--coherent -zmax 0 -numharm 8", 1000),
+    Case(".dat", 15, "--coherent -zmax 50 -numharm 4", 1000),
+    Case(".dat", 17, "--coherent -zmax 200 -numharm 8", 300),
+    Case(".dat", 20, "--coherent -zmax 50 -numharm 8", 100),
+    Case(".fft", 16, "--coherent -zmax 20 -numharm 16", 300),
+    Case(".dat", 15, "--coherent -zmax 20 -wmax 100 -numharm 4", 150),
+    Case(".dat", 15, "--coherent --method resample --accel-max 40000", 300),
+    Case(".dat", 14, "ffasearch", 1000),
+    Case(".dat", 16, "ffasearch", 400),
+    Case(".dat", 18, "ffasearch --min-period 2", 300),
+    Case(".dat", 16, "ffasearch --bins 64 --drift-step 1", 400),
+    Case(".fil", 15, "-numdms 50 -dmstep 1 -zmax 0 --searches accel", 150),
+    Case(".fil", 15, "-numdms 100 -dmstep 0.1 -zmax 20 --searches accel", 100),
+    Case(".fil", 15, "-numdms 100 -dmstep 1 --searches slow", 150),
+    Case(".fil", 15, "-numdms 30 -dmstep 10 -zmax 20", 150),
+    Case(".fil", 15, "-zmax 0", 100),
 ]
 
 
@@ -101,8 +127,9 @@ def search_series(tools: Tools, case: Case, seed: int, count: int) -> list[float
             (tools.folder / f"{item}{case.input}").write_bytes(noise.read(4 * samples))
             (tools.folder / f"{item}.inf").write_bytes(inf)
     names = " ".join(f"{item}{case.input}" for item in range(count))
-    tools.run(f"accelsearch -sigma 1 {case.options} {names}")
-    return tools.collect("*_ACCEL_*.json")
+    tool = "" if case.options.startswith("ffasearch") else "accelsearch"
+    tools.run(f"{tool} {case.options} -sigma 1 {names}")
+    return tools.collect("*_*.json")
 
 
 def search_filterbank(tools: Tools, case: Case, seed: int) -> list[float]:
@@ -146,12 +173,28 @@ def judge(values: list[float], runs: int, level: float) -> tuple[str, bool]:
     return f"{count / expected:.2f} ({count})" + ("" if passes else " FAILS"), passes
 
 
+def run_case(
+    arguments: argparse.Namespace, number: int
+) -> tuple[str, list[tuple[str, bool]]]:
+    """The start of a row of the table, and its cells. It has none if it was not chosen."""
+    case = CASES[number]
+    runs = math.ceil(case.runs * arguments.effort)
+    row = f"| {case.input} | 2^{case.log2_samples} | `{case.options}` | {runs}"
+    if not re.search(arguments.only, row):
+        return row, []
+    with tempfile.TemporaryDirectory() as folder:
+        tools = Tools(arguments.bin.resolve(), Path(folder))
+        values = search_noise(tools, case, number * 10**9, runs)
+    return row, [judge(values, runs, level) for level in LEVELS]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--bin", type=Path, default=ROOT / "build/bin", help="Stretto's executables")
     add("--effort", type=float, default=1.0, help="multiplies the searches made [1]")
-    add("--only", default="", help="run the rows that contain this text")
+    add("--only", default="", help="run the rows that match this expression")
+    add("--jobs", type=int, help="rows at once [the processors]")
     arguments = parser.parse_args()
     if not (arguments.bin / "accelsearch").is_file():
         parser.error(f"{arguments.bin} has no accelsearch")
@@ -159,14 +202,9 @@ def main() -> int:
     titles = ["Input", "Samples", "Options", "Searches", *(f"{x:g}" for x in LEVELS)]
     print("| " + " | ".join(titles) + " |\n" + "|---" * len(titles) + "|")
     verdicts: list[bool] = []
-    with tempfile.TemporaryDirectory() as folder:
-        tools = Tools(arguments.bin.resolve(), Path(folder))
-        for number, case in enumerate(CASES):
-            runs = math.ceil(case.runs * arguments.effort)
-            row = f"| {case.input} | 2^{case.log2_samples} | `{case.options}` | {runs}"
-            if arguments.only in row:
-                values = search_noise(tools, case, number * 10**9, runs)
-                cells = [judge(values, runs, level) for level in LEVELS]
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        for row, cells in pool.map(partial(run_case, arguments), range(len(CASES))):
+            if cells:
                 print(" | ".join([row, *(text for text, _ in cells)]), "|", flush=True)
                 verdicts += [passes for text, passes in cells if text]
     if not verdicts:

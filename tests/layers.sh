@@ -6,7 +6,7 @@
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
 
-subjects=(base plot raw backend timing series rfi dedisp spectrum search accel single_pulse fold
+subjects=(base plot raw backend timing series rfi dedisp spectrum search accel ffa single_pulse fold
   candidates beam simulate inspect)
 product=(libcore/include/stretto libcore/src cpu gpu formats/include/stretto/formats formats/src)
 suites=(tests/unit tests/conformance tests/reference)

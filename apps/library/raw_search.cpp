@@ -27,9 +27,9 @@ BeamConfig config_of(const std::vector<std::string>& files, const RawSearchOptio
   }
   config.barycentre.is_off = !options.barycentre;
   config.dms = {options.low_dm, options.high_dm, options.coherent_dm};
-  config.accel.settings.zmax = options.zmax;
-  config.accel.settings.wmax = options.wmax;
-  config.accel.settings.harmonics = options.harmonics;
+  config.accel->zmax = options.zmax;
+  config.accel->wmax = options.wmax;
+  config.accel->harmonics = options.harmonics;
   if (options.single_pulses) {
     config.pulses = SinglePulseConfig{};
   }

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <ranges>
+
 #include "stretto/formats/base/text.hpp"
 
 namespace stretto {
@@ -17,6 +20,21 @@ Shard parse_shard(const std::string& text) {
   return {number - 1, count};
 }
 
+std::set<std::string> parse_searches(const std::string& text) {
+  std::set<std::string> searches;
+  for (const auto part : std::views::split(text, ',')) {
+    const std::string name(trim({part.begin(), part.end()}));
+    if (name != "accel" && name != "slow" && name != "pulses") {
+      throw UsageError(fmt::format("'{}' is not accel, slow or pulses", name));
+    }
+    searches.insert(name);
+  }
+  if (searches.empty()) {
+    throw UsageError("name at least one of accel, slow and pulses");
+  }
+  return searches;
+}
+
 CommandLine& in_section(Tool& tool, const std::string& title) {
   tool.command_line().section(title);
   return tool.command_line();
@@ -30,7 +48,8 @@ SearchOptions::SearchOptions(Tool& tool)
       cleaning_(tool_.command_line(), CleaningMode::full),
       flagging_(in_section(tool_, "Making a mask"), MaskConfig().interval_s),
       barycentre_(tool_.command_line()),
-      accel_(tool_),
+      accel_(tool_, AccelOptions::Scores::coherent),
+      slow_(tool_.command_line(), "slow-"),
       zapping_(tool_, "zaplist"),
       sifting_(tool_),
       pulses_(tool_.command_line()),
@@ -39,7 +58,7 @@ SearchOptions::SearchOptions(Tool& tool)
   declare_run();
   declare_trial_dms();
   in_section(tool_, "Making a mask").flag("nomask", no_mask_, "Make none");
-  in_section(tool_, "Single pulses").flag("pulses", finds_pulses_, "Search for single pulses too");
+  in_section(tool_, "Single pulses").flag("pulses", "Search for single pulses too");
   compute_.declare_method();
   compute_.declare_devices();
 }
@@ -47,6 +66,9 @@ SearchOptions::SearchOptions(Tool& tool)
 void SearchOptions::declare_run() {
   CommandLine& line = in_section(tool_, "Options");
   line.option("o", directory_, "The folder for the results (required)");
+  line.custom(
+      "searches", "LIST", [this](const std::string& text) { searches_ = parse_searches(text); },
+      "Any of accel, slow and pulses, with commas [accel,slow]");
   line.option("fold", config_.list.folds, {0, 100000}, "How many of the best sources to fold");
   line.option("noise-limit", noise_limit_, {1e-30, 1e30},
               "List no candidate so weak that noise would give more than this many. The default "
@@ -88,6 +110,16 @@ TrialDmSettings SearchOptions::trial_dms() const {
   return config_.dms;
 }
 
+void SearchOptions::check_options_of(const std::string& search,
+                                     std::span<const char* const> names) const {
+  for (const char* name : names) {
+    if (tool_.command_line().given(name) && !runs(search)) {
+      throw UsageError(
+          fmt::format("--{} is for the search '{}', which --searches leaves out", name, search));
+    }
+  }
+}
+
 void SearchOptions::validate() const {
   const CommandLine& line = tool_.command_line();
   if (directory_.empty() && !is_dry_run_) {
@@ -98,10 +130,14 @@ void SearchOptions::validate() const {
   line.check_exclusive("--noise-limit", "--min-search-sigma");
   for (const char* name :
        {"threshold", "maxwidth", "detrendlen", "fast", "nobadblocks", "max-events", "low-dm"}) {
-    if (line.given(fmt::format("pulse-{}", name)) && !finds_pulses_) {
+    if (line.given(fmt::format("pulse-{}", name)) && !runs("pulses")) {
       throw UsageError(fmt::format("--pulse-{} needs --pulses", name));
     }
   }
+  check_options_of(
+      "slow", std::array{"slow-min-period", "slow-max-period", "slow-bins", "slow-drift-step"});
+  check_options_of("accel", std::array{"zmax", "wmax", "numharm", "flo", "fhi", "rlo", "rhi",
+                                       "accel-max", "accel-min"});
   flagging_.validate();
   for (const char* name : FlaggingOptions::kNames) {
     if (line.given(name) && !makes_mask()) {
@@ -113,6 +149,7 @@ void SearchOptions::validate() const {
 BeamConfig SearchOptions::config() const {
   validate();
   const CommandLine& line = tool_.command_line();
+  const AccelSettings accel = accel_.settings(compute_.method());
   BeamConfig config{
       .inputs = tool_.inputs(),
       .overrides = raw_.overrides(),
@@ -122,12 +159,13 @@ BeamConfig SearchOptions::config() const {
       .barycentre = barycentre_.config(),
       .dms = trial_dms(),
       .dm_plan = plan_.read({"lodm", "hidm", "cohdm", "dmstep", "numdms", "downsamp", "numout"}),
-      .accel = {accel_.settings(compute_.method()), zapping_.config(sifting_.catalogue()),
-                line.given("baryv")},
+      .accel = runs("accel") ? std::optional(accel) : std::nullopt,
+      .slow = runs("slow") ? std::optional(slow_.settings(accel.sigma)) : std::nullopt,
+      .birdies = {zapping_.config(sifting_.catalogue()), line.given("baryv")},
       .list = {sifting_.settings(), sifting_.known_pulsars(), noise_limit_, config_.list.folds},
       .shard = config_.shard,
       .merges = config_.merges};
-  if (finds_pulses_) {
+  if (runs("pulses")) {
     config.pulses = {pulses_.settings(), pulses_.low_dm()};
   }
   if (!line.given("noise-limit") && (line.given("sigma") || line.given("min-search-sigma"))) {

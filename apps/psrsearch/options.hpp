@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "common/cli/compute.hpp"
@@ -7,6 +8,7 @@
 #include "common/options/barycentre_options.hpp"
 #include "common/options/cleaning_options.hpp"
 #include "common/options/dm_options.hpp"
+#include "common/options/ffa_options.hpp"
 #include "common/options/flagging_options.hpp"
 #include "common/options/pulse_options.hpp"
 #include "common/options/raw_options.hpp"
@@ -31,7 +33,12 @@ class SearchOptions : OptionGroup {
   void declare_run();
   void declare_trial_dms();
   void validate() const;
+  void check_options_of(const std::string& search, std::span<const char* const> names) const;
   TrialDmSettings trial_dms() const;
+  bool runs(const std::string& search) const {
+    return searches_.contains(search) ||
+           (search == "pulses" && tool_.command_line().given("pulses"));
+  }
   bool makes_mask() const {
     return !no_mask_ && !tool_.command_line().given("mask") &&
            cleaning_.mode() != CleaningMode::none;
@@ -44,6 +51,7 @@ class SearchOptions : OptionGroup {
   FlaggingOptions flagging_;
   BarycentreOptions barycentre_;
   AccelOptions accel_;
+  FfaOptions slow_;
   ZapOptions zapping_;
   SiftOptions sifting_;
   PulseOptions pulses_;
@@ -53,7 +61,7 @@ class SearchOptions : OptionGroup {
   double noise_limit_ = *ListSettings().noise_limit;
   bool is_dry_run_ = false;
   bool no_mask_ = false;
-  bool finds_pulses_ = false;
+  std::set<std::string> searches_ = {"accel", "slow"};
 };
 
 }  // namespace stretto

@@ -2,7 +2,7 @@
 // FFT gives the local noise. Points and results are small, so they stay in pinned host memory.
 #include <algorithm>
 
-#include "backend/kernel.cuh"
+#include "accel/interpolation.cuh"
 #include "backend/stages.hpp"
 #include "stretto/accel/fourier_interpolator.hpp"
 
@@ -18,58 +18,22 @@ struct KernelResult {
   double local_power;
 };
 
-__device__ __forceinline__ int reverse_bits(int index, int length) {
-  return static_cast<int>(__brev(index) >> (__clz(length) + 1));
-}
-
-/// An unscaled in-place inverse FFT. The input is in bit-reversed order.
-__device__ void inverse_fft(float2* values, int length) {
-  for (int half = 1; half < length; half *= 2) {
-    __syncthreads();
-    for (int i = threadIdx.x; i < length / 2; i += kThreads) {
-      const int j = i & (half - 1);
-      float2* pair = values + 2 * i - j;
-      const float2 turned = phasor(0.5F * j / half) * pair[half];
-      pair[half] = pair[0] - turned;
-      pair[0] = pair[0] + turned;
-    }
-  }
-  __syncthreads();
-}
-
 __global__ void interpolate_kernel(const float2* spectrum, Index bins, const RzwPoint* points,
                                    Range below, Range above, KernelResult* results) {
   __shared__ float2 series[kMaxInterpolationBins];
   __shared__ float2 nearby[kMaxInterpolationBins];
   const RzwPoint point = points[blockIdx.x];
   const int length = point.bins();
-  const Index first_bin = point.first_bin();
-
-  for (int j = threadIdx.x; j < length; j += kThreads) {
-    const Index bin = first_bin + j;
-    const float2 value = 0 < bin && bin < bins ? spectrum[bin] : float2{};
-    series[reverse_bits(j, length)] = (1.0F / length) * value * phasor(0.5F * j / length);
-  }
-  inverse_fft(series, length);
+  interpolate(spectrum, bins, point, series);
   for (int n = threadIdx.x; n < length; n += kThreads) {
-    const double u = (n + 0.5) / length;
-    const double turns =
-        u * (static_cast<double>(first_bin) - point.r + 0.5 * point.z * (1.0 - u)) -
-        point.w * jerk_turns(u);
-    series[n] = series[n] * phasor(static_cast<float>(turns - rint(turns)));
     nearby[reverse_bits(n, length)] = series[n];
   }
   inverse_fft(nearby, length);
 
   KernelResult& result = results[blockIdx.x];
-  static_assert(kInterpolationSubints == kWarp && kLocalNoiseCount <= kWarp);
+  static_assert(kLocalNoiseCount <= kWarp);
   if (warp_id() == 0) {
-    const int per_subint = length / kInterpolationSubints;
-    float2 sum{};
-    for (int i = 0; i < per_subint; ++i) {
-      sum = sum + series[lane_id() * per_subint + i];
-    }
-    result.subints[lane_id()] = sum;
+    result.subints[lane_id()] = sum_subint(series, length);
   } else if (warp_id() == 1) {
     const int offset = lane_id() - kWarp / 2;
     const float2 value = below.contains(offset) || above.contains(offset)

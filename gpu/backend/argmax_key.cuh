@@ -2,6 +2,8 @@
 // the order of its inputs. The lower point wins a tie. No key is 0, so 0 can mean "none".
 #pragma once
 
+#include <cstring>
+
 #include "backend/kernel.cuh"
 
 namespace stretto::gpu {
@@ -12,11 +14,14 @@ __device__ __forceinline__ ArgmaxKey make_key(float power, unsigned point) {
   return ArgmaxKey{__float_as_uint(power)} << 32 | ~point;
 }
 
-__device__ __forceinline__ float key_power(ArgmaxKey key) {
-  return __uint_as_float(key >> 32);
+__host__ __device__ __forceinline__ float key_power(ArgmaxKey key) {
+  const auto bits = static_cast<unsigned>(key >> 32);
+  float power = 0.0F;
+  memcpy(&power, &bits, sizeof power);
+  return power;
 }
 
-__device__ __forceinline__ int key_point(ArgmaxKey key) {
+__host__ __device__ __forceinline__ int key_point(ArgmaxKey key) {
   return ~static_cast<unsigned>(key);
 }
 

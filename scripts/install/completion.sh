@@ -28,5 +28,5 @@ _stretto_complete() {
   mapfile -t COMPREPLY < <(compgen -W "${choices:-}" -- "$word")
 }
 
-complete -o default -F _stretto_complete stretto ddplan dedisp fakepsr psrbench psrdiff psrsearch \
-  sift single_pulse_search
+complete -o default -F _stretto_complete stretto ddplan dedisp fakepsr ffasearch psrbench psrdiff \
+  psrsearch sift single_pulse_search

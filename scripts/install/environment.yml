@@ -11,6 +11,7 @@ dependencies:
   - pip
   - pkg-config
   - cairo
+  - rapidjson
   - cfitsio
   - cli11
   - doctest

@@ -53,8 +53,9 @@ is_described() {
   for other in "$1" "${@:3}"; do
     [[ ${help[$key]} != *'No effect'* || ! -v is_named["$other $2"] ]] || return 0
     [[ ! -v has_entry["$other $2"] || ${help[$key]} != "${help["$other $2"]:-}" ]] || return 0
-    # psrsearch has single_pulse_search's options with this prefix.
+    # psrsearch has the options of single_pulse_search and ffasearch with these prefixes.
     [[ ! -v has_entry["$other ${2#pulse-}"] || ! -v is_named[$key] ]] || return 0
+    [[ ! -v has_entry["$other ${2#slow-}"] || ! -v is_named[$key] ]] || return 0
   done
   return 1
 }

@@ -6,7 +6,7 @@
 
 namespace stretto {
 
-AccelOptions::AccelOptions(Tool& tool) : tool_(tool) {
+AccelOptions::AccelOptions(Tool& tool, Scores scores) : tool_(tool) {
   constexpr CommandLine::Limits kAccelerations = {-1e9, 1e9};
   CommandLine& line = tool.command_line();
   line.section("Search");
@@ -20,6 +20,13 @@ AccelOptions::AccelOptions(Tool& tool) : tool_(tool) {
   line.option("numharm", settings_.harmonics, {1, kMaxHarmonics},
               "Most harmonics to sum: 1, 2, 4, 8, 16 or 32");
   line.option("sigma", settings_.sigma, {1, 30}, "Least significance to report");
+  settings_.coherent = scores == Scores::coherent;
+  if (settings_.coherent) {
+    line.off_flag("no-coherent", settings_.coherent, "Score by sums of powers, as PRESTO does");
+  } else {
+    line.flag("coherent", settings_.coherent,
+              "Score many faint peaks by a matched filter, which finds fainter pulsars");
+  }
   declare_range();
   line.flag("median", "Normalise by the median power nearby (the default)");
   line.flag("locpow", "Normalise by the mean power 6 to 15 bins away");
@@ -77,6 +84,9 @@ AccelSettings AccelOptions::settings(std::string_view method) const {
   settings.normalisation = line.given("photon")   ? Normalisation::photon
                            : line.given("locpow") ? Normalisation::local_power
                                                   : Normalisation::median;
+  if (settings.normalisation != Normalisation::median && !line.given("coherent")) {
+    settings.coherent = false;  // Those normalisations are for sums of powers.
+  }
   settings.validate();
   warn_of_overrides();
   return settings;

@@ -12,7 +12,10 @@ namespace stretto {
 /// resample.
 class AccelOptions : OptionGroup {
  public:
-  explicit AccelOptions(Tool& tool);
+  /// The default. The tool gets a flag for the other kind.
+  enum class Scores { powers, coherent };
+
+  AccelOptions(Tool& tool, Scores scores);
 
   /// `method` is Compute::method(). Throws UsageError.
   AccelSettings settings(std::string_view method) const;

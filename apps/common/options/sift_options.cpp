@@ -64,8 +64,15 @@ SiftSettings SiftOptions::settings() const {
   if (command_line_.given("strict-low-dm") && command_line_.given("low-dm-reach")) {
     throw UsageError("--low-dm-reach has no meaning with --strict-low-dm");
   }
-  settings_.validate();
-  return settings_;
+  SiftSettings settings = settings_;
+  if (command_line_.given("long-period")) {
+    settings.max_coherent_period_s = settings.max_period_s;
+  }
+  if (command_line_.given("min-num-dms")) {
+    settings.min_coherent_hits = settings.min_hits;
+  }
+  settings.validate();
+  return settings;
 }
 
 KnownPulsars SiftOptions::known_pulsars() const {

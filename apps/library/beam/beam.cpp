@@ -51,7 +51,7 @@ Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
     const CellGrid grid = config.mask->grid(raw_);
     mask_recipe_ = {grid, config.mask->settings(grid, cleaning_, raw_, threads)};
   }
-  plan_.searches = make_searches(config, observation(), track_, threads);
+  plan_.searches = make_searches(config, raw_, observation(), track_, threads);
   plan_ranges();
   // This refuses a range that leaves nothing to search, before any work.
   for (Index range = 0; range < std::ssize(plan_.ranges); ++range) {
@@ -82,9 +82,11 @@ void Beam::use_mask(const Path& path, const WarningHandler& warn) {
 void Beam::use_interference(Interference interference) {
   BeamConfig config = config_;
   std::ranges::copy(zap_bands(interference.tones, track_),
-                    std::back_inserter(config.accel.zapping.fixed.birdies));
-  config.accel.settings.remove_harmonics = false;
-  plan_.searches = make_searches(config, observation(), track_, threads_);
+                    std::back_inserter(config.birdies.zapping.fixed.birdies));
+  if (config.accel) {
+    config.accel->remove_harmonics = false;
+  }
+  plan_.searches = make_searches(config, raw_, observation(), track_, threads_);
   add_interference(std::move(interference), raw_, threads_, cleaning_);
   plan_ranges();
 }

@@ -10,17 +10,24 @@
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/beam/beam_list.hpp"
 #include "stretto/beam/trial_dms.hpp"
+#include "stretto/ffa/ffa_plan.hpp"
 #include "stretto/formats/dedisp/dm_plan_files.hpp"
 #include "stretto/formats/spectrum/birdie_list.hpp"
 #include "stretto/single_pulse/pulse_clusters.hpp"
 
 namespace stretto {
 
-struct AccelConfig {
-  AccelSettings settings = {};
+/// The birdies that every periodic search zaps.
+struct BirdieConfig {
   ZapConfig zapping = {};
-  bool keeps_zapping_velocity = false;  ///< Otherwise barycentring sets it.
+  bool keeps_velocity = false;  ///< Otherwise barycentring sets it.
 };
+
+inline AccelSettings default_accel_settings() {
+  AccelSettings settings;
+  settings.coherent = true;
+  return settings;
+}
 
 struct SinglePulseConfig {
   PulseSettings settings = {};
@@ -45,8 +52,10 @@ struct BeamConfig {
   std::optional<SavedDmPlan> dm_plan = {};  ///< In place of `dms`.
 
   // The searches. make_searches() turns these into the beam's list.
-  AccelConfig accel = {};
+  std::optional<AccelSettings> accel = default_accel_settings();
+  std::optional<FfaSettings> slow = FfaSettings{};
   std::optional<SinglePulseConfig> pulses = {};
+  BirdieConfig birdies = {};
 
   ListSettings list = {};
 

@@ -37,7 +37,11 @@ class BeamRun {
     SearchDirectory directory(config_.directory, steps, machine_.provenance, config_.merges);
     if (directory.has_other_methods()) {
       const WarningHandler ignore = [](const std::string&) {};  // They have been said once.
-      BeamConfig released = config_;  // The only release so far had no full cleaning.
+      // The only release so far had neither full cleaning nor coherent scores.
+      BeamConfig released = config_;
+      if (released.accel) {
+        released.accel->coherent = false;
+      }
       if (released.cleaning.mode == CleaningMode::full) {
         released.cleaning.mode = CleaningMode::presto;
       }

@@ -1,19 +1,28 @@
 #include "library/beam/searches.hpp"
 
 #include "stretto/accel/accel_search.hpp"
+#include "stretto/ffa/slow_search.hpp"
+#include "stretto/formats/dedisp/dedispersed_files.hpp"
 #include "stretto/single_pulse/single_pulse_search.hpp"
 
 namespace stretto {
 
 std::vector<std::shared_ptr<const Search>> make_searches(
-    const BeamConfig& config, const Observation& observation,
+    const BeamConfig& config, const RawData& raw, const Observation& observation,
     const std::optional<BarycentricTrack>& track, int threads) {
   std::vector<std::shared_ptr<const Search>> searches;
-  ZapSettings zapping = config.accel.zapping.settings({&observation, 1});
-  if (track && !config.accel.keeps_zapping_velocity) {
+  ZapSettings zapping = config.birdies.zapping.settings({&observation, 1});
+  if (track && !config.birdies.keeps_velocity) {
     zapping.velocity = track->velocity;
   }
-  searches.push_back(make_accel_search(config.accel.settings, zapping, threads));
+  if (config.accel) {
+    searches.push_back(make_accel_search(*config.accel, zapping, threads));
+  }
+  if (config.slow) {
+    const RawShape& shape = raw.shape();
+    searches.push_back(make_slow_search(*config.slow, zapping, describe_raw(raw).sweep_s_per_dm(),
+                                        static_cast<double>(shape.spectra) * shape.sample_time_s));
+  }
   if (const auto& pulses = config.pulses) {
     searches.push_back(std::make_shared<SinglePulseSearch>(pulses->settings, pulses->low_dm));
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "stretto/accel/accel_search.hpp"
+#include "stretto/ffa/slow_search.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -61,6 +62,10 @@ Path accel_path(const Path& input, const AccelSettings& settings) {
   return appended(Path(input).replace_extension(), accel_file_suffix(settings));
 }
 
+Path ffa_path(const Path& input) {
+  return appended(Path(input).replace_extension(), kFfaSuffix);
+}
+
 Path accel_path_of_companion(const Path& path) {
   const Path suffix = path.extension();
   return suffix == ".cand" || suffix == ".txtcand" || suffix == ".json"
@@ -70,18 +75,22 @@ Path accel_path_of_companion(const Path& path) {
 
 AccelName::AccelName(const Path& accel) {
   const std::string name = accel.filename();
-  root = name.substr(0, name.rfind("_ACCEL"));
+  const std::string bare = accel_path_of_companion(name);
+  root = name.substr(0, bare.ends_with(kFfaSuffix) ? bare.rfind(kFfaSuffix) : name.rfind("_ACCEL"));
   search = name.substr(root.size());
 }
 
 std::string AccelName::fold_name(Index number) const {
+  if (search.starts_with(kFfaSuffix)) {
+    return fmt::format("FFA_Cand_{}", number);
+  }
   return fmt::format("{}_Cand_{}", search.find("_JERK") == std::string::npos ? "ACCEL" : "JERK",
                      number);
 }
 
 void write_accel_files(const Path& accel, const SearchRecord& record) {
   const std::string text =
-      format_accel_text(record.result.candidates, record.inf, record.plan.settings.wmax > 0);
+      format_accel_text(record.result.candidates, record.inf, record.has_jerk());
   std::vector<OutputFile> files;
   files.reserve(kAccelFiles.size());
   for (const auto& [suffix, kind] : kAccelFiles) {

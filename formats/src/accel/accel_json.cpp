@@ -66,6 +66,7 @@ void write_settings(JsonWriter& json, const AccelSettings& settings) {
   json.key("normalisation").string(name_of(settings.normalisation));
   json.key("remove_harmonics").boolean(settings.remove_harmonics);
   json.key("polish_together").boolean(settings.polish_together);
+  json.key("coherent").boolean(settings.coherent);
   json.close();
 }
 
@@ -90,6 +91,29 @@ void write_plan(JsonWriter& json, const AccelPlan& plan) {
   json.close();
 }
 
+void write_settings(JsonWriter& json, const FfaSettings& settings) {
+  json.open_object(Layout::block);
+  json.key("method").string("ffa");
+  json.key("sigma").number(settings.sigma);
+  json.key("min_period_s").number(settings.min_period_s);
+  json.key("max_period_s").number(settings.max_period_s);
+  json.key("drift_step").integer(settings.drift_step);
+  json.key("coherent").boolean(true);
+  json.close();
+}
+
+void write_plan(JsonWriter& json, const FfaPlan& plan) {
+  json.open_object(Layout::block);
+  json.key("screen_snr").number(plan.screen_snr);
+  json.key("bands").objects(plan.bands, [](JsonWriter& out, const FfaBand& band) {
+    out.key("low_period_s").number(band.low_period_s);
+    out.key("high_period_s").number(band.high_period_s);
+    out.key("bins").integer(band.grid.bins);
+    out.key("trials").integer(band.coarse.size() * band.grid.segments);
+  });
+  json.close();
+}
+
 void write_fit(JsonWriter& json, const HarmonicFit& fit) {
   json.key("r").number(fit.r);
   json.key("z").number(fit.z);
@@ -107,8 +131,13 @@ void write_candidate(JsonWriter& json, const FourierCandidate& candidate, Index 
   const double duration_s = record.inf.inf.duration_s();
   json.key("number").integer(number);
   json.key("sigma").number(candidate.sigma);
-  if (const auto& false_alarms = record.plan.false_alarms) {
+  if (const auto& false_alarms =
+          std::visit([](const auto* plan) { return plan->false_alarms; }, record.plan)) {
     json.key("expected_noise").number(false_alarms->expected(candidate.sigma));
+  }
+  if (candidate.is_coherent()) {
+    json.key("snr").number(candidate.snr);
+    json.key("duty_cycle").number(candidate.duty_cycle);
   }
   json.key("period_s").number(duration_s / candidate.r);
   json.key("frequency_hz").number(candidate.r / duration_s);
@@ -145,6 +174,10 @@ FourierCandidate read_candidate(const JsonObject& json, const Path& origin) {
   candidate.power = json.finite("power");
   candidate.sigma = json.finite("sigma");
   candidate.coherent_power = json.finite("coherent_power");
+  if (json.has("duty_cycle")) {
+    candidate.snr = json.positive("snr");
+    candidate.duty_cycle = json.positive("duty_cycle");
+  }
   for (const JsonObject& fit : json.objects("fits")) {
     const double power = candidate.fits.emplace_back(read_fit(fit)).power;
     if (power < 0.0 || power > kMaxHarmonicPower) {
@@ -174,8 +207,12 @@ std::string format_accel_json(const SearchRecord& record, std::string_view text_
   json.key("provenance").provenance(record.provenance);
   json.key("text_fnv1a").string(text_digest);
   write_series(json.key("series"), record);
-  write_settings(json.key("settings"), record.plan.settings);
-  write_plan(json.key("plan"), record.plan);
+  std::visit(
+      [&](const auto* plan) {
+        write_settings(json.key("settings"), plan->settings);
+        write_plan(json.key("plan"), *plan);
+      },
+      record.plan);
   Index number = 0;
   json.key("candidates").objects(record.result.candidates, [&](JsonWriter& out, const auto& one) {
     write_candidate(out, one, ++number, record);

@@ -56,6 +56,10 @@ FourierCandidate read_candidate(const LineCursor& cursor) {
   if (candidate.r <= 0.0) {
     cursor.fail("r is not positive");
   }
+  if (const std::size_t count = cursor.words().size(); cursor.words()[count - 4] == "S/N") {
+    candidate.snr = cursor.number(count - 3, "the S/N");
+    candidate.duty_cycle = cursor.number(count - 1, "the duty cycle");
+  }
   return candidate;
 }
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -87,8 +89,7 @@ class Row {
     ++column_;
   }
   void add(const Field& field) { add(field.text()); }
-  /// The note is left blank.
-  void end() { text_ += "  \n"; }
+  void end(std::string_view note = {}) { text_.append(note).append("  \n"); }
 
  private:
   std::string& text_;
@@ -121,7 +122,9 @@ void append_candidate(std::string& text, const FourierCandidate& candidate, Inde
   row.add(Field::with_error(candidate.z, candidate.z_error(), 2));
   row.add(Field::with_error(candidate.w, candidate.w_error(), 2));
   row.add(Field::with_error(candidate.z * m_s2_per_z, candidate.z_error() * m_s2_per_z, 2));
-  row.end();
+  row.end(candidate.is_coherent()
+              ? fmt::format("S/N {:.2f} duty {:.3g}", candidate.snr, candidate.duty_cycle)
+              : "");
 }
 
 void append_harmonics(std::string& text, const FourierCandidate& candidate, Index number,

@@ -19,8 +19,9 @@ namespace {
 constexpr std::string_view kPassMagic = "stretto-pass";
 constexpr std::int32_t kPassVersion = 2;
 constexpr Index kMaxSamples = Index{1} << 40;
-/// The tag for a FourierCandidate, the only kind of candidate detail that a pass stores.
+/// The kinds of a candidate's detail: a FourierCandidate, without and with its coherent score.
 constexpr Index kFourierDetail = 1;
+constexpr Index kCoherentDetail = 2;
 constexpr Index kChecksumBytes = kBytes<std::uint64_t>;
 
 void put_text(RecordWriter& writer, const std::string& text) {
@@ -42,8 +43,12 @@ void put_trial(RecordWriter& writer, const TrialResult& trial) {
   writer.put<Index>(trial.candidates.size());
   for (const Candidate& candidate : trial.candidates) {
     writer.put<double>(candidate.stretch.start_s, candidate.stretch.end_s);
-    writer.put<Index>(kFourierDetail);
-    put_fourier(writer, candidate.fourier());
+    const FourierCandidate& fourier = candidate.fourier();
+    writer.put<Index>(fourier.is_coherent() ? kCoherentDetail : kFourierDetail);
+    put_fourier(writer, fourier);
+    if (fourier.is_coherent()) {
+      writer.put<double>(fourier.snr, fourier.duty_cycle);
+    }
   }
   writer.put<Index>(trial.dropped_events, trial.events.size());
   for (const PulseEvent& event : trial.events) {
@@ -90,8 +95,18 @@ Candidate take_candidate(RecordReader& reader) {
   if (!(stretch[1] - stretch[0] > 0.0) || !are_finite(stretch)) {
     reader.fail("holds a stretch of time that no search could give");
   }
-  take_count(reader, "the kind of a candidate", {kFourierDetail, kFourierDetail + 1});
-  Candidate candidate = to_candidate(take_fourier(reader), stretch[1] - stretch[0]);
+  const Index kind =
+      take_count(reader, "the kind of a candidate", {kFourierDetail, kCoherentDetail + 1});
+  FourierCandidate fourier = take_fourier(reader);
+  if (kind == kCoherentDetail) {
+    const std::vector<double> score = reader.take<double>(2, "a coherent score");
+    if (!are_finite(score) || !(score[0] > 0.0 && score[1] > 0.0)) {
+      reader.fail("holds a score that no search could give");
+    }
+    fourier.snr = score[0];
+    fourier.duty_cycle = score[1];
+  }
+  Candidate candidate = to_candidate(std::move(fourier), stretch[1] - stretch[0]);
   candidate.stretch = {stretch[0], stretch[1]};
   return candidate;
 }

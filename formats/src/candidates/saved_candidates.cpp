@@ -83,7 +83,8 @@ std::vector<Path> folders_to_search(const Path& list, const Path& other) {
 Candidate read_cand_entry(const Path& path, Index number, const WarningHandler& warn) {
   const AccelName name(path);
   if (name.search.empty() || path.extension() != ".cand") {
-    throw InputError(path, "is not named ROOT_ACCEL_ZMAX.cand, as accelsearch names its .cand");
+    throw InputError(
+        path, "is not named ROOT_ACCEL_ZMAX.cand or ROOT_FFA.cand, as the searches name theirs");
   }
   std::vector<FourierCandidate> found = read_cand(path);
   if (number > std::ssize(found)) {

@@ -78,6 +78,9 @@ void write_signal(JsonWriter& json, const Candidate& candidate) {
   json.key("harmonics").integer(fourier.harmonics);
   json.key("power").number(candidate.scores.power);
   json.key("coherent_power").number(fourier.coherent_power);
+  if (fourier.is_coherent()) {
+    json.key("search_duty_cycle").number(fourier.duty_cycle);
+  }
 }
 
 void write_hit(JsonWriter& json, const Hit& hit) {

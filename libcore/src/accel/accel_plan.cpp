@@ -8,6 +8,7 @@
 #include <cmath>
 #include <utility>
 
+#include "stretto/accel/coherent_plan.hpp"
 #include "stretto/accel/resample_plan.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/base/significance.hpp"
@@ -133,6 +134,9 @@ void AccelSettings::validate() const {
       !std::has_single_bit(static_cast<unsigned>(harmonics))) {
     throw UsageError("the number of harmonics must be 1, 2, 4, 8, 16 or 32");
   }
+  if (coherent && normalisation != Normalisation::median) {
+    throw UsageError("a coherent search whitens the spectrum, so it has no -locpow or -photon");
+  }
   if (!(sigma > 0.0 && sigma <= 1000.0)) {
     throw UsageError("sigma must be above 0 and at most 1000");
   }
@@ -154,6 +158,9 @@ AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& 
   if (settings.normalisation == Normalisation::photon && spectrum.bins.begin > 0) {
     throw InputError("photon normalisation needs bin 0, which has been cut off");
   }
+  if (settings.coherent && spectrum.bins.begin > 0) {
+    throw InputError("a coherent search needs the whole spectrum, and its first bins are cut off");
+  }
   AccelPlan plan;
   plan.settings = settings;
   plan.settings.zmax = 2 * settings.max_z_index();
@@ -167,6 +174,9 @@ AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& 
   }
   plan_normalisation(plan, searched);
   plan_thresholds(plan, searched);
+  if (settings.coherent) {
+    plan_screens(plan);
+  }
   return plan;
 }
 

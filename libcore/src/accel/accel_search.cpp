@@ -6,13 +6,15 @@
 #include <cmath>
 #include <utility>
 
+#include "stretto/accel/coherent_plan.hpp"
 #include "stretto/accel/noise_model.hpp"
 #include "stretto/accel/search.hpp"
 #include "stretto/accel/search_schedule.hpp"
-#include "stretto/base/digest.hpp"
 
 namespace stretto {
 namespace {
+
+constexpr int kVersion = 2;  // Version 1 had no coherent scores.
 
 struct Collector : CandidateSink {
   explicit Collector(Index items) : results(items) {}
@@ -52,9 +54,16 @@ class HarmonicSumSearch : public PeriodicSearch {
   FalseAlarms false_alarms(const DedispersionPlan& range, double sweep_s_per_dm,
                            const SiftCuts& cuts) const final {
     const double dm_step = range.trials() > 1 ? range.dms()[1] - range.dms()[0] : 0.0;
-    return count_false_alarms(
-        search_extent(plan(range), true),
-        dm_trials(range.trials(), dm_step, sweep_s_per_dm, range.sample_time_s()), &cuts);
+    const RelatedTrials dms =
+        dm_trials(range.trials(), dm_step, sweep_s_per_dm, range.sample_time_s());
+    const AccelPlan own = plan(range);
+    if (!settings_.coherent) {
+      return count_false_alarms(search_extent(own, true), dms, &cuts);
+    }
+    const double duration_s = own.spectrum.duration_s;
+    return count_coherent_trials(own, dms, duration_s / cuts.max_coherent_period_s,
+                                 duration_s / cuts.min_period_s)
+        .false_alarms(count_coherent_trials(own));
   }
 
  protected:
@@ -72,8 +81,8 @@ class HarmonicSumSearch : public PeriodicSearch {
 
   Detail describe_as(const std::string& motion) const {
     return {"Periodicity",
-            fmt::format("{}, up to {} harmonics, from sigma {:g}{}", motion, settings_.harmonics,
-                        settings_.sigma,
+            fmt::format("{}, up to {} harmonics{}, from sigma {:g}{}", motion, settings_.harmonics,
+                        settings_.coherent ? ", scored coherently" : "", settings_.sigma,
                         zapping_.birdies.empty()
                             ? ""
                             : fmt::format("; birdies zapped: {}", zapping_.birdies.size()))};
@@ -90,7 +99,7 @@ class HarmonicSumSearch : public PeriodicSearch {
 Method HarmonicSumSearch::with_shared_settings(Method method) const {
   // A new setting fails to compile here until it is listed. The subclasses record the motion.
   const auto& [zmax, harmonics, sigma, low_hz, high_hz, low_bin, high_bin, normalisation,
-               remove_harmonics, polish_together, wmax, resample] = settings_;
+               remove_harmonics, polish_together, wmax, resample, coherent] = settings_;
   method.settings.insert({{"numharm", 1.0 * harmonics},
                           {"sigma", sigma},
                           {"flo", low_hz},
@@ -98,21 +107,15 @@ Method HarmonicSumSearch::with_shared_settings(Method method) const {
                           {"locpow", normalisation == Normalisation::local_power},
                           {"photon", normalisation == Normalisation::photon},
                           {"noharmremove", !remove_harmonics},
-                          {"noharmpolish", !polish_together}});
+                          {"noharmpolish", !polish_together},
+                          {"coherent", coherent}});
   if (low_bin) {
     method.settings["rlo"] = *low_bin;
   }
   if (high_bin) {
     method.settings["rhi"] = *high_bin;
   }
-  if (!zapping_.birdies.empty()) {
-    Digest birdies;
-    for (const ZapBand& band : zapping_.birdies) {
-      birdies.add(fmt::format("{} {} {};", band.freq_hz, band.width_hz, band.barycentric));
-    }
-    method.settings["zaplist_digest"] = birdies.text();
-    method.settings["baryv"] = recorded_velocity(zapping_.velocity);
-  }
+  record_zapping(zapping_, method);
   return method;
 }
 
@@ -122,7 +125,8 @@ class FourierSearch final : public HarmonicSumSearch {
   using HarmonicSumSearch::HarmonicSumSearch;
 
   Method method() const override {
-    return with_shared_settings({"accel", 1, {{"zmax", 1.0 * zmax()}, {"wmax", 1.0 * wmax()}}});
+    return with_shared_settings(
+        {"accel", kVersion, {{"zmax", 1.0 * zmax()}, {"wmax", 1.0 * wmax()}}});
   }
   Detail describe() const override {
     return describe_as(
@@ -144,7 +148,7 @@ class ResampleSearch final : public HarmonicSumSearch {
 
   Method method() const override {
     const auto [low, high] = *settings().resample;
-    return with_shared_settings({"resample", 1, {{"accel_min", low}, {"accel_max", high}}});
+    return with_shared_settings({"resample", kVersion, {{"accel_min", low}, {"accel_max", high}}});
   }
   Detail describe() const override {
     const auto [low, high] = *settings().resample;
@@ -181,7 +185,7 @@ std::string accel_file_suffix(const AccelSettings& settings) {
 double sample_search_time_s(const AccelSettings& settings, const ProcessorSpeed& speed) {
   const double templates = (2.0 * settings.max_z_index() + 1) * (2.0 * settings.max_w_index() + 1);
   const double summing = 0.6 + 0.05 * settings.harmonics;
-  return 1.0 / speed.samples_s + templates * summing / speed.powers_s;
+  return (settings.coherent ? 3.0 : 1.0) / speed.samples_s + templates * summing / speed.powers_s;
 }
 
 }  // namespace stretto

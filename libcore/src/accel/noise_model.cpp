@@ -163,32 +163,11 @@ PointTail point_tail(const SearchExtent& extent, int harmonics, double bin, doub
           (1.0 + harmonics * variance) / (1.0 + power * variance)};
 }
 
-/// The fraction of `points` along an axis that are independent, for a peak of this `depth`. The
-/// peak is modelled as a parabola with a random slope, and is counted at the point nearest its top.
-double independent_share(double points, double depth, double step_variance) {
-  return (1.0 + (points - 1.0) * std::erf(0.5 * std::sqrt(depth * step_variance))) / points;
-}
-
 /// The independent trials among `related`, for a sum whose highest harmonic is at `frequency_hz`.
 double independent_trials(const RelatedTrials& related, int harmonics, double frequency_hz,
                           double depth) {
-  if (related.count == 1) {
-    return 1.0;
-  }
-  // Once any shift reaches half a sample, rounding moves some samples by a whole sample and leaves
-  // the rest. That adds phase variance. A small amount of it counts for less, because the peak then
-  // wanders like a random walk.
-  const auto count = static_cast<double>(related.count);
-  const double span = std::sqrt(12.0) * related.step_s / related.sample_time_s;  // in samples
-  const double part = std::min(span, 1.0);
-  const double rounding = part * (1.0 / 2 - part / 3) * std::clamp(count * span - 0.5, 0.0, 1.0);
   const double mean_square = (harmonics + 1.0) * (harmonics + 0.5) / (3.0 * harmonics * harmonics);
-  const double sample_rad =
-      std::sqrt(mean_square) * 2.0 * pi * frequency_hz * related.sample_time_s;
-  const double smooth = std::pow(sample_rad * span, 2) / 12.0;
-  const double rough = 2.0 * (1.0 - std::cos(sample_rad)) * rounding;
-  const double variance = smooth + rough * depth * rough / (depth * rough + 0.5);
-  return count * independent_share(count, depth, variance);
+  return related.independent(std::sqrt(mean_square) * frequency_hz, depth);
 }
 
 /// The half bins of the highest harmonic at which sifting allows the period.
@@ -363,10 +342,6 @@ SearchExtent search_extent(const AccelPlan& plan, bool whitened) {
     extent.median_bins = plan.windows.back().measured.size();
   }
   return extent;
-}
-
-RelatedTrials dm_trials(Index count, double dm_step, double sweep_s_per_dm, double sample_time_s) {
-  return {count, std::abs(dm_step) * sweep_s_per_dm / std::sqrt(12.0), sample_time_s};
 }
 
 FalseAlarms count_false_alarms(const SearchExtent& extent, const RelatedTrials& dms,

@@ -17,10 +17,6 @@ constexpr double kUnmodelledTests = 0.8;
 /// The power by which the weakest hit of a candidate typically exceeds the threshold.
 constexpr double kHitExcess = 2.0;
 
-double normal_below(double deviations) {
-  return 0.5 * std::erfc(-deviations / std::numbers::sqrt2);
-}
-
 /// The probability that the largest of `count` random parts of 1 exceeds `share` (Fisher's test).
 double largest_part_above(int count, double share) {
   if (share * count <= 1.0) {

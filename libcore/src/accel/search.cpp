@@ -2,17 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cmath>
+#include <functional>
 
+#include "accel/coherent_search.hpp"
 #include "backend/workers.hpp"
 #include "series/series_groups.hpp"
+#include "spectrum/spectrum_loader.hpp"
+#include "stretto/accel/coherent_plan.hpp"
 #include "stretto/accel/noise_model.hpp"
 #include "stretto/accel/refinement.hpp"
 #include "stretto/accel/search_schedule.hpp"
 #include "stretto/accel/selection.hpp"
 #include "stretto/backend/buffer.hpp"
-#include "stretto/spectrum/spectrum_stages.hpp"
 #include "stretto/spectrum/whitening_plan.hpp"
 
 namespace stretto {
@@ -31,9 +32,10 @@ double count_photons(Worker& worker, DeviceRows<const Complex> spectrum) {
 /// The plans that all items of one shape share.
 struct GroupPlan {
   AccelPlan search;
-  std::optional<WhiteningPlan> whitening;  // For time series.
+  std::optional<WhiteningPlan> whitening;
   ZapPlan zapping;
   SearchSchedule schedule;
+  std::optional<PulseTrials> coherent_trials = {};
 };
 
 GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
@@ -45,78 +47,36 @@ GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
                  {},
                  plan_zapping(zapping, bins, shape.duration_s),
                  {}};
-  if (shape.domain == Domain::time) {
-    require(shape.first_bin == 0, "only a spectrum can be cut");
+  if (settings.coherent) {
+    plan.whitening = plan_wide_whitening(bins.end);
+    plan.coherent_trials = count_coherent_trials(plan.search);
+  } else if (shape.domain == Domain::time) {
     plan.whitening = plan_whitening(bins.end);
   }
   plan.search.false_alarms = std::make_shared<const FalseAlarms>(
-      count_false_alarms(search_extent(plan.search, plan.whitening.has_value())));
+      plan.coherent_trials
+          ? plan.coherent_trials->false_alarms(*plan.coherent_trials)
+          : count_false_alarms(search_extent(plan.search, plan.whitening.has_value())));
   plan.schedule =
       schedule_search(resources, plan.search, plan.whitening.has_value(), std::ssize(group.items));
   return plan;
 }
 
-/// One worker's buffers and stages, which take an item from its source to its candidates.
-class WorkerSearch {
- public:
-  WorkerSearch(const Resources& resources, const WorkerContext& context, const SeriesShape& shape,
-               const GroupPlan& plan)
-      : worker_(context.worker),
-        monitor_(resources.monitor),
-        bins_(plan.search.spectrum.bins),
-        transfers_(resources, context.worker, transfer_bytes(shape)),
-        spectrum_(context.worker, 1, bins_.end),
-        zapper_(context.worker, plan.zapping),
-        has_zaps_(!plan.zapping.zaps.empty()),
-        search_(context.worker, plan.search, plan.schedule.workspace_bytes, context.threads,
-                monitor_) {
-    if (bins_.begin > 0) {
-      context.worker.fill_rows(floats({0, bins_.begin}), std::array{0.0F});
-    }
-    if (plan.whitening) {
-      monitor_.time("prepare", [&] {
-        fft_ = context.worker.make<RealFft>({shape.values});
-        whitener_ = context.worker.make<Whitener>(*plan.whitening);
-      });
-    }
+/// Makes what takes one worker's spectra to their candidates.
+std::function<SearchResult(DeviceRows<const Complex>)> make_search(const WorkerContext& context,
+                                                                   const GroupPlan& plan,
+                                                                   Monitor& monitor) {
+  if (plan.coherent_trials) {
+    return std::bind_front(
+        &CoherentSearch::run,
+        std::make_shared<CoherentSearch>(context.worker, plan.search, *plan.coherent_trials,
+                                         plan.schedule, context.threads, monitor));
   }
-
-  SearchResult run(const SeriesSource& source, Index item) {
-    read_item(source, item, transfers_, floats(bins_));
-    if (fft_) {
-      monitor_.time("transform", [&] { transform(); });
-      monitor_.time("whiten", [&] { whitener_->run(spectrum_.view()); });
-    }
-    if (has_zaps_) {
-      monitor_.time("zap", [&] { zapper_.run(spectrum_.view()); });
-    }
-    return search_.run(spectrum_.view());
-  }
-
- private:
-  void transform() {
-    fft_->forward(floats(bins_));
-    if (!std::isfinite(worker_.sum_rows(floats(bins_)).front())) {
-      throw InputError(
-          "its samples are so large that the transform overflows; is its byte order wrong?");
-    }
-  }
-
-  DeviceRows<float> floats(Range bins) const {
-    return spectrum_.view().take_columns(bins).as<float>();
-  }
-
-  Worker& worker_;
-  Monitor& monitor_;
-  Range bins_;
-  TransferBuffer transfers_;
-  DeviceBuffer<Complex> spectrum_;
-  Zapper zapper_;
-  bool has_zaps_;
-  SpectrumSearch search_;
-  std::unique_ptr<RealFft> fft_;
-  std::unique_ptr<Whitener> whitener_;
-};
+  return std::bind_front(
+      &SpectrumSearch::run,
+      std::make_shared<SpectrumSearch>(context.worker, plan.search, plan.schedule.workspace_bytes,
+                                       context.threads, monitor));
+}
 
 }  // namespace
 
@@ -186,10 +146,11 @@ void search(const Resources& resources, const AccelSettings& settings, const Ser
     }
     ItemQueue queue(group);
     run_workers(resources, plan.schedule.workers, [&](const WorkerContext& context) {
-      WorkerSearch worker(resources, context, group.shape, plan);
+      SpectrumLoader loader(resources, context.worker, group.shape, plan.whitening, plan.zapping);
+      const auto find = make_search(context, plan, monitor);
       for (auto item = queue.take(); item && !context.should_stop(); item = queue.take()) {
         attempt(*item, sink, [&] {
-          const SearchResult result = worker.run(source, *item);
+          const SearchResult result = find(loader.load(source, *item));
           monitor.time("write", [&] { sink.write(*item, plan.search, result); });
         });
         monitor.advance(1.0 / static_cast<double>(source.items()));

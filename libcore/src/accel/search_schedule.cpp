@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "stretto/accel/peak_finder.hpp"
+#include "stretto/accel/pulse_scorer.hpp"
 #include "stretto/accel/resample_finder.hpp"
 #include "stretto/spectrum/spectrum_stages.hpp"
 
@@ -15,17 +16,24 @@ Footprint finder_bytes(const Backend& backend, const AccelPlan& plan, int thread
              : backend.footprint<PeakFinder>({plan}, threads);
 }
 
+Footprint narrow_bytes(const Backend& backend, const AccelPlan& plan, int threads) {
+  return plan.narrow ? finder_bytes(backend, *plan.narrow, threads) : Footprint{};
+}
+
 }  // namespace
 
 Footprint search_worker_bytes(const Backend& backend, const AccelPlan& plan, bool from_series,
                               int threads) {
   const Index bins = plan.spectrum.bins.end;
-  const Index fixed = bins * kBytes<Complex> +
-                      (from_series ? plan_whitening(bins).workspace_bytes() +
-                                         backend.footprint<RealFft>({2 * bins}, threads).least
-                                   : 0);
+  const Index fixed =
+      bins * kBytes<Complex> +
+      (from_series ? plan_whitening(bins).workspace_bytes() +
+                         backend.footprint<RealFft>({2 * bins}, threads).least
+                   : 0) +
+      (plan.settings.coherent ? backend.footprint<PulseScorer>({}, threads).least : 0);
   const Footprint workspace = finder_bytes(backend, plan, threads);
-  return {fixed + workspace.least, fixed + workspace.preferred};
+  const Footprint narrow = narrow_bytes(backend, plan, threads);
+  return {fixed + workspace.least + narrow.least, fixed + workspace.preferred + narrow.preferred};
 }
 
 SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,
@@ -41,7 +49,11 @@ SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan
   if (spare < 0) {
     throw_too_large("the search", worker.least, resources.memory_bytes);
   }
-  return {workers, finder_bytes(backend, plan, threads).least + spare};
+  const Footprint main = finder_bytes(backend, plan, threads);
+  const Footprint narrow = narrow_bytes(backend, plan, threads);
+  const Index for_narrow = std::min(narrow.preferred - narrow.least,
+                                    std::max(spare / 4, spare - (main.preferred - main.least)));
+  return {workers, main.least + spare - for_narrow, narrow.least + for_narrow};
 }
 
 }  // namespace stretto

@@ -15,7 +15,6 @@
 namespace stretto {
 namespace {
 
-constexpr double kMergeBins = 15.0;
 constexpr double kHarmonicBins = 1.5;
 
 std::vector<double> harmonic_ratios() {
@@ -50,15 +49,12 @@ struct RankedPeak {
   friend bool operator<(const RankedPeak& a, const RankedPeak& b) { return a.key() < b.key(); }
 };
 
-/// Groups the peaks by fundamental into merger of kMergeBins. A stretch keeps at most one peak,
-/// and only the peaks kept in the two neighbouring merger can be too close to it.
+/// Groups the peaks by fundamental into stretches as wide as the distance to merge. A stretch keeps
+/// at most one peak, and only the peaks kept in the two neighbouring stretches can be too close to
+/// it.
 class PeakMerger {
  public:
-  static Index number_of(const Peak& peak) {
-    return static_cast<Index>(fundamental_r(peak) / kMergeBins);
-  }
-
-  PeakMerger(const AccelPlan& plan, std::span<const Peak> peaks) {
+  PeakMerger(const AccelPlan& plan, std::span<const Peak> peaks, double bins) : bins_(bins) {
     for (const Peak& peak : peaks) {
       all_[number_of(peak)].waiting.push_back(
           {log_false_alarm(peak.power, peak.harmonics, trials_of(plan, peak)), &peak});
@@ -75,10 +71,10 @@ class PeakMerger {
       offers_.pop();
       const Index number = number_of(*peak);
       Stretch& stretch = all_[number];
-      const auto is_near = [below = kept_r(number - 1),
+      const auto is_near = [this, below = kept_r(number - 1),
                             above = kept_r(number + 1)](const RankedPeak& one) {
         const double r = fundamental_r(*one.peak);
-        return r - below < kMergeBins || above - r < kMergeBins;
+        return r - below < bins_ || above - r < bins_;
       };
       if (!is_near({0.0, peak})) {
         stretch.kept_r = fundamental_r(*peak);
@@ -101,6 +97,10 @@ class PeakMerger {
 
   static constexpr double kNone = std::numeric_limits<double>::quiet_NaN();  // Never near a peak.
 
+  Index number_of(const Peak& peak) const {
+    return static_cast<Index>(fundamental_r(peak) / bins_);
+  }
+
   double kept_r(Index number) const {
     const auto found = all_.find(number);
     return found == all_.end() ? kNone : found->second.kept_r;
@@ -112,6 +112,7 @@ class PeakMerger {
     }
   }
 
+  double bins_;
   std::unordered_map<Index, Stretch> all_;
   std::priority_queue<RankedPeak, std::vector<RankedPeak>, Worse> offers_;
 };
@@ -146,8 +147,9 @@ std::vector<std::pair<Index, Index>> find_harmonics(std::span<const FourierCandi
 
 }  // namespace
 
-std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks) {
-  PeakMerger merger(plan, peaks);
+std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks,
+                                          double bins) {
+  PeakMerger merger(plan, peaks, bins);
   std::vector<FourierCandidate> kept;
   while (const Peak* peak = merger.keep_next()) {
     FourierCandidate& candidate = kept.emplace_back();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numbers>
+#include <utility>
 
 namespace stretto {
 
@@ -32,8 +33,24 @@ void ProfileHarmonics::first(std::span<const double> profile,
     }
     return;
   }
-  // Stockham's FFT. Each step joins pairs of the 2 * `count` interleaved transforms.
-  std::vector<std::complex<double>> from(profile.begin(), profile.end());
+  const std::vector<std::complex<double>> all = transform({profile.begin(), profile.end()});
+  std::copy_n(all.begin() + 1, harmonics.size(), harmonics.begin());
+}
+
+std::vector<double> ProfileHarmonics::profile(
+    std::span<const std::complex<double>> harmonics) const {
+  std::vector<std::complex<double>> values(roots_.size());
+  std::ranges::transform(harmonics, values.begin() + 1, [](auto one) { return std::conj(one); });
+  std::vector<double> profile(roots_.size());
+  std::ranges::transform(transform(std::move(values)), profile.begin(),
+                         [](auto one) { return one.real(); });
+  return profile;
+}
+
+/// Stockham's FFT. Each step joins pairs of the 2 * `count` interleaved transforms.
+std::vector<std::complex<double>> ProfileHarmonics::transform(
+    std::vector<std::complex<double>> from) const {
+  const std::size_t bins = roots_.size();
   std::vector<std::complex<double>> to(bins);
   for (std::size_t count = bins / 2; count > 0; count /= 2, from.swap(to)) {
     for (std::size_t start = 0; start < bins / 2; start += count) {
@@ -44,7 +61,7 @@ void ProfileHarmonics::first(std::span<const double> profile,
       }
     }
   }
-  std::copy_n(from.begin() + 1, harmonics.size(), harmonics.begin());
+  return from;
 }
 
 void ProfileHarmonics::add(std::span<double> profile, int harmonic,

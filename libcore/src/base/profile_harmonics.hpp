@@ -18,10 +18,15 @@ class ProfileHarmonics {
   std::complex<double> of(std::span<const double> profile, int harmonic) const;
   /// Fills harmonics[k - 1]. This is much faster if the number of bins is a power of two.
   void first(std::span<const double> profile, std::span<std::complex<double>> harmonics) const;
+  /// [bin]: the sum over k of Re(harmonics[k - 1] exp(2 pi i k bin / bins)). The number of bins
+  /// must be a power of two.
+  std::vector<double> profile(std::span<const std::complex<double>> harmonics) const;
   /// Changes a profile so that one of its harmonics grows by `amount`.
   void add(std::span<double> profile, int harmonic, std::complex<double> amount) const;
 
  private:
+  std::vector<std::complex<double>> transform(std::vector<std::complex<double>> from) const;
+
   std::vector<std::complex<double>> roots_;
 };
 

@@ -45,6 +45,10 @@ double log_false_alarm(double power, int harmonics, double trials) {
   return std::log(trials * sum) + (harmonics - 1) * std::log(scale) - power;
 }
 
+double normal_below(double x) {
+  return 0.5 * std::erfc(-x / std::numbers::sqrt2);
+}
+
 double sigma_of_power(double power, int harmonics, double trials) {
   return sigma_of_log_tail(log_false_alarm(power, harmonics, trials));
 }

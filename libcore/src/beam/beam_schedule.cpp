@@ -58,7 +58,7 @@ Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Ind
     const Footprint own = search->footprint(resources, plan.ranges[range]);
     bytes = {std::max(bytes.least, own.least), std::max(bytes.preferred, own.preferred)};
   }
-  require(bytes.least > 0, "a beam has a search, which takes some memory");
+  bytes.least = std::max(bytes.least, series_bytes(plan, range));
   while (!can_dedisperse(resources, plan.ranges[range], bytes.least)) {
     bytes.least += bytes.least / 4;
   }

@@ -61,7 +61,7 @@ Verdict judge_alone(const Candidate& candidate, const SiftSettings& settings) {
   require(fourier.harmonics > 0 && std::ssize(fourier.fits) == fourier.harmonics,
           "sifting takes refined candidates");
   const double period_s = candidate.phase.period_s();
-  if (period_s > settings.max_period_s) {
+  if (period_s > (fourier.is_coherent() ? settings.max_coherent_period_s : settings.max_period_s)) {
     return Verdict::long_period;
   }
   if (period_s < settings.min_period_s) {
@@ -75,12 +75,17 @@ Verdict judge_alone(const Candidate& candidate, const SiftSettings& settings) {
       (fourier.harmonics > 1 || fourier.coherent_power < settings.min_coherent_power)) {
     return Verdict::low_sigma;
   }
-  return judge_harmonics(fourier.fits, settings);
+  return fourier.is_coherent() ? Verdict::kept : judge_harmonics(fourier.fits, settings);
 }
 
 /// The share of a candidate's power that is lost if its arrival times spread evenly over `smear_s`.
 double smearing_loss(const Candidate& candidate, double smear_s) {
   const FourierCandidate& fourier = candidate.fourier();
+  if (fourier.is_coherent()) {
+    constexpr double kWidthPerSmear = 0.48;  // From their variances, for the power that is matched.
+    return 1.0 - 1.0 / std::hypot(1.0, kWidthPerSmear * smear_s * frequency_hz(candidate) /
+                                           fourier.duty_cycle);
+  }
   double lost = 0.0;
   for (int k = 1; k <= fourier.harmonics; ++k) {
     const double angle = std::numbers::pi * k * frequency_hz(candidate) * smear_s;
@@ -241,12 +246,13 @@ void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {
 }
 
 /// Whether a higher DM would lose almost none of the power, so that noise decides which trial is
-/// best. The signal must also have been detected at that higher DM.
+/// best. A sum of powers must also have been detected at that higher DM.
 bool Sifter::is_dm_unresolved(const Candidate& low_hit, Hits hits) const {
   const double far_dm = std::min(low_hit.dm + settings_.low_dm_reach, trial_dms_.back());
   const double smear_s = (far_dm - low_hit.dm) * low_hit.sweep_s_per_dm;
   const double far_trial_dm = *(std::ranges::upper_bound(trial_dms_, far_dm) - 1);
-  return smearing_loss(low_hit, smear_s) < kNoticeableLoss && hits.back()->dm >= far_trial_dm;
+  return smearing_loss(low_hit, smear_s) < kNoticeableLoss &&
+         (low_hit.fourier().is_coherent() || hits.back()->dm >= far_trial_dm);
 }
 
 /// This uses search_sigma, which follows the signal's power from DM to DM. The single_trial_sigma
@@ -273,6 +279,8 @@ bool Sifter::are_isolated(Hits hits) const {
 }
 
 void Sifter::apply_dm_tests(Candidate& best, Hits hits) const {
+  const bool is_coherent = best.fourier().is_coherent();
+  const int min_hits = is_coherent ? settings_.min_coherent_hits : settings_.min_hits;
   const bool is_low = !best.evidence && best.dm <= settings_.low_dm;
   if (!best.evidence && !settings_.is_strict) {
     best.dm_unresolved = is_low && is_dm_unresolved(best, hits);
@@ -280,11 +288,11 @@ void Sifter::apply_dm_tests(Candidate& best, Hits hits) const {
   }
   if (best.scores.best_search_sigma < settings_.min_search_sigma) {
     best.verdict = Verdict::noise;
-  } else if (std::ssize(hits) < std::min<Index>(settings_.min_hits, std::ssize(trial_dms_))) {
+  } else if (std::ssize(hits) < std::min<Index>(min_hits, std::ssize(trial_dms_))) {
     best.verdict = Verdict::few_dms;
   } else if (is_low && !best.dm_unresolved) {
     best.verdict = Verdict::low_dm;
-  } else if (are_isolated(hits)) {
+  } else if (!is_coherent && are_isolated(hits)) {
     best.verdict = Verdict::dm_gaps;
   } else if (best.evidence) {
     best.verdict = verdict_of(best.evidence->nature);

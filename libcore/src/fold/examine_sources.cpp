@@ -47,8 +47,9 @@ bool is_too_faint(double fold_sigma, const Candidate& candidate) {
   constexpr double kShare = 0.6;
   constexpr double kSearchThreshold = 8.0;
   const FourierCandidate& found = candidate.fourier();
-  return fold_sigma <
-         kShare * std::min(sigma_of_power(found.power, found.harmonics, 1.0), kSearchThreshold);
+  const double sigma =
+      found.is_coherent() ? found.snr : sigma_of_power(found.power, found.harmonics, 1.0);
+  return fold_sigma < kShare * std::min(sigma, kSearchThreshold);
 }
 
 /// What a source showed before its period was multiplied.
@@ -89,7 +90,10 @@ class Source {
         duration_s_(static_cast<double>(shape.spectra) * shape.sample_time_s),
         target_(FoldTarget::of(candidate)),
         tries_longer_(is_eager) {
-    target_.bins = bins_for(kFirstBins, target_.spin.freq_hz, sample_time_s_);
+    const FourierCandidate& found = candidate.fourier();
+    const double wanted = found.is_coherent() ? kBinsPerDuty / found.duty_cycle : 0.0;
+    target_.bins =
+        bins_for(std::max<double>(wanted, kFirstBins), target_.spin.freq_hz, sample_time_s_);
   }
 
   /// The folds of the next reading, by how many periods they hold.

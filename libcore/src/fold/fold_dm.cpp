@@ -75,8 +75,8 @@ double log_symmetry(const Harmonics& pulse) {
 class PulseModel {
  public:
   /// `scattering_turns` is at the centre of the band, and goes as frequency to the power -4.
-  PulseModel(SubbandHarmonics signal, double scattering_turns, std::vector<double> weights)
-      : signal_(std::move(signal)), weights_(std::move(weights)) {
+  PulseModel(SubbandHarmonics signal, double scattering_turns, const Alignment& alignment)
+      : signal_(std::move(signal)), weights_(alignment.weights), shape_(alignment.shape) {
     const double centre_s = signal_.delay_per_dm_s[signal_.subbands() / 2];
     auto value = signal_.values.begin();
     for (const double delay_s : signal_.delay_per_dm_s) {
@@ -95,7 +95,7 @@ class PulseModel {
   }
 
   Harmonics pulse(double dm) const { return signal_.sum_at(dm, weights_); }
-  double likelihood(double dm) const { return pulse_likelihood(pulse(dm)); }
+  double likelihood(double dm) const { return shape_(pulse(dm)); }
 
   /// How much more the subbands' arrival times scatter than their noise explains: a ratio of
   /// variances, and at least 1.
@@ -122,6 +122,7 @@ class PulseModel {
  private:
   SubbandHarmonics signal_;
   std::vector<double> weights_;  // [subband]
+  PulseShape shape_;
 };
 
 struct Hypothesis {
@@ -145,7 +146,7 @@ Hypothesis weigh(std::vector<Hypothesis>& tried) {
 
 Hypothesis try_scattering(const SubbandHarmonics& signal, const Alignment& plain, double turns,
                           double near_dm, double prior) {
-  const PulseModel model(signal, turns, plain.weights);
+  const PulseModel model(signal, turns, plain);
   const double dm = model.fit_dm(near_dm, 4);
   return {turns,
           {dm, model.error(dm)},
@@ -213,24 +214,26 @@ ScatteredDm average(std::vector<Hypothesis> tried, const Alignment& fit, double 
 /// The harmonics that hold the pulse, and some more.
 SubbandHarmonics useful_part(const SubbandHarmonics& signal, const Alignment& alignment,
                              int least) {
-  const int count = useful_harmonics(signal.sum_at(alignment.estimate.dm, alignment.weights));
+  const int count =
+      alignment.shape.useful_harmonics(signal.sum_at(alignment.estimate.dm, alignment.weights));
   return first_harmonics(signal, std::max(count + count / 2 + 1, least));
 }
 
 }  // namespace
 
-Alignment align_subbands(const SubbandHarmonics& signal, double start_dm) {
-  Alignment best{{start_dm, HUGE_VAL}, std::vector(signal.subbands(), 1.0)};
+Alignment align_subbands(const SubbandHarmonics& signal, double start_dm, const PulseShape& shape) {
+  Alignment best{{start_dm, HUGE_VAL}, std::vector(signal.subbands(), 1.0), shape};
   if (signal.subbands() < 2 || signal.harmonics == 0) {
     return best;
   }
-  // A wrong DM smears the pulse, so more harmonics may be useful once it has been put right.
+  // A wrong DM smears the pulse, so more harmonics may be useful once it has been put right. A
+  // faint pulse that shows at this DM is near it, and would be outdone by noise further off.
   double& dm = best.estimate.dm;
   const SubbandHarmonics rough = useful_part(signal, best, 8);
-  dm = PulseModel(rough, 0.0, best.weights).fit_dm(dm, 2 * rough.harmonics);
+  dm = PulseModel(rough, 0.0, best).fit_dm(dm, shape.width() ? 8 : 2 * rough.harmonics);
   const SubbandHarmonics useful = useful_part(signal, best, 1);
   best.weights = matched_weights(useful.overlaps(dm, useful.template_at(dm, best.weights)));
-  const PulseModel model(useful, 0.0, best.weights);
+  const PulseModel model(useful, 0.0, best);
   dm = model.fit_dm(dm, 4);
   best.estimate.error = model.error(dm);
   return best;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "fold/pulse_shape.hpp"
 #include "stretto/fold/fold_summary.hpp"
 #include "stretto/rfi/dispersion_evidence.hpp"
 
@@ -10,10 +11,12 @@ namespace stretto {
 struct Alignment {
   DmEstimate estimate;
   std::vector<double> weights = {};  ///< [subband]: those that give the best sum.
+  PulseShape shape = {};
 };
 
 /// Finds the DM within half a turn of `start_dm` that best aligns the subbands as they are.
-Alignment align_subbands(const SubbandHarmonics& signal, double start_dm);
+Alignment align_subbands(const SubbandHarmonics& signal, double start_dm,
+                         const PulseShape& shape = {});
 
 struct ScatteredDm {
   DmEstimate estimate;

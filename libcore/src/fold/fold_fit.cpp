@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "fold/maximise.hpp"
-#include "stretto/base/significance.hpp"
+#include "stretto/search/gaussian_pulse.hpp"
 
 namespace stretto {
 namespace {
@@ -19,10 +19,11 @@ constexpr int kCoarseHarmonics = 12;
 class SpinFitter {
  public:
   explicit SpinFitter(const SubintHarmonics& subints)
-      : subints_(subints.whitened(subints.noise())) {}
+      : subints_(subints.whitened(subints.noise())), shape_(subints_.sum()) {}
 
   double likelihood(const SpinOffset& offset, Index count = kMaxFoldBins) const {
-    return pulse_likelihood(subints_.sum(offset, count));
+    const Harmonics sum = subints_.sum(offset, count);
+    return count == kCoarseHarmonics ? pulse_likelihood(sum) : shape_(sum);
   }
 
   /// The best point of a grid that resolves the low harmonics.
@@ -82,6 +83,7 @@ class SpinFitter {
   }
 
   SubintHarmonics subints_;
+  PulseShape shape_;
 };
 
 SubbandHarmonics whitened_subbands(const FoldHarmonics& fold, const FoldFit& fit) {
@@ -90,18 +92,16 @@ SubbandHarmonics whitened_subbands(const FoldHarmonics& fold, const FoldFit& fit
   return subbands;
 }
 
-double sigma_of(const Harmonics& pulse) {
-  const int count = useful_harmonics(pulse);
-  return sigma_of_power(std::accumulate(pulse.begin(), pulse.begin() + count, 0.0,
-                                        [](double sum, auto one) { return sum + std::norm(one); }),
-                        count, 1.0);
+Harmonics whitened_sum(const SubintHarmonics& subints) {
+  return whitened(subints.sum(), subints.noise());
 }
 
 /// Sets the S/N and the width of the pulse.
 void measure_pulse(FoldFit& fit) {
   const Harmonics sum = fit.subints.sum();
   const Harmonics pulse = whitened(sum, fit.subints.noise());
-  const int count = useful_harmonics(pulse);
+  const PulseShape shape(pulse);
+  const int count = shape.useful_harmonics(pulse);
   double power = 0.0;
   double excess = 0.0;
   double moment = 0.0;
@@ -112,11 +112,15 @@ void measure_pulse(FoldFit& fit) {
     excess += own;
     moment += own * k * k;
   }
-  fit.sigma = sigma_of(pulse);
+  fit.sigma = shape.sigma(pulse);
   fit.mean_harmonic = excess > 0.0 ? std::sqrt(moment / excess) : 1.0;
   constexpr double kGaussianDutyTimesHarmonic = 0.265;
-  fit.evidence.duty_cycle = kGaussianDutyTimesHarmonic / fit.mean_harmonic;
   fit.evidence.snr = std::sqrt(2.0 * std::max(power - count, 0.0));
+  if (const std::optional<int> width = shape.width()) {
+    fit.mean_harmonic = kGaussianDutyTimesHarmonic / duty_cycle_of(*width);
+    fit.evidence.snr = fit_gaussian_pulse(pulse, *width).snr;
+  }
+  fit.evidence.duty_cycle = kGaussianDutyTimesHarmonic / fit.mean_harmonic;
   for (const std::complex<double> harmonic : sum) {
     fit.evidence.harmonic_powers.push_back(std::norm(harmonic));
   }
@@ -186,22 +190,24 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double fold
     fit.subints = subints.turned(fit.offset);
   };
   fit_spin(SpinFitter(subints).scan());
-  fit.sigma_as_folded = sigma_of(whitened(fit.subints.sum(), fit.subints.noise()));
+  const Harmonics as_folded = whitened_sum(fit.subints);
+  const PulseShape shape(as_folded);
+  fit.sigma_as_folded = shape.sigma(as_folded);
 
   // The candidate may be a sidelobe in DM, more than half a turn from its signal.
   SubbandHarmonics subbands = whitened_subbands(harmonics, fit);
-  const DispersionEvidence first = weigh_dispersion(subbands, fold.spec.dm, lowest_dm);
-  fit.alignment = align_subbands(subbands, first.is_interference() ? 0.0 : first.best_dm);
+  const DispersionEvidence first = weigh_dispersion(subbands, fold.spec.dm, lowest_dm, shape);
+  fit.alignment = align_subbands(subbands, first.is_interference() ? 0.0 : first.best_dm, shape);
   subints = harmonics.by_subint(fit.alignment.estimate.dm, fit.alignment.weights);
   fit_spin(fit.offset);
   subbands = whitened_subbands(harmonics, fit);
-  fit.alignment = align_subbands(subbands, fit.alignment.estimate.dm);
+  fit.alignment = align_subbands(subbands, fit.alignment.estimate.dm, shape);
 
   measure_pulse(fit);
   SourceEvidence& evidence = fit.evidence;
   measure_steadiness(fit.subints, evidence);
   const DispersionEvidence dispersion =
-      weigh_dispersion(subbands, fit.alignment.estimate.dm, lowest_dm);
+      weigh_dispersion(subbands, fit.alignment.estimate.dm, lowest_dm, shape);
   const ScatteredDm corrected = allow_for_scattering(subbands, fit.alignment, geometry);
   // Rounding the channels' delays to whole samples limits the accuracy for a bright pulsar.
   constexpr double kRoundingError = 0.03;

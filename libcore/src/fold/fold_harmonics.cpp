@@ -242,18 +242,4 @@ Harmonics whitened(Harmonics harmonics, std::span<const double> noise) {
   return harmonics;
 }
 
-int useful_harmonics(std::span<const std::complex<double>> harmonics) {
-  int best = 0;
-  double best_gain = -HUGE_VAL;
-  double gain = 0.0;
-  for (int k = 1; k <= std::ssize(harmonics); ++k) {
-    gain += std::norm(harmonics[k - 1]) - 2.0;
-    if (gain > best_gain) {
-      best = k;
-      best_gain = gain;
-    }
-  }
-  return best;
-}
-
 }  // namespace stretto

@@ -64,9 +64,6 @@ SubbandHarmonics transform_subbands(const FoldGeometry& geometry, const FoldSpec
 /// Divides each harmonic by the root of its noise.
 Harmonics whitened(Harmonics harmonics, std::span<const double> noise);
 
-/// De Jager's H-test: a harmonic is worth having if it adds twice the power of noise.
-int useful_harmonics(std::span<const std::complex<double>> harmonics);
-
 /// The time of the middle of a subint, as SpinOffset::turns() takes it.
 constexpr double time_of_subint(Index subint, Index subints) {
   return (static_cast<double>(subint) + 0.5) / static_cast<double>(subints) - 0.5;

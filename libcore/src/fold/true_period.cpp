@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "fold/maximise.hpp"
+#include "fold/pulse_shape.hpp"
 
 namespace stretto {
 namespace {
@@ -87,7 +88,8 @@ class PartTest {
         parts_(parts),
         noise_(fold.noise()),
         pulse_(multiples_of(whitened(fold.sum(), noise_), parts)) {
-    pulse_.resize(std::min<std::size_t>(pulse_.size(), useful_harmonics(pulse_) + 1));
+    pulse_.resize(
+        std::min<std::size_t>(pulse_.size(), PulseShape(pulse_).useful_harmonics(pulse_) + 1));
     shares_ = signal_shares(pulse_);
     count_ = std::min(parts * static_cast<int>(pulse_.size()), static_cast<int>(noise_.size()));
     std::vector<double> strengths;
@@ -218,12 +220,13 @@ bool parts_differ(const SubintHarmonics& fold, int parts) {
 
 int periods_in(const SubintHarmonics& fold) {
   const Harmonics pulse = whitened(fold.sum(), fold.noise());
+  const auto likelihood = [](const Harmonics& some) { return PulseShape(some)(some); };
   // A true multiple explains the signal about as well as all the harmonics do, or better.
   constexpr double kLeastShare = 0.8;
-  const double least = kLeastShare * pulse_likelihood(pulse);
+  const double least = kLeastShare * likelihood(pulse);
   for (int periods = std::min<int>(kMaxPeriods, static_cast<int>(pulse.size())); periods > 1;
        --periods) {
-    if (pulse_likelihood(multiples_of(pulse, periods)) > least && !parts_differ(fold, periods)) {
+    if (likelihood(multiples_of(pulse, periods)) > least && !parts_differ(fold, periods)) {
       return periods;
     }
   }

@@ -48,11 +48,11 @@ bool is_equal(const ListEntry& a, const ListEntry& b) {
   const FourierCandidate& x = a.candidate;
   const FourierCandidate& y = b.candidate;
   return a.dm == b.dm && a.hits == b.hits && x.harmonics == y.harmonics &&
-         std::ranges::all_of(
-             std::array{&FourierCandidate::r, &FourierCandidate::z, &FourierCandidate::w,
-                        &FourierCandidate::power, &FourierCandidate::sigma,
-                        &FourierCandidate::coherent_power},
-             [&](auto field) { return is_equal(x.*field, y.*field); }) &&
+         std::ranges::all_of(std::array{&FourierCandidate::r, &FourierCandidate::z,
+                                        &FourierCandidate::w, &FourierCandidate::power,
+                                        &FourierCandidate::sigma, &FourierCandidate::coherent_power,
+                                        &FourierCandidate::snr, &FourierCandidate::duty_cycle},
+                             [&](auto field) { return is_equal(x.*field, y.*field); }) &&
          std::ranges::equal(x.fits, y.fits, [](auto& p, auto& q) { return is_equal(p, q); });
 }
 

@@ -52,13 +52,14 @@ double share_above(double dm) {
 }
 
 DispersionEvidence scan_dms(const SubbandHarmonics& signal, std::span<const double> weights,
-                            std::optional<double> likely_dm, double lowest_dm) {
-  const double at_zero = pulse_likelihood(signal.sum_at(0.0, weights));
+                            std::optional<double> likely_dm, double lowest_dm,
+                            const PulseLikelihood& likelihood_of) {
+  const double at_zero = likelihood_of(signal.sum_at(0.0, weights));
   DispersionEvidence evidence;
   double best = at_zero;
   double dispersed = -HUGE_VAL;
   const auto weigh = [&](double dm, double prior, double handicap) {
-    const double likelihood = pulse_likelihood(signal.sum_at(dm, weights));
+    const double likelihood = likelihood_of(signal.sum_at(dm, weights));
     dispersed = log_of_sum(dispersed, likelihood + std::log(prior));
     if (likelihood - handicap > best) {
       best = likelihood - handicap;
@@ -206,17 +207,17 @@ bool DispersionEvidence::is_dispersed() const {
 }
 
 DispersionEvidence weigh_dispersion(const SubbandHarmonics& signal, std::optional<double> likely_dm,
-                                    double lowest_dm) {
+                                    double lowest_dm, const PulseLikelihood& likelihood) {
   if (signal.subbands() < 2 || signal.harmonics == 0) {
     return {};
   }
   const double first_dm = lowest_dm > 0.0 ? lowest_dm : kLowestPulsarDm;
   std::vector<double> weights(signal.subbands(), 1.0);
-  DispersionEvidence evidence = scan_dms(signal, weights, likely_dm, first_dm);
+  DispersionEvidence evidence = scan_dms(signal, weights, likely_dm, first_dm, likelihood);
   if (auto matched = matched_weights(strengths_at(signal, evidence.best_dm, weights));
       matched != weights) {
     weights = std::move(matched);
-    evidence = scan_dms(signal, weights, likely_dm, first_dm);
+    evidence = scan_dms(signal, weights, likely_dm, first_dm, likelihood);
   }
   evidence.band_fraction = filled_fraction(strengths_at(signal, evidence.best_dm, weights));
   evidence.fits_dm_zero = lowest_dm > 0.0 && fits_dm_zero(signal, weights);

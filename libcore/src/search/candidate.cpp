@@ -18,7 +18,9 @@ Candidate to_candidate(FourierCandidate found, double duration_s) {
     scores.power += fit.power;
     scores.snr += std::sqrt(std::max(fit.power - 1.0, 0.0));
   }
-  if (!found.fits.empty()) {
+  if (found.is_coherent()) {
+    scores.snr = scores.single_trial_sigma = found.snr;
+  } else if (!found.fits.empty()) {
     scores.single_trial_sigma = sigma_of_power(scores.power, found.harmonics, 1.0);
   }
   candidate.detail = std::move(found);

@@ -1,5 +1,7 @@
 #include "stretto/spectrum/zapping.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,6 +9,7 @@
 
 #include "base/order_statistics.hpp"
 #include "stretto/backend/buffer.hpp"
+#include "stretto/base/digest.hpp"
 
 namespace stretto {
 namespace {
@@ -107,6 +110,18 @@ std::vector<ZapPlan::Transfer> group_transfers(const std::vector<Zap>& zaps) {
 }
 
 }  // namespace
+
+void record_zapping(const ZapSettings& zapping, Method& method) {
+  if (zapping.birdies.empty()) {
+    return;
+  }
+  Digest birdies;
+  for (const ZapBand& band : zapping.birdies) {
+    birdies.add(fmt::format("{} {} {};", band.freq_hz, band.width_hz, band.barycentric));
+  }
+  method.settings["zaplist_digest"] = birdies.text();
+  method.settings["baryv"] = recorded_velocity(zapping.velocity);
+}
 
 ZapPlan plan_zapping(const ZapSettings& settings, Range bins, double duration_s) {
   require(!bins.empty(), "a spectrum has a bin");

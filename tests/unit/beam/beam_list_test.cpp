@@ -100,7 +100,7 @@ TEST_CASE("a beam's list ends where noise would reach it, and names what only ju
 TEST_CASE("sources are examined until the first of the final list all have folds") {
   const BeamPlan plan = make_plan();
   constexpr double kHum = 3277;
-  constexpr double kFirst = 7919;
+  constexpr double kFirst = 7013;
   constexpr double kNearby = 9001;
   constexpr double kLast = 9973;
   const ListSettings settings{.folds = 2};
@@ -110,8 +110,6 @@ TEST_CASE("sources are examined until the first of the final list all have folds
                          {kFirst, {0, 60, 70, 0}},
                          {kLast, {0, 40, 50, 0}}}),
                 settings);
-  for (auto& c : list.candidates().all)
-    MESSAGE(c.fourier().r, " ", int(c.verdict), " ", c.dm_unresolved);  // DBG
   CHECK(kept_bins(list) == std::vector{kHum, kFirst, kLast});
   FakeFolds folds{5000.0};
   CHECK(list.fold_best(folds.folder()));

@@ -48,6 +48,8 @@ struct AccelSettings {
   /// If set, the search resamples the series for each acceleration (resample_plan.hpp) instead of
   /// correlating the spectrum. zmax is then ignored, and wmax must be 0.
   std::optional<AccelerationRange> resample;
+  /// The sums of powers only nominate peaks, and a matched filter scores them (coherent_plan.hpp).
+  bool coherent = false;
 
   int max_z_index() const { return resample ? 0 : (zmax + 1) / 2; }
   int max_w_index() const { return (wmax + kWStep - 1) / kWStep; }
@@ -104,6 +106,8 @@ struct AccelPlan {
   std::vector<float> thresholds;  ///< [level]: the power that a peak must exceed; at least 0.
   /// How many candidates noise would give. It depends on whitening, so search() sets it.
   std::shared_ptr<const FalseAlarms> false_alarms;
+  /// In a coherent search: a further screen for narrow pulses, with no drift. It may be null.
+  std::shared_ptr<const AccelPlan> narrow;
 
   int levels() const { return static_cast<int>(thresholds.size()); }
   int max_z_index() const { return settings.max_z_index(); }

@@ -6,6 +6,7 @@
 
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/search/false_alarms.hpp"
+#include "stretto/search/related_trials.hpp"
 
 namespace stretto {
 
@@ -26,17 +27,6 @@ struct SearchExtent {
 };
 
 SearchExtent search_extent(const AccelPlan& plan, bool whitened);
-
-/// Evenly spaced trials (of DM or acceleration) on the same data. Each shifts the samples a little
-/// further in time, so their noise is correlated at frequencies that one step hardly affects.
-struct RelatedTrials {
-  Index count = 1;
-  double step_s = 0.0;         ///< The standard deviation, over all samples, of one step's shift.
-  double sample_time_s = 0.0;  ///< Shifts are rounded to this.
-};
-
-/// `sweep_s_per_dm` is the delay across the band for a DM of 1.
-RelatedTrials dm_trials(Index count, double dm_step, double sweep_s_per_dm, double sample_time_s);
 
 /// Predicts the false alarms of one series, over all its harmonic levels, or of many DMs after
 /// duplicates are merged. With `sifting`, a peak counts only if it passes the tests of period and

@@ -38,8 +38,9 @@ class CandidateSink : public FailureSink {
   virtual void write(Index item, const AccelPlan& plan, const SearchResult& result) = 0;
 };
 
-/// Searches each item. A time series is first transformed and whitened. Birdies are zapped in
-/// either kind of input. Several calls can share a `bank`; without one, each call makes its own.
+/// Searches each item. A time series is first transformed and whitened, and a coherent search
+/// whitens a spectrum too. Birdies are zapped in either kind of input. Several calls can share a
+/// `bank`; without one, each call makes its own.
 void search(const Resources& resources, const AccelSettings& settings, const SeriesSource& source,
             CandidateSink& sink, const ZapSettings& zapping = {},
             std::shared_ptr<const TemplateBank> bank = nullptr);

@@ -8,7 +8,8 @@ namespace stretto {
 
 struct SearchSchedule {
   int workers = 1;
-  Index workspace_bytes = 0;  ///< For each worker's PeakFinder.
+  Index workspace_bytes = 0;         ///< For each worker's PeakFinder.
+  Index narrow_workspace_bytes = 0;  ///< The same for the plan's narrow screen.
 };
 
 /// The device memory of one search worker. With `from_series`, it also transforms and whitens.

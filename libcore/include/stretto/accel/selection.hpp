@@ -9,9 +9,10 @@
 
 namespace stretto {
 
-/// Takes the peaks by falling significance, and keeps each whose fundamental is at least 15 bins
+/// Takes the peaks by falling significance, and keeps each whose fundamental is at least `bins`
 /// from all those already kept. The order of `peaks` does not matter.
-std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks);
+std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const Peak> peaks,
+                                          double bins = 15.0);
 
 /// In list order, each remaining candidate removes the later ones that lie within 1.5 bins of a
 /// simple ratio times its own frequency.

@@ -4,15 +4,20 @@
 namespace stretto {
 
 struct ProcessorSpeed {
-  double raw_bytes_s = 0.0;  ///< Reading from the page cache; a disk is slower.
-  double additions_s = 0.0;  ///< Channel samples added to a trial DM's series.
-  double samples_s = 0.0;    ///< Samples searched with one template.
-  double powers_s = 0.0;     ///< Samples times templates, with 8 harmonics.
+  double raw_bytes_s = 0.0;    ///< Reading from the page cache; a disk is slower.
+  double additions_s = 0.0;    ///< Channel samples added to a trial DM's series.
+  double samples_s = 0.0;      ///< Samples searched with one template.
+  double powers_s = 0.0;       ///< Samples times templates, with 8 harmonics.
+  double folded_bins_s = 0.0;  ///< Bins of the profiles at the trial periods of fast folding.
 };
 
 /// Measured on an H100.
 constexpr ProcessorSpeed gpu_speed() {
-  return {.raw_bytes_s = 1.5e10, .additions_s = 5.8e13, .samples_s = 9.1e9, .powers_s = 3.3e11};
+  return {.raw_bytes_s = 1.5e10,
+          .additions_s = 5.8e13,
+          .samples_s = 9.1e9,
+          .powers_s = 3.3e11,
+          .folded_bins_s = 1e11};
 }
 
 constexpr ProcessorSpeed cpu_speed(int threads) {
@@ -20,7 +25,8 @@ constexpr ProcessorSpeed cpu_speed(int threads) {
   return {.raw_bytes_s = 1e9 * gain,
           .additions_s = 1.3e11 * gain,
           .samples_s = 2.4e7 * gain,
-          .powers_s = 7e8 * gain};
+          .powers_s = 7e8 * gain,
+          .folded_bins_s = 4e8 * gain};
 }
 
 }  // namespace stretto

@@ -16,6 +16,9 @@ double power_of_sigma(double sigma, int harmonics, double trials);
 /// The logarithm of Q(a, x), the regularised upper incomplete gamma function, for any a > 0.
 double log_upper_gamma(double a, double x);
 
+/// The probability that a unit Gaussian is below x.
+double normal_below(double x);
+
 /// log(exp(a) + exp(b)), without overflow. Either may be minus infinity.
 double log_of_sum(double a, double b);
 

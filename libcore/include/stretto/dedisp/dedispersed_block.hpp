@@ -27,6 +27,8 @@ class DedispersedBlock final : public SeriesSource {
   DedispersedBlock(const DedispersionPlan& plan, Index first_trial, DeviceRows<const float> rows)
       : plan_(plan), first_trial_(first_trial), rows_(rows) {}
 
+  const DedispersionPlan& plan() const { return plan_; }
+  Index first_trial() const { return first_trial_; }
   double dm(Index item) const { return plan_.dms()[first_trial_ + item]; }
 
   Index items() const override { return rows_.rows(); }

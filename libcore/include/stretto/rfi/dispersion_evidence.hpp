@@ -3,6 +3,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -41,6 +42,8 @@ struct SubbandHarmonics {
 /// The pulse may have any shape: only its mean power in each octave is fitted.
 double pulse_likelihood(std::span<const std::complex<double>> harmonics);
 
+using PulseLikelihood = std::function<double(std::span<const std::complex<double>>)>;
+
 /// [k - 1]: the share of each harmonic's power that this fit takes to be signal.
 std::vector<double> signal_shares(std::span<const std::complex<double>> harmonics);
 
@@ -72,6 +75,7 @@ struct DispersionEvidence {
 /// 0, and nothing counts as interference.
 DispersionEvidence weigh_dispersion(const SubbandHarmonics& signal,
                                     std::optional<double> likely_dm = {},
-                                    double lowest_dm = kLowestPulsarDm);
+                                    double lowest_dm = kLowestPulsarDm,
+                                    const PulseLikelihood& likelihood = pulse_likelihood);
 
 }  // namespace stretto

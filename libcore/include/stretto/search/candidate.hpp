@@ -27,7 +27,8 @@ struct CandidateId {
 struct Scores {
   double search_sigma = 0.0;  ///< From the search's grid, corrected for the trials in one series.
   double best_search_sigma = 0.0;  ///< The highest search_sigma of its hits.
-  /// The sigma of `power`, with no correction for trials. Lists are ranked by it.
+  /// The sigma of `power`, or a coherent S/N, with no correction for trials. Lists are ranked by
+  /// it.
   double single_trial_sigma = 0.0;
   double power = 0.0;  ///< The refined powers of its harmonics, summed.
   double snr = 0.0;

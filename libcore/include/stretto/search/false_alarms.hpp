@@ -15,6 +15,10 @@ struct SiftCuts {
   double max_period_s = 15.0;
   double r_tolerance = 1.1;  ///< Frequencies less than this many bins apart are the same.
   int min_hits = 2;          ///< Trial DMs with a detection; or all of them, if there are fewer.
+
+  // A coherent score needs no support from other DMs, and its search has its own longest period.
+  double max_coherent_period_s = 1e15;
+  int min_coherent_hits = 1;
 };
 
 /// A table of the number of false alarms against sigma. A look-up takes well under a microsecond.

@@ -45,6 +45,12 @@ struct FourierCandidate {
   double coherent_power = 0.0;
   std::vector<HarmonicFit> fits;  ///< [k - 1]; empty before refinement.
 
+  /// A coherent search scores it by a matched filter (gaussian_pulse.hpp), and takes `sigma` from
+  /// that. Both are 0 for other searches.
+  double snr = 0.0;
+  double duty_cycle = 0.0;
+
+  bool is_coherent() const { return duty_cycle > 0.0; }
   /// The grid's steps, at the fundamental.
   double r_error() const { return 0.5 / harmonics; }
   double z_error() const { return 2.0 / harmonics; }

@@ -34,6 +34,12 @@ WhiteningPlan plan_whitening(const WhiteningSettings& settings, Index bins, doub
 /// Plans the windows that accelsearch uses on a time series. Throws InputError under 2 bins.
 WhiteningPlan plan_whitening(Index bins);
 
+/// Plans the windows of the coherent searches. A level from few bins is noisy, which gives the
+/// powers a heavy tail. So a window has half as many bins as lie below it, from 16 up to 1024.
+WhiteningPlan plan_wide_whitening(Index bins);
+/// The variance of such a level, over its square.
+double wide_level_variance(double bin);
+
 /// The bin at which a window's level holds.
 constexpr Index level_anchor(Range window) {
   return window.begin + window.size() / 2;

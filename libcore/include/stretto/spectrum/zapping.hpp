@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "stretto/backend/backend.hpp"
+#include "stretto/base/method.hpp"
 
 namespace stretto {
 
@@ -23,6 +24,9 @@ struct ZapSettings {
   /// the data. Frequencies that are not barycentric are multiplied by 1 plus this.
   double velocity = 0.0;
 };
+
+/// Adds the birdies, if there are any, to the settings that a result depends on.
+void record_zapping(const ZapSettings& zapping, Method& method);
 
 /// Adjacent bins that are all replaced by one real amplitude, whose power is the mean level of two
 /// windows. A window's level is the median power of its unzapped bins, over ln 2.

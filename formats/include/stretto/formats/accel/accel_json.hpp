@@ -4,9 +4,11 @@
 
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/accel/peak.hpp"
+#include "stretto/ffa/ffa_plan.hpp"
 #include "stretto/formats/base/provenance.hpp"
 #include "stretto/formats/series/inf.hpp"
 #include "stretto/search/searched_series.hpp"
@@ -19,9 +21,14 @@ inline constexpr std::string_view kAccelJsonFormat = "stretto-accel";
 struct SearchRecord {
   const Path& input;
   const InfFile& inf;
-  const AccelPlan& plan;
+  std::variant<const AccelPlan*, const FfaPlan*> plan;
   const SearchResult& result;
   const Provenance& provenance;
+
+  bool has_jerk() const {
+    const auto* accel = std::get_if<const AccelPlan*>(&plan);
+    return accel != nullptr && (*accel)->settings.wmax > 0;
+  }
 };
 
 /// The 64-bit FNV-1a hash of an ACCEL text, in hexadecimal. It ties the JSON to that text.

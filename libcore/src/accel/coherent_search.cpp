@@ -1,0 +1,129 @@
+#include "accel/coherent_search.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <iterator>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "stretto/accel/coherent_plan.hpp"
+#include "stretto/accel/selection.hpp"
+#include "stretto/base/significance.hpp"
+
+namespace stretto {
+namespace {
+
+/// Strong peaks are merged as in the plain search, which clears their sidelobes away. Faint ones
+/// must not hide each other, and are limited in number.
+std::vector<FourierCandidate> select_peaks(const AccelPlan& plan, std::vector<Peak> peaks) {
+  constexpr double kStrongSigma = 2.0;
+  constexpr double kFaintMergeBins = 1.0;
+  std::vector<double> strong_powers;
+  for (int level = 0; level < plan.levels(); ++level) {
+    strong_powers.push_back(power_of_sigma(kStrongSigma, 1 << level, plan.trials[level]));
+  }
+  const auto faint = std::ranges::partition(peaks, [&](const Peak& peak) {
+    return peak.power > strong_powers[std::countr_zero(static_cast<unsigned>(peak.harmonics))];
+  });
+  std::vector<FourierCandidate> selected = merge_peaks(plan, {peaks.begin(), faint.begin()});
+  std::set<double> taken;
+  std::ranges::transform(selected, std::inserter(taken, taken.end()), &FourierCandidate::r);
+  const std::size_t limit = selected.size() + static_cast<std::size_t>(3.0 * screened_peaks(plan));
+  for (FourierCandidate& peak : merge_peaks(plan, faint, kFaintMergeBins)) {
+    if (const auto next = taken.lower_bound(peak.r - kFaintMergeBins);
+        selected.size() < limit && (next == taken.end() || *next > peak.r + kFaintMergeBins)) {
+      selected.push_back(std::move(peak));
+    }
+  }
+  return selected;
+}
+
+}  // namespace
+
+CoherentSearch::CoherentSearch(Worker& worker, const AccelPlan& plan, const PulseTrials& trials,
+                               const SearchSchedule& schedule, int threads, Monitor& monitor)
+    : plan_(plan),
+      monitor_(monitor),
+      rescorer_(worker, {trials, plan.settings.sigma,
+                         plan.max_z_index() > 0 || plan.settings.wmax > 0 || plan.settings.resample,
+                         plan.settings.wmax > 0, threads}) {
+  monitor.time("prepare", [&] {
+    if (plan.settings.resample) {
+      std::unique_ptr<ResampleFinder> finder = worker.make<ResampleFinder>({plan});
+      resample_finder_ = finder.get();
+      finder_ = std::move(finder);
+    } else {
+      finder_ = worker.make<PeakFinder>({plan, schedule.workspace_bytes});
+    }
+    if (plan.narrow) {
+      narrow_finder_ = worker.make<PeakFinder>({*plan.narrow, schedule.narrow_workspace_bytes});
+    }
+  });
+}
+
+std::vector<Nomination> CoherentSearch::screen(PeakFinder& finder, const AccelPlan& plan,
+                                               DeviceRows<const Complex> spectrum) {
+  std::vector<Peak> peaks = monitor_.time(&plan == &plan_ ? "search" : "narrow search",
+                                          [&] { return finder.run(spectrum); });
+  if (&plan != &plan_) {
+    std::erase_if(peaks,
+                  [&](const Peak& peak) { return peak.harmonics <= plan_.settings.harmonics; });
+  }
+  return monitor_.time("select", [&] {
+    std::vector<Nomination> nominations;
+    for (const FourierCandidate& peak : select_peaks(plan, std::move(peaks))) {
+      nominations.push_back({{peak.r, peak.z, peak.w},
+                             peak.harmonics * (peak.harmonics > 8 ? 2 : 4),
+                             peak.harmonics,
+                             peak.power});
+    }
+    return nominations;
+  });
+}
+
+/// Each peak is scored in the spectrum of its own trial, where it hardly drifts.
+std::vector<FourierCandidate> CoherentSearch::score_resampled(
+    std::span<const Nomination> nominations) {
+  const double step = ResamplePlan{plan_}.drift_per_trial();
+  std::map<Index, std::vector<Nomination>> by_trial;
+  for (const Nomination& one : nominations) {
+    by_trial[std::llround(one.point.z / one.point.r / step)].emplace_back(one).point.z = 0.0;
+  }
+  std::vector<FourierCandidate> candidates;
+  for (const auto& [trial, own] : by_trial) {
+    const double drift = static_cast<double>(trial) * step;
+    for (FourierCandidate& one : rescorer_.run(resample_finder_->spectrum_of(trial), own)) {
+      one.z += drift * one.r;
+      for (HarmonicFit& fit : one.fits) {
+        fit.z += drift * fit.r;
+      }
+      candidates.push_back(std::move(one));
+    }
+  }
+  return candidates;
+}
+
+SearchResult CoherentSearch::run(DeviceRows<const Complex> spectrum) {
+  std::vector<Nomination> nominations = screen(*finder_, plan_, spectrum);
+  SearchResult result;
+  if (resample_finder_ != nullptr) {
+    result.merged =
+        monitor_.time("score", [&] { return score_resampled(std::exchange(nominations, {})); });
+  }
+  if (narrow_finder_) {
+    std::ranges::copy(screen(*narrow_finder_, *plan_.narrow, spectrum),
+                      std::back_inserter(nominations));
+  }
+  monitor_.time("score", [&] {
+    std::ranges::move(rescorer_.run(spectrum, nominations), std::back_inserter(result.merged));
+    rank_by_snr(result.merged);
+  });
+  result.candidates = plan_.settings.remove_harmonics && plan_.settings.harmonics > 1
+                          ? remove_harmonics(result.merged)
+                          : result.merged;
+  return result;
+}
+
+}  // namespace stretto

@@ -1,0 +1,90 @@
+#include "accel/pulse_checks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+#include "stretto/spectrum/whitening_plan.hpp"
+
+namespace stretto {
+namespace {
+
+using Harmonics = std::span<const InterpolatedPoint>;
+
+/// A burst, or the edge of a gap, adds to the fold at every period. It lies in at most two subints,
+/// so those count for no more than the third highest allows.
+double steady_snr(Harmonics harmonics, std::span<const std::complex<double>> filter) {
+  constexpr double kMostOverThird = 1.5;
+  std::array<double, kInterpolationSubints> parts{};
+  for (std::size_t k = 0; k < filter.size(); ++k) {
+    for (int i = 0; i < kInterpolationSubints; ++i) {
+      parts[i] += (filter[k] * std::complex<double>(harmonics[k].subints[i])).real();
+    }
+  }
+  std::ranges::sort(parts, std::greater<>());
+  const double limit = kMostOverThird * std::max(parts[2], 0.0);
+  return std::accumulate(parts.begin(), parts.end(), 0.0,
+                         [=](double sum, double part) { return sum + std::min(part, limit); });
+}
+
+/// `shares` [k - 1] are those of the filter's power.
+double allow_for_noise_level(double snr, Harmonics harmonics, std::span<const double> shares,
+                             double r) {
+  double local_power = 0.0;
+  double local_variance = 0.0;
+  double level_variance = 0.0;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    local_power += shares[i] * harmonics[i].local_power;
+    local_variance += shares[i] * shares[i] / kLocalNoiseCount;
+    level_variance += shares[i] * shares[i] * wide_level_variance(r * static_cast<double>(i + 1));
+  }
+  // Interference can raise the noise in fewer bins than a window of the whitening has. A slow
+  // signal raises it with its own next harmonics, and a bright one with its sidelobes.
+  constexpr double kLeastSpacing_bins = 32.0;
+  constexpr double kClearSnr = 8.0;
+  if (r > kLeastSpacing_bins && local_power > 1.0 + 4.0 * std::sqrt(local_variance) &&
+      snr < kClearSnr * std::sqrt(local_power)) {
+    snr /= std::sqrt(local_power);
+  }
+  // An uncertain level gives the S/N the tail of Student's t. This makes it Gaussian again.
+  const double excess = 0.5 * level_variance * std::pow(std::clamp(snr, 1.0, kClearSnr), 2);
+  return snr * std::sqrt(std::log1p(excess) / excess);
+}
+
+}  // namespace
+
+GaussianPulse checked_pulse(Harmonics harmonics, double r) {
+  const auto count = static_cast<int>(harmonics.size());
+  std::vector<std::complex<double>> amplitudes(count);
+  std::vector<double> powers(count);
+  for (int i = 0; i < count; ++i) {
+    amplitudes[i] =
+        std::accumulate(harmonics[i].subints.begin(), harmonics[i].subints.end(), Complex());
+    powers[i] = std::norm(amplitudes[i]);
+  }
+  std::vector<double> scales(count);
+  for (int i = 0; i < count; ++i) {
+    const double limit = power_limit(powers.data(), count, i);
+    scales[i] = powers[i] > limit ? std::sqrt(limit / powers[i]) : 1.0;
+    amplitudes[i] *= scales[i];
+  }
+  GaussianPulse pulse = fit_gaussian_pulse(amplitudes);
+
+  const auto weights = pulse_weights(pulse.width).first(std::min(count, harmonics_of(pulse.width)));
+  const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
+  std::vector<std::complex<double>> filter(weights.size());
+  std::vector<double> shares(weights.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    shares[i] = weights[i] * weights[i] / squares;
+    filter[i] = std::polar(scales[i] * std::sqrt(2.0 * shares[i]),
+                           2.0 * std::numbers::pi * static_cast<double>(i + 1) * pulse.phase_turns);
+  }
+  pulse.snr = allow_for_noise_level(steady_snr(harmonics, filter), harmonics, shares, r);
+  return pulse;
+}
+
+}  // namespace stretto

@@ -1,0 +1,182 @@
+#include "stretto/ffa/ffa_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "backend/workers.hpp"
+#include "series/series_groups.hpp"
+#include "spectrum/spectrum_loader.hpp"
+#include "stretto/accel/rescoring.hpp"
+#include "stretto/ffa/ffa_finder.hpp"
+
+namespace stretto {
+namespace {
+
+/// A bright pulsar or burst raises every cell, so each band nominates only its best peaks.
+constexpr std::size_t kMaxPeaksPerBand = 32;
+
+Nomination nomination_of(const FfaBand& band, Index cell, const FfaPeak& peak) {
+  int width = 1;
+  for (int boxcar = 0; boxcar < peak.boxcar; ++boxcar) {
+    width = next_boxcar(width);
+  }
+  // These harmonics resolve a pulse of half the boxcar's width.
+  return {{band.grid.r_of(band.first_trial() + cell * kFfaCellTrials + peak.trial)},
+          2 + 3 * band.grid.bins / (2 * width)};
+}
+
+void nominate(const FfaBand& band, std::span<const FfaPeak> cells, float least_snr,
+              std::vector<Nomination>& nominations) {
+  std::vector<Index> peaks;
+  for (Index i = 0; i < std::ssize(cells); ++i) {
+    // Neighbouring cells may share one peak, if it lies near the edge between them.
+    const auto is_above = [&](Index other) {
+      return other < 0 || other == std::ssize(cells) || cells[i].snr >= cells[other].snr ||
+             std::abs((other - i) * kFfaCellTrials + cells[other].trial - cells[i].trial) >
+                 kFfaCellTrials / 2;
+    };
+    if (cells[i].snr > least_snr && is_above(i - 1) && is_above(i + 1)) {
+      peaks.push_back(i);
+    }
+  }
+  std::ranges::stable_sort(peaks, std::greater<>(), [&](Index i) { return cells[i].snr; });
+  peaks.resize(std::min(peaks.size(), kMaxPeaksPerBand));
+  for (const Index i : peaks) {
+    nominations.push_back(nomination_of(band, i, cells[i]));
+  }
+}
+
+/// The plans that all items of one shape share.
+struct GroupPlan {
+  FfaPlan ffa;
+  std::optional<WhiteningPlan> whitening = {};
+  ZapPlan zapping = {};
+  int workers = 1;
+  Index workspace_bytes = 0;
+};
+
+GroupPlan plan_group(const Resources& resources, const FfaSettings& settings,
+                     const ZapSettings& zapping, const SeriesGroup& group) {
+  GroupPlan plan{plan_ffa(settings, group.shape)};
+  if (plan.ffa.bands.empty()) {
+    return plan;
+  }
+  plan.whitening = plan_wide_whitening(plan.ffa.spectrum_bins);
+  plan.zapping = plan_zapping(zapping, {0, plan.ffa.spectrum_bins}, group.shape.duration_s);
+  const Backend& backend = resources.backend;
+  plan.workers = fit_workers(
+      resources, series_worker_limit(resources, std::ssize(group.items)),
+      [&](int threads) { return ffa_worker_bytes(backend, plan.ffa, threads).preferred; });
+  const int threads = threads_per_worker(resources, plan.workers);
+  const Footprint worker = ffa_worker_bytes(backend, plan.ffa, threads);
+  const Index spare =
+      std::min(resources.memory_bytes / plan.workers, worker.preferred) - worker.least;
+  if (spare < 0) {
+    throw_too_large("the search for slow pulsars", worker.least, resources.memory_bytes);
+  }
+  plan.workspace_bytes = backend.footprint<FfaFinder>({plan.ffa}, threads).least + spare;
+  return plan;
+}
+
+/// One worker's buffers and stages, which take an item from its source to its candidates.
+class WorkerSearch {
+ public:
+  WorkerSearch(const Resources& resources, const WorkerContext& context, const SeriesShape& shape,
+               const GroupPlan& plan)
+      : plan_(plan.ffa),
+        monitor_(resources.monitor),
+        loader_(resources, context.worker, shape, plan.whitening, plan.zapping),
+        sums_(context.worker, 1, plan_.samples),
+        fft_(context.worker.make<RealFft>({plan_.samples})),
+        finder_(context.worker.make<FfaFinder>({plan_, plan.workspace_bytes})),
+        rescorer_(context.worker,
+                  {plan_.trials, plan_.settings.sigma, false, false, context.threads}) {}
+
+  std::vector<FourierCandidate> run(const SeriesSource& source, Index item, Index bands) {
+    const DeviceRows<const Complex> spectrum = loader_.load(source, item);
+    const std::vector<Nomination> nominations =
+        monitor_.time("fast folding", [&] { return screen(spectrum, bands); });
+    return monitor_.time("score", [&] { return rescorer_.run(spectrum, nominations); });
+  }
+
+ private:
+  std::vector<Nomination> screen(DeviceRows<const Complex> spectrum, Index count) {
+    const std::span<const FfaBand> bands = std::span(plan_.bands).first(count);
+    cells_.resize(std::transform_reduce(bands.begin(), bands.end(), Index{0}, std::plus<>(),
+                                        [](const FfaBand& band) { return band.cells(); }));
+    finder_->integrate(spectrum, sums_.view().as<Complex>());
+    fft_->inverse(sums_.view());
+    finder_->run(sums_.view(), count, cells_);
+    std::vector<Nomination> nominations;
+    std::span<const FfaPeak> rest = cells_;
+    for (const FfaBand& band : bands) {
+      nominate(band, rest.first(band.cells()), plan_.screen_snr, nominations);
+      rest = rest.subspan(band.cells());
+    }
+    return nominations;
+  }
+
+  const FfaPlan& plan_;
+  Monitor& monitor_;
+  SpectrumLoader loader_;
+  DeviceBuffer<float> sums_;
+  std::unique_ptr<RealFft> fft_;
+  std::unique_ptr<FfaFinder> finder_;
+  Rescorer rescorer_;
+  std::vector<FfaPeak> cells_;
+};
+
+}  // namespace
+
+Footprint ffa_worker_bytes(const Backend& backend, const FfaPlan& plan, int threads) {
+  if (plan.bands.empty()) {
+    return {};
+  }
+  const Index fixed = plan.spectrum_bins * kBytes<Complex> + plan.samples * kBytes<float> +
+                      plan_wide_whitening(plan.spectrum_bins).workspace_bytes() +
+                      backend.footprint<RealFft>({2 * plan.spectrum_bins}, threads).least +
+                      backend.footprint<RealFft>({plan.samples}, threads).least +
+                      backend.footprint<PulseScorer>({}, threads).least;
+  const Footprint workspace = backend.footprint<FfaFinder>({plan}, threads);
+  return {fixed + workspace.least, fixed + workspace.preferred};
+}
+
+void ffa_search(const Resources& resources, const FfaSettings& settings, const SeriesSource& source,
+                FfaSink& sink, const ZapSettings& zapping,
+                std::span<const double> period_limits_s) {
+  settings.validate();
+  Monitor& monitor = resources.monitor;
+  for (const SeriesGroup& group : group_by_shape(source, sink)) {
+    GroupPlan plan;
+    if (!attempt_plan(group, sink, [&] {
+          plan =
+              monitor.time("plan", [&] { return plan_group(resources, settings, zapping, group); });
+        })) {
+      continue;
+    }
+    ItemQueue queue(group);
+    run_workers(resources, plan.workers, [&](const WorkerContext& context) {
+      std::optional<WorkerSearch> worker;  // Made only if some item has a band to search.
+      for (auto item = queue.take(); item && !context.should_stop(); item = queue.take()) {
+        const Index bands =
+            plan.ffa.bands_below(period_limits_s.empty() ? HUGE_VAL : period_limits_s[*item]);
+        if (bands > 0 && !worker) {
+          worker.emplace(resources, context, group.shape, plan);
+        }
+        attempt(*item, sink, [&] {
+          std::vector<FourierCandidate> found =
+              bands > 0 ? worker->run(source, *item, bands) : std::vector<FourierCandidate>();
+          monitor.time("write", [&] { sink.write(*item, plan.ffa, std::move(found)); });
+        });
+        monitor.advance(1.0 / static_cast<double>(source.items()));
+      }
+    });
+  }
+}
+
+}  // namespace stretto
