@@ -286,12 +286,15 @@ void dedisperse_file_on_cpu(const Bench& bench) {
 
 void search_whole_beam(const Bench& bench) {
   const BeamFile file(bench);
-  const Words bare_options = {"-nomask", "-noclip", "-nobary", "--fold", "0"};
+  const Words plain = {"--searches", "accel", "--no-coherent"};
+  const Words bare_options = plain + Words{"--clean", "none", "-nobary", "--fold", "0"};
+  const Words folded = {"--fold", to_string(file.folds())};
   const Measurement bare = file.time(bare_options);
   bench.report_as("bare", bare);
   for (const auto& [variant, options] :
        {std::pair{"with single pulses", bare_options + Words{"--pulses"}},
-        {"cleaned, barycentred, folded", {"--fold", to_string(file.folds())}}}) {
+        {"cleaned, barycentred, folded", plain + folded},
+        {"the same, coherent and slow", folded}}) {
     Measurement measurement = file.time(options);
     measurement.figures.push_back({"times_bare", measurement.median_s() / bare.median_s()});
     bench.report_as(variant, measurement);

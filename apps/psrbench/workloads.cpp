@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "psrbench/batch_cases.hpp"
 #include "psrbench/dedispersion_cases.hpp"
 #include "psrbench/search_cases.hpp"
 #include "psrbench/tool_cases.hpp"
@@ -211,6 +212,14 @@ const std::vector<Workload>& all_workloads() {
               }),
       one_row("resample", "the same by --method resample: the time for each of 65 trials",
               [](const Bench& bench) { return resample_on_device(bench, {.resample_steps = 32}); }),
+      one_row("accel-series", "accel from time series to candidates: the time for each of a batch",
+              [](const Bench& bench) { return accel_batch(bench, false); }),
+      one_row("accel-coherent", "the same with --coherent",
+              [](const Bench& bench) { return accel_batch(bench, true); }),
+      one_row("slow", "ffasearch of such a batch, from 0.2 to 120 s with --drift-step 1",
+              [](const Bench& bench) { return slow_batch(bench, false); }),
+      one_row("slow-defaults", "the same with the defaults of ffasearch",
+              [](const Bench& bench) { return slow_batch(bench, true); }),
       {"accel-files", "main", "accelsearch on 64 spectra of accel in files: the time for each",
        false, search_many_files},
       {"accel-process", "main", "accelsearch on one, from start to exit", false, search_one_file},

@@ -16,7 +16,8 @@ TEST_CASE("psrbench: a row for each workload, in the table and the JSON, and no 
   const ScratchFolder folder;
   const Words names = {
       "dedisp-paper", "dedisp-survey-host", "dedisp-survey-clean", "plane", "accel",
-      "jerk",         "resample",           "accel-process",       "fft"};
+      "jerk",         "resample",           "accel-process",       "fft",   "accel-coherent",
+      "slow"};
   const Words command =
       Words{"psrbench", "--shrink", "1024", "--runs", "1", "--scratch", ".", "--json", "out.json"} +
       names;

@@ -15,7 +15,7 @@ fail() {
   exit 1
 }
 
-# search FOLDER BACKEND [ACCELSEARCH_OPTION...]: from raw data to an acceleration and a jerk search.
+# search FOLDER BACKEND [ACCELSEARCH_OPTION...]: from raw data through each kind of search.
 search() (
   export STRETTO_BACKEND=$2
   mkdir -- "$1"
@@ -24,14 +24,16 @@ search() (
   realfft --quiet beam_DM*.dat
   accelsearch --quiet "${@:3}" -zmax 20 -numharm 8 beam_DM*.fft
   accelsearch --quiet "${@:3}" -zmax 8 -wmax 20 -numharm 2 beam_DM21.00.fft
-  for list in beam_DM21.00_ACCEL_{20,8_JERK_20}; do
+  accelsearch --quiet "${@:3}" -zmax 4 -numharm 4 -sigma 5 --coherent beam_DM21.00.fft
+  ffasearch --quiet --min-period 0.5 --bins 64 -sigma 5 beam_DM21.00.dat
+  for list in beam_DM21.00_{ACCEL_{20,8_JERK_20,4},FFA}; do
     [[ -s $list.cand ]] || fail "$1/$list has no candidates to compare"
     grep -q "\"backend\": \"$2\"" "$list.json" || fail "$1/$list was not searched on $2"
   done
 )
 
 fakepsr --quiet -o beam.fil -nsamp 32768 -dt 500e-6 -nchan 32 -period 0.00731 -dm 21 -snr 30 \
-  -accel 30000 >/dev/null
+  -accel 30000 --pulsar period=0.813,dm=21,snr=12,duty=0.03 >/dev/null
 search cpu cpu >/dev/null
 for method in fused cufft; do
   search "$method" cuda --method "$method" >/dev/null

@@ -66,9 +66,10 @@ void Collector::fail(Index item, const std::exception_ptr& error) {
 std::vector<double> numbers_of(const std::vector<FourierCandidate>& candidates) {
   std::vector<double> numbers;
   for (const FourierCandidate& candidate : candidates) {
-    numbers.insert(numbers.end(),
-                   {candidate.r, candidate.z, static_cast<double>(candidate.harmonics),
-                    candidate.power, candidate.sigma, candidate.coherent_power});
+    numbers.insert(
+        numbers.end(),
+        {candidate.r, candidate.z, static_cast<double>(candidate.harmonics), candidate.power,
+         candidate.sigma, candidate.coherent_power, candidate.snr, candidate.duty_cycle});
     for (const HarmonicFit& fit : candidate.fits) {
       numbers.insert(numbers.end(), {fit.r, fit.z, fit.raw_power, fit.local_power, fit.power,
                                      fit.phase_rad, fit.centroid, fit.purity});

@@ -14,17 +14,19 @@ namespace {
 
 /// A search of 2^23 samples at zmax 200 has this many trials, and its screen this many peaks.
 constexpr double kSurveyTrials = 2.4e8;
-constexpr double kSurveyPeaks = 2000.0;
+constexpr double kSurveyPeaks = 2400.0;
 
 /// Sets the thresholds of the levels from `first` on, Those before it get the highest,
 /// which noise does not reach.
 void lower_thresholds(AccelPlan& screen, int first) {
   // At sigma 1, a level has about this many peaks. The grid has more trials than are counted.
   constexpr double kPeaksAtSigmaOne = 1.3;
-  // The more harmonics there are, the more their phases can add, so each level has twice the peaks.
-  const double shares = (1 << screen.levels()) - (1 << first);
+  // The more harmonics there are, the more their phases can add, so each level has four times the
+  // peaks. Even the first must reach a little below what is listed.
+  constexpr double kLeastPeaks = 12.0;
+  const double shares = ((1 << 2 * screen.levels()) - (1 << 2 * first)) / 3.0;
   for (int level = first; level < screen.levels(); ++level) {
-    const double peaks = screened_peaks(screen) * (1 << level) / shares;
+    const double peaks = kLeastPeaks + screened_peaks(screen) * (1 << 2 * level) / shares;
     const double trials = std::max(screen.trials[level] * kPeaksAtSigmaOne / peaks, 16.0);
     screen.thresholds[level] = static_cast<float>(power_of_sigma(1.0, 1 << level, trials));
   }
@@ -51,9 +53,13 @@ Chance chance_at(const AccelPlan& screen, int level, const NoisePeak& peak) {
   constexpr double kScatter = 0.6;
   const double share = peak.shares[std::min<std::size_t>(harmonics, peak.shares.size()) - 1];
   const double root = std::sqrt(peak.depth() * share + harmonics - 0.75);
-  return {
-      (1.0 + peak.trials_in(z_range, kVarianceOfZ)) * (1.0 + peak.trials_in(w_range, kVarianceOfW)),
-      normal_below((root - std::sqrt(screen.thresholds[level])) / kScatter)};
+  // Some peaks hide behind others in their window, and the grid loses power. Noise fitted these.
+  constexpr double kSeenInZ = 0.85;
+  constexpr double kSeenInW = 0.4;
+  constexpr double kLossOnGrid = 0.2;
+  return {(1.0 + kSeenInZ * peak.trials_in(z_range, kVarianceOfZ)) *
+              (1.0 + kSeenInW * peak.trials_in(w_range, kVarianceOfW)),
+          normal_below((root - kLossOnGrid - std::sqrt(screen.thresholds[level])) / kScatter)};
 }
 
 /// The fewer harmonics a level sums, the more drifts it reaches. At each drift, the level that is
@@ -100,7 +106,7 @@ void plan_screens(AccelPlan& plan) {
 PulseTrials count_coherent_trials(const AccelPlan& plan, const RelatedTrials& dms, double low_r,
                                   double high_r) {
   /// The share of the peaks that the search for each one's top reaches. It is fitted to noise.
-  constexpr double kReached = 0.5;
+  constexpr double kReached = 0.6;
   PulseTrials trials;
   trials.add(std::max(low_r, kLeastScoredR),
              std::min(high_r, 0.5 * static_cast<double>(plan.half_bins.end)),

@@ -20,6 +20,7 @@ namespace {
 std::vector<FourierCandidate> select_peaks(const AccelPlan& plan, std::vector<Peak> peaks) {
   constexpr double kStrongSigma = 2.0;
   constexpr double kFaintMergeBins = 1.0;
+  constexpr std::size_t kSpare = 100;
   std::vector<double> strong_powers;
   for (int level = 0; level < plan.levels(); ++level) {
     strong_powers.push_back(power_of_sigma(kStrongSigma, 1 << level, plan.trials[level]));
@@ -30,7 +31,8 @@ std::vector<FourierCandidate> select_peaks(const AccelPlan& plan, std::vector<Pe
   std::vector<FourierCandidate> selected = merge_peaks(plan, {peaks.begin(), faint.begin()});
   std::set<double> taken;
   std::ranges::transform(selected, std::inserter(taken, taken.end()), &FourierCandidate::r);
-  const std::size_t limit = selected.size() + static_cast<std::size_t>(3.0 * screened_peaks(plan));
+  const std::size_t limit =
+      selected.size() + kSpare + static_cast<std::size_t>(3.0 * screened_peaks(plan));
   for (FourierCandidate& peak : merge_peaks(plan, faint, kFaintMergeBins)) {
     if (const auto next = taken.lower_bound(peak.r - kFaintMergeBins);
         selected.size() < limit && (next == taken.end() || *next > peak.r + kFaintMergeBins)) {
@@ -118,7 +120,7 @@ SearchResult CoherentSearch::run(DeviceRows<const Complex> spectrum) {
   }
   monitor_.time("score", [&] {
     std::ranges::move(rescorer_.run(spectrum, nominations), std::back_inserter(result.merged));
-    rank_by_snr(result.merged);
+    rank_by_sigma(result.merged);
   });
   result.candidates = plan_.settings.remove_harmonics && plan_.settings.harmonics > 1
                           ? remove_harmonics(result.merged)

@@ -94,7 +94,8 @@ void Rescorer::climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>&
       const RzwPoint offset = grids[i].offset(scores[i].point);
       const RzwPoint best{centre.r + offset.r, centre.z + offset.z, centre.w + offset.w};
       const int wanted = 2 * std::min(harmonics_of(scores[i].width), grids[i].harmonics);
-      if (scores[i].snr > least_snr_ - kMargins[round]) {
+      if (settings_.trials.ranked_snr(scores[i].snr, best.r, duty_cycle_of(scores[i].width)) >
+          least_snr_ - kMargins[round]) {
         next.push_back(
             grid_at(best, usable_harmonics(best, wanted, spectrum.columns()), spacing, 1));
       }
@@ -127,7 +128,8 @@ std::vector<FourierCandidate> Rescorer::measure(DeviceRows<const Complex> spectr
                      .z = z,
                      .w = w,
                      .harmonics = std::min({listed, grids[i].harmonics, kMaxHarmonics}),
-                     .sigma = settings_.trials.sigma_of(pulse.snr),
+                     .sigma = settings_.trials.sigma_of(
+                         settings_.trials.ranked_snr(pulse.snr, r, duty_cycle_of(pulse.width))),
                      .fits = {},
                      .snr = pulse.snr,
                      .duty_cycle = duty_cycle_of(pulse.width)};
@@ -143,10 +145,11 @@ std::vector<FourierCandidate> Rescorer::run(DeviceRows<const Complex> spectrum,
   constexpr std::size_t kBatch = 256;
   for (std::size_t first = 0; first < grids.size(); first += kBatch) {
     const auto batch = std::span(grids).subspan(first, std::min(kBatch, grids.size() - first));
-    std::ranges::copy_if(measure(spectrum, batch), std::back_inserter(candidates),
-                         [this](const FourierCandidate& one) { return one.snr > least_snr_; });
+    std::ranges::copy_if(
+        measure(spectrum, batch), std::back_inserter(candidates),
+        [this](const FourierCandidate& one) { return one.sigma > settings_.least_sigma; });
   }
-  rank_by_snr(candidates);
+  rank_by_sigma(candidates);
   // The spectrum is white, so its noise power is known to be 1.
   refine(*interpolator_, spectrum, {true, 1.0, settings_.threads, settings_.fits_w}, candidates);
   for (FourierCandidate& candidate : candidates) {
@@ -157,10 +160,10 @@ std::vector<FourierCandidate> Rescorer::run(DeviceRows<const Complex> spectrum,
   return candidates;
 }
 
-void rank_by_snr(std::vector<FourierCandidate>& candidates) {
+void rank_by_sigma(std::vector<FourierCandidate>& candidates) {
   constexpr double kSamePeak_bins = 0.5;
   std::ranges::sort(candidates, {}, [](const FourierCandidate& one) {
-    return std::tuple(-one.snr, one.r, one.z, one.w);
+    return std::tuple(-one.sigma, one.r, one.z, one.w);
   });
   std::set<double> taken;
   std::vector<FourierCandidate> distinct;

@@ -76,9 +76,9 @@ FfaBand plan_band(const FfaPlan& plan, double low_s, double high_s, int bins) {
   return band;
 }
 
-/// The boxcar S/N that a few dozen peaks of noise exceed.
+/// The ranked S/N of a boxcar that a few dozen peaks of noise exceed.
 float screen_snr(const FfaPlan& plan) {
-  constexpr double kPeaks = 24.0;
+  constexpr double kPeaks = 16.0;
   double trials = 0.0;
   for (const FfaBand& band : plan.bands) {
     trials += static_cast<double>(band.coarse.size() * band.floats_per_coarse());
@@ -94,8 +94,10 @@ double chance_of_screen(const FfaPlan& plan, const FfaBand& band, const NoisePea
   constexpr double kBestNearby = 0.8;
   const double share =
       kBoxcarShare / std::sqrt(std::hypot(1.0, kSmear_bins / (peak.duty_cycle * band.grid.bins)));
-  return normal_below((share * peak.snr - plan.screen_snr) / std::sqrt(1.0 - share * share) +
-                      kBestNearby);
+  return normal_below(
+      (plan.trials.ranked_snr(share * peak.snr, peak.r, peak.duty_cycle) - plan.screen_snr) /
+          std::sqrt(1.0 - share * share) +
+      kBestNearby);
 }
 
 }  // namespace
@@ -172,10 +174,10 @@ std::vector<double> periods_needed(const FfaSettings& settings, std::span<const 
 PulseTrials count_ffa_trials(const FfaPlan& plan, std::span<const double> rising_dms,
                              double sweep_s_per_dm, double min_period_s, double max_period_s) {
   /// The share of the peaks that the search for each one's top reaches. It is fitted to noise.
-  constexpr double kReached = 0.7;
+  constexpr double kReached = 0.85;
   const std::vector<double> needed_s = periods_needed(plan.settings, rising_dms, sweep_s_per_dm);
   const auto end_r = static_cast<double>(plan.spectrum_bins);
-  PulseTrials trials;
+  PulseTrials trials(PulseTrials::Shares::by_kind);
   for (Index i = 0; i < std::ssize(plan.bands); ++i) {
     const FfaBand& band = plan.bands[i];
     const Index count = std::ranges::count_if(

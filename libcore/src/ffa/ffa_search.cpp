@@ -1,11 +1,14 @@
 #include "stretto/ffa/ffa_search.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "backend/workers.hpp"
@@ -20,35 +23,42 @@ namespace {
 /// A bright pulsar or burst raises every cell, so each band nominates only its best peaks.
 constexpr std::size_t kMaxPeaksPerBand = 32;
 
-Nomination nomination_of(const FfaBand& band, Index cell, const FfaPeak& peak) {
+int width_of(const FfaPeak& peak) {
   int width = 1;
   for (int boxcar = 0; boxcar < peak.boxcar; ++boxcar) {
     width = next_boxcar(width);
   }
-  // These harmonics resolve a pulse of half the boxcar's width.
-  return {{band.grid.r_of(band.first_trial() + cell * kFfaCellTrials + peak.trial)},
-          2 + 3 * band.grid.bins / (2 * width)};
+  return width;
 }
 
-void nominate(const FfaBand& band, std::span<const FfaPeak> cells, float least_snr,
+/// Neighbouring cells share one peak if it lies near the edge between them.
+bool is_top(std::span<const FfaPeak> cells, Index cell) {
+  return std::ranges::all_of(std::array{cell - 1, cell + 1}, [&](Index other) {
+    return other < 0 || other == std::ssize(cells) || cells[cell].snr >= cells[other].snr ||
+           std::abs((other - cell) * kFfaCellTrials + cells[other].trial - cells[cell].trial) >
+               kFfaCellTrials / 2;
+  });
+}
+
+void nominate(const FfaPlan& plan, const FfaBand& band, std::span<const FfaPeak> cells,
               std::vector<Nomination>& nominations) {
-  std::vector<Index> peaks;
+  constexpr float kLeastSnr = 3.5F;  // It spares most cells the ranking.
+  std::vector<std::pair<double, Nomination>> peaks;
   for (Index i = 0; i < std::ssize(cells); ++i) {
-    // Neighbouring cells may share one peak, if it lies near the edge between them.
-    const auto is_above = [&](Index other) {
-      return other < 0 || other == std::ssize(cells) || cells[i].snr >= cells[other].snr ||
-             std::abs((other - i) * kFfaCellTrials + cells[other].trial - cells[i].trial) >
-                 kFfaCellTrials / 2;
-    };
-    if (cells[i].snr > least_snr && is_above(i - 1) && is_above(i + 1)) {
-      peaks.push_back(i);
+    if (cells[i].snr < kLeastSnr) {
+      continue;
+    }
+    const double r = band.grid.r_of(band.first_trial() + i * kFfaCellTrials + cells[i].trial);
+    const double duty = 1.0 * width_of(cells[i]) / band.grid.bins;
+    if (const double snr = plan.trials.ranked_snr(cells[i].snr, r, duty);
+        snr > plan.screen_snr && is_top(cells, i)) {
+      // These harmonics resolve a pulse of half the boxcar's width.
+      peaks.push_back({snr, {{r}, 2 + static_cast<int>(1.5 / duty)}});
     }
   }
-  std::ranges::stable_sort(peaks, std::greater<>(), [&](Index i) { return cells[i].snr; });
+  std::ranges::stable_sort(peaks, std::greater<>(), [](const auto& peak) { return peak.first; });
   peaks.resize(std::min(peaks.size(), kMaxPeaksPerBand));
-  for (const Index i : peaks) {
-    nominations.push_back(nomination_of(band, i, cells[i]));
-  }
+  std::ranges::copy(std::views::values(peaks), std::back_inserter(nominations));
 }
 
 /// The plans that all items of one shape share.
@@ -115,7 +125,7 @@ class WorkerSearch {
     std::vector<Nomination> nominations;
     std::span<const FfaPeak> rest = cells_;
     for (const FfaBand& band : bands) {
-      nominate(band, rest.first(band.cells()), plan_.screen_snr, nominations);
+      nominate(plan_, band, rest.first(band.cells()), nominations);
       rest = rest.subspan(band.cells());
     }
     return nominations;

@@ -37,6 +37,21 @@ double NoisePeak::trials_in(double length, double variance_of_unit) const {
   return length * std::sqrt(variance_of_unit) * kRootTwoPi * rms_harmonic * snr;
 }
 
+/// What is added to the square of the S/N.
+double PulseTrials::credit(double r, double duty_cycle) const {
+  // The trials in an octave of period go as r over the square of the duty cycle. Two thirds of
+  // their logarithm is made up.
+  constexpr double kNeutral = 3e6;
+  constexpr double kMost = 11.0;
+  return shares_ == Shares::by_kind
+             ? std::clamp(4.0 / 3.0 * std::log(kNeutral * duty_cycle * duty_cycle / r), 0.0, kMost)
+             : 0.0;
+}
+
+double PulseTrials::ranked_snr(double snr, double r, double duty_cycle) const {
+  return std::sqrt(std::pow(std::max(snr, 0.0), 2) + credit(r, duty_cycle));
+}
+
 void PulseTrials::add(double low_r, double high_r, double end_r, const Coverage& coverage) {
   constexpr double kBandRatio = 1.25;
   while (low_r < high_r) {
@@ -55,11 +70,14 @@ void PulseTrials::add(double low_r, double high_r, double end_r, const Coverage&
       const double angle = std::acos(
           std::min(1.0, std::inner_product(wider.begin(), wider.end(), weights.begin(), 0.0)));
       for (int node = 0; node < kNodes; ++node) {
-        const NoisePeak peak{snr_of_node(node), r, duty_cycle_of(width), std::sqrt(moment), shares};
+        const double ranked = snr_of_node(node);
+        const double snr = std::sqrt(ranked * ranked - credit(r, duty_cycle_of(width)));
+        const NoisePeak peak{snr, r, duty_cycle_of(width), std::sqrt(moment), shares};
         // A width that is close to the one before finds mostly the same peaks.
         const double own = std::erf(0.5 * angle * std::sqrt(peak.depth()));
-        trials_[node] += own * peak.trials_in(1.0, 1.0) *
-                         peak.trials_in(next_r - low_r, kVarianceOfR) * coverage(peak);
+        trials_[node] += std::exp(depth_of_tail(ranked) - depth_of_tail(snr)) * own *
+                         peak.trials_in(1.0, 1.0) * peak.trials_in(next_r - low_r, kVarianceOfR) *
+                         coverage(peak);
       }
       wider = weights;
     }

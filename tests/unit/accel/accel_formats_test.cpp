@@ -56,7 +56,7 @@ void write_search(const Path& accel, const std::vector<FourierCandidate>& candid
   settings.sigma = 3.0;
   const AccelPlan plan = plan_accel_search(settings, {{0, 32768}, inf.inf.duration_s()},
                                            std::make_shared<TemplateBank>(0, 0, 1));
-  write_accel_files(accel, {input, inf, plan, {candidates, candidates}, {"1", {input}, "", ""}});
+  write_accel_files(accel, {input, inf, &plan, {candidates, candidates}, {"1", {input}, "", ""}});
 }
 
 }  // namespace

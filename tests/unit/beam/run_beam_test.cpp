@@ -27,7 +27,7 @@ class Runner {
     config.mask.reset();
     config.barycentre.is_off = true;
     config.dms = {.low_dm = 15.0, .step = 5.0, .count = 3};
-    config.accel.settings.zmax = 0;
+    config.accel->zmax = 0;
     config.list.folds = 1;
   }
 
@@ -86,7 +86,7 @@ TEST_CASE("a finished search of other methods is listed and folded from what it 
   CHECK_HAS(runner.said, "is listed from what that found");
   CHECK_HAS(read_file(result.report), "<dd>old</dd>");
 
-  runner.config.accel.settings.zmax = 2;
+  runner.config.accel->zmax = 2;
   CHECK_HAS(message_of<InputError>([&] { runner.search(); }), "accel zmax was '0', and is now '2'");
 }
 

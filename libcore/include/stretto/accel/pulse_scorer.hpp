@@ -16,7 +16,7 @@ struct PulseGrid {
 
   constexpr int side(double own_step) const { return own_step > 0.0 ? 2 * reach + 1 : 1; }
   constexpr int points() const { return side(step.r) * side(step.z) * side(step.w); }
-  /// r varies fastest, and w slowest.
+  /// r varies fastest, and w slowest. A step in w comes with the change of r that best offsets it.
   constexpr RzwPoint offset(int point) const {
     const auto take = [&](double own_step) {
       const int count = side(own_step);
@@ -24,7 +24,8 @@ struct PulseGrid {
       point /= count;
       return steps * own_step;
     };
-    return {take(step.r), take(step.z), take(step.w)};
+    const RzwPoint own{take(step.r), take(step.z), take(step.w)};
+    return {own.r + own.w / 60.0, own.z, own.w};
   }
   constexpr RzwPoint harmonic(int k) const { return {k * centre.r, k * centre.z, k * centre.w}; }
 };

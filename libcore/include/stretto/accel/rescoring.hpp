@@ -36,8 +36,6 @@ class Rescorer {
  public:
   Rescorer(Worker& worker, const RescoringSettings& settings);
 
-  double least_snr() const { return least_snr_; }
-
   /// Moves each nomination to the top of its peak, and returns those that reach the least sigma,
   /// refined. `spectrum` is one row, whitened as plan_wide_whitening() says.
   std::vector<FourierCandidate> run(DeviceRows<const Complex> spectrum,
@@ -57,7 +55,7 @@ class Rescorer {
   std::unique_ptr<FourierInterpolator> interpolator_;
 };
 
-/// Sorts by falling S/N, and drops each candidate that climbed to the same peak as a better one.
-void rank_by_snr(std::vector<FourierCandidate>& candidates);
+/// Sorts by falling sigma, and drops each candidate that climbed to the same peak as a better one.
+void rank_by_sigma(std::vector<FourierCandidate>& candidates);
 
 }  // namespace stretto

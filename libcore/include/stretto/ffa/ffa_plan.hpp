@@ -40,7 +40,7 @@ struct FfaSettings {
   double max_period_s = 200.0;  ///< Lowered to an eighth of the series.
   /// A power of two. By default it is 256 below 0.5 s, 512 below 2 s, and then 1024. It is lowered
   /// until a bin holds about a sample.
-  std::optional<int> bins;
+  std::optional<int> bins = {};
   /// The phase bins by which neighbouring trial frequencies drift apart over the whole series.
   int drift_step = 2;
   double sigma = 2.0;
@@ -110,7 +110,7 @@ struct FfaPlan {
   std::vector<FfaBand> bands = {};  ///< By rising period. Empty if the series is too short.
 
   float screen_snr = 0.0F;  ///< A boxcar above it is scored coherently.
-  PulseTrials trials = {};
+  PulseTrials trials = PulseTrials(PulseTrials::Shares::by_kind);
   std::shared_ptr<const FalseAlarms> false_alarms = {};
 
   /// The number of bands that begin below a period.

@@ -14,7 +14,7 @@ namespace stretto {
 /// Several threads may call a sink at once, for different items.
 class FfaSink : public FailureSink {
  public:
-  /// The candidates are sorted by falling S/N.
+  /// The candidates are sorted by falling sigma.
   virtual void write(Index item, const FfaPlan& plan, std::vector<FourierCandidate> candidates) = 0;
 };
 

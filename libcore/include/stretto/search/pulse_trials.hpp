@@ -35,10 +35,24 @@ class PulseTrials {
   /// probability that its screen lets such a peak through.
   using Coverage = std::function<double(const NoisePeak&)>;
 
+  /// How a search shares out its false alarms.
+  enum class Shares {
+    by_trial,  ///< One S/N is needed everywhere.
+    /// Short periods and narrow pulses have nearly all the trials, but not nearly all the pulsars.
+    /// So the others need less S/N.
+    by_kind,
+  };
+
+  explicit PulseTrials(Shares shares = Shares::by_trial) : shares_(shares) {}
+
+  /// The S/N by which a pulse is ranked. It is the same S/N unless the shares are by kind.
+  double ranked_snr(double snr, double r, double duty_cycle) const;
+
   /// Adds a search of the frequencies between two bins, in a spectrum that ends at `end_r`.
   void add(double low_r, double high_r, double end_r, const Coverage& coverage);
 
-  // For the trials of one series. At sigma 2, noise gives 1.5 candidates, much as with PRESTO's.
+  // These are for one series, and ranked_snr(). At sigma 2, noise gives 1.5 candidates, much as
+  // with PRESTO's.
   double sigma_of(double snr) const;
   double snr_of(double sigma) const;
 
@@ -50,7 +64,9 @@ class PulseTrials {
   static constexpr double snr_of_node(int node) { return 4.0 + 0.5 * node; }
 
   double trials(double snr) const;
+  double credit(double r, double duty_cycle) const;
 
+  Shares shares_;
   std::array<double, kNodes> trials_{};
 };
 
