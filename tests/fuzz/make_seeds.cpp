@@ -105,9 +105,10 @@ std::vector<FourierCandidate> candidates() {
 Seeds accel_seeds() {
   const InfFile inf{radio_inf(), format_inf(radio_inf())};
   const SearchResult result{{}, candidates()};
+  const AccelPlan plan{};
   return {format_accel_text(result.candidates, inf), format_accel_text({}, inf),
           format_txtcand(result.candidates, inf.inf.duration_s()), format_cand(result.candidates),
-          format_accel_json({"x.dat", inf, AccelPlan{}, result, {}}, "0")};
+          format_accel_json({"x.dat", inf, &plan, result, {}}, "0")};
 }
 
 Seeds sifted_seeds() {
