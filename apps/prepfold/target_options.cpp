@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "common/options/dm_options.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/saved_candidates.hpp"
 
 namespace stretto {

@@ -7,9 +7,9 @@
 
 #include "psrbench/scratch_directory.hpp"
 #include "psrbench/search_cases.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/beam/pass_file.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {

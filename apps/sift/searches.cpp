@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "stretto/base/parallel.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/inspect/file_kind.hpp"
 
 namespace stretto {

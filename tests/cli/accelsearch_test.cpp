@@ -4,9 +4,9 @@
 #include <cmath>
 #include <tuple>
 
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/inspect/comparison.hpp"
 #include "support/candidates.hpp"
 #include "support/process.hpp"

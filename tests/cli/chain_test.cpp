@@ -9,7 +9,7 @@
 #include "stretto/accel/search.hpp"
 #include "stretto/backend/buffer.hpp"
 #include "stretto/dedisp/dedisperse.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/simulate/simulation.hpp"
 #include "stretto/spectrum/spectrum_stages.hpp"

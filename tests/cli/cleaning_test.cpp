@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "reference/spectrum/fourier.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "support/candidates.hpp"
 #include "support/messages.hpp"
 #include "support/process.hpp"

@@ -6,7 +6,7 @@
 #include <functional>
 #include <numeric>
 
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"
 #include "support/process.hpp"
 #include "support/random.hpp"

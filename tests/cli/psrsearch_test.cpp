@@ -35,8 +35,9 @@ TEST_CASE("psrsearch lists what the separate tools list, with a mask, barycentri
   simulate(folder, std::string(kTwoPulsars) + " --hum freq=50,snr=30 --badband low=1300,high=1320");
   write_file(folder / "mains.zaplist", "50 0.2\n");
   run_ok(folder, words_of("ddplan -d 400 --plan plan.json s.fil"));
-  run_ok(folder, words_of("psrsearch s.fil -o one --plan plan.json -time 1 -zmax 10 -sigma 2 "
-                          "--clean presto -zaplist mains.zaplist --fold 0"));
+  run_ok(folder,
+         words_of("psrsearch s.fil -o one --plan plan.json -time 1 -zmax 10 -sigma 2 "
+                  "--clean presto --searches accel --no-coherent -zaplist mains.zaplist --fold 0"));
 
   run_ok(folder, words_of("rfifind -time 1 -o s s.fil"));
   const std::string velocity =
@@ -51,20 +52,26 @@ TEST_CASE("psrsearch lists what the separate tools list, with a mask, barycentri
   CHECK(read_rows(folder / "one").size() >= 2);
 }
 
-TEST_CASE("the separate tools give psrsearch's list with full cleaning too") {
+TEST_CASE(
+    "the separate tools give psrsearch's list with full cleaning and both coherent searches") {
   const ScratchFolder folder;
   simulate(folder, std::string(kTwoPulsars) +
                        " --hum freq=50,snr=30 --badband low=1300,high=1320,rms=3 --burst "
-                       "time=3,width=0.002,snr=99");
+                       "time=3,width=0.002,snr=99 --pulsar period=0.9173,dm=30,snr=14,duty=0.006");
   run_ok(folder, search("-o one"));
   CHECK_HAS(run_ok(folder, words_of("dedisp --clean full -dmstep 2 -numdms 24 -o s s.fil")).err,
             "give s_tones.zaplist to accelsearch");
-  run_ok(folder, words_of("accelsearch -zmax 10 -noharmremove -zaplist s_tones.zaplist") +
-                     paths_ending(folder.path(), ".dat"));
-  const Outcome sifted = run_ok(folder, Words{"sift"} + paths_ending(folder.path(), "_ACCEL_10"));
+  for (const std::string tool :
+       {"accelsearch --coherent -zmax 10 -noharmremove", "ffasearch --thin-dms"}) {
+    run_ok(folder,
+           words_of(tool + " -zaplist s_tones.zaplist") + paths_ending(folder.path(), ".dat"));
+  }
+  const Outcome sifted = run_ok(folder, Words{"sift"} + paths_ending(folder.path(), "_ACCEL_10") +
+                                            paths_ending(folder.path(), "_FFA"));
   CHECK(read_file(folder / "one/tones.zaplist") == read_file(folder / "s_tones.zaplist"));
   CHECK(read_file(folder / "one/candidates.txt") == sifted.out);
-  CHECK(read_rows(folder / "one").size() >= 2);
+  CHECK_HAS(sifted.out, "_FFA:1 ");
+  CHECK(read_rows(folder / "one").size() >= 3);
 }
 
 TEST_CASE("psrsearch gives one result whole, in shards, on two devices, and killed and resumed") {
@@ -294,7 +301,8 @@ TEST_CASE("psrsearch does not list noise that gets its hits by coincidence") {
 TEST_CASE("psrsearch mentions a clear pulsar that has only one hit") {
   const ScratchFolder folder;
   simulate(folder, "-period 0.00231 -dm 20 -snr 15 -duty 0.3");
-  const Words command = words_of("psrsearch s.fil -o out -dmstep 10 -numdms 5 -zmax 0 --fold 0");
+  const Words command =
+      words_of("psrsearch s.fil -o out -dmstep 10 -numdms 5 -zmax 0 --fold 0 --no-coherent");
   const Outcome outcome = run_ok(folder, command);
   CHECK(read_rows(folder / "out").empty());
   CHECK_HAS(outcome.err, "the best left out is 2.3");
@@ -326,8 +334,9 @@ TEST_CASE("psrsearch searches for jerk, or by resampling, as accelsearch does") 
   for (const auto& [method, ending] :
        {std::pair<std::string, std::string>{"-zmax 10 -wmax 20", "_JERK_20"},
         {"--method resample --accel-max 30000", "_RESAMPLE_30000"}}) {
-    run_ok(folder, words_of("accelsearch " + method) + paths_ending(folder.path(), ".dat"));
-    run_ok(folder, words_of("psrsearch --clean none -sigma 2 --fold 0" + trials) +
+    run_ok(folder,
+           words_of("accelsearch --coherent " + method) + paths_ending(folder.path(), ".dat"));
+    run_ok(folder, words_of("psrsearch --clean none --searches accel -sigma 2 --fold 0" + trials) +
                        words_of(method) + Words{"-o", ending});
     const std::string list = read_file(folder / ending / "candidates.txt");
     CHECK_HAS(list, "s_DM21.00_ACCEL_");

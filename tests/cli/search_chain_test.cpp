@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "support/process.hpp"
 

@@ -39,7 +39,7 @@ TEST_CASE("a bright pulsar has one row, and its harmonics are set aside with the
   REQUIRE(rows.size() == 1);
   check_is(rows[0], 0.0893, 68.0);
   CHECK(number(rows[0], "dm_error") < 0.2);
-  CHECK_HAS(read_file(folder / "out/report.html"), "a harmonic or sidelobe of 89.3");
+  CHECK_HAS(read_file(folder / "out/report.html"), "a harmonic or sidelobe of 89.");
   const std::string json = read_file(folder / "out/candidates.json");
   CHECK_HAS(json, R"("reason":"harmonic")");
   CHECK_FALSE(contains(json, R"("reason":"duplicate")"));

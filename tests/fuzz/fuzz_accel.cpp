@@ -1,9 +1,9 @@
 // The files of a search: ACCEL text, .txtcand, .cand and JSON. Every parser sees every input, and
 // what sift would take goes through sifting and out again.
 #include "fuzzing.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto::fuzz {

@@ -1,12 +1,12 @@
 // make_seeds FOLDER: writes a few small, valid inputs for each target fuzz_NAME into FOLDER/NAME.
 #include <iostream>
 
-#include "stretto/formats/accel/accel_json.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/backend/tuning_file.hpp"
 #include "stretto/formats/beam/pass_file.hpp"
 #include "stretto/formats/beam/search_record.hpp"
+#include "stretto/formats/candidates/accel_json.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/formats/dedisp/dm_plan_files.hpp"
 #include "stretto/formats/rfi/mask_files.hpp"

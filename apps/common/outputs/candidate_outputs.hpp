@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/cli/tool.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/series/series_files.hpp"
 
 namespace stretto {

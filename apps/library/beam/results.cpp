@@ -11,8 +11,8 @@
 #include "library/beam/pulse_results.hpp"
 #include "library/beam/search_directory.hpp"
 #include "stretto/fold/examine_sources.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/beam/beam_report.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
 #include "stretto/formats/fold/fold_outputs.hpp"
 

@@ -13,8 +13,8 @@
 #include "library/beam/results.hpp"
 #include "library/beam/search_directory.hpp"
 #include "stretto/beam/beam_schedule.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {

@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
-#include "stretto/formats/accel/accel_json.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
+#include "stretto/formats/candidates/accel_json.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 
 namespace stretto {

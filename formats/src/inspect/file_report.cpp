@@ -8,10 +8,10 @@
 
 #include "base/json_writer.hpp"
 #include "inspect/report_facts.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/formats/inspect/file_kind.hpp"
 #include "stretto/formats/series/series_files.hpp"

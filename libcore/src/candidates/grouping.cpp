@@ -21,6 +21,9 @@ std::optional<std::size_t> find_owner(std::span<const SourceLines> sources, cons
   std::optional<std::size_t> owner;
   double most = 0.0;
   for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].keeps_step_with(signal)) {
+      return i;
+    }
     const std::vector<double> reach = sources[i].reach(signal, lines);
     std::ranges::transform(total, reach, total.begin(),
                            [](double a, double b) { return std::max(a, b); });

@@ -23,6 +23,29 @@ double sidelobe(double distance) {
   return std::min(1.0, 1.0 / std::pow(std::numbers::pi * distance, 2));
 }
 
+/// Beyond this denominator, the fractions of `unit` lie so close that over one unrelated signal in
+/// a hundred would match one. There are 0.3 n^2 in each unit with denominators up to n.
+int highest_denominator(double unit, double tolerance) {
+  constexpr double kChance = 0.01;
+  return static_cast<int>(std::min(std::sqrt(kChance * unit / (0.6 * tolerance)), 1000.0));
+}
+
+/// The width of its pulse, as well as that is known.
+double width_s(const Candidate& candidate) {
+  const FourierCandidate& fourier = candidate.fourier();
+  if (candidate.evidence && candidate.evidence->nature != Nature::absent) {
+    return candidate.evidence->duty_cycle * candidate.best_phase().period_s();
+  }
+  return (fourier.is_coherent() ? fourier.duty_cycle : 0.5 / fourier.harmonics) *
+         candidate.phase.period_s();
+}
+
+double snr_of(const Candidate& candidate) {
+  return candidate.evidence && candidate.evidence->nature != Nature::absent
+             ? candidate.evidence->snr
+             : candidate.scores.single_trial_sigma;
+}
+
 bool is_suspect(const Candidate& candidate) {
   return candidate.verdict == Verdict::low_dm || candidate.near_dm_zero;
 }
@@ -81,6 +104,9 @@ struct SourceLines::View {
     };
     const double apart_dm = std::min(apart(other.dm), apart(other.best_dm()));
     smear_s = apart_dm * other.sweep_s_per_dm * band_fraction;
+    if (!lines.is_at_its_dm(other)) {
+      unsteadiness *= 0.15;  // The mean strength of the sidebands, and not their highest.
+    }
     least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
   }
 
@@ -88,12 +114,15 @@ struct SourceLines::View {
     return std::max(least_dm_response, sidelobe(freq_hz * smear_s));
   }
 
+  double tolerance_hz(const SpectralLine& line, double harmonic) const {
+    return 3.0 * std::hypot(line.freq_error_hz, harmonic * fundamental.freq_error_hz) +
+           kLeastTolerance_bins / duration_s;
+  }
+
   /// How far a line is from the source's harmonic, in bins, beyond what their errors allow.
   double distance(const SpectralLine& line, double harmonic) const {
-    const double tolerance_hz =
-        3.0 * std::hypot(line.freq_error_hz, harmonic * fundamental.freq_error_hz);
     const double apart_hz = std::abs(line.freq_hz - harmonic * fundamental.freq_hz);
-    return std::max(0.0, (apart_hz - tolerance_hz) * duration_s - kLeastTolerance_bins);
+    return std::max(0.0, apart_hz - tolerance_hz(line, harmonic)) * duration_s;
   }
 
   /// The bins over which a wrong drift spreads the harmonic.
@@ -141,6 +170,34 @@ SourceLines::SourceLines(const Candidate& source)
     powers_ = source.evidence->harmonic_powers;
   }
   highest_power_ = std::ranges::max(powers_);
+}
+
+bool SourceLines::is_at_its_dm(const Candidate& other) const {
+  const double apart = std::max({0.0, low_dm_ - other.best_dm(), other.best_dm() - high_dm_});
+  const double error = other.evidence && other.evidence->nature != Nature::absent
+                           ? 4.0 * other.evidence->dm_error * other.sweep_s_per_dm
+                           : width_s(other);
+  return apart * other.sweep_s_per_dm <= width_s(*source_) + error;
+}
+
+bool SourceLines::keeps_step_with(const Candidate& other) const {
+  constexpr double kMostOfItsSnr = 0.3;
+  if (!other.fourier().is_coherent() || !is_at_its_dm(other) ||
+      snr_of(other) > kMostOfItsSnr * snr_of(*source_)) {
+    return false;
+  }
+  // These are in turns of the source, over the whole observation.
+  const View view(*this, other);
+  const double turns = view.fundamental.freq_hz * view.duration_s;
+  const double tolerance = 0.5 * (width_s(*source_) + width_s(other)) * view.fundamental.freq_hz;
+  const double other_turns = other.best_phase().mean.freq_hz * view.duration_s;
+  const int most = std::max(1, highest_denominator(other_turns, tolerance));
+  for (int denominator = 1; denominator <= most; ++denominator) {
+    if (std::abs(std::remainder(turns, other_turns / denominator)) < tolerance) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// Between and beyond the harmonics that were measured, this is an upper bound.
@@ -202,11 +259,11 @@ double SourceLines::reach_of_fraction(const View& view, const SpectralLine& line
 
 /// The least divisor whose fractions account for the strongest of the lines, or 0.
 int SourceLines::best_divisor(const View& view, const std::vector<SpectralLine>& lines) const {
-  // Beyond this, the fractions lie so close that an unrelated signal would often match one.
-  const int limit =
-      std::clamp(static_cast<int>(0.5 * std::sqrt(view.fundamental.freq_hz * view.duration_s)), 4,
-                 kMaxDivisor);
   const SpectralLine& strongest = *std::ranges::max_element(lines, {}, &SpectralLine::power);
+  const double spacing_hz = view.fundamental.freq_hz;
+  const int limit = std::clamp(
+      highest_denominator(spacing_hz, view.tolerance_hz(strongest, strongest.freq_hz / spacing_hz)),
+      4, kMaxDivisor);
   std::vector<double> reach(lines.size());
   for (int divisor = divisor_; divisor <= limit && !is_settled_; divisor += divisor_) {
     if (kSlack * reach_of_fraction(view, strongest, divisor) > strongest.power) {

@@ -26,6 +26,10 @@ class SourceLines {
   /// its harmonics, their aliases, and their sidelobes in frequency, drift and DM.
   std::vector<double> reach(const Candidate& other, const std::vector<SpectralLine>& lines) const;
 
+  /// Whether a far weaker candidate at its DM keeps some of its pulses in step. The pulses' varying
+  /// heights then make a profile, though the candidate's harmonics hold none of the source's lines.
+  bool keeps_step_with(const Candidate& other) const;
+
   /// A search may have found a multiple of the true frequency. If a fraction of the source's
   /// frequency accounts for a candidate that belongs to it, this takes that as the fundamental.
   void learn_from(const Candidate& member, const std::vector<SpectralLine>& lines);
@@ -33,6 +37,7 @@ class SourceLines {
  private:
   struct View;
 
+  bool is_at_its_dm(const Candidate& other) const;
   double harmonic_power(double harmonic) const;
   double reach(const View& view, const SpectralLine& line) const;
   double reach_of_fraction(const View& view, const SpectralLine& line, int divisor) const;

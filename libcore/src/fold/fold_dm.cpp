@@ -53,7 +53,13 @@ int unsmeared_harmonics(const SubbandHarmonics& signal, const Alignment& fit,
 /// Returns the logarithm of the likelihood that it is, down to a floor.
 double log_symmetry(const Harmonics& pulse) {
   constexpr double kFloor = -3.0;
-  const std::vector<double> shares = signal_shares(pulse);
+  // However bright it is, sampling and the steps in scattering time leave its phases this uneven.
+  constexpr double kUnevenness_rad = 0.015;
+  std::vector<double> shares = signal_shares(pulse);
+  const double noise = 0.5 * std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    shares[i] /= 1.0 + 2.0 * kUnevenness_rad * kUnevenness_rad * std::norm(pulse[i]);
+  }
   const auto symmetry = [&](double phase) {
     const std::complex<double> turn = std::polar(1.0, kTwoPi * phase);
     std::complex<double> turned = turn;
@@ -64,7 +70,6 @@ double log_symmetry(const Harmonics& pulse) {
     return sum;
   };
   const int steps = 2 * static_cast<int>(pulse.size());
-  const double noise = 0.5 * std::accumulate(shares.begin(), shares.end(), 0.0);
   return std::max(symmetry(maximise(symmetry, 0.0, 0.25 / steps, steps)) + noise,
                   kFloor - std::sqrt(noise));
 }
@@ -129,7 +134,7 @@ struct Hypothesis {
   double scattering_turns;
   DmEstimate estimate;
   double log_likelihood;
-  double log_prior;
+  double log_prior;  // With what the symmetry says.
   double misfit;
   double log_probability = 0.0;
 };
@@ -150,8 +155,8 @@ Hypothesis try_scattering(const SubbandHarmonics& signal, const Alignment& plain
   const double dm = model.fit_dm(near_dm, 4);
   return {turns,
           {dm, model.error(dm)},
-          model.likelihood(dm) + log_symmetry(model.pulse(dm)),
-          std::log(prior),
+          model.likelihood(dm),
+          std::log(prior) + log_symmetry(model.pulse(dm)),
           model.misfit(dm)};
 }
 
@@ -221,16 +226,16 @@ SubbandHarmonics useful_part(const SubbandHarmonics& signal, const Alignment& al
 
 }  // namespace
 
-Alignment align_subbands(const SubbandHarmonics& signal, double start_dm, const PulseShape& shape) {
+Alignment align_subbands(const SubbandHarmonics& signal, double start_dm, const PulseShape& shape,
+                         DmReach reach) {
   Alignment best{{start_dm, HUGE_VAL}, std::vector(signal.subbands(), 1.0), shape};
   if (signal.subbands() < 2 || signal.harmonics == 0) {
     return best;
   }
-  // A wrong DM smears the pulse, so more harmonics may be useful once it has been put right. A
-  // faint pulse that shows at this DM is near it, and would be outdone by noise further off.
+  // A wrong DM smears the pulse, so more harmonics may be useful once it has been put right.
   double& dm = best.estimate.dm;
   const SubbandHarmonics rough = useful_part(signal, best, 8);
-  dm = PulseModel(rough, 0.0, best).fit_dm(dm, shape.width() ? 8 : 2 * rough.harmonics);
+  dm = PulseModel(rough, 0.0, best).fit_dm(dm, reach == DmReach::pulse ? 8 : 2 * rough.harmonics);
   const SubbandHarmonics useful = useful_part(signal, best, 1);
   best.weights = matched_weights(useful.overlaps(dm, useful.template_at(dm, best.weights)));
   const PulseModel model(useful, 0.0, best);

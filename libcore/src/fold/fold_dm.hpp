@@ -14,9 +14,12 @@ struct Alignment {
   PulseShape shape = {};
 };
 
-/// Finds the DM within half a turn of `start_dm` that best aligns the subbands as they are.
+/// How far a change of DM may sweep the pulse.
+enum class DmReach { pulse, half_a_turn };
+
+/// Finds the DM near `start_dm` that best aligns the subbands as they are.
 Alignment align_subbands(const SubbandHarmonics& signal, double start_dm,
-                         const PulseShape& shape = {});
+                         const PulseShape& shape = {}, DmReach reach = DmReach::half_a_turn);
 
 struct ScatteredDm {
   DmEstimate estimate;

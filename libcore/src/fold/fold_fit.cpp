@@ -96,6 +96,24 @@ Harmonics whitened_sum(const SubintHarmonics& subints) {
   return whitened(subints.sum(), subints.noise());
 }
 
+/// The candidate may be a sidelobe in DM, far from its signal. But the noise is higher at the DM of
+/// a bright pulsar, so a distant DM must fit better against its own noise.
+Alignment find_dm(const FoldHarmonics& fold, const FoldFit& fit, const PulseShape& shape,
+                  double folded_dm, double lowest_dm) {
+  constexpr double kLuck = 8.0;
+  const SubbandHarmonics subbands = whitened_subbands(fold, fit);
+  const DispersionEvidence first = weigh_dispersion(subbands, folded_dm, lowest_dm, shape);
+  if (first.is_interference()) {
+    return align_subbands(subbands, 0.0, shape, DmReach::pulse);
+  }
+  const auto likelihood = [&](const Alignment& one) {
+    return shape(whitened_sum(fold.by_subint(one.estimate.dm, one.weights).turned(fit.offset)));
+  };
+  const Alignment near = align_subbands(subbands, folded_dm, shape, DmReach::pulse);
+  const Alignment far = align_subbands(subbands, first.best_dm, shape, DmReach::half_a_turn);
+  return likelihood(far) > likelihood(near) + kLuck ? far : near;
+}
+
 /// Sets the S/N and the width of the pulse.
 void measure_pulse(FoldFit& fit) {
   const Harmonics sum = fit.subints.sum();
@@ -166,7 +184,8 @@ Nature nature_of(const DispersionEvidence& dispersion, const SourceEvidence& evi
   if (subints >= kMinSubints && evidence.brightest_moment > kMostOfTheFlux) {
     return Nature::brief;
   }
-  return dispersion.is_dispersed() ? Nature::dispersed : Nature::undecided;
+  return dispersion.is_dispersed() && evidence.dm > evidence.dm_error ? Nature::dispersed
+                                                                      : Nature::undecided;
 }
 
 }  // namespace
@@ -194,20 +213,23 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double fold
   const PulseShape shape(as_folded);
   fit.sigma_as_folded = shape.sigma(as_folded);
 
-  // The candidate may be a sidelobe in DM, more than half a turn from its signal.
-  SubbandHarmonics subbands = whitened_subbands(harmonics, fit);
-  const DispersionEvidence first = weigh_dispersion(subbands, fold.spec.dm, lowest_dm, shape);
-  fit.alignment = align_subbands(subbands, first.is_interference() ? 0.0 : first.best_dm, shape);
+  fit.alignment = find_dm(harmonics, fit, shape, fold.spec.dm, lowest_dm);
   subints = harmonics.by_subint(fit.alignment.estimate.dm, fit.alignment.weights);
   fit_spin(fit.offset);
-  subbands = whitened_subbands(harmonics, fit);
-  fit.alignment = align_subbands(subbands, fit.alignment.estimate.dm, shape);
+  const SubbandHarmonics subbands = whitened_subbands(harmonics, fit);
+  fit.alignment = align_subbands(subbands, fit.alignment.estimate.dm, shape, DmReach::pulse);
 
   measure_pulse(fit);
   SourceEvidence& evidence = fit.evidence;
   measure_steadiness(fit.subints, evidence);
-  const DispersionEvidence dispersion =
-      weigh_dispersion(subbands, fit.alignment.estimate.dm, lowest_dm, shape);
+  // Whatever fits much better than the DM that was chosen is another source.
+  const double highest =
+      1.3 * shape(subbands.sum_at(fit.alignment.estimate.dm, fit.alignment.weights)) + 4.0;
+  const DispersionEvidence dispersion = weigh_dispersion(
+      subbands, fit.alignment.estimate.dm, lowest_dm, [&](PulseShape::Harmonics sum) {
+        const double likelihood = shape(sum);
+        return likelihood > highest ? 0.0 : likelihood;
+      });
   const ScatteredDm corrected = allow_for_scattering(subbands, fit.alignment, geometry);
   // Rounding the channels' delays to whole samples limits the accuracy for a bright pulsar.
   constexpr double kRoundingError = 0.03;

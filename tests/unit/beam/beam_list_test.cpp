@@ -100,7 +100,7 @@ TEST_CASE("a beam's list ends where noise would reach it, and names what only ju
 TEST_CASE("sources are examined until the first of the final list all have folds") {
   const BeamPlan plan = make_plan();
   constexpr double kHum = 3277;
-  constexpr double kFirst = 7013;
+  constexpr double kFirst = 7919;
   constexpr double kNearby = 9001;
   constexpr double kLast = 9973;
   const ListSettings settings{.folds = 2};

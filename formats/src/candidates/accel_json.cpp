@@ -1,4 +1,4 @@
-#include "stretto/formats/accel/accel_json.hpp"
+#include "stretto/formats/candidates/accel_json.hpp"
 
 #include <fmt/format.h>
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "stretto/formats/accel/accel_json.hpp"
+#include "stretto/formats/candidates/accel_json.hpp"
 
 namespace stretto {
 

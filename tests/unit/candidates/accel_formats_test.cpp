@@ -5,10 +5,10 @@
 #include <random>
 
 #include "stretto/candidates/sifting.hpp"
-#include "stretto/formats/accel/accel_files.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
 #include "stretto/formats/accel/cand.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 #include "support/candidates.hpp"
 #include "support/process.hpp"
 

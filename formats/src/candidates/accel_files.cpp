@@ -1,4 +1,4 @@
-#include "stretto/formats/accel/accel_files.hpp"
+#include "stretto/formats/candidates/accel_files.hpp"
 
 #include <fmt/format.h>
 
