@@ -69,6 +69,14 @@ def is_related(row: Row, pulsar: sky.Pulsar) -> bool:
     )
 
 
+def without_others(
+    rows: list[Row], own: sky.Pulsar, pulsars: list[sky.Pulsar]
+) -> list[Row]:
+    """Leaves out the rows at another pulsar's own frequency, whatever its ratio to this one."""
+    others = [1 / one.period_s for one in pulsars if one is not own]
+    return [row for row in rows if not any(is_at(row, hz, 0.1) for hz in others)]
+
+
 def judge(pulsar: sky.Pulsar, listed: list[Row], rejected: list[Row]) -> Outcome:
     rows = [row for row in listed if is_related(row, pulsar)]
     if not rows:
@@ -100,7 +108,14 @@ def search_dirty_beam(options: argparse.Namespace, folder: Path, number: int) ->
 
     lists = json.loads((folder / "out" / "candidates.json").read_text())
     listed = lists["candidates"]
-    outcomes = [judge(pulsar, listed, lists["rejected"]) for pulsar in pulsars]
+    outcomes = [
+        judge(
+            pulsar,
+            without_others(listed, pulsar, pulsars),
+            without_others(lists["rejected"], pulsar, pulsars),
+        )
+        for pulsar in pulsars
+    ]
     false = [row for row in listed if not any(is_related(row, one) for one in pulsars)]
     faults = [f"{o.fault}: {o.pulsar}" for o in outcomes if o.is_detected and o.fault]
     if false:

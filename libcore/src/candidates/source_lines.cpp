@@ -106,6 +106,8 @@ struct SourceLines::View {
     smear_s = apart_dm * other.sweep_s_per_dm * band_fraction;
     if (!lines.is_at_its_dm(other)) {
       unsteadiness *= 0.15;  // The mean strength of the sidebands, and not their highest.
+      // A coherent score is against the noise nearby, of which far sidelobes are part.
+      farthest_bins = other.fourier().is_coherent() ? 1.5 : HUGE_VAL;
     }
     least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
   }
@@ -135,6 +137,7 @@ struct SourceLines::View {
   double sample_rate_hz;
   bool is_barycentric;
   double smear_s = 0.0;
+  double farthest_bins = HUGE_VAL;
   double least_dm_response = 0.0;  // A patchy spectrum never cancels fully.
   double unsteadiness = 0.0;       // The variance of its flux over the square of the mean.
 };
@@ -189,7 +192,7 @@ bool SourceLines::keeps_step_with(const Candidate& other) const {
   // These are in turns of the source, over the whole observation.
   const View view(*this, other);
   const double turns = view.fundamental.freq_hz * view.duration_s;
-  const double tolerance = 0.5 * (width_s(*source_) + width_s(other)) * view.fundamental.freq_hz;
+  const double tolerance = 1.25 * (width_s(*source_) + width_s(other)) * view.fundamental.freq_hz;
   const double other_turns = other.best_phase().mean.freq_hz * view.duration_s;
   const int most = std::max(1, highest_denominator(other_turns, tolerance));
   for (int denominator = 1; denominator <= most; ++denominator) {
@@ -226,6 +229,9 @@ double SourceLines::reach(const View& view, const SpectralLine& line) const {
     const double harmonic = std::max(number, 1.0) / divisor_;
     const double spread = view.spread(true_line, harmonic);
     const double distance = std::max(0.0, view.distance(true_line, harmonic) - 0.5 * spread);
+    if (distance > view.farthest_bins) {
+      return 0.0;
+    }
     // A source that comes and goes has sidebands, out to the rate at which it does.
     constexpr double kSidebandBins = 32.0;
     const double sidebands = std::min(1.0, view.unsteadiness) /

@@ -31,7 +31,8 @@ constexpr std::array kLongerPeriods = {2, 3, 5, 7, 11, 13};
 /// With more sources than this, most are interference, so longer periods wait for the next reading.
 constexpr std::size_t kMaxEagerSources = 8;
 constexpr Index kMaxSubtracted = 5;
-constexpr double kMinTurns = 3.0;
+/// In fewer turns, a pulsar's changes from pulse to pulse can repeat by chance.
+constexpr double kMinTurns = 12.0;
 constexpr double kHopefulSigma = 3.5;
 
 /// A power of two from 16, which gives a sample no more than about two bins.
@@ -118,7 +119,9 @@ class Source {
     }
     const double folded_z = PhaseModel::from_start(target_.spin, duration_s_).mean.fdot_hz_s *
                             duration_s_ * duration_s_;
-    const FoldFit fit = fit_fold(geometry, folds.at(1), folded_z, lowest_dm);
+    const FoldFit fit =
+        fit_fold(geometry, folds.at(1),
+                 {folded_z, is_first_ && !candidate_.fourier().is_coherent()}, lowest_dm);
     const bool is_smeared = is_smeared_by(fit, geometry);
     if (const auto before = std::exchange(shorter_, {}); before && !before->is_within(fit)) {
       return false;  // The longer period belongs to another signal, so the evidence stands.
@@ -174,7 +177,8 @@ class Source {
     evidence_.freq_error_hz = fit.r_error / duration_s_;
     evidence_.phase = PhaseModel::from_start(target_.spin, candidate_.stretch.duration_s());
     // Only a first fold is at the search's DM. A peak at another DM confirms nothing.
-    const double sigma = std::exchange(is_first_, false) ? fit.sigma_as_folded : fit.sigma;
+    const double sigma =
+        std::exchange(is_first_, false) ? std::min(fit.sigma_as_folded, fit.sigma) : fit.sigma;
     if (is_too_faint(sigma, candidate_) || !(target_.spin.lowest_freq_hz(duration_s_) > 0.0)) {
       evidence_.nature = Nature::absent;
       evidence_.phase = candidate_.phase;

@@ -45,8 +45,8 @@ class SpinFitter {
     return likelihood(best) > likelihood({}) ? best : SpinOffset{};
   }
 
-  /// Climbs from `start`. A drift is kept only if it is 3 sigma from `still_z`.
-  SpinOffset refine(SpinOffset start, double still_z) const {
+  /// Climbs from `start`, by up to `most_z`. A drift is kept only if it is 3 sigma from `still_z`.
+  SpinOffset refine(SpinOffset start, double still_z, double most_z) const {
     constexpr double kThreeSigma = 4.5;
     SpinOffset free = start;
     for (int round = 0; round < 2; ++round) {
@@ -55,7 +55,7 @@ class SpinFitter {
           [&](double z) {
             return likelihood({free.r, z});
           },
-          free.z, 8.0 * kStep, kSteps);
+          free.z, std::min(8.0 * kStep, most_z / (2 * kSteps)), kSteps);
     }
     const SpinOffset still = best_r({free.r, still_z});
     return likelihood(still) > likelihood(free) - kThreeSigma ? still : free;
@@ -190,7 +190,7 @@ Nature nature_of(const DispersionEvidence& dispersion, const SourceEvidence& evi
 
 }  // namespace
 
-FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double folded_z,
+FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, const FoldedSpin& spin,
                  double lowest_dm) {
   const FoldHarmonics harmonics(geometry, fold);
   FoldFit fit;
@@ -201,14 +201,17 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double fold
   if (harmonics.subbands() == 0 || subints.subints.front().empty()) {
     return fit;
   }
+  // A drift could line up any few pulses of a slow pulsar, but no orbit changes its speed by more.
+  constexpr double kMostSpeedChange = 0.005;  // v / c
+  const double most_z = kMostSpeedChange * harmonics.fundamental_hz() * geometry.duration_s();
   const auto fit_spin = [&](const SpinOffset& start) {
     const SpinFitter fitter(subints.turned(start));
-    const SpinOffset step = fitter.refine({}, -folded_z - start.z);
+    const SpinOffset step = fitter.refine({}, -spin.z - start.z, most_z);
     fit.offset = {start.r + step.r, start.z + step.z};
     fit.r_error = fitter.r_error(step);
     fit.subints = subints.turned(fit.offset);
   };
-  fit_spin(SpinFitter(subints).scan());
+  fit_spin(spin.is_rough ? SpinFitter(subints).scan() : SpinOffset{});
   const Harmonics as_folded = whitened_sum(fit.subints);
   const PulseShape shape(as_folded);
   fit.sigma_as_folded = shape.sigma(as_folded);

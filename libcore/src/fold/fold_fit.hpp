@@ -21,9 +21,14 @@ struct FoldFit {
   SourceEvidence evidence = {};
 };
 
-/// `folded_z` is the drift of the spin that was folded. It is taken out if the data do not need it.
+/// What is known of the spin that was folded.
+struct FoldedSpin {
+  double z = 0.0;         ///< It is taken out if the data do not need it.
+  bool is_rough = false;  ///< It is only as good as the grid of a sum of powers.
+};
+
 /// `lowest_dm` is as for weigh_dispersion().
-FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, double folded_z,
+FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, const FoldedSpin& spin,
                  double lowest_dm);
 
 }  // namespace stretto

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
@@ -106,6 +107,34 @@ void add_turned(std::span<const std::complex<double>> from, double turns,
   }
 }
 
+/// A burst that cleaning had to spare would outweigh a faint pulsar. So no subint of a subband
+/// keeps more than three times the power that an eighth of them exceed.
+void limit_outliers(std::span<SubbandHarmonics> subints, int subband) {
+  constexpr Index kMinSubints = 8;
+  constexpr int kHarmonics = 32;
+  constexpr double kMostOverUsual = 3.0;
+  const int count = subints.front().harmonics;
+  if (std::ssize(subints) < kMinSubints || count == 0) {
+    return;
+  }
+  std::vector<double> powers;
+  for (const SubbandHarmonics& subint : subints) {
+    const auto own = subint.of(subband).first(std::min(count, kHarmonics));
+    powers.push_back(std::accumulate(own.begin(), own.end(), 0.0,
+                                     [](double sum, auto one) { return sum + std::norm(one); }));
+  }
+  std::vector<double> ranked = powers;
+  std::ranges::sort(ranked, std::greater<>());
+  const double limit = kMostOverUsual * ranked[ranked.size() / 8];
+  for (std::size_t i = 0; i < subints.size(); ++i) {
+    if (powers[i] > limit) {
+      for (auto& value : std::span(subints[i].values).subspan(Index{subband} * count, count)) {
+        value *= std::sqrt(limit / powers[i]);
+      }
+    }
+  }
+}
+
 /// Finds the variance of the white noise in a short series that also holds sinusoids. A bright line
 /// far from a harmonic shakes the subints in that way, but cancels in their sum.
 class CosineTransform {
@@ -205,6 +234,9 @@ FoldHarmonics::FoldHarmonics(const FoldGeometry& geometry, const FoldCube& fold)
   const Index size = Index{fold.subbands} * fold.spec.bins;
   for (int subint = 0; subint < fold.subints; ++subint) {
     subints_.push_back(transform.run(std::span(fold.profiles).subspan(subint * size, size)));
+  }
+  for (int subband = 0; subband < subbands(); ++subband) {
+    limit_outliers(subints_, subband);
   }
 }
 

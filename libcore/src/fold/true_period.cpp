@@ -67,7 +67,7 @@ double sigma_of_mean(std::vector<Harmonics> subints, std::span<const double> wei
       shared_squares += 2.0 * std::pow(dot(subints[i], subints[other]), 2);
     }
   }
-  if (count < 2.0 || !(shared_squares > 0.0)) {
+  if (count < 4.0 || !(shared_squares > 0.0)) {
     return 0.0;
   }
   // Taking out the mean correlates the residuals a little, even if the measurements are
@@ -222,7 +222,7 @@ int periods_in(const SubintHarmonics& fold) {
   const Harmonics pulse = whitened(fold.sum(), fold.noise());
   const auto likelihood = [](const Harmonics& some) { return PulseShape(some)(some); };
   // A true multiple explains the signal about as well as all the harmonics do, or better.
-  constexpr double kLeastShare = 0.8;
+  constexpr double kLeastShare = 0.9;
   const double least = kLeastShare * likelihood(pulse);
   for (int periods = std::min<int>(kMaxPeriods, static_cast<int>(pulse.size())); periods > 1;
        --periods) {
