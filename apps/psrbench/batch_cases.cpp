@@ -99,9 +99,10 @@ PreparedCase time_batch(const Bench& bench, Index length, const SimulatedPulsar&
 
 }  // namespace
 
-PreparedCase accel_batch(const Bench& bench, bool coherent) {
+PreparedCase accel_batch(const Bench& bench, int peaks) {
   AccelSettings settings;
-  settings.coherent = coherent;
+  settings.coherent = peaks > 0;
+  settings.screened_peaks = peaks;
   const auto bank = make_template_bank(settings, bench.cpu.threads);
   return time_batch(bench, bench.length(kSurveySamples, 16384),
                     {.period_s = 0.0071234, .duty_cycle = 0.08, .snr = 14.0},

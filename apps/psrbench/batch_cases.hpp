@@ -6,8 +6,9 @@
 
 namespace stretto {
 
-/// The search of the workload `accel`, scored by sums of powers or coherently.
-PreparedCase accel_batch(const Bench& bench, bool coherent);
+/// The search of the workload `accel`, scored coherently with that many screened peaks, or by sums
+/// of powers if that is 0.
+PreparedCase accel_batch(const Bench& bench, int peaks);
 
 /// The search for slow pulsars, from 0.2 to 120 s with trial periods one bin apart; or with all its
 /// defaults.

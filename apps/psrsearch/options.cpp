@@ -137,7 +137,7 @@ void SearchOptions::validate() const {
   check_options_of(
       "slow", std::array{"slow-min-period", "slow-max-period", "slow-bins", "slow-drift-step"});
   check_options_of("accel", std::array{"zmax", "wmax", "numharm", "flo", "fhi", "rlo", "rhi",
-                                       "accel-max", "accel-min"});
+                                       "accel-max", "accel-min", "peaks"});
   flagging_.validate();
   for (const char* name : FlaggingOptions::kNames) {
     if (line.given(name) && !makes_mask()) {
@@ -160,6 +160,7 @@ BeamConfig SearchOptions::config() const {
       .dms = trial_dms(),
       .dm_plan = plan_.read({"lodm", "hidm", "cohdm", "dmstep", "numdms", "downsamp", "numout"}),
       .accel = runs("accel") ? std::optional(accel) : std::nullopt,
+      .keeps_screened_peaks = line.given("peaks"),
       .slow = runs("slow") ? std::optional(slow_.settings(accel.sigma)) : std::nullopt,
       .birdies = {zapping_.config(sifting_.catalogue()), line.given("baryv")},
       .list = {sifting_.settings(), sifting_.known_pulsars(), noise_limit_, config_.list.folds},

@@ -18,6 +18,8 @@ constexpr int kThreads = kWarps * kWarp;
 constexpr int kBlocksPerMultiprocessor = 6;
 /// Inflates a bound to cover kErrorSlack, one fp16 ulp, and the rounding error of the direct sums.
 constexpr float kBoundMargin = 1.0F + 2.0F * kErrorSlack;
+/// Covers the rounding of a bound from which its terms are taken one by one.
+constexpr float kSumRounding = 0x1p-16F;
 
 struct ConfirmWork {
   UpperBoundTile tile;
@@ -52,23 +54,19 @@ class WindowPoints {
     if (!work_.half_bins.contains(half_bin(point))) {
       return 0.0F;
     }
-    const int z = z_index(point);
     float sum = 0.0F;
 #pragma unroll 4
     for (int k = 1; k <= 1 << level_; ++k) {
-      const UpperBoundStrip& strip = work_.tile.strips[k * (work_.tile.harmonics >> level_) - 1];
-      const int row = fraction(abs(z), k);
-      const unsigned word =
-          strip.column(fraction(half_bin(point), k))[row / 2 * strip.quad_stride()];
-      const unsigned byte = word >> (row % 2 * 16 + (z < 0 ? 8 : 0)) & 0xFF;
-      sum += byte >= kSaturatedBound ? INFINITY : __half2float(__ushort_as_half(byte << 8 | 0xFF));
+      sum += term_bound(point, k);
     }
-    return sum * (kBoundMargin / kBoundScale);
+    return sum;
   }
 
-  /// Computes the point's harmonic sum exactly. All lanes must call it with the same point.
-  __device__ ArgmaxKey exact(int point) const {
+  /// Computes the point's harmonic sum exactly, or returns 0 once it cannot reach `least`. All
+  /// lanes must call it with the same point and its bound.
+  __device__ ArgmaxKey exact(int point, float bound, float least) const {
     const int z = z_index(point);
+    const float rounding = kSumRounding * bound;
     const int w = work_.w_index;
     float sum = 0.0F;
     for (int k = 1; k <= 1 << level_; ++k) {
@@ -84,11 +82,25 @@ class WindowPoints {
         amplitude = multiply_add(taps[tap], work_.spectrum[first_bin + tap], amplitude);
       }
       sum += power_of({warp_sum(amplitude.x), warp_sum(amplitude.y)});
+      bound -= term_bound(point, k);
+      if (sum + bound + rounding < least) {  // False if a bound was infinite.
+        return 0;
+      }
     }
     return make_key(sum, point);
   }
 
  private:
+  __device__ float term_bound(int point, int k) const {
+    const int z = z_index(point);
+    const UpperBoundStrip& strip = work_.tile.strips[k * (work_.tile.harmonics >> level_) - 1];
+    const int row = fraction(abs(z), k);
+    const unsigned word = strip.column(fraction(half_bin(point), k))[row / 2 * strip.quad_stride()];
+    const unsigned byte = word >> (row % 2 * 16 + (z < 0 ? 8 : 0)) & 0xFF;
+    return byte >= kSaturatedBound
+               ? INFINITY
+               : __half2float(__ushort_as_half(byte << 8 | 0xFF)) * (kBoundMargin / kBoundScale);
+  }
   __device__ Index half_bin(int point) const {
     return first_half_bin_ + point / rows_;
   }
@@ -123,7 +135,7 @@ __device__ ArgmaxKey find_best(const WindowPoints& points, float threshold) {
     return 0;
   }
 
-  ArgmaxKey best = points.exact(key_point(likeliest));
+  ArgmaxKey best = points.exact(key_point(likeliest), key_power(likeliest), threshold);
   for (int first = warp_id() * kWarp; first < points.count(); first += kThreads) {
     const int item = first + lane_id();
     const int point = points.point_at(item);
@@ -132,7 +144,9 @@ __device__ ArgmaxKey find_best(const WindowPoints& points, float threshold) {
     while (const unsigned rivals =
                __ballot_sync(kAllLanes, bound > threshold && bound >= key_power(best))) {
       const int lane = __ffs(rivals) - 1;
-      best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane)));
+      best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane),
+                                    __shfl_sync(kAllLanes, bound, lane),
+                                    fmaxf(threshold, key_power(best))));
       bound = lane_id() == lane ? 0.0F : bound;
     }
   }

@@ -20,7 +20,24 @@ constexpr Index kRowsAtOnce = 16384;  // A row holds the subints of one harmonic
 struct PlacedGrid {
   PulseGrid grid;
   Index first_row;
+  int widths;
 };
+
+/// [width]: as in gaussian_pulse.hpp, whose divisions would take longer than the filters.
+struct Widths {
+  constexpr Widths() {
+    for (int width = 0; width < kDutyCycles; ++width) {
+      harmonics[width] = harmonics_of(width);
+      rates[width] =
+          static_cast<float>(kGaussianRate * duty_cycle_of(width) * duty_cycle_of(width));
+    }
+  }
+
+  int harmonics[kDutyCycles] = {};
+  float rates[kDutyCycles] = {};
+};
+
+constexpr Widths kWidths;
 
 /// Block (k - 1, grid).
 __global__ void subints_kernel(const float2* spectrum, Index bins, const PlacedGrid* grids,
@@ -39,9 +56,7 @@ __global__ void subints_kernel(const float2* spectrum, Index bins, const PlacedG
 }
 
 /// Returns the best S/N among the calling thread's phases. `filtered` is the block's scratch.
-__device__ float try_width(const float2* amplitudes, int harmonics, int width, float2* filtered) {
-  const int count = min(harmonics, harmonics_of(width));
-  const auto rate = static_cast<float>(kGaussianRate * duty_cycle_of(width) * duty_cycle_of(width));
+__device__ float try_width(const float2* amplitudes, int count, float rate, float2* filtered) {
   float squares = 0.0F;
   __syncthreads();
   for (int i = threadIdx.x; i < count; i += kThreads) {
@@ -65,11 +80,12 @@ __device__ float try_width(const float2* amplitudes, int harmonics, int width, f
 
 /// Block (point, grid). The keys start at 0.
 __global__ void __launch_bounds__(kThreads)
-    score_kernel(const PlacedGrid* grids, const float2* rows, ArgmaxKey* keys) {
+    score_kernel(const PlacedGrid* grids, const float2* rows, ArgmaxKey* keys,
+                 const __grid_constant__ Widths table) {
   __shared__ float2 amplitudes[kMaxPulseHarmonics];
   __shared__ float2 filtered[kMaxPulseHarmonics];
   __shared__ float powers[kMaxPulseHarmonics];
-  const auto [grid, first_row] = grids[blockIdx.y];
+  const auto [grid, first_row, widths] = grids[blockIdx.y];
   if (static_cast<int>(blockIdx.x) >= grid.points()) {
     return;
   }
@@ -89,9 +105,9 @@ __global__ void __launch_bounds__(kThreads)
     }
   }
   ArgmaxKey best = 0;
-  const int widths = widths_for(grid.harmonics);
   for (int width = 0; width < widths; ++width) {
-    best = max(best, make_key(try_width(amplitudes, grid.harmonics, width, filtered),
+    best = max(best, make_key(try_width(amplitudes, min(grid.harmonics, table.harmonics[width]),
+                                        table.rates[width], filtered),
                               blockIdx.x * kDutyCycles + width));
   }
   best = warp_reduce(best, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
@@ -136,7 +152,7 @@ class CudaPulseScorer : public PulseScorer {
       if (rows + grid.harmonics > kRowsAtOnce) {
         break;
       }
-      host_grids_.data()[count++] = {grid, rows};
+      host_grids_.data()[count++] = {grid, rows, widths_for(grid.harmonics)};
       rows += grid.harmonics;
       harmonics = std::max(harmonics, grid.harmonics);
       points = std::max(points, grid.points());
@@ -148,7 +164,7 @@ class CudaPulseScorer : public PulseScorer {
                        {dim3(harmonics, count), kInterpolationThreads, length * kBytes<float2>},
                        as_float2(spectrum.data()), spectrum.columns(), grids_.data(), rows_.data());
     launch(stream_, score_kernel, dim3(points, count), kThreads, grids_.data(), rows_.data(),
-           keys_.data());
+           keys_.data(), kWidths);
     stream_.copy(keys_.data(), host_keys_.data(), count * kBytes<ArgmaxKey>);
     stream_.finish("score pulses");
     return count;

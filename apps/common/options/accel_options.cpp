@@ -27,6 +27,11 @@ AccelOptions::AccelOptions(Tool& tool, Scores scores) : tool_(tool) {
     line.flag("coherent", settings_.coherent,
               "Score many faint peaks by a matched filter, which finds fainter pulsars");
   }
+  line.option("peaks", peaks_, {10, 100000},
+              settings_.coherent
+                  ? "Peaks of noise to score in a series of survey size [2400, or down to 300 with "
+                    "many DMs]"
+                  : "With --coherent: peaks of noise to score in a series of survey size [2400]");
   declare_range();
   line.flag("median", "Normalise by the median power nearby (the default)");
   line.flag("locpow", "Normalise by the mean power 6 to 15 bins away");
@@ -87,6 +92,10 @@ AccelSettings AccelOptions::settings(std::string_view method) const {
   if (settings.normalisation != Normalisation::median && !line.given("coherent")) {
     settings.coherent = false;  // Those normalisations are for sums of powers.
   }
+  if (peaks_ && !settings.coherent) {
+    throw UsageError("--peaks is for coherent scores, which are turned off");
+  }
+  settings.screened_peaks = peaks_.value_or(settings.screened_peaks);
   settings.validate();
   warn_of_overrides();
   return settings;

@@ -27,6 +27,7 @@ class AccelOptions : OptionGroup {
 
   Tool& tool_;
   AccelSettings settings_;
+  std::optional<int> peaks_;
   double accel_max_m_s2_ = 100.0;
   std::optional<double> accel_min_m_s2_;
 };

@@ -35,6 +35,14 @@ std::vector<DedispersionSettings> dm_ranges(const BeamConfig& config, const RawD
                           messages.warn);
 }
 
+Index count_dms(std::span<const DedispersionSettings> ranges) {
+  Index count = 0;
+  for (const DedispersionSettings& range : ranges) {
+    count += std::ssize(range.dms);
+  }
+  return count;
+}
+
 }  // namespace
 
 Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
@@ -51,7 +59,7 @@ Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
     const CellGrid grid = config.mask->grid(raw_);
     mask_recipe_ = {grid, config.mask->settings(grid, cleaning_, raw_, threads)};
   }
-  plan_.searches = make_searches(config, raw_, observation(), track_, threads);
+  plan_.searches = make_searches(config, raw_, count_dms(ranges_), observation(), track_, threads);
   plan_ranges();
   // This refuses a range that leaves nothing to search, before any work.
   for (Index range = 0; range < std::ssize(plan_.ranges); ++range) {
@@ -86,7 +94,7 @@ void Beam::use_interference(Interference interference) {
   if (config.accel) {
     config.accel->remove_harmonics = false;
   }
-  plan_.searches = make_searches(config, raw_, observation(), track_, threads_);
+  plan_.searches = make_searches(config, raw_, count_dms(ranges_), observation(), track_, threads_);
   add_interference(std::move(interference), raw_, threads_, cleaning_);
   plan_ranges();
 }

@@ -53,6 +53,7 @@ struct BeamConfig {
 
   // The searches. make_searches() turns these into the beam's list.
   std::optional<AccelSettings> accel = default_accel_settings();
+  bool keeps_screened_peaks = false;  ///< Otherwise the number of DMs sets it.
   std::optional<FfaSettings> slow = FfaSettings{};
   std::optional<SinglePulseConfig> pulses = {};
   BirdieConfig birdies = {};

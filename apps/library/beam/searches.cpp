@@ -1,5 +1,7 @@
 #include "library/beam/searches.hpp"
 
+#include <algorithm>
+
 #include "stretto/accel/accel_search.hpp"
 #include "stretto/ffa/slow_search.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
@@ -8,7 +10,7 @@
 namespace stretto {
 
 std::vector<std::shared_ptr<const Search>> make_searches(
-    const BeamConfig& config, const RawData& raw, const Observation& observation,
+    const BeamConfig& config, const RawData& raw, Index dms, const Observation& observation,
     const std::optional<BarycentricTrack>& track, int threads) {
   std::vector<std::shared_ptr<const Search>> searches;
   ZapSettings zapping = config.birdies.zapping.settings({&observation, 1});
@@ -16,7 +18,15 @@ std::vector<std::shared_ptr<const Search>> make_searches(
     zapping.velocity = track->velocity;
   }
   if (config.accel) {
-    searches.push_back(make_accel_search(*config.accel, zapping, threads));
+    AccelSettings accel = *config.accel;
+    if (!config.keeps_screened_peaks) {
+      // The more DMs there are, the higher the list's threshold, and the less a deep screen adds.
+      constexpr Index kPeaksInBeam = 1'200'000;
+      constexpr Index kLeastPeaks = 300;
+      accel.screened_peaks = static_cast<int>(
+          std::clamp<Index>(kPeaksInBeam / dms, kLeastPeaks, AccelSettings().screened_peaks));
+    }
+    searches.push_back(make_accel_search(accel, zapping, threads));
   }
   if (config.slow) {
     const RawShape& shape = raw.shape();

@@ -67,6 +67,9 @@ void write_settings(JsonWriter& json, const AccelSettings& settings) {
   json.key("remove_harmonics").boolean(settings.remove_harmonics);
   json.key("polish_together").boolean(settings.polish_together);
   json.key("coherent").boolean(settings.coherent);
+  if (settings.coherent) {
+    json.key("peaks").integer(settings.screened_peaks);
+  }
   json.close();
 }
 

@@ -82,7 +82,10 @@ class HarmonicSumSearch : public PeriodicSearch {
   Detail describe_as(const std::string& motion) const {
     return {"Periodicity",
             fmt::format("{}, up to {} harmonics{}, from sigma {:g}{}", motion, settings_.harmonics,
-                        settings_.coherent ? ", scored coherently" : "", settings_.sigma,
+                        settings_.coherent ? fmt::format(", scored coherently with --peaks {}",
+                                                         settings_.screened_peaks)
+                                           : "",
+                        settings_.sigma,
                         zapping_.birdies.empty()
                             ? ""
                             : fmt::format("; birdies zapped: {}", zapping_.birdies.size()))};
@@ -99,7 +102,7 @@ class HarmonicSumSearch : public PeriodicSearch {
 Method HarmonicSumSearch::with_shared_settings(Method method) const {
   // A new setting fails to compile here until it is listed. The subclasses record the motion.
   const auto& [zmax, harmonics, sigma, low_hz, high_hz, low_bin, high_bin, normalisation,
-               remove_harmonics, polish_together, wmax, resample, coherent] = settings_;
+               remove_harmonics, polish_together, wmax, resample, coherent, peaks] = settings_;
   method.settings.insert({{"numharm", 1.0 * harmonics},
                           {"sigma", sigma},
                           {"flo", low_hz},
@@ -109,6 +112,9 @@ Method HarmonicSumSearch::with_shared_settings(Method method) const {
                           {"noharmremove", !remove_harmonics},
                           {"noharmpolish", !polish_together},
                           {"coherent", coherent}});
+  if (coherent) {
+    method.settings["peaks"] = 1.0 * peaks;
+  }
   if (low_bin) {
     method.settings["rlo"] = *low_bin;
   }

@@ -12,9 +12,8 @@
 namespace stretto {
 namespace {
 
-/// A search of 2^23 samples at zmax 200 has this many trials, and its screen this many peaks.
+/// A search of 2^23 samples at zmax 200 has this many trials.
 constexpr double kSurveyTrials = 2.4e8;
-constexpr double kSurveyPeaks = 2400.0;
 
 /// Sets the thresholds of the levels from `first` on, Those before it get the highest,
 /// which noise does not reach.
@@ -85,7 +84,7 @@ double drifts_covered(const AccelPlan& plan, const NoisePeak& peak) {
 
 double screened_peaks(const AccelPlan& screen) {
   // Scoring then takes a falling share of the time as a search grows.
-  return kSurveyPeaks * std::pow(screen.trials.front() / kSurveyTrials, 0.4);
+  return screen.settings.screened_peaks * std::pow(screen.trials.front() / kSurveyTrials, 0.4);
 }
 
 void plan_screens(AccelPlan& plan) {

@@ -18,15 +18,12 @@ namespace {
 /// Strong peaks are merged as in the plain search, which clears their sidelobes away. Faint ones
 /// must not hide each other, and are limited in number.
 std::vector<FourierCandidate> select_peaks(const AccelPlan& plan, std::vector<Peak> peaks) {
-  constexpr double kStrongSigma = 2.0;
+  constexpr double kLogTailOfSigmaTwo = -3.78;
   constexpr double kFaintMergeBins = 1.0;
   constexpr std::size_t kSpare = 100;
-  std::vector<double> strong_powers;
-  for (int level = 0; level < plan.levels(); ++level) {
-    strong_powers.push_back(power_of_sigma(kStrongSigma, 1 << level, plan.trials[level]));
-  }
   const auto faint = std::ranges::partition(peaks, [&](const Peak& peak) {
-    return peak.power > strong_powers[std::countr_zero(static_cast<unsigned>(peak.harmonics))];
+    const double trials = plan.trials[std::countr_zero(static_cast<unsigned>(peak.harmonics))];
+    return log_false_alarm(peak.power, peak.harmonics, trials) < kLogTailOfSigmaTwo;
   });
   std::vector<FourierCandidate> selected = merge_peaks(plan, {peaks.begin(), faint.begin()});
   std::set<double> taken;

@@ -57,7 +57,7 @@ double allow_for_noise_level(double snr, Harmonics harmonics, std::span<const do
 
 }  // namespace
 
-GaussianPulse checked_pulse(Harmonics harmonics, double r) {
+double checked_snr(Harmonics harmonics, double r, int width) {
   const auto count = static_cast<int>(harmonics.size());
   std::vector<std::complex<double>> amplitudes(count);
   std::vector<double> powers(count);
@@ -72,7 +72,7 @@ GaussianPulse checked_pulse(Harmonics harmonics, double r) {
     scales[i] = powers[i] > limit ? std::sqrt(limit / powers[i]) : 1.0;
     amplitudes[i] *= scales[i];
   }
-  GaussianPulse pulse = fit_gaussian_pulse(amplitudes);
+  const GaussianPulse pulse = fit_gaussian_pulse(amplitudes, width);
 
   const auto weights = pulse_weights(pulse.width).first(std::min(count, harmonics_of(pulse.width)));
   const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
@@ -83,8 +83,7 @@ GaussianPulse checked_pulse(Harmonics harmonics, double r) {
     filter[i] = std::polar(scales[i] * std::sqrt(2.0 * shares[i]),
                            2.0 * std::numbers::pi * static_cast<double>(i + 1) * pulse.phase_turns);
   }
-  pulse.snr = allow_for_noise_level(steady_snr(harmonics, filter), harmonics, shares, r);
-  return pulse;
+  return allow_for_noise_level(steady_snr(harmonics, filter), harmonics, shares, r);
 }
 
 }  // namespace stretto

@@ -7,8 +7,8 @@
 
 namespace stretto {
 
-/// Fits a pulse to the harmonics [k - 1] of a fundamental at `r`. Its S/N leaves out what comes
+/// The S/N of a pulse in the harmonics [k - 1] of a fundamental at `r`. It leaves out what comes
 /// from a stray line, from one burst, or from noise that whitening missed.
-GaussianPulse checked_pulse(std::span<const InterpolatedPoint> harmonics, double r);
+double checked_snr(std::span<const InterpolatedPoint> harmonics, double r, int width);
 
 }  // namespace stretto

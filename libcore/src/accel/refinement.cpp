@@ -112,6 +112,14 @@ void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectru
   }
 }
 
+void measure_in_place(std::span<const InterpolatedPoint> harmonics, FourierCandidate& candidate) {
+  for (int k = 1; k <= candidate.harmonics; ++k) {
+    candidate.fits.push_back(
+        measure({k * candidate.r, k * candidate.z, k * candidate.w}, harmonics[k - 1], 1.0));
+  }
+  candidate.coherent_power = coherent_power(candidate.fits);
+}
+
 void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
                       const ResamplePlan& plan, RefinementSettings settings,
                       std::span<FourierCandidate> candidates) {

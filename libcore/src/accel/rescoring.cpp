@@ -40,6 +40,27 @@ bool is_in_phase(const Nomination& nomination, double snr, double least_snr) {
   return snr * snr > std::min(2.0 * kShare * excess, 0.8 * least_snr * least_snr);
 }
 
+FourierCandidate candidate_at(const RzwPoint& point, std::span<const InterpolatedPoint> harmonics,
+                              int width, const PulseTrials& trials) {
+  // A bright pulsar has detail beyond its Gaussian's harmonics, which grouping needs to know.
+  constexpr double kBrightSnr = 30.0;
+  FourierCandidate candidate;
+  candidate.r = point.r;
+  candidate.z = point.z;
+  candidate.w = point.w;
+  candidate.snr = checked_snr(harmonics, point.r, width);
+  candidate.duty_cycle = duty_cycle_of(width);
+  candidate.sigma =
+      trials.sigma_of(trials.ranked_snr(candidate.snr, point.r, candidate.duty_cycle));
+  candidate.harmonics = std::min({harmonics_of(width) * (candidate.snr > kBrightSnr ? 2 : 1),
+                                  static_cast<int>(harmonics.size()), kMaxHarmonics});
+  measure_in_place(harmonics, candidate);
+  for (const HarmonicFit& fit : candidate.fits) {
+    candidate.power += fit.power;
+  }
+  return candidate;
+}
+
 }  // namespace
 
 Rescorer::Rescorer(Worker& worker, const RescoringSettings& settings)
@@ -82,13 +103,16 @@ std::vector<PulseGrid> Rescorer::first_grids(DeviceRows<const Complex> spectrum,
 }
 
 /// Searches ever finer grids, each around the best point of the last, with twice the harmonics that
-/// its best pulse has.
-void Rescorer::climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>& grids) {
+/// its best pulse has. Returns the width of each peak that is left.
+std::vector<int> Rescorer::climb(DeviceRows<const Complex> spectrum,
+                                 std::vector<PulseGrid>& grids) {
+  std::vector<int> widths;
   for (std::size_t round = 0; round < kSpacings.size(); ++round) {
     std::vector<PulseScore> scores(grids.size());
     scorer_->run(spectrum, grids, scores);
     const double spacing = kSpacings[std::min(round + 1, kSpacings.size() - 1)];
     std::vector<PulseGrid> next;
+    widths.clear();
     for (std::size_t i = 0; i < grids.size(); ++i) {
       const RzwPoint& centre = grids[i].centre;
       const RzwPoint offset = grids[i].offset(scores[i].point);
@@ -96,16 +120,19 @@ void Rescorer::climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>&
       const int wanted = 2 * std::min(harmonics_of(scores[i].width), grids[i].harmonics);
       if (settings_.trials.ranked_snr(scores[i].snr, best.r, duty_cycle_of(scores[i].width)) >
           least_snr_ - kMargins[round]) {
+        widths.push_back(scores[i].width);
         next.push_back(
             grid_at(best, usable_harmonics(best, wanted, spectrum.columns()), spacing, 1));
       }
     }
     grids = std::move(next);
   }
+  return widths;
 }
 
 std::vector<FourierCandidate> Rescorer::measure(DeviceRows<const Complex> spectrum,
-                                                std::span<const PulseGrid> grids) {
+                                                std::span<const PulseGrid> grids,
+                                                std::span<const int> widths) {
   std::vector<RzwPoint> points;
   std::vector<std::size_t> starts;
   for (const PulseGrid& grid : grids) {
@@ -118,21 +145,8 @@ std::vector<FourierCandidate> Rescorer::measure(DeviceRows<const Complex> spectr
   interpolator_->run(spectrum, points, interpolated);
   std::vector<FourierCandidate> candidates(grids.size());
   parallel_for(std::ssize(grids), grids.size() > 16 ? settings_.threads : 1, [&](Index i) {
-    const auto& [r, z, w] = grids[i].centre;
-    const GaussianPulse pulse =
-        checked_pulse(std::span(interpolated).subspan(starts[i], grids[i].harmonics), r);
-    // A bright pulsar has detail beyond its Gaussian's harmonics, which grouping needs to know.
-    constexpr double kBrightSnr = 30.0;
-    const int listed = harmonics_of(pulse.width) * (pulse.snr > kBrightSnr ? 2 : 1);
-    candidates[i] = {.r = r,
-                     .z = z,
-                     .w = w,
-                     .harmonics = std::min({listed, grids[i].harmonics, kMaxHarmonics}),
-                     .sigma = settings_.trials.sigma_of(
-                         settings_.trials.ranked_snr(pulse.snr, r, duty_cycle_of(pulse.width))),
-                     .fits = {},
-                     .snr = pulse.snr,
-                     .duty_cycle = duty_cycle_of(pulse.width)};
+    const auto harmonics = std::span(interpolated).subspan(starts[i], grids[i].harmonics);
+    candidates[i] = candidate_at(grids[i].centre, harmonics, widths[i], settings_.trials);
   });
   return candidates;
 }
@@ -140,23 +154,16 @@ std::vector<FourierCandidate> Rescorer::measure(DeviceRows<const Complex> spectr
 std::vector<FourierCandidate> Rescorer::run(DeviceRows<const Complex> spectrum,
                                             std::span<const Nomination> nominations) {
   std::vector<PulseGrid> grids = first_grids(spectrum, nominations);
-  climb(spectrum, grids);
+  const std::vector<int> widths = climb(spectrum, grids);
   std::vector<FourierCandidate> candidates;
   constexpr std::size_t kBatch = 256;
   for (std::size_t first = 0; first < grids.size(); first += kBatch) {
     const auto batch = std::span(grids).subspan(first, std::min(kBatch, grids.size() - first));
     std::ranges::copy_if(
-        measure(spectrum, batch), std::back_inserter(candidates),
+        measure(spectrum, batch, std::span(widths).subspan(first)), std::back_inserter(candidates),
         [this](const FourierCandidate& one) { return one.sigma > settings_.least_sigma; });
   }
   rank_by_sigma(candidates);
-  // The spectrum is white, so its noise power is known to be 1.
-  refine(*interpolator_, spectrum, {true, 1.0, settings_.threads, settings_.fits_w}, candidates);
-  for (FourierCandidate& candidate : candidates) {
-    for (const HarmonicFit& fit : candidate.fits) {
-      candidate.power += fit.power;
-    }
-  }
   return candidates;
 }
 

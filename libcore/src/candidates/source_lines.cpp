@@ -74,9 +74,13 @@ std::vector<SpectralLine> lines_of(const Candidate& candidate) {
   // A bright line raises the local noise by which its fit is divided, but not that of the grid.
   const FourierCandidate& fourier = candidate.fourier();
   const double scale = std::max(1.0, fourier.power / candidate.scores.power);
+  // A coherent candidate's lines share one frequency, which is no finer than its last grid.
+  const double error_per_duty = std::max(0.05, 2.1 / std::max(fourier.snr, 1.0));
   for (const HarmonicFit& fit : fourier.fits) {
-    lines.push_back({fit.r / duration_s, fit.z / (duration_s * duration_s),
-                     kUnitError / std::sqrt(std::max(fit.power, 1.0)) / duration_s,
+    const double error = fourier.is_coherent()
+                             ? error_per_duty * fourier.duty_cycle * fit.r / fourier.r
+                             : kUnitError / std::sqrt(std::max(fit.power, 1.0));
+    lines.push_back({fit.r / duration_s, fit.z / (duration_s * duration_s), error / duration_s,
                      scale * fit.power});
   }
   return lines;
@@ -107,7 +111,7 @@ struct SourceLines::View {
     if (!lines.is_at_its_dm(other)) {
       unsteadiness *= 0.15;  // The mean strength of the sidebands, and not their highest.
       // A coherent score is against the noise nearby, of which far sidelobes are part.
-      farthest_bins = other.fourier().is_coherent() ? 1.5 : HUGE_VAL;
+      farthest_bins = other.fourier().is_coherent() ? 0.5 : HUGE_VAL;
     }
     least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
   }

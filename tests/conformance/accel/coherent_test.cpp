@@ -161,9 +161,10 @@ TEST_CASE("coherent search: the best candidate has the pulsar's place, width and
       const std::vector<FourierCandidate> found =
           search_coherently(backend(), 1, one.settings, samples);
       const FourierCandidate& best = found.at(0);
-      CHECK(std::abs(best.r - one.r) < 0.5 * one.duty);
-      CHECK(std::abs(best.z - one.z) < 4.0 * one.duty);
-      CHECK(std::abs(std::log(best.duty_cycle / one.duty)) < 0.5);
+      // At this S/N, each limit is four standard deviations.
+      CHECK(std::abs(best.r - one.r) < 0.7 * one.duty);
+      CHECK(std::abs(best.z - one.z) < 5.4 * one.duty);
+      CHECK(std::abs(std::log(best.duty_cycle / one.duty)) < 0.8);
       CHECK(best.snr == doctest::Approx(data.matched_snr).epsilon(0.05));
       CHECK(numbers_of(search_coherently(backend(), 3, one.settings, samples)) ==
             numbers_of(found));

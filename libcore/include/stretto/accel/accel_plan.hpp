@@ -50,6 +50,8 @@ struct AccelSettings {
   std::optional<AccelerationRange> resample;
   /// The sums of powers only nominate peaks, and a matched filter scores them (coherent_plan.hpp).
   bool coherent = false;
+  /// How many peaks of noise the screen would pass in 2^23 samples at zmax 200.
+  int screened_peaks = 2400;
 
   int max_z_index() const { return resample ? 0 : (zmax + 1) / 2; }
   int max_w_index() const { return (wmax + kWStep - 1) / kWStep; }

@@ -24,6 +24,9 @@ struct RefinementSettings {
 void refine(FourierInterpolator& interpolator, DeviceRows<const Complex> spectrum,
             const RefinementSettings& settings, std::span<FourierCandidate> candidates);
 
+/// Sets the same from the spectrum at the candidate's own harmonics, where its noise power is 1.
+void measure_in_place(std::span<const InterpolatedPoint> harmonics, FourierCandidate& candidate);
+
 /// Refines the candidates that `finder` has just found. Each is measured in the normalised spectrum
 /// of its own trial, where it hardly drifts however large its z.
 void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,

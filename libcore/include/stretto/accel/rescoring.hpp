@@ -36,18 +36,19 @@ class Rescorer {
  public:
   Rescorer(Worker& worker, const RescoringSettings& settings);
 
-  /// Moves each nomination to the top of its peak, and returns those that reach the least sigma,
-  /// refined. `spectrum` is one row, whitened as plan_wide_whitening() says.
+  /// Moves each nomination to the top of its peak, and returns those that reach the least sigma.
+  /// `spectrum` is one row, whitened as plan_wide_whitening() says.
   std::vector<FourierCandidate> run(DeviceRows<const Complex> spectrum,
                                     std::span<const Nomination> nominations);
 
  private:
   std::vector<PulseGrid> first_grids(DeviceRows<const Complex> spectrum,
                                      std::span<const Nomination> nominations);
-  void climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>& grids);
+  std::vector<int> climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>& grids);
   PulseGrid grid_at(const RzwPoint& centre, int harmonics, double spacing, int reach) const;
   std::vector<FourierCandidate> measure(DeviceRows<const Complex> spectrum,
-                                        std::span<const PulseGrid> grids);
+                                        std::span<const PulseGrid> grids,
+                                        std::span<const int> widths);
 
   RescoringSettings settings_;
   double least_snr_;
