@@ -39,6 +39,7 @@ prepare() {
       ;;
     dedisp | prepsubband | readfile) rfifind -time 2 -o beam beam.fil && in_two_files crab ;;
     fakepsr) in_two_files beam ;;
+    ffasearch) series beam && simulate beam_DM150.00.dat -nsamp 65536 -period 6.1 ;;
     prepdata) series beam ;;
     prepfold | sift) rfifind -time 2 -o beam beam.fil && series beam && accelsearch beam_DM*.dat ;;
     psrdiff)

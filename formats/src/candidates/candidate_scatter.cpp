@@ -91,6 +91,9 @@ std::string candidate_anchor(std::size_t position) {
 }
 
 std::string candidate_scatter_html(const CandidateList& list, std::size_t listed) {
+  if (list.searches.empty()) {
+    return {};
+  }
   PlotAxis sigma{"Sigma", kMinSigma, 20.0, true};
   PlotAxis period{"Period (ms)", 0.5, 20000.0, true};
   for (const Candidate& candidate : list.all) {

@@ -32,7 +32,7 @@ std::optional<std::size_t> find_owner(std::span<const SourceLines> sources, cons
       most = power;
     }
   }
-  return is_explained(lines, total) ? owner : std::nullopt;
+  return is_explained(lines, total, least_share_of(signal)) ? owner : std::nullopt;
 }
 
 /// Folds of several candidates can settle on one source. Its row belongs to the one that the search

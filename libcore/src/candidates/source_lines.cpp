@@ -56,6 +56,12 @@ double middle_s(const Stretch& stretch) {
 
 }  // namespace
 
+double least_share_of(const Candidate& candidate) {
+  // A sum of powers is often part signal and part lucky noise. A coherent score needs all its
+  // lines.
+  return candidate.fourier().is_coherent() ? 0.65 : 0.3;
+}
+
 std::vector<SpectralLine> lines_of(const Candidate& candidate) {
   std::vector<SpectralLine> lines;
   const double duration_s = candidate.stretch.duration_s();
@@ -92,7 +98,8 @@ struct SourceLines::View {
       : duration_s(std::min(other.stretch.duration_s(), lines.source_->stretch.duration_s())),
         fundamental(lines.fundamental_),
         sample_rate_hz(other.sample_time_s > 0.0 ? 1.0 / other.sample_time_s : 0.0),
-        is_barycentric(other.stretch.barycentric.value_or(true)) {
+        is_barycentric(other.stretch.barycentric.value_or(true)),
+        least_share(least_share_of(other)) {
     const Candidate& source = *lines.source_;
     double later_s = middle_s(other.stretch) - middle_s(source.stretch);
     if (other.stretch.epoch && source.stretch.epoch) {
@@ -111,7 +118,7 @@ struct SourceLines::View {
     if (!lines.is_at_its_dm(other)) {
       unsteadiness *= 0.15;  // The mean strength of the sidebands, and not their highest.
       // A coherent score is against the noise nearby, of which far sidelobes are part.
-      farthest_bins = other.fourier().is_coherent() ? 0.5 : HUGE_VAL;
+      farthest_bins = other.fourier().is_coherent() ? 3.0 : HUGE_VAL;
     }
     least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
   }
@@ -140,6 +147,7 @@ struct SourceLines::View {
   SpectralLine fundamental;
   double sample_rate_hz;
   bool is_barycentric;
+  double least_share;
   double smear_s = 0.0;
   double farthest_bins = HUGE_VAL;
   double least_dm_response = 0.0;  // A patchy spectrum never cancels fully.
@@ -280,7 +288,7 @@ int SourceLines::best_divisor(const View& view, const std::vector<SpectralLine>&
       std::ranges::transform(lines, reach.begin(), [&](const SpectralLine& line) {
         return reach_of_fraction(view, line, divisor);
       });
-      if (is_explained(lines, reach)) {
+      if (is_explained(lines, reach, view.least_share)) {
         return divisor;
       }
     }
@@ -318,17 +326,17 @@ double explained_power(const std::vector<SpectralLine>& lines, const std::vector
   return power;
 }
 
-bool is_explained(const std::vector<SpectralLine>& lines, const std::vector<double>& reach) {
+bool is_explained(const std::vector<SpectralLine>& lines, const std::vector<double>& reach,
+                  double least_share) {
   // A search lists nothing under about this single-trial sigma, unless it is asked for noise.
   constexpr double kLeastSigma = 6.5;
-  constexpr double kLeastShare = 0.3;
   constexpr double kNearlyAll = 0.9;
   const auto count = static_cast<int>(lines.size());
   const double total =
       std::accumulate(lines.begin(), lines.end(), 0.0,
                       [](double sum, const SpectralLine& line) { return sum + line.power; });
   const double explained = explained_power(lines, reach);
-  return explained > kLeastShare * (total - count) && explained > 0.0 &&
+  return explained > least_share * (total - count) && explained > 0.0 &&
          (explained > kNearlyAll * (total - count) ||
           sigma_of_power(total - explained, count, 1.0) < kLeastSigma);
 }

@@ -56,7 +56,12 @@ class SourceLines {
 /// The power that `lines` have beyond noise, where `reach` accounts for them.
 double explained_power(const std::vector<SpectralLine>& lines, const std::vector<double>& reach);
 
-/// Whether what `reach` leaves of the lines is too little to be a signal of its own.
-bool is_explained(const std::vector<SpectralLine>& lines, const std::vector<double>& reach);
+/// The share of a candidate's power that a source must account for.
+double least_share_of(const Candidate& candidate);
+
+/// Whether `reach` accounts for that share of the lines, and leaves too little to be a signal of
+/// its own.
+bool is_explained(const std::vector<SpectralLine>& lines, const std::vector<double>& reach,
+                  double least_share);
 
 }  // namespace stretto
