@@ -80,7 +80,13 @@ def without_others(
 def judge(pulsar: sky.Pulsar, listed: list[Row], rejected: list[Row]) -> Outcome:
     rows = [row for row in listed if is_related(row, pulsar)]
     if not rows:
-        reasons = [row["reason"] for row in rejected if is_related(row, pulsar)]
+        # The other pulsar's many harmonics match a further ratio by chance.
+        near = [
+            row
+            for row in rejected
+            if any(is_at(row, ratio / pulsar.period_s, 0.1) for ratio in (0.5, 1, 2, 3))
+        ]
+        reasons = [row["reason"] for row in near if is_related(row, pulsar)]
         # Only the drifting baseline can hide a bright pulsar from the search.
         is_detected = bool(reasons) or (pulsar.snr >= 30 and pulsar.period_s < 0.3)
         return Outcome(pulsar, is_detected, f"not listed {reasons[:1]}")

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "stretto/base/significance.hpp"
+#include "stretto/search/gaussian_pulse.hpp"
 
 namespace stretto {
 namespace {
@@ -197,8 +198,12 @@ bool SourceLines::is_at_its_dm(const Candidate& other) const {
 
 bool SourceLines::keeps_step_with(const Candidate& other) const {
   constexpr double kMostOfItsSnr = 0.3;
+  constexpr double kMostOfItsWidth = 2.5;
+  const bool is_as_narrow = width_s(other) <= std::max(kMostOfItsWidth * width_s(*source_),
+                                                       1.2 * duty_cycle_of(kDutyCycles - 1) *
+                                                           other.best_phase().period_s());
   if (!other.fourier().is_coherent() || !is_at_its_dm(other) ||
-      snr_of(other) > kMostOfItsSnr * snr_of(*source_)) {
+      snr_of(other) > kMostOfItsSnr * snr_of(*source_) || !is_as_narrow) {
     return false;
   }
   // These are in turns of the source, over the whole observation.

@@ -132,7 +132,9 @@ class Source {
     if (!fit.evidence.may_be_pulsar() || fit.sigma < kHopefulSigma) {
       return false;
     }
-    if (const int periods = has_lengthened_ || is_absent ? 1 : periods_in(fit.subints);
+    if (const int periods = has_lengthened_ || is_absent
+                                ? 1
+                                : periods_in(fit.subints, target_.spin.turns(duration_s_));
         periods > 1) {
       change_period(1.0 / periods, fit);
       return true;

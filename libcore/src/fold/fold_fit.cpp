@@ -227,11 +227,13 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, const Folde
   measure_steadiness(fit.subints, evidence);
   // Whatever fits much better than the DM that was chosen is another source.
   const double highest =
-      1.3 * shape(subbands.sum_at(fit.alignment.estimate.dm, fit.alignment.weights)) + 4.0;
+      1.3 *
+          std::max(shape(subbands.sum_at(fit.alignment.estimate.dm, fit.alignment.weights)), 0.0) +
+      4.0;
   const DispersionEvidence dispersion = weigh_dispersion(
       subbands, fit.alignment.estimate.dm, lowest_dm, [&](PulseShape::Harmonics sum) {
         const double likelihood = shape(sum);
-        return likelihood > highest ? 0.0 : likelihood;
+        return likelihood > highest ? 0.0 : std::max(likelihood, 0.0);
       });
   const ScatteredDm corrected = allow_for_scattering(subbands, fit.alignment, geometry);
   // Rounding the channels' delays to whole samples limits the accuracy for a bright pulsar.

@@ -34,21 +34,22 @@ int count_by_h_test(PulseShape::Harmonics harmonics) {
 }  // namespace
 
 PulseShape::PulseShape(Harmonics harmonics) {
-  // A bright pulse gains little, and shows that it is not quite Gaussian.
-  constexpr double kLeastGain = 1.1;
-  if (!harmonics.empty()) {
-    if (const GaussianPulse pulse = fit_gaussian_pulse(harmonics);
-        likelihood_of(pulse) > kLeastGain * pulse_likelihood(harmonics)) {
-      width_ = pulse.width;
-    }
+  if (harmonics.empty()) {
+    return;
+  }
+  // A bright pulse shows that it is not quite Gaussian. Beside a faint one, the power that does not
+  // fit is more likely to be interference.
+  constexpr double kBright = 150.0;
+  const double any = pulse_likelihood(harmonics);
+  if (const GaussianPulse pulse = fit_gaussian_pulse(harmonics);
+      likelihood_of(pulse) > (any > kBright ? 1.1 : 0.8) * any) {
+    width_ = pulse.width;
   }
 }
 
 double PulseShape::operator()(Harmonics harmonics) const {
-  const double any = pulse_likelihood(harmonics);
-  return width_ && !harmonics.empty()
-             ? std::max(any, likelihood_of(fit_gaussian_pulse(harmonics, *width_)))
-             : any;
+  return width_ && !harmonics.empty() ? likelihood_of(fit_gaussian_pulse(harmonics, *width_))
+                                      : pulse_likelihood(harmonics);
 }
 
 int PulseShape::useful_harmonics(Harmonics harmonics) const {
@@ -61,7 +62,7 @@ double PulseShape::sigma(Harmonics harmonics) const {
   const double power = std::accumulate(harmonics.begin(), harmonics.begin() + count, 0.0,
                                        [](double sum, auto one) { return sum + std::norm(one); });
   return std::max(sigma_of_power(power, count, 1.0),
-                  width_ ? std::sqrt(2.0 * (*this)(harmonics)) : 0.0);
+                  width_ ? std::sqrt(2.0 * std::max((*this)(harmonics), 0.0)) : 0.0);
 }
 
 }  // namespace stretto

@@ -93,6 +93,7 @@ class PartTest {
     shares_ = signal_shares(pulse_);
     count_ = std::min(parts * static_cast<int>(pulse_.size()), static_cast<int>(noise_.size()));
     std::vector<double> strengths;
+    strengths.reserve(fold.subints.size());
     const double scale =
         std::sqrt(2.0 * static_cast<double>(fold.subints.size()) / dot(pulse_, pulse_));
     for (const Harmonics& subint : fold.subints) {
@@ -218,12 +219,15 @@ bool parts_differ(const SubintHarmonics& fold, int parts) {
           exceeds(test.sigma_of_shape(), kMinSigma));
 }
 
-int periods_in(const SubintHarmonics& fold) {
+int periods_in(const SubintHarmonics& fold, double turns) {
   const Harmonics pulse = whitened(fold.sum(), fold.noise());
-  const auto likelihood = [](const Harmonics& some) { return PulseShape(some)(some); };
-  // A true multiple explains the signal about as well as all the harmonics do, or better.
-  constexpr double kLeastShare = 0.9;
-  const double least = kLeastShare * likelihood(pulse);
+  const auto likelihood = [](const Harmonics& some) {
+    return std::max(PulseShape(some)(some), pulse_likelihood(some));
+  };
+  // A true multiple explains the signal about as well as all the harmonics do, or better. But in a
+  // few turns, the differences between single pulses leave much power in the others.
+  constexpr double kFewTurns = 24.0;
+  const double least = (turns < kFewTurns ? 0.62 : 0.9) * likelihood(pulse);
   for (int periods = std::min<int>(kMaxPeriods, static_cast<int>(pulse.size())); periods > 1;
        --periods) {
     if (likelihood(multiples_of(pulse, periods)) > least && !parts_differ(fold, periods)) {

@@ -13,6 +13,6 @@ namespace stretto {
 bool parts_differ(const SubintHarmonics& fold, int parts);
 
 /// The number of true periods in a fold.
-int periods_in(const SubintHarmonics& fold);
+int periods_in(const SubintHarmonics& fold, double turns);
 
 }  // namespace stretto

@@ -243,6 +243,7 @@ double typical_noise(std::span<const float> row) {
   const Index length = std::min(kPieceSamples, std::ssize(row));
   const Index pieces = std::min(kPieces, std::ssize(row) / length);
   std::vector<double> levels;
+  levels.reserve(pieces);
   for (Index i = 0; i < pieces; ++i) {
     levels.push_back(white_noise_of(row.subspan(std::ssize(row) / pieces * i, length)));
   }

@@ -37,8 +37,9 @@ inline constexpr int kMaxPulseHarmonics = harmonics_of(kDutyCycles - 1);
 /// The widths worth trying on this many harmonics. Narrower pulses look like the last of them.
 constexpr int widths_for(int harmonics) {
   int widths = 1;
-  for (double own = 0.8 / duty_cycle_of(0); widths < kDutyCycles && own < 2 * harmonics - 1;
-       own *= 1.5) {
+  double own = 0.8 / duty_cycle_of(0);  // The last width's harmonics, before they are rounded up.
+  while (widths < kDutyCycles && own < 2 * harmonics - 1) {
+    own *= 1.5;
     ++widths;
   }
   return widths;
