@@ -71,6 +71,20 @@ TEST_CASE("two pulsars of one cluster have a row each, even near a ratio of 3 to
   CHECK(number(rows[1], "period_s") == doctest::Approx(second_s).scale(0).epsilon(1e-4));
 }
 
+TEST_CASE(
+    "a pulsar within a Fourier bin of a brighter one's harmonic keeps its row at its own DM") {
+  const ScratchFolder folder;
+  const double second_s = 1.0 / (2.0 / 0.0802 + 0.25 / kDuration_s);
+  simulate(folder,
+           fmt::format(
+               "-period 0.0802 -dm 21 -snr 60 -duty 0.03 --pulsar period={},dm=75,snr=20,duty=0.04",
+               second_s));
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 2);
+  check_is(rows[0], 0.0802, 21.0);
+  CHECK(std::abs(number(rows[1], "dm") - 75.0) < 2.0);
+}
+
 TEST_CASE("hum and tones leave no row, whether they are zapped or judged from their folds") {
   const ScratchFolder folder;
   simulate(folder,

@@ -31,6 +31,53 @@ double steady_snr(Harmonics harmonics, std::span<const std::complex<double>> fil
                          [=](double sum, double part) { return sum + std::min(part, limit); });
 }
 
+/// The skewness of the filter's noise, from its output in single subints away from the pulse. It is
+/// 0 unless that is clearly skewed.
+double skewness_of(Harmonics harmonics, std::span<const std::complex<double>> filter, double duty) {
+  std::vector<std::complex<double>> means(filter.size());
+  for (std::size_t k = 0; k < filter.size(); ++k) {
+    means[k] = std::reduce(harmonics[k].subints.begin(), harmonics[k].subints.end()) /
+               float{kInterpolationSubints};
+  }
+  // A narrow filter has so many phases that some of the subints will do.
+  const int stride = 1 + static_cast<int>(filter.size()) / 128;
+  std::vector<std::complex<double>> residual(filter.size());
+  std::array<double, 3> sums{};  // Of 1, and of the squares and the cubes.
+  double independent = 0.0;
+  for (int i = 0; i < kInterpolationSubints; i += stride) {
+    for (std::size_t k = 0; k < filter.size(); ++k) {
+      residual[k] = filter[k] * (std::complex<double>(harmonics[k].subints[i]) - means[k]);
+    }
+    const std::vector<double> profile = profile_of(residual);
+    const auto on_pulse = static_cast<Index>(2.0 * duty * static_cast<double>(profile.size()));
+    for (Index bin = on_pulse + 1; bin < std::ssize(profile) - on_pulse; ++bin) {
+      const double value = profile[bin];
+      sums = {sums[0] + 1.0, sums[1] + value * value, sums[2] + value * value * value};
+    }
+    independent += 1.0 / duty - 4.0;
+  }
+  const double skewness = sums[2] * std::sqrt(sums[0] / std::pow(sums[1], 3));
+  return skewness > 3.0 * std::sqrt(6.0 / independent) ? skewness / std::sqrt(kInterpolationSubints)
+                                                       : 0.0;
+}
+
+/// Noise that is made of few events, such as photons or sparks, has the tail of Poisson's law. This
+/// makes the S/N Gaussian again. A wide filter sums too many events to need it, and a bright signal
+/// is beyond doubt.
+double allow_for_skewness(double snr, Harmonics harmonics,
+                          std::span<const std::complex<double>> filter, double duty) {
+  constexpr double kWidest = 0.05;
+  constexpr double kLeastSnr = 4.0;
+  constexpr double kClearSnr = 25.0;
+  if (duty > kWidest || snr < kLeastSnr || snr > kClearSnr) {
+    return snr;
+  }
+  const double excess = skewness_of(harmonics, filter, duty) * snr;
+  return excess > 0.0
+             ? snr * std::sqrt(2.0 * ((1.0 + excess) * std::log1p(excess) - excess)) / excess
+             : snr;
+}
+
 /// `shares` [k - 1] are those of the filter's power.
 double allow_for_noise_level(double snr, Harmonics harmonics, std::span<const double> shares,
                              double r) {
@@ -83,7 +130,8 @@ double checked_snr(Harmonics harmonics, double r, int width) {
     filter[i] = std::polar(scales[i] * std::sqrt(2.0 * shares[i]),
                            2.0 * std::numbers::pi * static_cast<double>(i + 1) * pulse.phase_turns);
   }
-  return allow_for_noise_level(steady_snr(harmonics, filter), harmonics, shares, r);
+  const double snr = allow_for_noise_level(steady_snr(harmonics, filter), harmonics, shares, r);
+  return allow_for_skewness(snr, harmonics, filter, duty_cycle_of(width));
 }
 
 }  // namespace stretto

@@ -115,6 +115,20 @@ bool has_higher_sigma(const Candidate* a, const Candidate* b) {
   return key(a) < key(b);
 }
 
+/// Whether a clear coherent candidate differs from another in both frequency and DM, by more than
+/// the widths of their pulses.
+bool are_resolved(const Candidate& stronger, const Candidate& weaker) {
+  constexpr double kLeastSnr = 8.0;
+  const FourierCandidate& a = stronger.fourier();
+  const FourierCandidate& b = weaker.fourier();
+  const double widths = a.duty_cycle + b.duty_cycle;
+  return a.is_coherent() && b.snr > kLeastSnr &&
+         std::abs(frequency_hz(stronger) - frequency_hz(weaker)) * weaker.stretch.duration_s() >
+             widths &&
+         std::abs(stronger.dm - weaker.dm) * weaker.sweep_s_per_dm * frequency_hz(weaker) >
+             3.0 * widths;
+}
+
 /// The order of the list.
 bool deserves_earlier_look(const Candidate* a, const Candidate* b) {
   const auto key = [](const Candidate* one) {
@@ -163,6 +177,7 @@ class Sifter {
  private:
   std::vector<Candidate*> judge_each();
   void merge_duplicates(std::vector<Candidate*> passed);
+  void close_groups(Candidate& best, std::span<Candidate*> hits);
   void close_group(Candidate& best, std::span<Candidate*> hits);
   void apply_dm_tests(Candidate& best, Hits hits) const;
   bool is_same_frequency(const Candidate& lower, const Candidate& higher) const;
@@ -220,8 +235,30 @@ void Sifter::merge_duplicates(std::vector<Candidate*> passed) {
         best = is_better_(*end, best) ? *end : best;
       }
     }
-    close_group(*best, {first, end});
+    close_groups(*best, {first, end});
   }
+}
+
+/// A second pulsar can lie within the tolerance of a line of the first.
+void Sifter::close_groups(Candidate& best, std::span<Candidate*> hits) {
+  Candidate* second = nullptr;
+  for (Candidate* hit : hits) {
+    if (!settings_.is_strict && are_resolved(best, *hit) &&
+        (second == nullptr || is_better_(hit, second))) {
+      second = hit;
+    }
+  }
+  if (second != nullptr) {
+    const auto others = std::ranges::partition(hits, [&](const Candidate* hit) {
+      return std::abs(hit->dm - best.dm) <= std::abs(hit->dm - second->dm) ||
+             is_better_(hit, second) ||
+             std::abs(frequency_hz(*hit) - frequency_hz(best)) <=
+                 std::abs(frequency_hz(*hit) - frequency_hz(*second));
+    });
+    close_group(*second, others);
+    hits = hits.first(hits.size() - others.size());
+  }
+  close_group(best, hits);
 }
 
 void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {

@@ -47,6 +47,11 @@ double snr_of(const Candidate& candidate) {
              : candidate.scores.single_trial_sigma;
 }
 
+/// Whether a coherent score accounts for its harmonics' power, so that none is a stray line.
+bool is_even(const FourierCandidate& candidate) {
+  return candidate.power - candidate.harmonics < candidate.snr * candidate.snr;
+}
+
 bool is_suspect(const Candidate& candidate) {
   return candidate.verdict == Verdict::low_dm || candidate.near_dm_zero;
 }
@@ -119,7 +124,15 @@ struct SourceLines::View {
     if (!lines.is_at_its_dm(other)) {
       unsteadiness *= 0.15;  // The mean strength of the sidebands, and not their highest.
       // A coherent score is against the noise nearby, of which far sidelobes are part.
-      farthest_bins = other.fourier().is_coherent() ? 3.0 : HUGE_VAL;
+      // And a pulse that stays narrow at another DM is no smeared copy of its lines.
+      const double smear_turns = std::abs(other.best_dm() - source.best_dm()) *
+                                 other.sweep_s_per_dm * other.phase.mean.freq_hz;
+      constexpr double kNarrow = 0.07;
+      const double duty = other.fourier().duty_cycle;
+      const bool is_narrow = duty < kNarrow && smear_turns > 6.0 * duty;
+      if (other.fourier().is_coherent()) {
+        farthest_bins = is_narrow && is_even(other.fourier()) ? 0.0 : 3.0;
+      }
     }
     least_dm_response = 0.05 + 0.25 * (1.0 - band_fraction);
   }

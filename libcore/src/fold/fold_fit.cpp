@@ -15,14 +15,18 @@ namespace {
 constexpr double kReachInR = 1.0;
 constexpr double kReachInZ = 4.0;
 constexpr int kCoarseHarmonics = 12;
+/// For a sinusoid: the root of 3, over pi.
+constexpr double kRErrorTimesSnr = std::numbers::sqrt3 * std::numbers::inv_pi;
 
 class SpinFitter {
  public:
   explicit SpinFitter(const SubintHarmonics& subints)
-      : subints_(subints.whitened(subints.noise())), shape_(subints_.sum()) {}
+      : subints_(subints.whitened(subints.noise())),
+        shape_(subints_.sum()),
+        fitted_(std::max(2 * shape_.useful_harmonics(subints_.sum()), 4)) {}
 
   double likelihood(const SpinOffset& offset, Index count = kMaxFoldBins) const {
-    const Harmonics sum = subints_.sum(offset, count);
+    const Harmonics sum = subints_.sum(offset, count == kCoarseHarmonics ? count : fitted_);
     return count == kCoarseHarmonics ? pulse_likelihood(sum) : shape_(sum);
   }
 
@@ -61,14 +65,6 @@ class SpinFitter {
     return likelihood(still) > likelihood(free) - kThreeSigma ? still : free;
   }
 
-  double r_error(const SpinOffset& best) const {
-    const double step = kStep / 16.0;
-    const double curvature = (2.0 * likelihood(best) - likelihood({best.r - step, best.z}) -
-                              likelihood({best.r + step, best.z})) /
-                             (step * step);
-    return curvature > 0.0 ? 1.0 / std::sqrt(curvature) : kReachInR;
-  }
-
  private:
   static constexpr double kStep = 1.0 / 128.0;
   static constexpr int kSteps = 8;
@@ -84,6 +80,7 @@ class SpinFitter {
 
   SubintHarmonics subints_;
   PulseShape shape_;
+  Index fitted_;  // Higher harmonics hold only noise, which would pull the fit to its own peaks.
 };
 
 SubbandHarmonics whitened_subbands(const FoldHarmonics& fold, const FoldFit& fit) {
@@ -208,7 +205,6 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, const Folde
     const SpinFitter fitter(subints.turned(start));
     const SpinOffset step = fitter.refine({}, -spin.z - start.z, most_z);
     fit.offset = {start.r + step.r, start.z + step.z};
-    fit.r_error = fitter.r_error(step);
     fit.subints = subints.turned(fit.offset);
   };
   fit_spin(spin.is_rough ? SpinFitter(subints).scan() : SpinOffset{});
@@ -225,6 +221,9 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, const Folde
   measure_pulse(fit);
   SourceEvidence& evidence = fit.evidence;
   measure_steadiness(fit.subints, evidence);
+  // A pulsar that is on for part of the time may span only that part.
+  fit.r_error = std::min(
+      kReachInR, kRErrorTimesSnr / (evidence.snr * fit.mean_harmonic * evidence.time_fraction));
   // Whatever fits much better than the DM that was chosen is another source.
   const double highest =
       1.3 *

@@ -55,6 +55,10 @@ std::span<const double> pulse_weights(int width) {
   return tables.at(width);
 }
 
+std::vector<double> profile_of(std::span<const std::complex<double>> harmonics) {
+  return transform_of(phases_for(static_cast<int>(harmonics.size()))).profile(harmonics);
+}
+
 GaussianPulse fit_gaussian_pulse(std::span<const std::complex<double>> harmonics, int width) {
   const std::span<const double> weights = pulse_weights(width);
   std::vector<std::complex<double>> filtered(std::min(harmonics.size(), weights.size()));
@@ -64,7 +68,7 @@ GaussianPulse fit_gaussian_pulse(std::span<const std::complex<double>> harmonics
     squares += weights[i] * weights[i];
   }
   const int phases = phases_for(static_cast<int>(filtered.size()));
-  const std::vector<double> profile = transform_of(phases).profile(filtered);
+  const std::vector<double> profile = profile_of(filtered);
   double turns = static_cast<double>(std::ranges::max_element(profile) - profile.begin()) / phases;
   // Two steps of Newton's method find the peak between the grid's phases.
   for (int step = 0; step < 2; ++step) {

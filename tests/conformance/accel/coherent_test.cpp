@@ -124,6 +124,7 @@ TEST_CASE("pulse scores: identical among many grids and among few") {
   reference::Spectrum spectrum = Random(6).noise_spectrum(5001);
   const std::vector<PulseGrid> few = {{{100.3}, 8}, {{1200.7, 40.0}, 1}, {{9.1}, 468, {0.002}, 1}};
   std::vector<PulseGrid> many;
+  many.reserve(9000);
   for (int i = 0; i < 9000; ++i) {
     many.push_back(few[i % 200 == 199 ? 2 : i % 2]);
   }

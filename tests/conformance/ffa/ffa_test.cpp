@@ -182,7 +182,8 @@ TEST_CASE("slow search: the best candidate has the pulsar's period, width and ma
   }
 }
 
-TEST_CASE("slow search: red noise, a burst, a step, a gap and padding make no candidates") {
+TEST_CASE(
+    "slow search: red noise, a burst, a step, few photons, a gap and padding make no candidates") {
   if (!backend_or_skip()) {
     return;
   }
@@ -198,6 +199,11 @@ TEST_CASE("slow search: red noise, a burst, a step, a gap and padding make no ca
       {"a step",
        [](reference::Series& samples) {
          std::for_each(samples.begin() + 41000, samples.end(), [](double& one) { one += 3.0; });
+       }},
+      {"few photons",
+       [](reference::Series& samples) {
+         std::ranges::transform(samples, samples.begin(),
+                                [](double one) { return one > 2.9 ? 1.0 : 0.0; });
        }},
       {"a gap", [](reference::Series& samples) { std::fill_n(&samples[20000], 9000, 0.5); }},
       {"padding",

@@ -34,9 +34,9 @@ TEST_CASE("the bands of a slow search cover every period, in bins that the serie
 
 TEST_CASE("thinned DMs leave no pulse of 0.3% further from one than its width") {
   constexpr double kSweep_s = 1.3e-3;
-  std::vector<double> dms;
+  std::vector<double> dms(3000);
   for (int i = 0; i < 3000; ++i) {
-    dms.push_back(7.0 + 0.1 * i);
+    dms[i] = 7.0 + 0.1 * i;
   }
   const std::vector<double> needed_s = periods_needed({}, dms, kSweep_s);
   for (const double period_s : {0.1, 0.39, 3.0, 150.0}) {

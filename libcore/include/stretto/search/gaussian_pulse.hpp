@@ -10,6 +10,7 @@
 
 #include <complex>
 #include <span>
+#include <vector>
 
 namespace stretto {
 
@@ -73,6 +74,9 @@ struct GaussianPulse {
   int width = 0;
   double phase_turns = 0.0;
 };
+
+/// The sum over k of Re(harmonics[k - 1] exp(2 pi i k p)), at phases_for() evenly spaced phases p.
+std::vector<double> profile_of(std::span<const std::complex<double>> harmonics);
 
 /// The best phase for one width. `harmonics` is [k - 1], and not empty.
 GaussianPulse fit_gaussian_pulse(std::span<const std::complex<double>> harmonics, int width);
