@@ -1,4 +1,4 @@
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+pkg_check_modules(rapidjson REQUIRED RapidJSON)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
 
 find_files(sources src/*.cpp)
@@ -8,7 +8,7 @@ precompile_usual_headers(stretto_formats)
 target_link_libraries(stretto_formats
   PUBLIC stretto_core
   PRIVATE fmt::fmt PkgConfig::cfitsio)
-target_include_directories(stretto_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+target_include_directories(stretto_formats SYSTEM PRIVATE ${rapidjson_INCLUDE_DIRS})
 
 # Without Cairo and the font, the tools write their results and warn that they cannot plot them.
 option(STRETTO_PLOTS "Draw plots, if Cairo and the font DejaVu Sans are found" ON)

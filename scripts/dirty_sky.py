@@ -86,7 +86,8 @@ def pulse_energies(rng: Random, pulsar: Pulsar, turns: int) -> Floats:
     if pulsar.nulling > 0:
         state = smooth_noise(rng, turns, min(turns / 2, log_uniform(rng, 6, 60))).real
         energies *= state > np.quantile(state, pulsar.nulling)
-    return energies / energies.mean()
+    energies /= energies.mean()
+    return energies
 
 
 def add_pulsar(rng: Random, data: Floats, pulsar: Pulsar) -> None:
@@ -212,7 +213,8 @@ def random_bandpass(rng: Random) -> Floats:
     slope = 10 ** (rng.uniform(-0.6, 0.6) * (x - 0.5))
     ripple = 1 + 0.1 * np.sin(2 * np.pi * rng.uniform(3, 9) * x)
     bandpass: Floats = slope * ripple * np.sin(np.pi * x) ** 0.3
-    return bandpass / bandpass.max()
+    bandpass /= bandpass.max()
+    return bandpass
 
 
 def write_filterbank(path: Path, data: Floats, bandpass: Floats) -> None:

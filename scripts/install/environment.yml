@@ -11,7 +11,6 @@ dependencies:
   - pip
   - pkg-config
   - cairo
-  - rapidjson
   - cfitsio
   - cli11
   - doctest
