@@ -53,10 +53,10 @@ Chance chance_at(const AccelPlan& screen, int level, const NoisePeak& peak) {
   const double share = peak.shares[std::min<std::size_t>(harmonics, peak.shares.size()) - 1];
   const double root = std::sqrt(peak.depth() * share + harmonics - 0.75);
   // Some peaks hide behind others in their window, and the grid loses power. Noise fitted these.
-  constexpr double kSeenInZ = 0.85;
+  const double seen_in_z = settings.resample ? 1.2 : 0.85;
   constexpr double kSeenInW = 0.4;
   constexpr double kLossOnGrid = 0.2;
-  return {(1.0 + kSeenInZ * peak.trials_in(z_range, kVarianceOfZ)) *
+  return {(1.0 + seen_in_z * peak.trials_in(z_range, kVarianceOfZ)) *
               (1.0 + kSeenInW * peak.trials_in(w_range, kVarianceOfW)),
           normal_below((root - kLossOnGrid - std::sqrt(screen.thresholds[level])) / kScatter)};
 }

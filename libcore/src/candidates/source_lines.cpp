@@ -28,7 +28,9 @@ double sidelobe(double distance) {
 /// a hundred would match one. There are 0.3 n^2 in each unit with denominators up to n.
 int highest_denominator(double unit, double tolerance) {
   constexpr double kChance = 0.01;
-  return static_cast<int>(std::min(std::sqrt(kChance * unit / (0.6 * tolerance)), 1000.0));
+  const double squared = kChance * unit / (0.6 * tolerance);
+  // A list may hold lines with no power or frequency, which give no number here.
+  return squared > 0.0 ? static_cast<int>(std::min(std::sqrt(squared), 1000.0)) : 0;
 }
 
 /// The width of its pulse, as well as that is known.
