@@ -2,6 +2,8 @@
 // data.
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "common/cli/compute.hpp"
 #include "common/cli/tool.hpp"
 #include "fakepsr/injection.hpp"
@@ -25,11 +27,16 @@ struct Options {
   bool ascending = false;
   Index seed = 1;
   bool no_noise = false;
+  double rolloff_db = 0.0;
+  int polarisations = 1;
+  Index subint_spectra = 2048;
+  bool is_scaled = false;
 };
 
 void declare_options(CommandLine& command_line, Options& options) {
   command_line.section("Observation");
-  command_line.option("o", options.path, "The file to write: NAME.fil, or NAME.dat with NAME.inf");
+  command_line.option("o", options.path,
+                      "The file to write: NAME.fil, NAME.fits, or NAME.dat with NAME.inf");
   command_line.option("nsamp", options.samples, {1, 1e12}, "Number of samples in time");
   command_line.option("dt", options.sample_time_s, {1e-9, 1e4}, "Sample time in s");
   command_line.option("nchan", options.channels, {1, kMaxChannels}, "Number of channels");
@@ -43,16 +50,31 @@ void declare_options(CommandLine& command_line, Options& options) {
   command_line.option("mjd", options.output.start_mjd, {0, kMaxMjd}, "Time of the first sample");
   command_line.option("seed", options.seed, {0, 1e15}, "Seed of the random numbers");
   command_line.flag("nonoise", options.no_noise, "Leave the noise out");
+  command_line.option("rolloff", options.rolloff_db, {0, 20},
+                      "How far a rounded bandpass falls at its edges, in dB");
   declare_threads(command_line, options.output.threads);
+  command_line.section("PSRFITS");
+  command_line.option("npol", options.polarisations, {1, 2}, "Number of polarisations");
+  command_line.option("nsblk", options.subint_spectra, {1, 65536}, "Spectra in a subint");
+  command_line.flag("scaled", options.is_scaled,
+                    "Store the bandpass as scales, not in the samples");
 }
 
 /// Returns whether the output is a time series. Throws UsageError if the options do not suit the
 /// output's format.
 bool writes_series(const CommandLine& command_line, const Path& path) {
-  if (path.extension() != ".fil" && path.extension() != ".dat") {
-    throw UsageError("give the output with -o NAME.fil or -o NAME.dat");
+  if (path.extension() != ".fil" && path.extension() != ".fits" && path.extension() != ".dat") {
+    throw UsageError("give the output with -o NAME.fil, NAME.fits or NAME.dat");
   }
-  for (const char* option : {"nbits", "signed", "ascending"}) {
+  for (const char* option : {"npol", "nsblk", "scaled"}) {
+    if (path.extension() != ".fits" && command_line.given(option)) {
+      throw UsageError(fmt::format("-{} is for PSRFITS: give -o NAME.fits", option));
+    }
+  }
+  if (command_line.given("scaled") && !command_line.given("rolloff")) {
+    throw UsageError("-scaled needs a bandpass to store: give -rolloff");
+  }
+  for (const char* option : {"nbits", "signed", "ascending", "rolloff"}) {
     if (path.extension() == ".dat" && command_line.given(option)) {
       throw UsageError(fmt::format("-{} is for filterbanks, and a .dat holds floats", option));
     }
@@ -91,6 +113,19 @@ std::string format_truth(const std::vector<SimulatedPulsar>& pulsars, double dur
   return text;
 }
 
+void simulate_psrfits(Tool& tool, const Options& options, const RawShape& raw,
+                      Simulation simulation) {
+  const double scaled_db = options.is_scaled ? std::exchange(simulation.rolloff_db, 0.0) : 0.0;
+  const SimulatedFilterbank first(raw, simulation, {0, options.polarisations});
+  const SimulatedFilterbank second(raw, simulation, {1, options.polarisations});
+  std::vector<const RawSource*> polarisations = {&first, &second};
+  polarisations.resize(options.polarisations);
+  write_psrfits(options.output,
+                PsrfitsWriter(options.output.observation(), polarisations, options.subint_spectra,
+                              bandpass_gains(options.channels, scaled_db)),
+                tool.monitor());
+}
+
 /// Writes the simulated file, and returns its duration in seconds.
 double simulate(Tool& tool, const Options& options, const Simulation& simulation, bool series,
                 double dm) {
@@ -98,6 +133,8 @@ double simulate(Tool& tool, const Options& options, const Simulation& simulation
   if (series) {
     write_series(options.output, SimulatedSeries(raw.spectra, raw.sample_time_s, simulation), raw,
                  dm, tool.monitor());
+  } else if (options.output.path.extension() == ".fits") {
+    simulate_psrfits(tool, options, raw, simulation);
   } else {
     const SimulatedFilterbank data(raw, simulation);
     write_filterbank(options.output, format_filterbank_header(options.output.observation(), raw),
@@ -119,6 +156,7 @@ void run(Tool& tool) {
 
   const std::vector<SimulatedPulsar> pulsars = pulsar_options.pulsars(series);
   Simulation simulation{pulsars, static_cast<std::uint64_t>(options.seed), !options.no_noise};
+  simulation.rolloff_db = options.rolloff_db;
   interference_options.add_to(simulation, series);
   const double duration_s = injects
                                 ? injection.run(options.output, simulation)

@@ -35,7 +35,7 @@ bool Injection::wanted(const Path& output) const {
     throw UsageError("--into writes a filterbank: give -o NAME.fil");
   }
   for (const char* option : {"nsamp", "dt", "nchan", "fctr", "bw", "nbits", "signed", "ascending",
-                             "source", "mjd", "nonoise"}) {
+                             "source", "mjd", "nonoise", "rolloff", "npol", "nsblk", "scaled"}) {
     if (tool_.command_line().given(option)) {
       throw UsageError(fmt::format("-{} does not go with --into, whose files decide it", option));
     }

@@ -55,7 +55,8 @@ void describe_band(const RawShape& raw, SigprocHeader& header) {
   }
 }
 
-/// Equal-sized records (spectra or samples). `fill` generates a range of them, and is thread-safe.
+/// Equal-sized records (spectra, subints or samples). `fill` generates a range of them, and is
+/// thread-safe.
 struct Records {
   Index count;
   Index bytes_each;
@@ -140,6 +141,21 @@ void write_filterbank(const SimulationOutput& output, const std::string& header,
   const auto fill = [&](Range spectra, std::span<std::byte> bytes) { data.read(spectra, bytes); };
   write_records(file, std::ssize(marked), {raw.spectra, raw.layout.spectrum_bytes(), fill},
                 output.threads, monitor);
+  file.commit();
+}
+
+void write_psrfits(const SimulationOutput& output, const PsrfitsWriter& writer, Monitor& monitor) {
+  OutputFile file(output.path, FileKind::simulated_psrfits, OutputFile::KeepOpen{});
+  file.write(writer.header());
+  const Index width = writer.row_bytes();
+  const auto fill = [&](Range subints, std::span<std::byte> bytes) {
+    for (Index i = 0; i < subints.size(); ++i) {
+      writer.fill_row(subints.begin + i, bytes.subspan(i * width, width));
+    }
+  };
+  const Index start = std::ssize(writer.header());
+  write_records(file, start, {writer.subints(), width, fill}, output.threads, monitor);
+  file.write(start + writer.subints() * width, std::vector<std::byte>(writer.padding_bytes()));
   file.commit();
 }
 

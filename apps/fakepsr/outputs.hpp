@@ -1,4 +1,4 @@
-// Writes a simulation as a SIGPROC filterbank, or as a time series with its .inf.
+// Writes a simulation as a SIGPROC filterbank, as PSRFITS, or as a time series with its .inf.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 #include "stretto/base/monitor.hpp"
 #include "stretto/base/observation.hpp"
 #include "stretto/formats/base/file.hpp"
+#include "stretto/formats/raw/psrfits_writer.hpp"
 #include "stretto/formats/raw/raw_data.hpp"
 #include "stretto/simulate/simulation.hpp"
 
@@ -35,6 +36,8 @@ std::string format_header_of_copy(const RawData& data, const RawOverrides& overr
 /// Writes `header` and then the samples.
 void write_filterbank(const SimulationOutput& output, const std::string& header,
                       const RawSource& data, Monitor& monitor);
+
+void write_psrfits(const SimulationOutput& output, const PsrfitsWriter& writer, Monitor& monitor);
 
 /// Writes a .dat and its .inf, which describes data of the shape `raw` dedispersed at `dm`.
 void write_series(const SimulationOutput& output, const SimulatedSeries& data, const RawShape& raw,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <span>
 #include <sstream>
 #include <utility>
@@ -83,13 +84,17 @@ SimulatedPulsar make_pulsar(Settings settings) {
 constexpr CommandLine::Limits kAny = {0, 1e12};
 constexpr CommandLine::Limits kPositive = {1e-9, 1e9};
 
-constexpr std::array<SettingKey, 4> kPulseKeys = {
-    {{"time", kAny}, {"snr", kAny}, {"width", kAny}, {"dm", {0, 1e6}}}};
-constexpr std::span kBurstKeys = std::span(kPulseKeys).first(3);
+constexpr std::array<SettingKey, 6> kPulseKeys = {{{"time", kAny},
+                                                   {"snr", kAny},
+                                                   {"width", kAny},
+                                                   {"low", kAny},
+                                                   {"high", kAny},
+                                                   {"dm", {0, 1e6}}}};
+constexpr std::span kBurstKeys = std::span(kPulseKeys).first(5);
 constexpr std::array<SettingKey, 3> kHumKeys = {
     {{"freq", kPositive}, {"snr", kAny}, {"duty", {1e-6, 0.5}}}};
-constexpr std::array<SettingKey, 4> kBandKeys = {
-    {{"low", kAny}, {"high", kAny}, {"rms", kAny}, {"period", kPositive}}};
+constexpr std::array<SettingKey, 5> kBandKeys = {
+    {{"low", kAny}, {"high", kAny}, {"rms", kAny}, {"period", kPositive}, {"cycle", kPositive}}};
 constexpr std::array<SettingKey, 2> kDriftKeys = {{{"rms", kAny}, {"timescale", kPositive}}};
 
 double needed(Settings& settings, const char* key) {
@@ -101,8 +106,12 @@ double needed(Settings& settings, const char* key) {
 
 SimulatedPulse make_pulse(Settings settings) {
   const SimulatedPulse defaults;
-  return {needed(settings, "time"), settings["dm"].value_or(defaults.dm),
-          settings["width"].value_or(defaults.width_s), settings["snr"].value_or(defaults.snr)};
+  return {needed(settings, "time"),
+          settings["dm"].value_or(defaults.dm),
+          settings["width"].value_or(defaults.width_s),
+          settings["snr"].value_or(defaults.snr),
+          settings["low"].value_or(defaults.low_mhz),
+          settings["high"].value_or(defaults.high_mhz)};
 }
 
 SimulatedPulsar make_hum(Settings settings) {
@@ -115,7 +124,7 @@ SimulatedPulsar make_hum(Settings settings) {
 
 BadBand make_bad_band(Settings settings) {
   return {needed(settings, "low"), needed(settings, "high"),
-          settings["rms"].value_or(BadBand{}.rms), settings["period"]};
+          settings["rms"].value_or(BadBand{}.rms), settings["period"], settings["cycle"]};
 }
 
 BaselineDrift make_drift(Settings settings) {
@@ -161,14 +170,14 @@ InterferenceOptions::InterferenceOptions(CommandLine& command_line) {
     command_line.custom(name, form, add, help);
   };
   command_line.section("Single pulses and interference");
-  declare("pulse", "time=S,dm=,width=,snr=", kPulseKeys, make_pulse, given_.pulses,
+  declare("pulse", "time=S,dm=,width=,snr=,low=,high=", kPulseKeys, make_pulse, given_.pulses,
           "One dispersed pulse; may be repeated");
-  declare("burst", "time=S,width=,snr=", kBurstKeys, make_pulse, given_.pulses,
-          "One broadband burst, at DM 0; may be repeated");
+  declare("burst", "time=S,width=,snr=,low=,high=", kBurstKeys, make_pulse, given_.pulses,
+          "One burst, at DM 0; may be repeated");
   declare("hum", "freq=HZ,snr=,duty=", kHumKeys, make_hum, given_.pulsars,
           "Periodic interference, at DM 0; may be repeated");
-  declare("badband", "low=MHZ,high=MHZ,rms=,period=", kBandKeys, make_bad_band, given_.bad_bands,
-          "Extra noise, or a sine wave, in some channels; may be repeated");
+  declare("badband", "low=MHZ,high=MHZ,rms=,period=,cycle=", kBandKeys, make_bad_band,
+          given_.bad_bands, "Extra noise, or a sine wave, in some channels; may be repeated");
   command_line.custom(
       "drift", "rms=RATIO,timescale=",
       [this](const std::string& text) {
@@ -184,6 +193,12 @@ void InterferenceOptions::add_to(Simulation& simulation, bool dedispersed) const
   const auto is_dispersed = [](const SimulatedPulse& pulse) { return pulse.dm > 0.0; };
   if (dedispersed && std::ranges::any_of(given_.pulses, is_dispersed)) {
     throw UsageError("a time series has one DM: give it with -dm, and not in -pulse");
+  }
+  const auto has_band = [](const SimulatedPulse& pulse) {
+    return pulse.low_mhz > 0.0 || std::isfinite(pulse.high_mhz);
+  };
+  if (dedispersed && std::ranges::any_of(given_.pulses, has_band)) {
+    throw UsageError("a time series has no channels for the band of a pulse");
   }
   simulation.pulsars.insert(simulation.pulsars.end(), given_.pulsars.begin(), given_.pulsars.end());
   simulation.pulses = given_.pulses;

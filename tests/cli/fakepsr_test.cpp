@@ -86,6 +86,98 @@ TEST_CASE("fakepsr -ascending puts the lowest channel first") {
   CHECK(file.size() == header.header_bytes + 10);
 }
 
+/// [spectrum][channel], from the lowest channel.
+std::vector<std::vector<float>> read_spectra(const Path& path) {
+  const RawData data({path}, {}, no_warning);
+  const RawLayout& layout = data.shape().layout;
+  std::vector<std::vector<float>> spectra(data.shape().spectra,
+                                          std::vector<float>(layout.channels));
+  std::vector<std::byte> packed(layout.spectrum_bytes());
+  for (Index t = 0; t < std::ssize(spectra); ++t) {
+    data.read({t, t + 1}, packed);
+    unpack_spectrum(layout, packed, spectra[t]);
+  }
+  return spectra;
+}
+
+struct Moments {
+  double mean = 0.0;
+  double rms = 0.0;
+};
+
+Moments moments(std::span<const std::vector<float>> spectra, int channel) {
+  double sum = 0.0;
+  double squares = 0.0;
+  for (const std::vector<float>& spectrum : spectra) {
+    sum += spectrum[channel];
+    squares += std::pow(spectrum[channel], 2);
+  }
+  const auto count = static_cast<double>(spectra.size());
+  return {sum / count, std::sqrt(squares / count - std::pow(sum / count, 2))};
+}
+
+TEST_CASE("fakepsr's PSRFITS holds the samples and the description that its filterbank does") {
+  const ScratchFolder folder;
+  for (const std::string bits : {"1", "2", "4 -ascending", "8", "8 -signed"}) {
+    INFO(bits);
+    const std::string options =
+        "-nsamp 640 -nchan 16 -period 0.01 -dm 9 -snr 90 -mjd 58000.3 -source J0'1 -nbits " + bits;
+    run_ok(folder, fakepsr(options + " -o x.fil"));
+    run_ok(folder, fakepsr(options + " -nsblk 64 -o x.fits"));
+    CHECK((read_spectra(folder / "x.fits") == read_spectra(folder / "x.fil")));
+    const RawData fits({folder / "x.fits"}, {}, no_warning);
+    const RawData filterbank({folder / "x.fil"}, {}, no_warning);
+    CHECK(fits.shape().freq_mhz == filterbank.shape().freq_mhz);
+    CHECK(fits.shape().sample_time_s == 64e-6);
+    CHECK(fits.observation().source == "J0'1");
+    CHECK(std::abs(fits.observation().start.seconds_since(filterbank.observation().start)) < 1e-6);
+    CHECK(read_file(folder / "x.fits").size() % 2880 == 0);
+  }
+  std::string real = read_file(folder / "x.fits");
+  real.replace(real.find("made by fakepsr"), 15, "from a receiver");
+  write_file(folder / "x.fits", real);
+  CHECK(run(folder, fakepsr("-nsamp 2048 -o x.fits")).status == 4);
+  CHECK((read_file(folder / "x.fits") == real));
+}
+
+TEST_CASE("fakepsr's bandpass and polarisations leave a pulse its S/N") {
+  const ScratchFolder folder;
+  for (const auto& [form, count] :
+       {std::pair{"-o x.fil", 1}, {"-scaled -o x.fits", 1}, {"-npol 2 -o x.fits", 2}}) {
+    INFO(form);
+    run_ok(folder, fakepsr(std::string("-nsamp 8192 -dt 1e-3 -nchan 10 -rolloff 10 "
+                                       "-burst time=7,width=0.3,snr=200 ") +
+                           form));
+    const auto spectra = read_spectra(folder / (contains(form, "fits") ? "x.fits" : "x.fil"));
+    for (const auto& [channel, gain] : {std::pair{0, 0.155}, {4, 0.977}, {8, 0.324}}) {
+      const Moments noise = moments(std::span(spectra).first(6000), channel);
+      CHECK(noise.mean / (128.0 * count * gain) == Approx(1.0).epsilon(0.01));
+      CHECK(noise.rms / (16.0 * std::sqrt(count) * gain) == Approx(1.0).epsilon(0.03));
+      // The area of a Gaussian whose S/N in one of ten channels is 200 / sqrt(10).
+      const double area =
+          2000.0 * (moments(std::span(spectra).subspan(6000, 2000), channel).mean - noise.mean);
+      CHECK(area / noise.rms == Approx(200.0 * std::sqrt(0.2 * 1.7725 * 127.4)).epsilon(0.1));
+    }
+  }
+}
+
+TEST_CASE("fakepsr confines a burst to its band, and a bad band to half of each cycle") {
+  const ScratchFolder folder;
+  run_ok(folder, fakepsr("-nsamp 4000 -dt 1e-3 -nchan 10 -fctr 105 -bw 10 -nbits 32 -nonoise "
+                         "-burst time=1,width=0.01,snr=30,low=102,high=104 "
+                         "-badband low=108,high=109,rms=2,cycle=2 -o x.fil"));
+  const auto spectra = read_spectra(folder / "x.fil");
+  for (int channel = 0; channel < 8; ++channel) {
+    const Moments own = moments(spectra, channel);
+    const double energy = 4000.0 * (own.rms * own.rms + own.mean * own.mean);
+    CHECK(energy == Approx(channel == 2 || channel == 3 ? 450.0 : 0.0).epsilon(1e-3));
+  }
+  for (int second = 0; second < 4; ++second) {
+    CHECK(moments(std::span(spectra).subspan(1000 * second, 1000), 8).rms ==
+          Approx(second % 2 == 0 ? 2.0 : 0.0).epsilon(0.05));
+  }
+}
+
 TEST_CASE("fakepsr writes a time series with its .inf, and prints the truth") {
   const ScratchFolder folder;
   const Outcome outcome = run_ok(
@@ -182,6 +274,14 @@ TEST_CASE("fakepsr refuses options that would have no effect or make no sense") 
       {"-o x.fil -pulsar period=1,period=2", "twice"},
       {"-o x.fil -nbits 2 -nchan 5", "whole bytes"},
       {"-o x.fil -nbits 4 -signed", "8 or 16"},
+      {"-o x.fil -npol 2", "NAME.fits"},
+      {"-o x.fits -scaled", "-rolloff"},
+      {"-o x.fits -nbits 16", "up to 8 bits"},
+      {"-o x.fits -nsamp 3000", "whole subints of 2048"},
+      {"-o x.fits -source Pulsär", "ASCII"},
+      {"-o x.fil -nbits 2 -rolloff 3", "cannot hold a bandpass"},
+      {"-o x.fil -burst time=1,low=10,high=20", "no channel"},
+      {"-o x.dat -burst time=1,low=1300", "no channels"},
       {"-o x.fil -fctr 100", "0 MHz"},
       {"-o x.fil -pulse dm=3", "needs time"},
       {"-o x.fil -pulse time=100", "outside the observation"},

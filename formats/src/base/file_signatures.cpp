@@ -22,6 +22,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {FileKind::simulated_filterbank, kSimulatedFilterbankStart, "a filterbank made by fakepsr"},
     {FileKind::sigproc, "\x0c\0\0\0HEADER_START"sv, "SIGPROC data"},
     {FileKind::sigproc, "\0\0\0\x0cHEADER_START"sv, "SIGPROC data"},
+    {FileKind::simulated_psrfits, "SIMPLE=T/madebyfakepsr", "PSRFITS made by fakepsr"},
     {FileKind::fits, "SIMPLE=", "FITS data"},
     {FileKind::inf, "Datafilenamewithoutsuffix", "an .inf file"},
     {FileKind::accel_text, "SummedCoherent", "an ACCEL file"},
@@ -41,7 +42,7 @@ bool is_known_by_name(const Path& path, FileKind kind) {
     return path.filename() == "candidates.json";  // In psrsearch's folder.
   }
   return kind != FileKind::dm_plan && kind != FileKind::benchmark_json &&
-         kind != FileKind::simulated_filterbank;
+         kind != FileKind::simulated_filterbank && kind != FileKind::simulated_psrfits;
 }
 
 /// People also name text tables .dat. Binary floats never look like text.

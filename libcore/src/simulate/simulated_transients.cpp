@@ -17,7 +17,8 @@ using std::numbers::pi;
 
 constexpr double kLargestStrength = 1e12;
 
-Range band_positions(const BadBand& band, const RawShape& raw) {
+/// `band` is a BadBand or a SimulatedPulse.
+Range band_positions(const auto& band, const RawShape& raw) {
   const Range channels{
       std::ranges::lower_bound(raw.freq_mhz, band.low_mhz) - raw.freq_mhz.begin(),
       std::ranges::upper_bound(raw.freq_mhz, band.high_mhz) - raw.freq_mhz.begin()};
@@ -29,7 +30,17 @@ bool is_strength(double value) {
   return value >= 0.0 && value <= kLargestStrength;
 }
 
-void check_pulse(const SimulatedPulse& pulse, double duration_s) {
+void check_band(const auto& band, const RawShape& raw) {
+  if (!(band.low_mhz <= band.high_mhz) || band_positions(band, raw).empty()) {
+    throw UsageError(
+        fmt::format("no channel lies from {} to {} MHz; they run from {:.6g} to {:.6g}",
+                    band.low_mhz, band.high_mhz, raw.freq_mhz.front(), raw.freq_mhz.back()));
+  }
+}
+
+void check_pulse(const SimulatedPulse& pulse, const RawShape& raw) {
+  const double duration_s = static_cast<double>(raw.spectra) * raw.sample_time_s;
+  check_band(pulse, raw);
   if (!(pulse.time_s >= 0.0 && pulse.time_s <= duration_s)) {
     throw UsageError(fmt::format("a pulse at {} s is outside the observation, which lasts {:.6g} s",
                                  pulse.time_s, duration_s));
@@ -43,11 +54,7 @@ void check_pulse(const SimulatedPulse& pulse, double duration_s) {
 }
 
 void check_bad_band(const BadBand& band, const RawShape& raw) {
-  if (!(band.low_mhz <= band.high_mhz) || band_positions(band, raw).empty()) {
-    throw UsageError(
-        fmt::format("no channel lies from {} to {} MHz; they run from {:.6g} to {:.6g}",
-                    band.low_mhz, band.high_mhz, raw.freq_mhz.front(), raw.freq_mhz.back()));
-  }
+  check_band(band, raw);
   if (!is_strength(band.rms) || (band.period_s && !(*band.period_s >= 2.0 * raw.sample_time_s))) {
     throw UsageError("a bad band's rms must be 0 to 1e12, and its period at least two samples");
   }
@@ -66,7 +73,7 @@ std::vector<double> position_delays_s(const RawShape& raw, double dm) {
 
 void check_transients(const Simulation& simulation, const RawShape& raw) {
   for (const SimulatedPulse& pulse : simulation.pulses) {
-    check_pulse(pulse, static_cast<double>(raw.spectra) * raw.sample_time_s);
+    check_pulse(pulse, raw);
   }
   for (const BadBand& band : simulation.bad_bands) {
     check_bad_band(band, raw);
@@ -87,11 +94,19 @@ SimulatedTransients::SimulatedTransients(const Simulation& simulation, const Raw
   for (const BadBand& band : simulation.bad_bands) {
     band_positions_.push_back(band_positions(band, raw));
   }
+  const double sweep_s_per_dm = std::max(delays_s_per_dm_.front(), delays_s_per_dm_.back());
+  for (const SimulatedPulse& pulse : simulation.pulses) {
+    pulse_places_.push_back({{reach(pulse, pulse.time_s).begin,
+                              reach(pulse, pulse.time_s + pulse.dm * sweep_s_per_dm).end},
+                             band_positions(pulse, raw)});
+  }
 }
 
 void SimulatedTransients::add_to(Range spectra, std::span<float> values) const {
-  for (const SimulatedPulse& pulse : simulation_.pulses) {
-    add_pulse(pulse, spectra, values);
+  for (std::size_t i = 0; i < pulse_places_.size(); ++i) {
+    if (!intersect(pulse_places_[i].spectra, spectra).empty()) {
+      add_pulse(simulation_.pulses[i], pulse_places_[i].positions, spectra, values);
+    }
   }
   for (Index band = 0; band < std::ssize(band_positions_); ++band) {
     add_bad_band(band, spectra, values);
@@ -101,30 +116,28 @@ void SimulatedTransients::add_to(Range spectra, std::span<float> values) const {
   }
 }
 
-void SimulatedTransients::add_pulse(const SimulatedPulse& pulse, Range spectra,
-                                    std::span<float> values) const {
-  const double deviation_s =
-      std::hypot(pulse.width_s, sample_time_s_) / std::sqrt(8.0 * std::numbers::ln2);
-  const double height =
-      pulse.snr / std::sqrt(channels_ * std::sqrt(pi) * deviation_s / sample_time_s_);
-  // The spectra within six deviations of a peak that comes between these times.
-  const auto reached = [&](double first_s, double last_s) {
-    const auto spectrum_at = [&](double t_s) {
-      return static_cast<Index>(
-          std::clamp(t_s / sample_time_s_, -1.0, static_cast<double>(spectra.end)));
-    };
-    return intersect(spectra, {spectrum_at(first_s - 6.0 * deviation_s),
-                               spectrum_at(last_s + 6.0 * deviation_s) + 1});
+double SimulatedTransients::deviation_s(const SimulatedPulse& pulse) const {
+  return std::hypot(pulse.width_s, sample_time_s_) / std::sqrt(8.0 * std::numbers::ln2);
+}
+
+Range SimulatedTransients::reach(const SimulatedPulse& pulse, double peak_s) const {
+  const auto spectrum_at = [&](double t_s) {
+    return static_cast<Index>(std::clamp(t_s / sample_time_s_, -1.0, 0x1p62));
   };
-  const double sweep_s = pulse.dm * std::max(delays_s_per_dm_.front(), delays_s_per_dm_.back());
-  if (reached(pulse.time_s, pulse.time_s + sweep_s).empty()) {
-    return;
-  }
-  for (int position = 0; position < channels_; ++position) {
+  return {spectrum_at(peak_s - 6.0 * deviation_s(pulse)),
+          spectrum_at(peak_s + 6.0 * deviation_s(pulse)) + 1};
+}
+
+void SimulatedTransients::add_pulse(const SimulatedPulse& pulse, Range positions, Range spectra,
+                                    std::span<float> values) const {
+  const double width_s = deviation_s(pulse);
+  const double height = pulse.snr / std::sqrt(static_cast<double>(positions.size()) *
+                                              std::sqrt(pi) * width_s / sample_time_s_);
+  for (Index position = positions.begin; position < positions.end; ++position) {
     const double peak_s = pulse.time_s + pulse.dm * delays_s_per_dm_[position];
-    const Range part = reached(peak_s, peak_s);
+    const Range part = intersect(spectra, reach(pulse, peak_s));
     for (Index spectrum = part.begin; spectrum < part.end; ++spectrum) {
-      const double offset = (time_s(spectrum) - peak_s) / deviation_s;
+      const double offset = (time_s(spectrum) - peak_s) / width_s;
       values[(spectrum - spectra.begin) * channels_ + position] +=
           static_cast<float>(height * std::exp(-0.5 * offset * offset));
     }
@@ -144,6 +157,9 @@ void SimulatedTransients::add_bad_band(Index band, Range spectra, std::span<floa
   }
   const Range positions = band_positions_[band];
   for (Index i = 0; i < spectra.size(); ++i) {
+    if (source.cycle_s && std::fmod(time_s(spectra.begin + i) / *source.cycle_s, 1.0) >= 0.5) {
+      continue;
+    }
     for (float& value : values.subspan(i * channels_ + positions.begin, positions.size())) {
       value += static_cast<float>(source.rms) * signal[i];
     }

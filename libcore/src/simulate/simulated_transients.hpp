@@ -23,11 +23,20 @@ class SimulatedTransients {
   void add_to(Range spectra, std::span<float> values) const;
 
  private:
+  struct PulsePlace {
+    Range spectra;
+    Range positions;
+  };
+
   double time_s(Index spectrum) const {
     return (static_cast<double>(spectrum) + 0.5) * sample_time_s_;
   }
 
-  void add_pulse(const SimulatedPulse& pulse, Range spectra, std::span<float> values) const;
+  double deviation_s(const SimulatedPulse& pulse) const;
+  /// The spectra within six deviations of the pulse's peak in one channel.
+  Range reach(const SimulatedPulse& pulse, double peak_s) const;
+  void add_pulse(const SimulatedPulse& pulse, Range positions, Range spectra,
+                 std::span<float> values) const;
   void add_bad_band(Index band, Range spectra, std::span<float> values) const;
   void add_drift(Range spectra, std::span<float> values) const;
 
@@ -37,6 +46,7 @@ class SimulatedTransients {
   double sample_time_s_;
   std::vector<double> delays_s_per_dm_;  // [position]
   std::vector<Range> band_positions_;    // [band]
+  std::vector<PulsePlace> pulse_places_;
 };
 
 }  // namespace stretto

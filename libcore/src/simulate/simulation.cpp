@@ -255,8 +255,18 @@ SampleScale simulated_scale(SampleType type) {
   return {0.0, 1.0};
 }
 
-SimulatedFilterbank::SimulatedFilterbank(RawShape shape, Simulation simulation)
-    : shape_(std::move(shape)), simulation_(std::move(simulation)) {
+std::vector<float> bandpass_gains(int channels, double rolloff_db) {
+  std::vector<float> gains(channels);
+  for (int position = 0; position < channels; ++position) {
+    const double offset = (2.0 * position + 1.0) / channels - 1.0;
+    gains[position] = static_cast<float>(std::pow(10.0, -0.1 * rolloff_db * offset * offset));
+  }
+  return gains;
+}
+
+SimulatedFilterbank::SimulatedFilterbank(RawShape shape, Simulation simulation,
+                                         Polarisation polarisation)
+    : shape_(std::move(shape)), simulation_(std::move(simulation)), polarisation_(polarisation) {
   const RawLayout& layout = shape_.layout;
   require(layout.channels > 0 && layout.channels <= kMaxChannels &&
               std::ssize(shape_.freq_mhz) == layout.channels,
@@ -269,6 +279,12 @@ SimulatedFilterbank::SimulatedFilterbank(RawShape shape, Simulation simulation)
     throw UsageError(fmt::format("the lowest channel would be at {} MHz", shape_.freq_mhz.front()));
   }
   check_simulation(simulation_, shape_);
+  if (simulation_.rolloff_db != 0.0) {
+    if (sample_bits(layout.type) < 8) {
+      throw UsageError("samples of under 8 bits cannot hold a bandpass");
+    }
+    gains_ = bandpass_gains(layout.channels, simulation_.rolloff_db);
+  }
 }
 
 void SimulatedFilterbank::read(Range spectra, std::span<std::byte> packed) const {
@@ -277,15 +293,27 @@ void SimulatedFilterbank::read(Range spectra, std::span<std::byte> packed) const
           "the buffer must fit the spectra");
   SimulatedSignal signal(simulation_, shape_);
   const SampleScale scale = simulated_scale(layout.type);
+  // Signals are added at full height, so each polarisation's noise is raised and the sum lowered.
+  const float noise = std::sqrt(static_cast<float>(polarisation_.count));
+  const float deviation = static_cast<float>(scale.deviation) / noise;
+  const float level = static_cast<float>(scale.mean) / deviation;
   const Index step = ceil_div(kPieceValues, layout.channels);
   std::vector<float> buffer(step * layout.channels);
   for (Index first = spectra.begin; first < spectra.end; first += step) {
     const Index count = std::min(step, spectra.end - first);
     const std::span values = std::span(buffer).first(count * layout.channels);
-    fill_background(simulation_, 0, first * layout.channels, values);
+    fill_background(simulation_, polarisation_.number, first * layout.channels, values);
+    if (polarisation_.count > 1) {
+      std::ranges::for_each(values, [noise](float& value) { value *= noise; });
+    }
     signal.add_to({first, first + count}, values);
-    pack_samples(layout, static_cast<float>(scale.mean), static_cast<float>(scale.deviation),
-                 values, packed.subspan((first - spectra.begin) * layout.spectrum_bytes()));
+    for (auto row = values.begin(); !gains_.empty() && row != values.end();
+         row += layout.channels) {
+      std::transform(gains_.begin(), gains_.end(), row, row,
+                     [level](float gain, float value) { return gain * (value + level) - level; });
+    }
+    pack_samples(layout, static_cast<float>(scale.mean), deviation, values,
+                 packed.subspan((first - spectra.begin) * layout.spectrum_bytes()));
   }
 }
 

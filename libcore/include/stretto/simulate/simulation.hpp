@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -53,6 +54,8 @@ struct SimulatedPulse {
   double dm = 0.0;
   double width_s = 1e-3;  ///< At half maximum. The sample time is added to it in quadrature.
   double snr = 20.0;      ///< Of a matched filter, if the whole pulse lies in the observation.
+  double low_mhz = 0.0;   ///< It fills the channels whose centres lie in this band.
+  double high_mhz = std::numeric_limits<double>::infinity();
 };
 
 /// Narrow-band interference: the same signal is added to each channel whose centre lies in a band.
@@ -61,6 +64,7 @@ struct BadBand {
   double high_mhz = 0.0;
   double rms = 3.0;                     ///< In units of a channel's noise.
   std::optional<double> period_s = {};  ///< Of a sine wave. Without it the signal is white noise.
+  std::optional<double> cycle_s = {};   ///< If set, it is on for the first half of each cycle.
 };
 
 /// A smooth random baseline, the same in every channel.
@@ -77,6 +81,17 @@ struct Simulation {
   std::vector<SimulatedPulse> pulses = {};
   std::vector<BadBand> bad_bands = {};  ///< Not for a time series.
   BaselineDrift drift = {};
+  double rolloff_db = 0.0;  ///< See bandpass_gains(). Only for simulated samples of 8 bits or more.
+};
+
+/// [position]: a rounded bandpass, which multiplies the level, the noise and the signals. In
+/// decibels it is a parabola, from 0 at the band's centre to -rolloff_db at its edges.
+std::vector<float> bandpass_gains(int channels, double rolloff_db);
+
+/// Polarisations have their own noise, and share the signals so that their sum has the S/N.
+struct Polarisation {
+  int number = 0;
+  int count = 1;
 };
 
 /// Throws UsageError unless every signal is valid for data of this shape.
@@ -94,7 +109,7 @@ SampleScale simulated_scale(SampleType type);
 class SimulatedFilterbank : public RawSource {
  public:
   /// Throws UsageError for an impossible shape or signal.
-  SimulatedFilterbank(RawShape shape, Simulation simulation);
+  SimulatedFilterbank(RawShape shape, Simulation simulation, Polarisation polarisation = {});
 
   const RawShape& shape() const override { return shape_; }
   void read(Range spectra, std::span<std::byte> packed) const override;
@@ -102,6 +117,8 @@ class SimulatedFilterbank : public RawSource {
  private:
   RawShape shape_;
   Simulation simulation_;
+  Polarisation polarisation_;
+  std::vector<float> gains_;  // Empty for a flat band.
 };
 
 /// Dedispersed series, with noise of mean 0 and deviation 1. Every item has the same pulsars and

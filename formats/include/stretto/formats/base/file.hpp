@@ -23,6 +23,7 @@ enum class FileKind {
   sigproc,
   fits,
   simulated_filterbank,
+  simulated_psrfits,
   time_series,
   spectrum,
   inf,
@@ -43,6 +44,10 @@ enum class FileKind {
 /// How a simulated filterbank begins: a SIGPROC header whose first key is rawdatafile = "fakepsr".
 inline constexpr std::string_view kSimulatedFilterbankStart{
     "\x0c\0\0\0HEADER_START\x0b\0\0\0rawdatafile\x07\0\0\0fakepsr", 42};
+
+/// The first card of simulated PSRFITS.
+inline constexpr std::string_view kSimulatedPsrfitsCard =
+    "SIMPLE  =                    T / made by fakepsr";
 
 /// Changes when a file is rewritten, or when another file takes its name.
 struct FileVersion {
