@@ -47,11 +47,19 @@ if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
   endif()
 endif()
 
-# Machine code for Turing to Hopper (8.6 also runs on 8.9), and PTX for later cards.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 90 CACHE STRING "GPUs to compile for")
+  set(has_default_architectures TRUE)
 endif()
 enable_language(CUDA)
+# Machine code for Volta to Hopper (8.6 also runs on 8.9), and PTX for later cards. CUDA 13 has
+# dropped Volta.
+if(has_default_architectures)
+  set(architectures 75-real 80-real 86-real 90)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    list(PREPEND architectures 70-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to compile for" FORCE)
+endif()
 find_package(CUDAToolkit REQUIRED)
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # It does not know that nvcc has C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
@@ -73,7 +81,8 @@ set_target_properties(stretto_cuda PROPERTIES
   CUDA_VISIBILITY_PRESET hidden)
 
 # Relaxed constexpr lets kernels call libcore's constexpr formulas, which then exist only once.
-set(cuda_flags --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra)
+set(cuda_flags --expt-relaxed-constexpr -lineinfo -Wno-deprecated-gpu-targets
+  -Xcompiler=-Wall,-Wextra)
 if(STRETTO_WERROR)
   list(APPEND cuda_flags -Werror=all-warnings -Xcompiler=-Werror)
 endif()

@@ -5,7 +5,7 @@
 # build folder must have been configured. This needs no GPU, and does not replace a run on one.
 #
 #   --reverse         run blocks and threads last to first, and guard the starts of allocations
-#   --cufft           have the conformance suite correlate with cuFFT
+#   --method=NAME     how the conformance suite correlates: fused, cufft or tensor [fused]
 #   --shared-kib=N    a block's shared memory [64, as on Turing; Hopper has 227]
 #   --memory-mib=N    the device's memory [2048]
 #   --no-build        take the emulator as it was last built
@@ -16,7 +16,7 @@ with_build=true
 while [[ ${1:-} == -* ]]; do
   case $1 in
     --reverse) export STRETTO_EMULATOR_REVERSE=1 ;;
-    --cufft) export STRETTO_TEST_METHOD=cufft ;;
+    --method=?*) export STRETTO_TEST_METHOD=${1#*=} ;;
     --shared-kib=[1-9]*) export STRETTO_EMULATOR_SHARED_KIB=${1#*=} ;;
     --memory-mib=[1-9]*) export STRETTO_EMULATOR_MEMORY_MIB=${1#*=} ;;
     --no-build) with_build=false ;;

@@ -33,16 +33,17 @@ target_link_libraries(test_conformance PRIVATE PkgConfig::highway)
 
 # It runs once for each backend and method.
 set_tests_properties(conformance PROPERTIES ENVIRONMENT STRETTO_BACKEND=cpu)
-foreach(method fused cufft)
+foreach(method fused cufft tensor)
   add_test(NAME conformance_cuda_${method} COMMAND test_conformance)
   set_tests_properties(conformance_cuda_${method} PROPERTIES
-    ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77)
+    ENVIRONMENT "STRETTO_BACKEND=cuda;STRETTO_TEST_METHOD=${method}" SKIP_RETURN_CODE 77
+    RESOURCE_LOCK gpu)
 endforeach()
 
 # When tests run side by side, the longest start first, and those that fill a GPU take turns.
 set_tests_properties(cli PROPERTIES COST 100)
 set_tests_properties(conformance PROPERTIES COST 50)
-set_tests_properties(cli conformance_cuda_fused conformance_cuda_cufft PROPERTIES RESOURCE_LOCK gpu)
+set_tests_properties(cli PROPERTIES RESOURCE_LOCK gpu)
 
 foreach(setting OMP_PROC_BIND=true OMP_PROC_BIND=master OMP_PLACES=cores "OMP_PLACES=threads(1)")
   string(MAKE_C_IDENTIFIER ${setting} name)

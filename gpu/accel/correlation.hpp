@@ -1,4 +1,4 @@
-// Overlap-save correlation of a spectrum with a bank of templates, by either CorrelationMethod.
+// Overlap-save correlation of a spectrum with a bank of templates, by any CorrelationMethod.
 #pragma once
 
 #include <memory>
@@ -62,7 +62,8 @@ struct Band {
 
   constexpr int step() const { return length - 2 * lead; }
   /// The number of Complex values in the template table, which is [quad][parity][member][length].
-  constexpr Index table_size() const { return quads.size() * 2 * kQuad * length; }
+  constexpr Index table_size() const { return quads.size() * quad_table_size(); }
+  constexpr Index quad_table_size() const { return Index{2} * kQuad * length; }
 };
 
 /// Fills a band's table with its templates at one w. The taps are placed so that a row's unscaled
@@ -102,7 +103,7 @@ extern const CorrelationMaker kFusedCorrelation;
 extern const CorrelationMaker kCufftCorrelation;
 
 inline const CorrelationMaker& correlation_maker(const Device& device) {
-  return device.method() == CorrelationMethod::fused ? kFusedCorrelation : kCufftCorrelation;
+  return device.method() == CorrelationMethod::cufft ? kCufftCorrelation : kFusedCorrelation;
 }
 
 }  // namespace stretto::gpu

@@ -3,12 +3,16 @@
 // A team (1 or 4 warps) keeps one segment's FFT in registers. For each template it multiplies, runs
 // the inverse FFT and takes powers. A block handles a few segments and a few quads, whose templates
 // stay in its L1 cache. The kernel is limited by FMA issue rate.
+//
+// With CorrelationMethod::tensor, it is left only the templates that TensorBounds cannot take.
 #include <algorithm>
+#include <optional>
 
 #include "accel/correlation.cuh"
 #include "accel/correlation_bands.hpp"
 #include "accel/segment_fft.cuh"
 #include "accel/team_fft.cuh"
+#include "accel/tensor_bounds.hpp"
 
 namespace stretto::gpu {
 namespace {
@@ -203,6 +207,15 @@ std::vector<Layer> plan_layers(const Device& device, int max_z_index, int max_w_
   return layers;
 }
 
+bool uses_tensor_cores(const Device& device) {
+  return device.method() == CorrelationMethod::tensor && TensorBounds::is_available(device);
+}
+
+Index table_bytes(const Device& device, int max_z_index, int max_w_index) {
+  return plan_layers(device, max_z_index, max_w_index).back().table.end * kBytes<Complex> +
+         (uses_tensor_cores(device) ? TensorBounds::bytes(max_z_index, max_w_index) : 0);
+}
+
 class FusedCorrelation : public Correlation {
  public:
   FusedCorrelation(const Stream& stream, const DeviceBank& bank, float power_scale,
@@ -212,8 +225,13 @@ class FusedCorrelation : public Correlation {
         layers_(plan_layers(stream.device(), bank.max_z_index(), bank.max_w_index())),
         table_(stream.array<Complex>(layers_.back().table.end)),
         floors_(
-            stream.array<float>((workspace_bytes - table_.size() * kBytes<Complex>) / kSlotBytes)),
+            stream.array<float>((workspace_bytes - table_bytes(stream.device(), bank.max_z_index(),
+                                                               bank.max_w_index())) /
+                                kSlotBytes)),
         segments_(stream.array<Complex>(floors_.size() * kShortSegment)) {
+    if (uses_tensor_cores(stream.device())) {
+      tensor_.emplace(stream, bank);
+    }
     Complex* table = table_.data();
     for (const Layer& layer : layers_) {
       for (const Band& band : layer.bands) {
@@ -229,13 +247,14 @@ class FusedCorrelation : public Correlation {
 
   void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
                     const UpperBoundStrip& strip) const override {
-    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.pitch, strip.quads,
+    const int done = tensor_ ? tensor_->write(spectrum, w_index, strip) : 0;
+    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.pitch, {done, strip.quads},
               UpperBoundOutput{strip});
   }
 
   void write_powers(DeviceRows<const Complex> spectrum, int parity,
                     DeviceRows<float> powers) const override {
-    correlate(spectrum, layer_at(0), 0, powers.columns(), layer_at(0).bands.back().quads.end,
+    correlate(spectrum, layer_at(0), 0, powers.columns(), {0, layer_at(0).bands.back().quads.end},
               PowerOutput{powers, parity});
   }
 
@@ -258,10 +277,10 @@ class FusedCorrelation : public Correlation {
 
   template <class Output>
   void correlate(DeviceRows<const Complex> spectrum, const Layer& layer, Index first_bin,
-                 Index bins, int quads, const Output& output) const {
+                 Index bins, Range quads, const Output& output) const {
     const Complex* table = table_.data() + layer.table.begin;
     for (const Band& band : layer.bands) {
-      const Range own = intersect(band.quads, {0, quads});
+      const Range own = intersect(band.quads, quads);
       const Index batch_bins = segments_.size() / band.length * band.step();
       for (Index first = 0; first < bins && !own.empty(); first += batch_bins) {
         const Range columns = intersect({first, first + batch_bins}, {0, bins});
@@ -274,7 +293,8 @@ class FusedCorrelation : public Correlation {
           find_error_floors(stream_, spectrum, band, first_bin + first, segments, floors_.data());
         }
         const FusedWork work{reinterpret_cast<const float4*>(segments_.data()),
-                             reinterpret_cast<const float4*>(table),
+                             reinterpret_cast<const float4*>(
+                                 table + (own.begin - band.quads.begin) * band.quad_table_size()),
                              floors_.data(),
                              static_cast<int>(segments),
                              static_cast<int>(own.begin),
@@ -295,6 +315,7 @@ class FusedCorrelation : public Correlation {
   Array<Complex> table_;
   Array<float> floors_;
   Array<Complex> segments_;
+  std::optional<TensorBounds> tensor_;
 };
 
 Footprint fused_bytes(const Device& device, const TemplateBank& bank, Index bins) {
@@ -307,8 +328,9 @@ Footprint fused_bytes(const Device& device, const TemplateBank& bank, Index bins
       values = std::max(values, ceil_div(bins, band.step()) * band.length);
     }
   }
+  const Index tables = table_bytes(device, bank.max_z_index(), bank.max_w_index());
   const auto bytes = [&](Index segment_values) {
-    return layers.back().table.end * kBytes<Complex> + segment_values / kShortSegment * kSlotBytes;
+    return tables + segment_values / kShortSegment * kSlotBytes;
   };
   return {bytes(kLongSegment), bytes(std::min(values, kMaxSegmentValues))};
 }

@@ -5,7 +5,7 @@
 namespace stretto::gpu {
 namespace {
 
-constexpr int kOldestCapability = 75;
+constexpr int kOldestCapability = 70;
 
 std::string version_text(int version) {
   return std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
@@ -47,7 +47,7 @@ Device::Device(const CudaOptions& options) : options_(options) {
   multiprocessors_ = properties.multiProcessorCount;
   shared_bytes_ = static_cast<Index>(properties.sharedMemPerBlockOptin);
   if (10 * properties.major + properties.minor < kOldestCapability) {
-    throw DeviceError(name_ + " is older than compute capability 7.5");
+    throw DeviceError(name_ + " is older than compute capability 7.0");
   }
   select();
 }
@@ -76,7 +76,7 @@ PeakRates Device::peak_rates() const {
   const double fp32_cores = capability <= 80 ? 64 : 128;
   return {
       2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8,
-      cycles_s * (capability <= 75 ? 64 : 128), cycles_s * 2 * fp32_cores};
+      cycles_s * (capability == 75 ? 64 : 128), cycles_s * 2 * fp32_cores};
 }
 
 std::string Device::bus_id() const {

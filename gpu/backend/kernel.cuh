@@ -114,7 +114,7 @@ __device__ __forceinline__ T block_reduce(T value, Combine combine) {
 
 // Complex numbers are float2 in kernels.
 
-inline const float2* as_float2(const Complex* values) {
+__host__ __device__ inline const float2* as_float2(const Complex* values) {
   return reinterpret_cast<const float2*>(values);
 }
 

@@ -1,5 +1,7 @@
 #include "conformance/harness.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
@@ -10,30 +12,26 @@
 namespace stretto::test {
 namespace {
 
-/// Returns whether the environment variable is set to `second` rather than `first`.
-bool chooses(const char* variable, const std::string& first, const std::string& second) {
+/// The value of an environment variable, which must be one of `choices`. The first is the default.
+std::string chosen(const char* variable, const std::vector<std::string>& choices) {
   const char* text = std::getenv(variable);
-  const std::string value = text == nullptr || *text == '\0' ? first : text;
-  if (value != first && value != second) {
-    throw UsageError(fmt::format("{} must be {} or {}", variable, first, second));
+  std::string value = text == nullptr || *text == '\0' ? choices.front() : text;
+  if (std::ranges::count(choices, value) == 0) {
+    throw UsageError(fmt::format("{} must be one of {}", variable, fmt::join(choices, ", ")));
   }
-  return value == second;
+  return value;
 }
 
 bool tests_cuda() {
-  return chooses("STRETTO_BACKEND", "cpu", "cuda");
+  return chosen("STRETTO_BACKEND", {"cpu", "cuda"}) == "cuda";
 }
 
-bool tests_cufft() {
-  return chooses("STRETTO_TEST_METHOD", "fused", "cufft");
-}
-
-std::unique_ptr<Backend> open_cuda(bool cufft) {
-  return open_cuda_backend({.method = cufft ? CorrelationMethod::cufft : CorrelationMethod::fused});
+CorrelationMethod tested_method() {
+  return correlation_method(chosen("STRETTO_TEST_METHOD", {"fused", "cufft", "tensor"}));
 }
 
 std::unique_ptr<Backend> open_backend() {
-  return tests_cuda() ? open_cuda(tests_cufft()) : open_cpu_backend();
+  return tests_cuda() ? open_cuda_backend({.method = tested_method()}) : open_cpu_backend();
 }
 
 /// Never destroyed: the CUDA runtime may have shut down before static objects are.
@@ -98,7 +96,9 @@ void for_each_tuning(const std::vector<std::string>& workloads,
 void for_each_other_backend(const std::function<void(Backend&)>& body) {
   if (tests_cuda()) {
     example("against the CPU", [&] { body(*open_cpu_backend()); });
-    example("against the other method", [&] { body(*open_cuda(!tests_cufft())); });
+    using enum CorrelationMethod;
+    const CudaOptions other = {.method = tested_method() == fused ? cufft : fused};
+    example("against another method", [&] { body(*open_cuda_backend(other)); });
   }
 }
 

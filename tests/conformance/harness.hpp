@@ -1,7 +1,7 @@
 // One suite for every backend. The environment chooses what it runs on:
 //
 //     STRETTO_BACKEND      cpu (the default) or cuda
-//     STRETTO_TEST_METHOD  fused (the default) or cufft
+//     STRETTO_TEST_METHOD  fused (the default), cufft or tensor
 //     STRETTO_REQUIRE_GPU  if set, a CUDA backend that does not open is a failure, not a skip
 //
 // The suite "sanitize" is a small subset that runs every kernel, for use with compute-sanitizer.
@@ -31,7 +31,7 @@ void example(const std::string& name, const std::function<void()>& body);
 void for_each_tuning(const std::vector<std::string>& workloads,
                      const std::function<void(Backend&)>& body);
 
-/// When testing a GPU, runs `body` on the CPU backend and with the other correlation method.
+/// When testing a GPU, runs `body` on the CPU backend and with another correlation method.
 void for_each_other_backend(const std::function<void(Backend&)>& body);
 
 /// Measures the device memory allocated since the meter was constructed.

@@ -35,7 +35,7 @@ search() (
 fakepsr --quiet -o beam.fil -nsamp 32768 -dt 500e-6 -nchan 32 -period 0.00731 -dm 21 -snr 30 \
   -accel 30000 --pulsar period=0.813,dm=21,snr=12,duty=0.03 >/dev/null
 search cpu cpu >/dev/null
-for method in fused cufft; do
+for method in fused cufft tensor; do
   search "$method" cuda --method "$method" >/dev/null
   psrdiff --standard backends cpu "$method" || fail "the $method method differs from the CPU"
 done

@@ -30,4 +30,9 @@ rewrite("__shared__ ([^;[]*[ *\n])(${word})((\\[[^;]*)?);" "EMULATOR_SHARED(\\2,
 rewrite("asm volatile\\(\"[^\"]*@p st\\.global\\.cs\\.b32[^\"]*\" ::\"r\"([^\"]*)\"l\"([^\"]*)\"r\""
   "::emulator::store_word_if(\\1\\2")
 
+# The PTX of add_product().
+set(sum "\"\\+f\"([^\"]*)")
+rewrite("asm\\(\"mma[^\"]*m16n8k8[^\"]*\"([^\"]*)\"[^\"]*\"([^:]*): ${sum}${sum}${sum}\"\\+f\"([^:]*): \"r\"([^\"]*)\"r\"([^\"]*)\"r\""
+  "::emulator::add_matrix_product(\\1\\2\\3\\4\\5\\6, \\7\\8")
+
 file(WRITE ${copy} "#line 1 \"${name}\"\n${text}")

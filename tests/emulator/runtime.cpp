@@ -227,7 +227,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, std::size_t to_pitch, const void* from,
 // dynamic shared memory until the caller requests some, so that the caller always makes the
 // request.
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
-  *attributes = {0, dynamic_shared_limit(kernel).value_or(0)};
+  *attributes = {0, dynamic_shared_limit(kernel).value_or(0), 75};
   return cudaSuccess;
 }
 

@@ -73,8 +73,14 @@ Compute::Compute(Tool& tool) : tool_(tool) {
 
 void Compute::declare_method() {
   tool_.command_line().section("Computing");
-  tool_.command_line().choice("method", method_, {"fused", "cufft", "resample"},
+  tool_.command_line().choice("method", method_, {"fused", "cufft", "tensor", "resample"},
                               "How the GPU correlates; or resample the series, on any backend");
+}
+
+void Compute::declare_correlation() {
+  tool_.command_line().section("Computing");
+  tool_.command_line().choice("method", method_, {"fused", "cufft", "tensor"},
+                              "How the GPU correlates");
 }
 
 void Compute::declare_devices() {
@@ -90,15 +96,15 @@ void Compute::prefer_cpu_if_small(const std::vector<Path>& inputs) {
 }
 
 void Compute::prefer_cpu_if_small(const std::vector<Path>& inputs, const AccelSettings& search) {
-  // With --method the CPU is never preferred: fused and cufft are GPU methods, and the cost of
-  // resample depends on each input's duration.
+  // With --method the CPU is never preferred: the cost of resample depends on each input's
+  // duration, and the others are GPU methods.
   const double samples = kCudaStart_s / sample_search_time_s(search, cpu_speed(1));
   is_small_ =
       !tool_.command_line().given("method") && total_size_at_most(inputs, samples * kBytes<float>);
 }
 
 CudaOptions Compute::cuda_options(int device) const {
-  return {device, method_ == "cufft" ? CorrelationMethod::cufft : CorrelationMethod::fused};
+  return {device, correlation_method(method_)};
 }
 
 void Compute::open_backend() {

@@ -28,6 +28,8 @@ class Compute : OptionGroup {
   explicit Compute(Tool& tool);
   /// Declares --method too, for a tool that searches for accelerated signals.
   void declare_method();
+  /// Declares --method with only the ways to correlate.
+  void declare_correlation();
   /// Declares --devices too, for a tool that calls devices().
   void declare_devices();
 

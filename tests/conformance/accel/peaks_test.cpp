@@ -257,6 +257,27 @@ TEST_CASE("peaks: a bin so bright that its rounding outweighs the noise hides no
   });
 }
 
+TEST_CASE("peaks: every method of correlation gives the same ones beside bright signals") {
+  // Methods differ only in their upper bounds, so a bound that is too low shows as another peak.
+  std::vector<Spec> specs;
+  for (const double signal : {3e2, 1e4, 1e6, 1e9}) {
+    const Spec plain = {
+        .bins = 1201, .zmax = 24, .harmonics = 1, .normalisation = photon, .signal = signal};
+    specs.push_back(plain);
+    specs.emplace_back(plain).zmax = 0;
+    specs.back().wmax = 20;
+  }
+  for_each_example(specs, [](const SearchExample& subject) {
+    const std::vector<Peak> peaks = subject.run(backend(), 1, 1.0);
+    subject.check(peaks);
+    for_each_other_backend([&](Backend& other) {
+      if (!other.info().is_host) {
+        check_identical("the peaks of two methods", peaks, subject.run(other, 1, 1.0));
+      }
+    });
+  });
+}
+
 TEST_CASE("peaks: long searches") {
   for_each_example({{.bins = 150001, .zmax = 0, .harmonics = 16},
                     {.bins = 20001, .zmax = 10, .harmonics = 32, .low_bin = 100},

@@ -41,6 +41,7 @@ struct cudaDeviceProp {
 struct cudaFuncAttributes {
   std::size_t sharedSizeBytes;
   int maxDynamicSharedSizeBytes;
+  int ptxVersion;
 };
 
 namespace emulator {

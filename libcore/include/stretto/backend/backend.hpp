@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stretto/backend/stage.hpp"
@@ -104,9 +105,16 @@ class Backend {
 
 /// How the CUDA backend correlates a spectrum with the templates.
 enum class CorrelationMethod {
-  fused,  ///< Multiply, inverse transform and power in one kernel.
-  cufft,  ///< Batched cuFFT between a multiply kernel and a power kernel.
+  fused,   ///< Multiply, inverse transform and power in one kernel.
+  cufft,   ///< Batched cuFFT between a multiply kernel and a power kernel.
+  tensor,  ///< Matrix products on tensor cores. Wide templates, and GPUs without them, use `fused`.
 };
+
+/// The method that --method calls by this name. Any other name gives the default.
+constexpr CorrelationMethod correlation_method(std::string_view name) {
+  using enum CorrelationMethod;
+  return name == "cufft" ? cufft : name == "tensor" ? tensor : fused;
+}
 
 struct CudaOptions {
   int device = 0;

@@ -7,11 +7,12 @@
 
 #include "emulator/integers.hpp"
 #include "emulator/maths.hpp"
+#include "emulator/matrices.hpp"
 #include "emulator/memory_access.hpp"
 #include "emulator/threads.hpp"
 #include "emulator/warp.hpp"
 
-// We emulate the oldest supported architecture, because its code path needs no PTX.
+// We emulate Turing, whose code paths need the least PTX.
 #define __CUDA_ARCH__ 750
 
 #define __host__

@@ -42,7 +42,7 @@ struct BarrierCount {
 /// Waits for every thread of the block that has not returned. They must wait at the same line.
 BarrierCount meet_block(bool vote, const char* file, int line);
 
-enum class WarpOperation { sync, shuffle, vote, match, reduce };
+enum class WarpOperation { sync, shuffle, vote, match, reduce, product };
 
 /// The values that a warp's lanes passed to an operation. They are valid until the caller next
 /// waits.

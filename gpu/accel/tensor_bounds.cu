@@ -1,0 +1,376 @@
+// Upper bounds on the powers, as matrix products of 16-bit floats with 32-bit sums.
+//
+// Negate every other bin of the spectrum, and call it Y. Apart from a phase, the template of +z is
+// then a + ib, and that of -z is a - ib. So the four real sums of a and b times Re Y and Im Y give
+// the powers of both. A template without jerk is also symmetric about its centre, so the two bins
+// at each distance are added first, which halves the products. With jerk, their difference meets
+// the template's odd part. The templates of whole bins have one more tap below the centre than
+// above it: this edge tap is applied apart, in floats.
+//
+// A block holds 1024 bins in shared memory, and a warp takes a tile of 32. In each product, the
+// rows are Re and Im of 8 bins, and the columns are a and b of 4 templates. A lane ends with the
+// words of one quad at four consecutive bins. The tensor cores' rate is the expected limit.
+#include <cmath>
+
+#include "accel/correlation.cuh"
+#include "accel/tensor_bounds.hpp"
+
+namespace stretto::gpu {
+namespace {
+
+using Layer = TensorBounds::Layer;
+
+constexpr int kThreads = 4 * kWarp;
+constexpr int kBlockBins = 1024;
+constexpr int kTileBins = UpperBoundStrip::kAlignment;
+constexpr int kLaneBins = 4;
+constexpr int kStepTaps = TensorBounds::kStepTaps;
+constexpr int kGroupQuads = TensorBounds::kGroupQuads;
+constexpr int kHaloBins = TensorBounds::kMaxSteps * kStepTaps;
+constexpr Index kRowBytes = kWarp * kBytes<uint4>;
+
+// Taps and sums of bins are each rounded once, by at most 2^-11, and a template's squares add up to
+// at most 1. So an amplitude errs by at most e, which is about 2^-10 times the root of the total
+// power that the template reaches. The true power is at most (1 + kSlack) times the computed one,
+// plus (1 + 1 / kSlack) e^2. In noise, that raises a peak's bound by about 1%.
+constexpr float kRelativeError = 0x1.1p-10F;
+constexpr float kSlack = 0x1p-7F;
+constexpr float kFloorPerPower = (1.0F + 1.0F / kSlack) * kRelativeError * kRelativeError;
+constexpr float kAmplitudeScale = 0x1p-6F * (1.0F + kSlack / 2.0F);
+static_assert(kAmplitudeScale * kAmplitudeScale >= (1.0F + kSlack) * kBoundScale);
+/// Scaled bins are clamped to this, so that two add up to a finite fp16. The floor that a clamped
+/// bin brings saturates every bound that it reaches.
+constexpr float kLargestPart = 32000.0F;
+static_assert(kFloorPerPower * kLargestPart * kLargestPart > 65504.0F);
+
+constexpr int max_steps(bool jerk) {
+  return jerk ? TensorBounds::kMaxJerkSteps : TensorBounds::kMaxSteps;
+}
+
+/// A warp's lanes form 8 rows of 4. In a product, the row chooses the bins or the template that a
+/// lane supplies, and the column chooses its four taps. In the result, the column chooses the quad.
+__device__ __forceinline__ int lane_row() {
+  return lane_id() / 4;
+}
+
+__device__ __forceinline__ int lane_column() {
+  return lane_id() % 4;
+}
+
+__device__ __forceinline__ unsigned pack_halves(float low, float high) {
+  const __half2 pair = __floats2half2_rn(low, high);
+  return *reinterpret_cast<const unsigned*>(&pair);
+}
+
+/// Adds the product of a 16 x 16 matrix of bins and a 16 x 8 matrix of taps, shared by the warp.
+__device__ __forceinline__ void add_product([[maybe_unused]] float4& sums,
+                                            [[maybe_unused]] uint4 bins,
+                                            [[maybe_unused]] uint2 taps) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)
+      : "r"(bins.x), "r"(bins.y), "r"(bins.z), "r"(bins.w), "r"(taps.x), "r"(taps.y));
+#elif __CUDA_ARCH__ >= 750
+  const auto add_half = [&](unsigned real, unsigned imaginary, unsigned own_taps) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
+        "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)
+        : "r"(real), "r"(imaginary), "r"(own_taps));
+  };
+  add_half(bins.x, bins.y, taps.x);
+  add_half(bins.z, bins.w, taps.y);
+#endif
+}
+
+/// One template of a z >= 0, as it applies to Y.
+class Template {
+ public:
+  __device__ Template(const BankView& bank, int z_index, int parity, int w_index)
+      : taps_(z_index <= bank.max_z_index ? as_float2(bank.taps(z_index, parity, w_index))
+                                          : nullptr),
+        z_index_(z_index),
+        parity_(parity),
+        half_width_(template_half_width(z_index, w_index)) {}
+
+  /// The factor of the sum (`sign` is 1) or the difference (-1) of the two bins at a distance.
+  __device__ float2 paired(int distance, float sign) const {
+    if (distance >= half_width_) {
+      return {};
+    }
+    // At a whole bin, the two at distance 0 are the same one.
+    const float share = distance + parity_ == 0 ? 0.25F : 0.5F;
+    return share * (tap(half_width_ + distance) + sign * tap(half_width_ - parity_ - distance));
+  }
+
+  __device__ float2 edge() const { return parity_ == 0 ? tap(0) : float2{}; }
+
+ private:
+  /// Takes out the power of i that template_bank.cpp puts into each tap.
+  __device__ float2 tap(int index) const {
+    float2 value = taps_ != nullptr ? taps_[index] : float2{};
+    const int twice_q = 2 * (half_width_ - index) - parity_;
+    for (int turns = (twice_q - z_index_) & 3; turns > 0; --turns) {
+      value = times_i(value);
+    }
+    return value;
+  }
+
+  const float2* taps_;
+  int z_index_;
+  int parity_;
+  int half_width_;
+};
+
+// One warp for each parity. It runs only when a plan is set up.
+__global__ void table_kernel(BankView bank, Layer layer, uint4* table) {
+  const int parity = blockIdx.x;
+  uint4* row = table + (layer.first_row + parity * layer.parity_rows) * kWarp + lane_id();
+  for (int group = 0; group < layer.groups; ++group) {
+    const auto member = [&](int quad, int odd) {
+      return Template(bank, 2 * (kGroupQuads * group + quad) + odd, parity, layer.w_index);
+    };
+    const float2 even_edge = member(lane_column(), 0).edge();
+    const float2 odd_edge = member(lane_column(), 1).edge();
+    *reinterpret_cast<float4*>(row) = {even_edge.x, even_edge.y, odd_edge.x, odd_edge.y};
+    row += kWarp;
+    const int parts = layer.w_index == 0 ? 1 : 2;
+    for (int item = 0; item < parts * layer.steps(group); ++item, row += kWarp) {
+      const auto two_taps = [&](int odd, int offset) {
+        const Template own = member(lane_row() / 2, odd);
+        const int distance = kStepTaps * (item / parts) + 4 * lane_column() + offset;
+        const float sign = item % parts == 0 ? 1.0F : -1.0F;
+        const float2 first = own.paired(distance, sign);
+        const float2 second = own.paired(distance + 1, sign);
+        return lane_row() % 2 == 0 ? pack_halves(first.x, second.x)
+                                   : pack_halves(first.y, second.y);
+      };
+      *row = {two_taps(0, 0), two_taps(0, 2), two_taps(1, 0), two_taps(1, 2)};
+    }
+  }
+}
+
+/// A block's part of Y, scaled, with the halo on each side.
+struct alignas(16) BlockSpectrum {
+  static constexpr int kBins = kBlockBins + 2 * kHaloBins;
+
+  float real[kBins];
+  float imaginary[kBins];
+  float power[kBins / kLaneBins];  // The total of each four bins.
+
+  /// `first_bin` is even.
+  __device__ void load(const PaddedRow& spectrum, Index first_bin) {
+    const auto clamp = [](float part) { return fmaxf(-kLargestPart, fminf(part, kLargestPart)); };
+    for (int first = kLaneBins * threadIdx.x; first < kBins; first += kLaneBins * kThreads) {
+      float sum = 0.0F;
+      unroll<kLaneBins>([&](auto i) {
+        constexpr float kScale = i.value % 2 == 0 ? kAmplitudeScale : -kAmplitudeScale;
+        const float2 scaled = kScale * spectrum[first_bin + first + i.value];
+        const float2 value{clamp(scaled.x), clamp(scaled.y)};
+        real[first + i.value] = value.x;
+        imaginary[first + i.value] = value.y;
+        sum = power_of(value, sum);
+      });
+      power[first / kLaneBins] = sum;
+    }
+  }
+};
+
+/// Eight consecutive values of shared memory, from a multiple of four.
+struct EightValues {
+  float values[8];
+
+  __device__ explicit EightValues(const float* first) {
+    unroll<2>([&](auto half) {
+      const float4 four = reinterpret_cast<const float4*>(first)[half.value];
+      values[4 * half.value] = four.x;
+      values[4 * half.value + 1] = four.y;
+      values[4 * half.value + 2] = four.z;
+      values[4 * half.value + 3] = four.w;
+    });
+  }
+};
+
+/// One lane's share of a tile. Groups come in order of width, so each step's bins are paired once,
+/// when the first group needs them.
+template <bool Jerk, int Parity>
+class Tile {
+ public:
+  __device__ Tile(const BlockSpectrum& spectrum, const Layer& layer, int first_bin)
+      : spectrum_(spectrum), layer_(layer), bin_(kHaloBins + first_bin + kLaneBins * lane_row()) {}
+
+  /// `words` is the place of the tile's first bin in quad 0.
+  __device__ void write(const uint4* table, const UpperBoundStrip& strip, std::uint32_t* words) {
+    row_ = table + (layer_.first_row + Parity * layer_.parity_rows) * kWarp + lane_id();
+    write_from<1>(0, spectrum_.power[bin_ / kLaneBins], strip, words);
+  }
+
+ private:
+  static constexpr int kParts = Jerk ? 2 : 1;
+
+  /// Writes the groups from `group` on, which have at least `Steps` steps.
+  template <int Steps>
+  __device__ void write_from(int group, float reached_power, const UpperBoundStrip& strip,
+                             std::uint32_t* words) {
+    const int groups = min(layer_.groups, (strip.quads + kGroupQuads - 1) / kGroupQuads);
+    reached_power += pair_bins<Steps - 1>();
+#pragma unroll 1
+    for (; group < groups && layer_.steps(group) == Steps; ++group) {
+      const uint4 bounds = group_bounds<Steps>(group, kFloorPerPower * reached_power);
+      row_ += (1 + kParts * Steps) * kWarp;
+      if (const int quad = kGroupQuads * group + lane_column(); quad < strip.quads) {
+        __stcs(reinterpret_cast<uint4*>(words + quad * strip.quad_stride()) + lane_row(), bounds);
+      }
+    }
+    if constexpr (Steps < max_steps(Jerk)) {
+      if (group < groups) {
+        write_from<Steps + 1>(group, reached_power, strip, words);
+      }
+    }
+  }
+
+  /// Fills pairs_ for a step. Returns the power of the bins that the step adds to the reach.
+  template <int Step>
+  __device__ float pair_bins() {
+    const int above = bin_ + kStepTaps * Step + 4 * lane_column();
+    const int below = bin_ - kStepTaps * Step - 4 * lane_column() - 4;
+    const EightValues up[] = {EightValues(spectrum_.real + above),
+                              EightValues(spectrum_.imaginary + above)};
+    const EightValues down[] = {EightValues(spectrum_.real + below),
+                                EightValues(spectrum_.imaginary + below)};
+    unroll<kParts * kLaneBins>([&](auto item) {
+      constexpr int kPart = item.value / kLaneBins;
+      constexpr int kBin = item.value % kLaneBins;
+      const auto pair = [&](int axis, int tap) {
+        const float lower = down[axis].values[4 + kBin - tap];
+        return up[axis].values[kBin + tap + Parity] + (kPart == 0 ? lower : -lower);
+      };
+      pairs_[kParts * Step + kPart][kBin] = {
+          pack_halves(pair(0, 0), pair(0, 1)), pack_halves(pair(1, 0), pair(1, 1)),
+          pack_halves(pair(0, 2), pair(0, 3)), pack_halves(pair(1, 2), pair(1, 3))};
+    });
+    float power = spectrum_.power[above / kLaneBins + 1] + spectrum_.power[below / kLaneBins];
+    power += __shfl_xor_sync(kAllLanes, power, 1);
+    return power + __shfl_xor_sync(kAllLanes, power, 2);
+  }
+
+  /// The edge tap's terms of a Re Y, b Re Y, a Im Y and b Im Y.
+  __device__ float4 edge_terms(float a, float b, int z_index, int bin) const {
+    if constexpr (Parity == 1) {
+      return {};
+    } else {
+      const int w_index = Jerk ? layer_.w_index : 0;
+      const int at = bin_ + bin - template_half_width(min(z_index, layer_.max_z_index), w_index);
+      const float2 y{spectrum_.real[at], spectrum_.imaginary[at]};
+      return {a * y.x, b * y.x, a * y.y, b * y.y};
+    }
+  }
+
+  /// The words of the lane's quad at its four bins.
+  template <int Steps>
+  __device__ uint4 group_bounds(int group, float floor) const {
+    const int z_index = 2 * (kGroupQuads * group + lane_column());
+    const float4 edges = __ldg(reinterpret_cast<const float4*>(row_));
+    float4 even[kLaneBins];
+    float4 odd[kLaneBins];
+    unroll<kLaneBins>([&](auto bin) {
+      even[bin.value] = edge_terms(edges.x, edges.y, z_index, bin.value);
+      odd[bin.value] = edge_terms(edges.z, edges.w, z_index + 1, bin.value);
+    });
+    unroll<kParts * Steps>([&](auto item) {
+      const uint4 taps = __ldg(row_ + (1 + item.value) * kWarp);
+      unroll<kLaneBins>([&](auto bin) {
+        add_product(even[bin.value], pairs_[item.value][bin.value], {taps.x, taps.y});
+        add_product(odd[bin.value], pairs_[item.value][bin.value], {taps.z, taps.w});
+      });
+    });
+    const auto both_signs = [floor](float4 sums) {
+      return encode_bounds(power_of({sums.x - sums.w, sums.z + sums.y}, floor),
+                           power_of({sums.x + sums.w, sums.z - sums.y}, floor));
+    };
+    const auto word = [&](int bin) {
+      return __byte_perm(both_signs(even[bin]), both_signs(odd[bin]), 0x7531);
+    };
+    return {word(0), word(1), word(2), word(3)};
+  }
+
+  const BlockSpectrum& spectrum_;
+  const Layer& layer_;
+  int bin_;                     // The first of the lane's bins in spectrum_.
+  const uint4* row_ = nullptr;  // The lane's place in the next group's first row of the table.
+  uint4 pairs_[kParts * max_steps(Jerk)][kLaneBins];
+};
+
+// Grid: [parity][bins].
+template <bool Jerk>
+__global__ void __launch_bounds__(kThreads)
+    bounds_kernel(PaddedRow spectrum, const __grid_constant__ Layer layer, const uint4* table,
+                  const __grid_constant__ UpperBoundStrip strip) {
+  __shared__ BlockSpectrum own;
+  const Index first = Index{blockIdx.x} * kBlockBins;
+  own.load(spectrum, strip.first_bin + first - kHaloBins);
+  __syncthreads();
+  const int bins = min(Index{kBlockBins}, strip.pitch - first);
+#pragma unroll 1
+  for (int bin = kTileBins * warp_id(); bin < bins; bin += kTileBins * (kThreads / kWarp)) {
+    std::uint32_t* words = strip.words + blockIdx.y * strip.pitch + first + bin;
+    if (blockIdx.y == 0) {
+      Tile<Jerk, 0>(own, layer, bin).write(table, strip, words);
+    } else {
+      Tile<Jerk, 1>(own, layer, bin).write(table, strip, words);
+    }
+  }
+}
+
+std::vector<Layer> plan_layers(int max_z_index, int max_w_index) {
+  std::vector<Layer> layers;
+  Index rows = 0;
+  for (int w_index = -max_w_index; w_index <= max_w_index; ++w_index) {
+    Layer layer{.w_index = w_index, .max_z_index = max_z_index, .first_row = rows};
+    while (kGroupQuads * layer.groups < quads_for(max_z_index) &&
+           layer.steps(layer.groups) <= max_steps(w_index != 0)) {
+      layer.parity_rows += layer.rows(layer.groups++);
+    }
+    rows += 2 * layer.parity_rows;
+    layers.push_back(layer);
+  }
+  return layers;
+}
+
+}  // namespace
+
+bool TensorBounds::is_available(const Device& device) {
+  device.select();
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, bounds_kernel<false>), "load a kernel");
+  return attributes.ptxVersion >= 75;
+}
+
+Index TensorBounds::bytes(int max_z_index, int max_w_index) {
+  const Layer last = plan_layers(max_z_index, max_w_index).back();
+  return (last.first_row + 2 * last.parity_rows) * kRowBytes;
+}
+
+TensorBounds::TensorBounds(const Stream& stream, const DeviceBank& bank)
+    : stream_(stream),
+      layers_(plan_layers(bank.max_z_index(), bank.max_w_index())),
+      table_(stream.array<std::byte>(bytes(bank.max_z_index(), bank.max_w_index()))) {
+  for (const Layer& layer : layers_) {
+    launch(stream, table_kernel, 2, kWarp, bank.view(), layer,
+           reinterpret_cast<uint4*>(table_.data()));
+  }
+  stream.finish("prepare the templates");
+}
+
+int TensorBounds::write(DeviceRows<const Complex> spectrum, int w_index,
+                        const UpperBoundStrip& strip) const {
+  const Layer& layer = layers_[w_index + std::ssize(layers_) / 2];
+  if (layer.groups > 0) {
+    launch(stream_, w_index == 0 ? bounds_kernel<false> : bounds_kernel<true>,
+           dim3(blocks_for(strip.pitch, kBlockBins), 2), kThreads, PaddedRow(spectrum), layer,
+           reinterpret_cast<const uint4*>(table_.data()), strip);
+  }
+  return std::min(strip.quads, kGroupQuads * layer.groups);
+}
+
+}  // namespace stretto::gpu
