@@ -98,6 +98,7 @@ void run(Tool& tool) {
   Options options;
   declare_options(tool.command_line(), options);
   Compute compute(tool);
+  compute.declare_correlation();
   tool.parse();
   if (options.describe) {
     return tool.console().print(describe_workloads());
@@ -129,6 +130,7 @@ void run(Tool& tool) {
               .cpu = cpu ? Resources{*cpu, step_times, chosen.threads, available_memory_bytes() / 2}
                          : chosen,
               .device = compute.device(),
+              .method = compute.method(),
               .shrink = options.shrink,
               .runs = options.runs,
               .scratch = options.scratch,

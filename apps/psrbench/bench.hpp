@@ -1,6 +1,7 @@
 // The settings that every workload receives, and the timing loop.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -29,6 +30,7 @@ struct Bench {
   std::optional<Resources> cufft;  ///< The same GPU with --method cufft; empty without a GPU.
   Resources cpu;
   int device = 0;
+  std::string method;  ///< As --method names it.
   Index shrink = 1;
   int runs = 5;
   double min_time_s = kEnergyTime_s;
@@ -45,6 +47,9 @@ struct Bench {
   std::vector<int> thread_counts() const {
     return cpu.threads > 1 ? std::vector{1, cpu.threads} : std::vector{1};
   }
+
+  /// A whole process runs long enough to be timed well in a few runs.
+  int process_runs() const { return std::min(runs, 3); }
 
   bool has_gpu() const { return cufft.has_value(); }
 

@@ -22,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kLog = "command.log";
+constexpr const char* kOutput = "command.out";
 
 pid_t start(const Command& command, const Path& folder) {
   std::vector<std::string> words = {fs::absolute(command.program)};
@@ -33,7 +34,8 @@ pid_t start(const Command& command, const Path& folder) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, kOutput, O_WRONLY | O_CREAT | O_TRUNC,
+                                   0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, kLog, O_WRONLY | O_CREAT | O_TRUNC,
                                    0600);
   // psrbench blocks the signals that it handles. Unblock them so that Ctrl-C reaches the child.
@@ -94,12 +96,18 @@ Measurement ScratchDirectory::time(const Command& command, int runs) const {
     }
     measurement.seconds.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count());
+    measurement.disk_bytes = std::max<Index>(measurement.disk_bytes, usage.ru_inblock * 512);
     if (const Index bytes = usage.ru_maxrss * 1024; bytes > inherited_bytes) {
       measurement.peak_bytes = std::max(measurement.peak_bytes, bytes);
     }
   }
   std::sort(measurement.seconds.begin(), measurement.seconds.end());
   return measurement;
+}
+
+std::string ScratchDirectory::output_of(const Command& command) const {
+  run(command);
+  return read_text(folder_ / kOutput, kGibibyte);
 }
 
 }  // namespace stretto

@@ -32,6 +32,8 @@ class ScratchDirectory {
   /// its stderr.
   Measurement time(const Command& command, int runs) const;
   void run(const Command& command) const { time(command, 1); }
+  /// Runs the command, and returns its standard output.
+  std::string output_of(const Command& command) const;
 
  private:
   Path folder_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "psrbench/batch_cases.hpp"
+#include "psrbench/beam_cases.hpp"
 #include "psrbench/dedispersion_cases.hpp"
 #include "psrbench/search_cases.hpp"
 #include "psrbench/tool_cases.hpp"
@@ -17,6 +18,11 @@ Workload one_row(const char* name, const char* summary,
     bench.report(prepare(bench)(uses_cufft ? *bench.cufft : bench.chosen));
   };
   return {name, "main", summary, uses_cufft, run, prepare, uses_cufft};
+}
+
+Workload survey_beam(const Survey& survey) {
+  return {survey.name, "surveys", survey.summary, false,
+          [&survey](const Bench& bench) { search_survey_beam(bench, survey); }};
 }
 
 // The cases outside the main group are a quarter as long, which does not change their throughput.
@@ -226,6 +232,10 @@ const std::vector<Workload>& all_workloads() {
       {"accel-files", "main", "accelsearch on 64 spectra of accel in files: the time for each",
        false, search_many_files},
       {"accel-process", "main", "accelsearch on one, from start to exit", false, search_one_file},
+      survey_beam(kSurveys[0]),
+      survey_beam(kSurveys[1]),
+      survey_beam(kSurveys[2]),
+      survey_beam(kSurveys[3]),
       {"beam", "beam",
        "psrsearch of 537 s, 4096 channels and 4500 DMs at zmax 96, from start to exit", false,
        search_whole_beam},

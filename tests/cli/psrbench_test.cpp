@@ -45,6 +45,15 @@ TEST_CASE("psrbench: a beam's binaries are found, and its time is given by stage
   CHECK(folder.names().empty());
 }
 
+TEST_CASE("psrbench: a survey's beam gives its pulsars among interference, and an estimate") {
+  const ScratchFolder folder;
+  const Outcome outcome =
+      run_ok(folder, {"psrbench", "cluster", "--shrink", "1024", "--runs", "1", "--scratch", "."});
+  CHECK(contains(outcome.out, "\ncluster "));
+  CHECK(contains(outcome.out, "estimate"));
+  CHECK(folder.names().empty());
+}
+
 TEST_CASE("psrbench: a program that does not find the pulsar gets no time") {
   const ScratchFolder folder;
   std::filesystem::create_directory(folder / "peer");
