@@ -198,7 +198,12 @@ SourceLines::SourceLines(const Candidate& source)
   fundamental_ = {fundamental_.freq_hz / weights, fundamental_.fdot_hz_s / weights,
                   fundamental_.freq_error_hz / weights};
   if (source.evidence) {
-    powers_ = source.evidence->harmonic_powers;
+    // A harmonic that lies on a tone, or on a stronger source's, was subtracted with it.
+    const std::vector<double>& measured = source.evidence->harmonic_powers;
+    powers_ = measured;
+    for (std::size_t i = 1; i + 1 < measured.size(); ++i) {
+      powers_[i] = std::max(measured[i], std::min(measured[i - 1], measured[i + 1]));
+    }
   }
   highest_power_ = std::ranges::max(powers_);
 }

@@ -15,7 +15,7 @@ namespace stretto {
 namespace {
 
 constexpr double kTwoPi = 2.0 * std::numbers::pi;
-constexpr double kChanceOfScattering = 0.25;
+constexpr double kChanceOfScattering = 0.5;
 constexpr int kScatteringTimes = 16;
 
 /// The DM that delays the lowest subband by a turn more than the highest.
