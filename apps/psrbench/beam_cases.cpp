@@ -65,11 +65,13 @@ class BeamFile {
       check();
       all.seconds.push_back(one.median_s());
       all.peak_bytes = std::max(all.peak_bytes, one.peak_bytes);
+      all.read_bytes = std::max(all.read_bytes, one.read_bytes);
       all.disk_bytes = std::max(all.disk_bytes, one.disk_bytes);
       add_passes(one.median_s(), all);
     }
     std::ranges::sort(all.seconds);
     all.figures.push_back({"times_real_time", recipe_.duration_s() / all.median_s()});
+    all.figures.push_back({"reads_of_file", times_file_size(all.read_bytes)});
     return all;
   }
 
@@ -82,8 +84,7 @@ class BeamFile {
       return {};
     }
     Measurement measurement = time(options, 1);
-    const double reads =
-        static_cast<double>(measurement.disk_bytes) / static_cast<double>(file.size());
+    const double reads = times_file_size(measurement.disk_bytes);
     measurement.figures.push_back({"disk_reads_of_file", reads});
     return reads > 0.5 ? std::optional(measurement) : std::nullopt;
   }
@@ -97,6 +98,11 @@ class BeamFile {
   }
 
  private:
+  double times_file_size(Index bytes) const {
+    return static_cast<double>(bytes) /
+           static_cast<double>(std::filesystem::file_size(directory_ / recipe_.file));
+  }
+
   Command command(const Words& options) const {
     return our_tool("psrsearch",
                     search_backend_options(bench_, bench_.chosen, bench_.chosen.threads) + options +
@@ -257,9 +263,9 @@ void search_survey_beam(const Bench& bench, const Survey& survey) {
               Words(std::istream_iterator<std::string>(format), {}) + interference(survey, samples),
               sweep_s_per_dm(survey.low_mhz, survey.high_mhz), 2});
   const Words options =
-      survey.is_cluster
-          ? Words{"-lodm", to_string(kClusterDm - 2.5), "-dmstep", "0.05", "-numdms", "100"}
-          : Words{};
+      Words{"--pulses"} + (survey.is_cluster ? Words{"-lodm", to_string(kClusterDm - 2.5),
+                                                     "-dmstep", "0.05", "-numdms", "100"}
+                                             : Words{});
   const double estimate_s = file.estimate_s(options);
   Measurement cached = file.time(options, bench.process_runs());
   cached.figures.push_back({"estimate_over_time", estimate_s / cached.median_s()});

@@ -62,6 +62,16 @@ Index reset_peak_memory() {
   return read_proc_bytes("/proc/self/status", "VmHWM:").value_or(0);
 }
 
+/// Waits for a child to end, and leaves it to be reaped. Returns 0 if the kernel does not count.
+Index wait_for_bytes_read(pid_t id) {
+  siginfo_t ending{};
+  ::waitid(P_PID, id, &ending, WEXITED | WNOWAIT);
+  std::string label;
+  Index bytes = 0;
+  std::ifstream(fmt::format("/proc/{}/io", id)) >> label >> bytes;
+  return bytes;
+}
+
 }  // namespace
 
 Command our_tool(const std::string& name, std::vector<std::string> arguments) {
@@ -86,9 +96,11 @@ Measurement ScratchDirectory::time(const Command& command, int runs) const {
   for (int run = 0; run < runs; ++run) {
     const Index inherited_bytes = reset_peak_memory() + kMebibyte;
     const auto begun = std::chrono::steady_clock::now();
+    const pid_t id = start(command, folder_);
+    measurement.read_bytes = std::max(measurement.read_bytes, wait_for_bytes_read(id));
     int status = 0;
     rusage usage{};
-    if (::wait4(start(command, folder_), &status, 0, &usage) < 0 || status != 0) {
+    if (::wait4(id, &status, 0, &usage) < 0 || status != 0) {
       const std::string log = read_text(folder_ / kLog, kGibibyte);
       const std::vector<std::string_view> lines = split_lines(trim(log));
       throw InputError(command.program,

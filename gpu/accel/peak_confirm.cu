@@ -1,9 +1,9 @@
 // Finds the exact best point of each flagged peak window.
 //
-// A block loops over flagged windows. By direct sums over the spectrum, it computes the power at
-// the point with the highest bound, and then at every point whose bound reaches the best power so
-// far. So the result does not depend on segments or tiles. One warp computes each direct sum, and
-// is limited by cache latency.
+// A warp loops over flagged windows, and visits only the half bins and runs that the screen names.
+// By direct sums over the spectrum, it computes the power at the point with the highest bound, and
+// then at every point whose bound reaches the best power so far. So the result does not depend on
+// segments or tiles. Cache latency limits the speed.
 #include <cmath>
 
 #include "accel/correlation.cuh"
@@ -13,9 +13,9 @@
 namespace stretto::gpu {
 namespace {
 
-constexpr int kWarps = 8;
+constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarp;
-constexpr int kBlocksPerMultiprocessor = 6;
+constexpr int kBlocksPerMultiprocessor = 12;
 /// Inflates a bound to cover kErrorSlack, one fp16 ulp, and the rounding error of the direct sums.
 constexpr float kBoundMargin = 1.0F + 2.0F * kErrorSlack;
 /// Covers the rounding of a bound from which its terms are taken one by one.
@@ -35,15 +35,34 @@ class WindowPoints {
  public:
   __device__ WindowPoints(const ConfirmWork& work, FlaggedWindow flagged)
       : work_(work),
+        flagged_(flagged),
         level_(flagged.level),
         first_half_bin_((work.batch.windows.begin + flagged.window) * kPeakWindowHalfBins),
         rows_(2 * work.bank.max_z_index + 1) {}
 
-  __device__ int count() const { return kPeakWindowHalfBins * rows_; }
-  /// Maps a thread's item to a point. Adjacent threads get adjacent half bins, so loads coalesce.
-  __device__ int point_at(int item) const {
-    return item % kPeakWindowHalfBins * rows_ + item / kPeakWindowHalfBins;
+  /// Calls body(point, its bound) on all lanes together, until each flagged point has had a lane.
+  /// A lane with no point gets a bound of 0.
+  template <class Body>
+  __device__ void for_each_flagged(const Body& body) const {
+    const int max_z_index = work_.bank.max_z_index;
+    const int length = run_length(work_.tile.harmonics, quads_for(max_z_index) == 1);
+    // Adjacent lanes get adjacent half bins, so that their loads coalesce.
+    const int first_column = __ffs(flagged_.half_bins) - 1;
+    const int columns = 32 - __clz(flagged_.half_bins) - first_column;
+    for (int run = 0; run * length <= max_z_index; ++run) {
+      const int rows = min(length, max_z_index + 1 - run * length);
+      const int items = (flagged_.runs >> run % 32 & 1) != 0 ? 2 * rows * columns : 0;
+      for (int first = 0; first < items; first += kWarp) {
+        const int item = first + lane_id();
+        const int row = run * length + item / columns / 2;
+        const bool is_negative = item / columns % 2 != 0;
+        const int point =
+            (first_column + item % columns) * rows_ + max_z_index + (is_negative ? -row : row);
+        body(point, item < items && !(is_negative && row == 0) ? bound(point) : 0.0F);
+      }
+    }
   }
+
   __device__ Peak peak(ArgmaxKey best) const {
     return {half_bin(key_point(best)), z_index(key_point(best)), 1 << level_, key_power(best),
             work_.w_index};
@@ -114,33 +133,25 @@ class WindowPoints {
   }
 
   const ConfirmWork& work_;
+  FlaggedWindow flagged_;
   int level_;
   Index first_half_bin_;
   int rows_;
 };
 
-__device__ ArgmaxKey block_best(ArgmaxKey own) {
-  return block_reduce(own, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
-}
-
 /// Returns the best point. If none exceeds `threshold`, nor does the power in the returned key.
 __device__ ArgmaxKey find_best(const WindowPoints& points, float threshold) {
   ArgmaxKey likeliest = 0;
-  for (int item = threadIdx.x; item < points.count(); item += kThreads) {
-    likeliest =
-        max(likeliest, make_key(points.bound(points.point_at(item)), points.point_at(item)));
-  }
-  likeliest = block_best(likeliest);
+  points.for_each_flagged(
+      [&](int point, float bound) { likeliest = max(likeliest, make_key(bound, point)); });
+  likeliest = warp_reduce(likeliest, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
   if (key_power(likeliest) <= threshold) {
     return 0;
   }
 
   ArgmaxKey best = points.exact(key_point(likeliest), key_power(likeliest), threshold);
-  for (int first = warp_id() * kWarp; first < points.count(); first += kThreads) {
-    const int item = first + lane_id();
-    const int point = points.point_at(item);
-    float bound =
-        item < points.count() && point != key_point(likeliest) ? points.bound(point) : 0.0F;
+  points.for_each_flagged([&](int point, float bound) {
+    bound = point == key_point(likeliest) ? 0.0F : bound;
     while (const unsigned rivals =
                __ballot_sync(kAllLanes, bound > threshold && bound >= key_power(best))) {
       const int lane = __ffs(rivals) - 1;
@@ -149,19 +160,19 @@ __device__ ArgmaxKey find_best(const WindowPoints& points, float threshold) {
                                     fmaxf(threshold, key_power(best))));
       bound = lane_id() == lane ? 0.0F : bound;
     }
-  }
-  return block_best(best);
+  });
+  return best;
 }
 
 __global__ void __launch_bounds__(kThreads)
     confirm_kernel(const __grid_constant__ ConfirmWork work) {
   const PeakBatch& batch = work.batch;
-  for (Index i = blockIdx.x; i < batch.counts->flagged; i += gridDim.x) {
+  for (Index i = global_thread() / kWarp; i < batch.counts->flagged; i += gridDim.x * kWarps) {
     const FlaggedWindow flagged = batch.flagged[i];
     const WindowPoints points(work, flagged);
     const float threshold = batch.thresholds[flagged.level];
     const ArgmaxKey best = find_best(points, threshold);
-    if (threadIdx.x == 0 && key_power(best) > threshold) {
+    if (lane_id() == 0 && key_power(best) > threshold) {
       batch.peaks[atomicAdd(&batch.counts->peaks, 1U)] = points.peak(best);
     }
   }
@@ -173,7 +184,7 @@ void confirm_peaks(const Stream& stream, const UpperBoundTile& tile, const PeakB
                    const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
                    int w_index) {
   const Index blocks = std::min<Index>(kBlocksPerMultiprocessor * stream.device().multiprocessors(),
-                                       batch.windows.size() * kMaxHarmonicLevels);
+                                       ceil_div(batch.windows.size() * kMaxHarmonicLevels, kWarps));
   launch(stream, confirm_kernel, blocks, kThreads,
          ConfirmWork{tile, batch, bank, PaddedRow(normalised), half_bins, w_index});
 }

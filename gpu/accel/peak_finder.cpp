@@ -139,11 +139,10 @@ class CudaPeakFinder : public PeakFinder {
     stream_.zero(counts_);
     screen_windows(stream_, bounds, batch);
     confirm_peaks(stream_, bounds, batch, bank_.view(), normalised, plan_.half_bins, w_index);
-    stream_.finish("search a spectrum");
 
     PeakCounts counts{};
     stream_.copy(counts_.data(), &counts, kBytes<PeakCounts>);
-    stream_.finish("download peaks");
+    stream_.finish("search a spectrum");
     std::vector<Peak> peaks(counts.peaks);
     if (counts.peaks > 0) {
       stream_.copy(peaks_.data(), peaks.data(), counts.peaks * kBytes<Peak>);

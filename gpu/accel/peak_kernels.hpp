@@ -7,10 +7,19 @@
 
 namespace stretto::gpu {
 
-/// A peak window and a harmonic level at which a sum of upper bounds passes the threshold.
+/// The screen sums this many values of |z_index| at a time, called a run. It is a multiple of twice
+/// the harmonics, so that every harmonic's run starts on a word, or else it covers the whole bank.
+constexpr int run_length(int harmonics, bool one_quad) {
+  return one_quad ? 2 : harmonics < 8 ? 16 : 2 * harmonics;
+}
+
+/// A peak window and a harmonic level at which a sum of upper bounds passes the threshold. Every
+/// point that passes lies at one of its half bins, and in one of its runs.
 struct FlaggedWindow {
-  std::uint32_t window;  ///< Counted from the first of the batch.
-  std::uint32_t level;
+  std::uint32_t window;     ///< Counted from the first of the batch.
+  std::uint32_t runs;       ///< Bit i stands for runs i, i + 32, ...
+  std::uint16_t half_bins;  ///< A bit for each.
+  std::uint16_t level;
 };
 
 struct PeakCounts {

@@ -1,9 +1,8 @@
 // Harmonic sums over the plane of bounds.
 //
 // A thread takes one half bin and loops over |z| in runs, with +z and -z in the two halves of a
-// half2. The run length makes every harmonic's run start on a word boundary, so the mapping from
-// bounds to sums is known at compile time, and each bound is loaded once per run. The kernel is
-// memory-bound: harmonic k of h reads (k / h)^2 of the plane.
+// half2. The mapping from a run's bounds to its sums is known at compile time, and each bound is
+// loaded once per run. The kernel is memory-bound: harmonic k of h reads (k / h)^2 of the plane.
 #include <cuda_fp16.h>
 
 #include "accel/peak_kernels.hpp"
@@ -45,7 +44,24 @@ __device__ __forceinline__ void add_harmonic(const UpperBoundTile& tile, Index h
   });
 }
 
-/// Run, the number of |z| values in a run, is a multiple of 2^Levels or covers the whole bank.
+/// Lists each window of the warp in which some lane has runs that passed. All lanes must call it.
+__device__ __forceinline__ void flag_window(const PeakBatch& batch, int level, unsigned runs) {
+  const unsigned lanes = __ballot_sync(kAllLanes, runs != 0);
+  if (lanes == 0) {
+    return;
+  }
+  for (int distance = 1; distance < kPeakWindowHalfBins; distance *= 2) {
+    runs |= __shfl_xor_sync(kAllLanes, runs, distance);
+  }
+  const Index window = global_thread() / kPeakWindowHalfBins;
+  if (lane_id() % kPeakWindowHalfBins == 0 && runs != 0 && window < batch.windows.size()) {
+    static_assert(kPeakWindowHalfBins == 16, "the cast keeps this window's lanes");
+    batch.flagged[atomicAdd(&batch.counts->flagged, 1U)] = {
+        static_cast<std::uint32_t>(window), runs, static_cast<std::uint16_t>(lanes >> lane_id()),
+        static_cast<std::uint16_t>(level)};
+  }
+}
+
 template <int Levels, int Run>
 __global__ void __launch_bounds__(kThreads)
     screen_kernel(const __grid_constant__ UpperBoundTile tile,
@@ -56,8 +72,7 @@ __global__ void __launch_bounds__(kThreads)
       batch.windows.begin * kPeakWindowHalfBins + min(global_thread(), points - 1);
   __builtin_assume(half_bin >= 0);
 
-  __half2 highest[Levels];
-  unroll<Levels>([&](auto level) { highest[level.value] = __float2half2_rn(0.0F); });
+  unsigned passed_runs[Levels] = {};
 #pragma unroll 1
   for (int run = 0; run * (Run / 2) < tile.strips[kHarmonics - 1].quads; ++run) {
     __half2 sums[Run];
@@ -67,23 +82,15 @@ __global__ void __launch_bounds__(kThreads)
         add_harmonic<kHarmonics, (2 * odd.value + 1) * (kHarmonics / kSummed)>(tile, half_bin, run,
                                                                                sums);
       });
-      unroll<Run>(
-          [&](auto j) { highest[level.value] = __hmax2(highest[level.value], sums[j.value]); });
+      __half2 highest = sums[0];
+      unroll<Run - 1>([&](auto j) { highest = __hmax2(highest, sums[j.value + 1]); });
+      if (fmaxf(__low2float(highest), __high2float(highest)) >=
+          batch.thresholds[level.value] * (kThresholdMargin * kBoundScale)) {
+        passed_runs[level.value] |= 1U << run % 32;
+      }
     });
   }
-
-  unroll<Levels>([&](auto level) {
-    const float bound =
-        fmaxf(__low2float(highest[level.value]), __high2float(highest[level.value]));
-    const unsigned passed = __ballot_sync(
-        kAllLanes, bound >= batch.thresholds[level.value] * (kThresholdMargin * kBoundScale));
-    const unsigned in_window = passed >> lane_id() & ((1U << kPeakWindowHalfBins) - 1);
-    if (lane_id() % kPeakWindowHalfBins == 0 && in_window != 0 && global_thread() < points) {
-      batch.flagged[atomicAdd(&batch.counts->flagged, 1U)] = {
-          static_cast<std::uint32_t>(global_thread() / kPeakWindowHalfBins),
-          static_cast<std::uint32_t>(level.value)};
-    }
-  });
+  unroll<Levels>([&](auto level) { flag_window(batch, level.value, passed_runs[level.value]); });
 }
 
 template <int Levels = 1>
@@ -91,10 +98,10 @@ void launch_screen(const Stream& stream, const UpperBoundTile& tile, const PeakB
   constexpr int kHarmonics = 1 << (Levels - 1);
   if (tile.harmonics == kHarmonics) {
     const bool one_quad = tile.strips[kHarmonics - 1].quads == 1;
-    launch(
-        stream,
-        one_quad ? screen_kernel<Levels, 2> : screen_kernel<Levels, std::max(16, 2 * kHarmonics)>,
-        blocks_for(batch.windows.size() * kPeakWindowHalfBins, kThreads), kThreads, tile, batch);
+    launch(stream,
+           one_quad ? screen_kernel<Levels, run_length(kHarmonics, true)>
+                    : screen_kernel<Levels, run_length(kHarmonics, false)>,
+           blocks_for(batch.windows.size() * kPeakWindowHalfBins, kThreads), kThreads, tile, batch);
   } else if constexpr (Levels < kMaxHarmonicLevels) {
     launch_screen<Levels + 1>(stream, tile, batch);
   }

@@ -49,6 +49,12 @@ Device::Device(const CudaOptions& options) : options_(options) {
   if (10 * properties.major + properties.minor < kOldestCapability) {
     throw DeviceError(name_ + " is older than compute capability 7.0");
   }
+  if (options_.method == CorrelationMethod::automatic) {
+    // Data-centre GPUs from the A100 on. The others have a quarter of their tensor rate per float.
+    const bool has_fast_tensors =
+        properties.major >= 8 && properties.major < 12 && properties.minor == 0;
+    options_.method = has_fast_tensors ? CorrelationMethod::tensor : CorrelationMethod::fused;
+  }
   select();
 }
 

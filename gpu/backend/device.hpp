@@ -36,6 +36,7 @@ class Device {
   void select() const;
 
   const std::string& name() const { return name_; }
+  /// Never `automatic`.
   CorrelationMethod method() const { return options_.method; }
   int multiprocessors() const { return multiprocessors_; }
   /// The maximum shared memory per block, with opt-in.
@@ -59,8 +60,8 @@ class Device {
   int multiprocessors_ = 0;
   Index shared_bytes_ = 0;
   TuningParams params_;
-  MemoryPool memory_{cudaMalloc, cudaFree, "on the GPU"};
-  MemoryPool pinned_{cudaMallocHost, cudaFreeHost, "of pinned memory"};
+  MemoryPool memory_{cudaMalloc, cudaFree, MemoryPool::Reuse::exact, "on the GPU"};
+  MemoryPool pinned_{cudaMallocHost, cudaFreeHost, MemoryPool::Reuse::loose, "of pinned memory"};
 };
 
 }  // namespace stretto::gpu

@@ -12,10 +12,14 @@ namespace stretto::gpu {
 Allocation MemoryPool::allocate(Index bytes) {
   const std::lock_guard lock(mutex_);
   void* memory = nullptr;
-  if (const auto kept = kept_.find(bytes); kept != kept_.end()) {
+  if (const auto kept = kept_.lower_bound(bytes);
+      kept != kept_.end() && kept->first <= (reuse_ == Reuse::loose ? 2 * bytes : bytes)) {
+    bytes = kept->first;
     memory = kept_.extract(kept).mapped();
   } else {
-    release_kept();
+    if (reuse_ == Reuse::exact) {
+      release_kept();
+    }
     const std::string action =
         "allocate " + std::to_string(ceil_div(bytes, kMebibyte)) + " MiB " + place_;
     check(acquire_(&memory, std::max<Index>(bytes, 1)), action.c_str());

@@ -73,13 +73,13 @@ Compute::Compute(Tool& tool) : tool_(tool) {
 
 void Compute::declare_method() {
   tool_.command_line().section("Computing");
-  tool_.command_line().choice("method", method_, {"fused", "cufft", "tensor", "resample"},
+  tool_.command_line().choice("method", method_, {"auto", "fused", "cufft", "tensor", "resample"},
                               "How the GPU correlates; or resample the series, on any backend");
 }
 
 void Compute::declare_correlation() {
   tool_.command_line().section("Computing");
-  tool_.command_line().choice("method", method_, {"fused", "cufft", "tensor"},
+  tool_.command_line().choice("method", method_, {"auto", "fused", "cufft", "tensor"},
                               "How the GPU correlates");
 }
 

@@ -62,7 +62,7 @@ class Compute : OptionGroup {
 
   Tool& tool_;
   std::string backend_name_ = "auto";
-  std::string method_ = "fused";
+  std::string method_ = "auto";
   int device_ = 0;
   std::vector<int> listed_devices_;
   int threads_ = 1;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <deque>
 #include <mutex>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "library/beam/identity.hpp"
 #include "library/beam/results.hpp"
 #include "library/beam/search_directory.hpp"
+#include "stretto/backend/raw_cache.hpp"
 #include "stretto/beam/beam_schedule.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/candidates/accel_files.hpp"
@@ -33,6 +35,9 @@ class BeamRun {
     timer_.time("plan", [&] {
       schedule_beam(machine_.devices, beam_.plan(), std::array{beam_.own_trials()});
     });
+    if (keeps_raw_data(main_during_passes(), beam_.plan(), beam_.raw().shape())) {
+      cache_.emplace(machine_.main, beam_.raw());
+    }
     const std::vector<Method> steps = identify_search(beam_, config_.overrides);
     SearchDirectory directory(config_.directory, steps, machine_.provenance, config_.merges);
     if (directory.has_other_methods()) {
@@ -68,6 +73,28 @@ class BeamRun {
   }
 
  private:
+  const Resources& main() const { return cache_ ? cache_->resources() : machine_.main; }
+
+  /// The main backend, with the memory that it has while the passes run.
+  Resources main_during_passes() const {
+    Resources resources = machine_.main;
+    resources.memory_bytes =
+        std::min(resources.memory_bytes, machine_.devices.front().memory_bytes);
+    return resources;
+  }
+
+  /// The main backend goes on with its own cache. Any other device gets one in `caches`.
+  Resources with_cache(Resources device, std::deque<RawCache>& caches) {
+    if (&device.backend != &machine_.main.backend) {
+      return keeps_raw_data(device, beam_.plan(), beam_.raw().shape())
+                 ? caches.emplace_back(device, beam_.raw()).resources()
+                 : device;
+    }
+    device.memory_bytes -= machine_.main.memory_bytes - main().memory_bytes;
+    device.raw_cache = main().raw_cache;
+    return device;
+  }
+
   Range all_trials() const { return {0, beam_.plan().trials()}; }
 
   std::optional<BeamResult> publish(Beam& beam, std::vector<PassResult> passes,
@@ -78,7 +105,8 @@ class BeamRun {
     PassResult found = join_passes(std::move(passes));
     beam.keep_searches_of(found);
     const Path mask_plot = beam.mask_recipe() ? beam_mask_path(directory.path(), ".png") : Path();
-    return write_results({config_, machine_, messages_, beam}, std::move(found), mask_plot, timer_);
+    const Machine machine{main(), {}, machine_.provenance};
+    return write_results({config_, machine, messages_, beam}, std::move(found), mask_plot, timer_);
   }
 
   /// The passes of a search that another release finished, or none. It gives `beam` that search's
@@ -110,7 +138,7 @@ class BeamRun {
     if (config_.merges && !is_present(directory.path() / kMaskFolder)) {
       throw InputError(directory.path(), "cannot be merged: no shard has even made the mask");
     }
-    ensure_mask(beam_, directory.path(), machine_.main, messages_);
+    ensure_mask(beam_, directory.path(), main(), messages_);
     beam_.use_mask(beam_mask_path(directory.path(), ".mask"), messages_.warn);
   }
 
@@ -122,8 +150,7 @@ class BeamRun {
     }
     if (beam_.cleaning().is_full) {
       timer_.time("find interference", [&] {
-        beam_.use_interference(
-            ensure_interference(beam_, directory, machine_.main, messages_.warn));
+        beam_.use_interference(ensure_interference(beam_, directory, main(), messages_.warn));
       });
     }
     const std::string mask = cleaning_digest(beam_.cleaning());
@@ -143,7 +170,12 @@ class BeamRun {
     }
     std::once_flag first;  // Every pass is cleaned alike.
     std::mutex mutex;
-    search_beam(machine_.devices, beam_.plan(), missing, beam_.raw(), [&](PassResult pass) {
+    std::deque<RawCache> caches;
+    std::vector<Resources> devices;
+    for (const Resources& device : machine_.devices) {
+      devices.push_back(with_cache(device, caches));
+    }
+    search_beam(devices, beam_.plan(), missing, beam_.raw(), [&](PassResult pass) {
       directory.save(pass, mask);
       std::call_once(first, [&] { report_removed(pass.removed, messages_); });
       if (!config_.shard) {
@@ -174,6 +206,7 @@ class BeamRun {
   const Messages& messages_;
   Monitor timer_;  // The steps of this run, for the report.
   Beam beam_;
+  std::optional<RawCache> cache_;  // On the main backend.
 };
 
 }  // namespace

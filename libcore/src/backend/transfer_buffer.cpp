@@ -8,18 +8,24 @@
 namespace stretto {
 
 TransferBuffer::TransferBuffer(const Resources& resources, Worker& worker, Index bytes)
-    : worker_(worker), monitor_(resources.monitor), bytes_(round_up(bytes, kBytes<Complex>)) {
-  if (!resources.backend.info().is_host) {
-    memory_ = monitor_.time("prepare", [&] { return worker.allocate_pinned(bytes_); });
+    : worker_(worker),
+      monitor_(resources.monitor),
+      bytes_(round_up(bytes, kBytes<Complex>)),
+      is_host_(resources.backend.info().is_host) {}
+
+std::byte* TransferBuffer::pinned() {
+  if (!memory_) {
+    memory_ = monitor_.time("prepare", [&] { return worker_.allocate_pinned(bytes_); });
   }
+  return memory_.get();
 }
 
 void TransferBuffer::read(DeviceRows<std::byte> row, const Reader& reader) {
   for (Index first = 0; first < row.columns(); first += bytes_) {
     const auto piece = row.take_columns({first, std::min(first + bytes_, row.columns())});
-    const std::span<std::byte> host(memory_ ? memory_.get() : piece.data(), piece.columns());
+    const std::span<std::byte> host(is_host_ ? piece.data() : pinned(), piece.columns());
     monitor_.time("read", [&] { reader(first, host); });
-    if (memory_) {
+    if (!is_host_) {
       monitor_.time("upload", [&] { upload(worker_, one_row(host), piece); });
     }
   }
@@ -38,11 +44,11 @@ void TransferBuffer::write(DeviceRows<const float> rows, const Writer& writer, i
       const auto piece = rows.take_rows({top, std::min(top + height, rows.rows())})
                              .take_columns({left, std::min(left + width, rows.columns())});
       HostRows<const float> host(piece.data(), piece.rows(), piece.columns(), piece.stride());
-      if (memory_) {
-        const HostRows<float> pinned(reinterpret_cast<float*>(memory_.get()), piece.rows(),
+      if (!is_host_) {
+        const HostRows<float> staged(reinterpret_cast<float*>(pinned()), piece.rows(),
                                      piece.columns());
-        monitor_.time("download", [&] { download(worker_, piece, pinned); });
-        host = pinned;
+        monitor_.time("download", [&] { download(worker_, piece, staged); });
+        host = staged;
       }
       monitor_.time("write", [&] {
         parallel_for(host.rows(), threads, [&](Index row) { writer(top + row, left, host[row]); });

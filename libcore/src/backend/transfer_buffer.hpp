@@ -28,10 +28,13 @@ class TransferBuffer {
   void write(DeviceRows<const float> rows, const Writer& writer, int threads = 1);
 
  private:
+  std::byte* pinned();
+
   Worker& worker_;
   Monitor& monitor_;
   Index bytes_;
-  Allocation memory_;  // Null on the CPU backend.
+  bool is_host_;
+  Allocation memory_;  // Null until a transfer needs it.
 };
 
 }  // namespace stretto

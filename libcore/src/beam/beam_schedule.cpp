@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stretto/backend/raw_cache.hpp"
 #include "stretto/backend/schedule.hpp"
 #include "stretto/dedisp/dedispersion_schedule.hpp"
 
@@ -64,6 +65,23 @@ Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Ind
   }
   bytes.preferred = std::max(bytes.preferred, bytes.least);
   return bytes;
+}
+
+bool keeps_raw_data(const Resources& device, const BeamPlan& plan, const RawShape& raw) {
+  const Index left = device.memory_bytes - RawCache::bytes(raw);
+  // The mask and the folds are not scheduled yet. They take far less than this.
+  constexpr Index kLeastLeft = kGibibyte;
+  if (device.backend.info().is_host || left < std::max(device.memory_bytes / 2, kLeastLeft)) {
+    return false;
+  }
+  for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
+    if (2 * beam_stage_bytes(device, plan, range).least +
+            kMinPassTrials * series_bytes(plan, range) >
+        left) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const BeamPlan& plan,

@@ -44,8 +44,11 @@ struct PassWork {
 /// Gives a worker the rows to write each chunk into, and then delivers them to the destination.
 class ChunkOutput {
  public:
-  ChunkOutput(const PassWork& work, Worker& worker, TransferBuffer& transfers)
-      : work_(work), transfers_(transfers) {
+  ChunkOutput(const PassWork& work, Worker& worker)
+      : work_(work),
+        transfers_(work.resources, worker,
+                   std::min(work.trials().size() * work.pass.chunk_samples * kBytes<float>,
+                            TransferBuffer::kDefaultBytes)) {
     if (work.destination.sink != nullptr) {
       buffer_ = DeviceBuffer<float>(worker, work.trials().size(), work.pass.chunk_samples);
     }
@@ -69,15 +72,9 @@ class ChunkOutput {
 
  private:
   const PassWork& work_;
-  TransferBuffer& transfers_;
+  TransferBuffer transfers_;
   DeviceBuffer<float> buffer_;
 };
-
-/// The transfer buffer holds one load of raw data, or a chunk of output up to the default size.
-Index transfer_bytes(const PassWork& work) {
-  const Index chunk_bytes = work.trials().size() * work.pass.chunk_samples * kBytes<float>;
-  return std::max(work.feed().piece_bytes(), std::min(chunk_bytes, TransferBuffer::kDefaultBytes));
-}
 
 /// The output samples that a worker makes.
 Range share_of(const PassWork& work, int worker) {
@@ -95,11 +92,10 @@ std::vector<long double> dedisperse_share(const PassWork& work, const WorkerCont
   const Range share = share_of(work, context.number);
   const SampleMap& map = work.plan.sample_map();
   Monitor& monitor = work.resources.monitor;
-  TransferBuffer transfers(work.resources, context.worker, transfer_bytes(work));
   Index loaded = map.input_of(share.begin) * decimation;
-  RawFeed feed(work.feed(), work.source, work.tally, context, transfers, monitor,
+  RawFeed feed(work.resources, context, work.feed(), work.source, work.tally,
                work.plan.first_spectrum() + loaded * work.plan.downsample());
-  ChunkOutput output(work, context.worker, transfers);
+  ChunkOutput output(work, context.worker);
   const std::unique_ptr<Dedisperser> dedisperser = monitor.time(
       "prepare", [&] { return make_decimating_dedisperser(context.worker, work.plan, pass); });
   const auto load_until = [&](Index end) {
@@ -134,8 +130,7 @@ std::vector<long double> dedisperse_share(const PassWork& work, const WorkerCont
 }
 
 void pad(const PassWork& work, Worker& worker, const std::vector<float>& means) {
-  TransferBuffer transfers(work.resources, worker, transfer_bytes(work));
-  ChunkOutput output(work, worker, transfers);
+  ChunkOutput output(work, worker);
   const Range padding{work.plan.data_samples(), work.plan.output_samples()};
   for (Index first = padding.begin; first < padding.end; first += work.pass.chunk_samples) {
     const Range chunk = intersect({first, first + work.pass.chunk_samples}, padding);

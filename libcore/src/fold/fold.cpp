@@ -76,10 +76,9 @@ void fold_share(const PassWork& work, const WorkerContext& context) {
   Monitor& monitor = work.resources.monitor;
   const int first_subint = geometry.subints * context.number / work.pass.workers;
   const int end_subint = geometry.subints * (context.number + 1) / work.pass.workers;
-  const FeedShape shape = feed_shape(batch, work.cleaning);
-  TransferBuffer transfers(work.resources, context.worker, shape.piece_bytes());
   Index loaded = geometry.spectra_of(first_subint).begin;
-  RawFeed feed(shape, work.source, work.tally, context, transfers, monitor, loaded);
+  RawFeed feed(work.resources, context, feed_shape(batch, work.cleaning), work.source, work.tally,
+               loaded);
   const std::unique_ptr<FoldAccumulator> accumulator =
       monitor.time("prepare", [&] { return context.worker.make<FoldAccumulator>(batch); });
 

@@ -12,15 +12,15 @@ namespace {
 /// Full cleaning. All its decisions are in the plan, so a block needs no other.
 class BlockLeveller final : public BlockCleaner {
  public:
-  explicit BlockLeveller(const Context& context)
-      : context_(context),
-        plan_(context.plan),
-        stage_(context.worker.make<Leveller>({plan_.raw_layout(), plan_.block_spectra()})),
-        raw_(context.worker, plan_.block_spectra(), plan_.raw_layout().spectrum_bytes()) {}
+  BlockLeveller(const CleaningPlan& plan, RawLoader& loader)
+      : plan_(plan),
+        loader_(loader),
+        stage_(loader.worker().make<Leveller>({plan_.raw_layout(), plan_.block_spectra()})),
+        raw_(loader.worker(), plan_.block_spectra(), plan_.raw_layout().spectrum_bytes()) {}
 
   RemovedSamples clean(Index block, DeviceRows<std::byte> cleaned) override {
-    context_.load(block, raw_.view());
-    return context_.monitor.time("clean", [&] {
+    loader_.load(plan_.spectra_of(block), raw_.view());
+    return loader_.monitor().time("clean", [&] {
       const std::vector<Blank> blanks = plan_.blanks(block);
       const std::vector<std::uint8_t> recorded = plan_.recorded(block);
       const Index start = plan_.spectra_of(block).begin;
@@ -72,20 +72,13 @@ class BlockLeveller final : public BlockCleaner {
     }
   }
 
-  Context context_;
   const CleaningPlan& plan_;
+  RawLoader& loader_;
   std::unique_ptr<Leveller> stage_;
   DeviceBuffer<std::byte> raw_;
 };
 
 }  // namespace
-
-void BlockCleaner::Context::load(Index block, DeviceRows<std::byte> spectra) const {
-  transfers.read({spectra.data(), 1, spectra.rows() * spectra.columns()},
-                 [&](Index, std::span<std::byte> bytes) {
-                   source.read(plan.spectra_of(block), bytes, threads);
-                 });
-}
 
 Index BlockCleaner::device_bytes(const CleaningPlan& plan) {
   const RawLayout& layout = plan.raw_layout();
@@ -94,11 +87,11 @@ Index BlockCleaner::device_bytes(const CleaningPlan& plan) {
                                                              : Cleaner::max_bytes(layout, spectra));
 }
 
-std::unique_ptr<BlockCleaner> BlockCleaner::make(const Context& context) {
-  if (context.plan.is_full()) {
-    return std::make_unique<BlockLeveller>(context);
+std::unique_ptr<BlockCleaner> BlockCleaner::make(const CleaningPlan& plan, RawLoader& loader) {
+  if (plan.is_full()) {
+    return std::make_unique<BlockLeveller>(plan, loader);
   }
-  return std::make_unique<BlockClipper>(context);
+  return std::make_unique<BlockClipper>(plan, loader);
 }
 
 }  // namespace stretto

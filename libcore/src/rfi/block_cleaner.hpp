@@ -3,8 +3,7 @@
 
 #include <memory>
 
-#include "backend/transfer_buffer.hpp"
-#include "stretto/raw/filled_source.hpp"
+#include "backend/raw_loader.hpp"
 #include "stretto/rfi/cleaning_plan.hpp"
 
 namespace stretto {
@@ -12,23 +11,10 @@ namespace stretto {
 /// Evaluates a CleaningPlan on one worker. Blocks give the same result in any order.
 class BlockCleaner {
  public:
-  /// What a cleaner refers to. A piece of `transfers` must hold a block of raw data, which is read
-  /// on `threads` threads.
-  struct Context {
-    const CleaningPlan& plan;
-    const FilledSource& source;
-    Worker& worker;
-    TransferBuffer& transfers;
-    Monitor& monitor;
-    int threads;
-
-    /// Fills `spectra`, which is [block_spectra][spectrum_bytes], with the block's raw data.
-    void load(Index block, DeviceRows<std::byte> spectra) const;
-  };
-
   /// The device memory that it takes.
   static Index device_bytes(const CleaningPlan& plan);
-  static std::unique_ptr<BlockCleaner> make(const Context& context);
+  /// The loader must take a block of raw data at once. The cleaner keeps both references.
+  static std::unique_ptr<BlockCleaner> make(const CleaningPlan& plan, RawLoader& loader);
 
   virtual ~BlockCleaner() = default;
 

@@ -102,12 +102,12 @@ Range rows_in_block(Range spectra, Range block) {
 
 }  // namespace
 
-BlockClipper::BlockClipper(const Context& context)
-    : context_(context),
-      plan_(context.plan),
-      monitor_(context.monitor),
-      stage_(context.worker.make<Cleaner>({plan_.raw_layout(), plan_.block_spectra()})),
-      raw_(context.worker, plan_.block_spectra(), plan_.raw_layout().spectrum_bytes()),
+BlockClipper::BlockClipper(const CleaningPlan& plan, RawLoader& loader)
+    : plan_(plan),
+      loader_(loader),
+      monitor_(loader.monitor()),
+      stage_(loader.worker().make<Cleaner>({plan_.raw_layout(), plan_.block_spectra()})),
+      raw_(loader.worker(), plan_.block_spectra(), plan_.raw_layout().spectrum_bytes()),
       sums_(plan_.block_spectra()) {}
 
 RemovedSamples BlockClipper::clean(Index block, DeviceRows<std::byte> cleaned) {
@@ -127,7 +127,7 @@ RemovedSamples BlockClipper::clean(Index block, DeviceRows<std::byte> cleaned) {
 
 void BlockClipper::load_masked(Index block, DeviceRows<std::byte> spectra) {
   const Range own = plan_.spectra_of(block);
-  context_.load(block, spectra);
+  loader_.load(own, spectra);
   for (const MaskedStretch& stretch : plan_.stretches(block)) {
     if (plan_.masked_count(stretch.interval) > 0) {
       monitor_.time("clean", [&] {
@@ -228,7 +228,7 @@ const std::vector<float>& BlockClipper::subbands_of(Index block,
       spectra = raw_.view();
     }
     if (!summer_) {
-      summer_ = context_.worker.make<SubbandSummer>({plan_.raw_layout()});
+      summer_ = loader_.worker().make<SubbandSummer>({plan_.raw_layout()});
     }
     const int subbands = SubbandGrid(plan_.raw_layout()).count();
     sums.resize(subbands * spectra.rows());

@@ -15,7 +15,7 @@ namespace stretto {
 /// After a jump to another block, its reference blocks have to be read first.
 class BlockClipper final : public BlockCleaner {
  public:
-  explicit BlockClipper(const Context& context);
+  BlockClipper(const CleaningPlan& plan, RawLoader& loader);
 
   RemovedSamples clean(Index block, DeviceRows<std::byte> cleaned) override;
 
@@ -56,8 +56,8 @@ class BlockClipper final : public BlockCleaner {
   void subtract_zero_dm(Index block, DeviceRows<float> cleaned);
   RemovedSamples count(Index block, const Flags& clipped) const;
 
-  Context context_;
   const CleaningPlan& plan_;
+  RawLoader& loader_;
   Monitor& monitor_;
   std::unique_ptr<Cleaner> stage_;
   std::unique_ptr<SubbandSummer> summer_;  // Made when it is first needed.

@@ -79,10 +79,9 @@ void measure_share(const SharedWork& work, const WorkerContext& context) {
   const Index block_spectra = work.cleaning.block_spectra();
   const RawLayout layout = work.cleaning.cleaned_layout();
   Monitor& monitor = work.resources.monitor;
-  TransferBuffer transfers(work.resources, context.worker,
-                           block_spectra * work.cleaning.raw_layout().spectrum_bytes());
-  const std::unique_ptr<BlockCleaner> cleaner = BlockCleaner::make(
-      {work.cleaning, work.source, context.worker, transfers, monitor, context.threads});
+  RawLoader loader(work.resources, context, work.source,
+                   block_spectra * work.cleaning.raw_layout().spectrum_bytes());
+  const std::unique_ptr<BlockCleaner> cleaner = BlockCleaner::make(work.cleaning, loader);
   const DeviceBuffer<std::byte> buffer(context.worker, buffer_spectra(grid, work.cleaning),
                                        layout.spectrum_bytes());
   const std::unique_ptr<RfiStats> stage = monitor.time("prepare", [&] {

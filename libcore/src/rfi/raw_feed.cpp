@@ -36,21 +36,17 @@ Index FeedShape::device_bytes() const {
              : piece_bytes();
 }
 
-RawFeed::RawFeed(const FeedShape& shape, const FilledSource& source, RemovalTally& tally,
-                 const WorkerContext& context, TransferBuffer& transfers, Monitor& monitor,
-                 Index first_spectrum)
+RawFeed::RawFeed(const Resources& resources, const WorkerContext& context, const FeedShape& shape,
+                 const FilledSource& source, RemovalTally& tally, Index first_spectrum)
     : shape_(shape),
-      source_(source),
       tally_(tally),
-      context_(context),
-      transfers_(transfers),
+      loader_(resources, context, source, shape.piece_bytes()),
       next_spectrum_(first_spectrum) {
   if (shape.cleaning == nullptr) {
     buffer_ = DeviceBuffer<std::byte>(context.worker, 1, shape.piece_bytes());
     return;
   }
-  cleaner_ = BlockCleaner::make(
-      {*shape.cleaning, source, context.worker, transfers, monitor, context.threads});
+  cleaner_ = BlockCleaner::make(*shape.cleaning, loader_);
   buffer_ =
       DeviceBuffer<std::byte>(context.worker, cleaned_rows(shape), shape.layout.spectrum_bytes());
   append_cleaned_block();
@@ -71,13 +67,10 @@ DeviceRows<const std::byte> RawFeed::next(Index max_groups) {
 }
 
 DeviceRows<const std::byte> RawFeed::read_uncleaned(Index count) {
-  const Index width = shape_.layout.spectrum_bytes();
-  const Range spectra{next_spectrum_, next_spectrum_ + count};
-  transfers_.read(
-      buffer_.view().take_columns({0, count * width}),
-      [&](Index, std::span<std::byte> bytes) { source_.read(spectra, bytes, context_.threads); });
-  next_spectrum_ = spectra.end;
-  return {buffer_.data(), count, width};
+  const DeviceRows<std::byte> rows(buffer_.data(), count, shape_.layout.spectrum_bytes());
+  loader_.load({next_spectrum_, next_spectrum_ + count}, rows);
+  next_spectrum_ += count;
+  return rows;
 }
 
 void RawFeed::append_cleaned_block() {
@@ -85,7 +78,7 @@ void RawFeed::append_cleaned_block() {
   if (waiting_.begin >= shape_.group_spectra) {
     const Range front{0, waiting_.size()};
     if (!front.empty()) {
-      context_.worker.copy(rows.take_rows(waiting_), rows.take_rows(front));
+      loader_.worker().copy(rows.take_rows(waiting_), rows.take_rows(front));
     }
     waiting_ = front;
   }

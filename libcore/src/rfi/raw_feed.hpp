@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/workers.hpp"
+#include "backend/raw_loader.hpp"
 #include "rfi/block_cleaner.hpp"
 #include "stretto/backend/buffer.hpp"
 
@@ -40,10 +40,9 @@ struct FeedShape {
 /// Delivers consecutive spectra on one worker's device. Reads need not line up with the blocks.
 class RawFeed {
  public:
-  /// A piece of `transfers` must hold the shape's piece_bytes(). The feed keeps its references.
-  RawFeed(const FeedShape& shape, const FilledSource& source, RemovalTally& tally,
-          const WorkerContext& context, TransferBuffer& transfers, Monitor& monitor,
-          Index first_spectrum);
+  /// The feed keeps its references.
+  RawFeed(const Resources& resources, const WorkerContext& context, const FeedShape& shape,
+          const FilledSource& source, RemovalTally& tally, Index first_spectrum);
 
   /// Returns the next 1 to `max_groups` groups of spectra. They are valid until the next call.
   DeviceRows<const std::byte> next(Index max_groups);
@@ -53,10 +52,8 @@ class RawFeed {
   void append_cleaned_block();
 
   FeedShape shape_;
-  const FilledSource& source_;
   RemovalTally& tally_;
-  const WorkerContext& context_;
-  TransferBuffer& transfers_;
+  RawLoader loader_;
   std::unique_ptr<BlockCleaner> cleaner_;
   DeviceBuffer<std::byte> buffer_;
   Index next_spectrum_;  // The next to read. With cleaning, its whole block is read.

@@ -38,9 +38,7 @@ void read_subbands(const Resources& resources, const RawSource& source, const Cl
   run_workers(resources, workers, [&](const WorkerContext& context) {
     const Range share{rows.columns() * context.number / workers,
                       rows.columns() * (context.number + 1) / workers};
-    TransferBuffer transfers(resources, context.worker, shape.piece_bytes());
-    RawFeed feed(shape, filled, tally, context, transfers, resources.monitor,
-                 share.begin * downsample);
+    RawFeed feed(resources, context, shape, filled, tally, share.begin * downsample);
     const std::unique_ptr<SubbandSummer> summer = context.worker.make<SubbandSummer>({layout});
     for (Index first = share.begin; first < share.end && !context.should_stop();) {
       const DeviceRows<const std::byte> spectra = feed.next(share.end - first);

@@ -105,20 +105,21 @@ class Backend {
 
 /// How the CUDA backend correlates a spectrum with the templates.
 enum class CorrelationMethod {
-  fused,   ///< Multiply, inverse transform and power in one kernel.
-  cufft,   ///< Batched cuFFT between a multiply kernel and a power kernel.
+  automatic,  ///< `tensor` on the GPUs whose tensor cores outrun their floats, and else `fused`.
+  fused,      ///< Multiply, inverse transform and power in one kernel.
+  cufft,      ///< Batched cuFFT between a multiply kernel and a power kernel.
   tensor,  ///< Matrix products on tensor cores. Wide templates, and GPUs without them, use `fused`.
 };
 
 /// The method that --method calls by this name. Any other name gives the default.
 constexpr CorrelationMethod correlation_method(std::string_view name) {
   using enum CorrelationMethod;
-  return name == "cufft" ? cufft : name == "tensor" ? tensor : fused;
+  return name == "fused" ? fused : name == "cufft" ? cufft : name == "tensor" ? tensor : automatic;
 }
 
 struct CudaOptions {
   int device = 0;
-  CorrelationMethod method = CorrelationMethod::fused;
+  CorrelationMethod method = CorrelationMethod::automatic;
 };
 
 /// The one function that the CUDA module exports. It returns a new Backend, or null with the reason

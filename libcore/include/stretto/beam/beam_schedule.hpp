@@ -19,6 +19,10 @@ struct BeamPass {
 /// The device memory that the stages need for one range, in addition to the dedispersed block.
 Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Index range);
 
+/// Whether a device should keep the raw data in a RawCache. A GPU does if they leave room for long
+/// passes. On the host, the operating system's cache does the same job.
+bool keeps_raw_data(const Resources& device, const BeamPlan& plan, const RawShape& raw);
+
 /// Splits ascending ranges of trials into passes that each fit on any of the devices. Throws
 /// DeviceError if not even one series fits, and InputError if a DM range has nothing to search.
 std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const BeamPlan& plan,

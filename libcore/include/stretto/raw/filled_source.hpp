@@ -19,6 +19,8 @@ class FilledSource {
 
   explicit FilledSource(const RawSource& source);
 
+  const RawSource& recorded() const { return source_; }
+
   /// As RawSource::read, for any spectra from 0 on.
   void read(Range spectra, std::span<std::byte> packed) const;
   /// The same, with the spectra shared among threads.

@@ -31,7 +31,8 @@ struct Measurement {
   std::string work_unit;
   std::optional<BindingLimit> limit;
   Index peak_bytes = 0;            ///< On the device; for a whole process, resident on the host.
-  Index disk_bytes = 0;            ///< What a whole process read from local disks.
+  Index read_bytes = 0;            ///< What a whole process read from files, cached or not.
+  Index disk_bytes = 0;            ///< The part of that which came from local disks.
   std::optional<double> energy_j;  ///< The energy that the device used in one run.
   std::vector<StepTime> stages;    ///< The time of each step in one run.
   std::vector<DerivedFigure> figures;
