@@ -25,8 +25,8 @@ namespace {
 using fmt::to_string;
 
 constexpr const char* kResults = "results";
-/// Barycentring moves a frequency by up to this fraction.
-constexpr double kMaxDopplerShift = 1.1e-4;
+/// Barycentring, and the list's rounding of a period, move a frequency by up to this fraction.
+constexpr double kMaxDopplerShift = 1.3e-4;
 
 SimulatedPulsar binary(double period_s, double dm, double snr, double z, double duration_s) {
   return {.period_s = period_s,
@@ -112,7 +112,9 @@ class BeamFile {
   /// A row may miss the DM by what would double the width of the pulse.
   bool matches(const Candidate& row, const SimulatedPulsar& pulsar) const {
     const MeanMotion truth = mean_motion(pulsar, recipe_.duration_s());
-    return std::abs(row.fourier().r - truth.r) <= 0.5 + kMaxDopplerShift * truth.r &&
+    // The row's own r counts the bins of a padded series.
+    const double r = row.phase.mean.freq_hz * recipe_.duration_s();
+    return std::abs(r - truth.r) <= 0.5 + kMaxDopplerShift * truth.r &&
            std::abs(row.fourier().z - truth.z) <= 2.0 &&
            std::abs(row.dm - pulsar.dm) * recipe_.sweep_s_per_dm <=
                2.0 * pulsar.duty_cycle * pulsar.period_s;

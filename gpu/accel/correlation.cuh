@@ -1,4 +1,4 @@
-// Helpers for the kernels of both correlation methods.
+// Helpers for the kernels that write or read the plane.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -18,6 +18,14 @@ struct PaddedRow {
 
   __device__ float2 operator[](Index i) const { return 0 <= i && i < size ? values[i] : float2{}; }
 };
+
+__device__ __forceinline__ unsigned bits_of(__half2 pair) {
+  return *reinterpret_cast<const unsigned*>(&pair);
+}
+
+__device__ __forceinline__ __half2 halves_of(unsigned bits) {
+  return *reinterpret_cast<const __half2*>(&bits);
+}
 
 /// Converts two scaled powers to fp16, rounding toward 0. Bytes 1 and 3 are their one-byte bounds.
 __device__ __forceinline__ unsigned encode_bounds(float first, float second) {

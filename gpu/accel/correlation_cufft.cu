@@ -47,10 +47,11 @@ struct Amplitudes {
   }
 };
 
-__global__ void bound_kernel(Amplitudes amplitudes, const float* floors, std::uint32_t* row) {
+__global__ void bound_kernel(Amplitudes amplitudes, const float* floors, UpperBoundStrip strip,
+                             int quad, int parity) {
   if (const Index column = amplitudes.column(); column >= 0) {
     const auto power = [&](int member) { return amplitudes.power(member, floors[blockIdx.y]); };
-    row[column] =
+    *strip.word(column, quad, parity) =
         __byte_perm(encode_bounds(power(0), power(1)), encode_bounds(power(2), power(3)), 0x7531);
   }
 }
@@ -115,10 +116,10 @@ class CufftCorrelation : public Correlation {
 
   void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
                     const UpperBoundStrip& strip) const override {
-    correlate(spectrum, w_index, strip.first_bin, strip.pitch, strip.quads, {0, 2},
+    correlate(spectrum, w_index, strip.first_bin, strip.bins, strip.quads, {0, 2},
               [&](dim3 grid, const Amplitudes& amplitudes, int quad, int parity) {
-                launch(stream_, bound_kernel, grid, kThreads, amplitudes, floors_.data(),
-                       strip.words + quad * strip.quad_stride() + parity * strip.pitch);
+                launch(stream_, bound_kernel, grid, kThreads, amplitudes, floors_.data(), strip,
+                       quad, parity);
               });
   }
 

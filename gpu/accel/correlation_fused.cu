@@ -80,8 +80,7 @@ struct UpperBoundOutput {
           [&](auto half) { stash.bytes[place.member][half.value][lane_id()] = own[half.value]; });
       return;
     }
-    std::uint32_t* out =
-        strip.words + place.quad * strip.quad_stride() + place.parity * strip.pitch + place.column;
+    std::uint32_t* out = strip.word(place.column, place.quad, place.parity);
     unroll<2>([&](auto half) {
       const uint4 a = stash.bytes[0][half.value][lane_id()];
       const uint4 b = stash.bytes[1][half.value][lane_id()];
@@ -96,14 +95,16 @@ struct UpperBoundOutput {
 
   /// Transposes 4 x 4 bytes, from one word per member to one word per output slot, and stores them.
   template <class Fft, int FirstSlot>
-  __device__ static void store_four(uint4 members, std::uint32_t* out, int limit) {
+  __device__ void store_four(uint4 members, std::uint32_t* out, int limit) const {
     unroll<4>([&](auto i) {
       constexpr unsigned kPair = i.value < 2 ? 0x5140 : 0x7362;
       const unsigned word =
           __byte_perm(__byte_perm(members.x, members.y, kPair),
                       __byte_perm(members.z, members.w, kPair), i.value % 2 == 0 ? 0x5410 : 0x7632);
       constexpr int kOffset = Fft::output_offset(FirstSlot + i.value);
-      store_if(kOffset < limit, out + kOffset, word);
+      static_assert(kOffset % UpperBoundStrip::kPageBins == 0);
+      store_if(kOffset < limit, out + kOffset / UpperBoundStrip::kPageBins * strip.page_stride,
+               word);
     });
   }
 };
@@ -248,7 +249,7 @@ class FusedCorrelation : public Correlation {
   void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
                     const UpperBoundStrip& strip) const override {
     const int done = tensor_ ? tensor_->write(spectrum, w_index, strip) : 0;
-    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.pitch, {done, strip.quads},
+    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.bins, {done, strip.quads},
               UpperBoundOutput{strip});
   }
 

@@ -4,7 +4,7 @@
 namespace stretto::gpu {
 namespace {
 
-constexpr int kWarps = 4;
+constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarp;
 
 __device__ __forceinline__ float2 normalise(float2 value, float scale) {
@@ -13,18 +13,15 @@ __device__ __forceinline__ float2 normalise(float2 value, float scale) {
           fminf(fmaxf(scale * value.y, -kLimit), kLimit)};
 }
 
-// One warp per normalisation window; limited by the median's arithmetic.
+// One block per normalisation window; limited by the median's arithmetic.
 __global__ void median_kernel(const float2* spectrum, const NormalisationWindow* windows,
-                              Index count, float2* normalised) {
-  __shared__ MedianScratch scratch[kWarps];
-  if (const Index own = global_thread() / kWarp; own < count) {
-    const NormalisationWindow window = windows[own];
-    const float scale =
-        scale_for_level(median_level(spectrum, window.measured, scratch[warp_id()]));
+                              float2* normalised) {
+  __shared__ MedianScratch scratch;
+  const NormalisationWindow window = windows[blockIdx.x];
+  const float scale = scale_for_level(median_level<kWarps, 16>(spectrum, window.measured, scratch));
 #pragma unroll 4
-    for (Index bin = window.scaled.begin + lane_id(); bin < window.scaled.end; bin += kWarp) {
-      normalised[bin] = normalise(spectrum[bin], scale);
-    }
+  for (Index bin = window.scaled.begin + threadIdx.x; bin < window.scaled.end; bin += kThreads) {
+    normalised[bin] = normalise(spectrum[bin], scale);
   }
 }
 
@@ -74,8 +71,7 @@ DeviceRows<const Complex> Normaliser::run(DeviceRows<const Complex> spectrum) co
   const unsigned bin_blocks = blocks_for(plan_.used_bins.size(), kThreads);
   switch (plan_.settings.normalisation) {
     case Normalisation::median:
-      launch(stream_, median_kernel, blocks_for(windows_.size(), kWarps), kThreads, from,
-             windows_.data(), windows_.size(), to);
+      launch(stream_, median_kernel, windows_.size(), kThreads, from, windows_.data(), to);
       break;
     case Normalisation::local_power:
       launch(stream_, local_power_kernel, bin_blocks, kThreads, from, plan_.used_bins,

@@ -1,9 +1,10 @@
 // Finds the exact best point of each flagged peak window.
 //
-// A warp loops over flagged windows, and visits only the half bins and runs that the screen names.
-// By direct sums over the spectrum, it computes the power at the point with the highest bound, and
-// then at every point whose bound reaches the best power so far. So the result does not depend on
-// segments or tiles. Cache latency limits the speed.
+// A team visits only the half bins and runs that the screen names. By direct sums over the
+// spectrum, it computes the power at the point with the highest bound, and then at every point
+// whose bound reaches the best power so far. So the result does not depend on segments or tiles.
+// Cache latency limits the speed, so a team is one warp for a peak of noise, and a block for a
+// bright signal.
 #include <cmath>
 
 #include "accel/correlation.cuh"
@@ -13,13 +14,13 @@
 namespace stretto::gpu {
 namespace {
 
-constexpr int kWarps = 4;
+constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarp;
-constexpr int kBlocksPerMultiprocessor = 12;
+constexpr int kBlocksPerMultiprocessor = 6;
 /// Inflates a bound to cover kErrorSlack, one fp16 ulp, and the rounding error of the direct sums.
 constexpr float kBoundMargin = 1.0F + 2.0F * kErrorSlack;
-/// Covers the rounding of a bound from which its terms are taken one by one.
-constexpr float kSumRounding = 0x1p-16F;
+/// A window with more flagged half bins times runs than this takes a whole block.
+constexpr int kMostForOneWarp = 8;
 
 struct ConfirmWork {
   UpperBoundTile tile;
@@ -40,9 +41,9 @@ class WindowPoints {
         first_half_bin_((work.batch.windows.begin + flagged.window) * kPeakWindowHalfBins),
         rows_(2 * work.bank.max_z_index + 1) {}
 
-  /// Calls body(point, its bound) on all lanes together, until each flagged point has had a lane.
-  /// A lane with no point gets a bound of 0.
-  template <class Body>
+  /// Calls body(point, its bound) on all lanes together, until each flagged point has had a lane in
+  /// a team of so many warps. A lane with no point gets a bound of 0.
+  template <int Warps, class Body>
   __device__ void for_each_flagged(const Body& body) const {
     const int max_z_index = work_.bank.max_z_index;
     const int length = run_length(work_.tile.harmonics, quads_for(max_z_index) == 1);
@@ -52,7 +53,7 @@ class WindowPoints {
     for (int run = 0; run * length <= max_z_index; ++run) {
       const int rows = min(length, max_z_index + 1 - run * length);
       const int items = (flagged_.runs >> run % 32 & 1) != 0 ? 2 * rows * columns : 0;
-      for (int first = 0; first < items; first += kWarp) {
+      for (int first = warp_id() % Warps * kWarp; first < items; first += Warps * kWarp) {
         const int item = first + lane_id();
         const int row = run * length + item / columns / 2;
         const bool is_negative = item / columns % 2 != 0;
@@ -74,39 +75,39 @@ class WindowPoints {
       return 0.0F;
     }
     float sum = 0.0F;
-#pragma unroll 4
+#pragma unroll 8
     for (int k = 1; k <= 1 << level_; ++k) {
       sum += term_bound(point, k);
     }
     return sum;
   }
 
-  /// Computes the point's harmonic sum exactly, or returns 0 once it cannot reach `least`. All
-  /// lanes must call it with the same point and its bound.
-  __device__ ArgmaxKey exact(int point, float bound, float least) const {
+  /// Computes the point's harmonic sum exactly, with an equal share of the lanes for each harmonic.
+  /// All lanes must call it with the same point.
+  __device__ ArgmaxKey exact(int point) const {
+    static_assert(kMaxHarmonics <= kWarp);
+    const int lanes = kWarp >> level_;
+    const int k = 1 + lane_id() / lanes;
     const int z = z_index(point);
-    const float rounding = kSumRounding * bound;
     const int w = work_.w_index;
-    float sum = 0.0F;
-    for (int k = 1; k <= 1 << level_; ++k) {
-      const Index own_half_bin = fraction(half_bin(point), k);
-      const int own_z = z < 0 ? -fraction(-z, k) : fraction(z, k);
-      const int own_w = w < 0 ? -fraction(-w, k) : fraction(w, k);
-      const auto* taps =
-          reinterpret_cast<const float2*>(work_.bank.taps(own_z, own_half_bin & 1, own_w));
-      const Index first_bin = first_tap_bin(own_half_bin, own_z, own_w);
-      float2 amplitude{};
-#pragma unroll 4
-      for (int tap = lane_id(); tap < 2 * template_half_width(own_z, own_w); tap += kWarp) {
-        amplitude = multiply_add(taps[tap], work_.spectrum[first_bin + tap], amplitude);
-      }
-      sum += power_of({warp_sum(amplitude.x), warp_sum(amplitude.y)});
-      bound -= term_bound(point, k);
-      if (sum + bound + rounding < least) {  // False if a bound was infinite.
-        return 0;
-      }
+    const Index own_half_bin = fraction(half_bin(point), k);
+    const int own_z = z < 0 ? -fraction(-z, k) : fraction(z, k);
+    const int own_w = w < 0 ? -fraction(-w, k) : fraction(w, k);
+    const float2* taps = as_float2(work_.bank.taps(own_z, own_half_bin & 1, own_w));
+    const Index first_bin = first_tap_bin(own_half_bin, own_z, own_w);
+    const float2* values = work_.spectrum.values;
+    const int end =
+        min(Index{2} * template_half_width(own_z, own_w), work_.spectrum.size - first_bin);
+    float2 amplitude{};
+#pragma unroll 8
+    for (int tap = max(-first_bin, Index{0}) + lane_id() % lanes; tap < end; tap += lanes) {
+      amplitude = multiply_add(taps[tap], values[first_bin + tap], amplitude);
     }
-    return make_key(sum, point);
+    for (int distance = 1; distance < lanes; distance *= 2) {
+      amplitude.x += __shfl_xor_sync(kAllLanes, amplitude.x, distance);
+      amplitude.y += __shfl_xor_sync(kAllLanes, amplitude.y, distance);
+    }
+    return make_key(warp_sum(lane_id() % lanes == 0 ? power_of(amplitude) : 0.0F), point);
   }
 
  private:
@@ -114,7 +115,8 @@ class WindowPoints {
     const int z = z_index(point);
     const UpperBoundStrip& strip = work_.tile.strips[k * (work_.tile.harmonics >> level_) - 1];
     const int row = fraction(abs(z), k);
-    const unsigned word = strip.column(fraction(half_bin(point), k))[row / 2 * strip.quad_stride()];
+    const Index own = fraction(half_bin(point), k);
+    const unsigned word = *strip.word((own >> 1) - strip.first_bin, row / 2, own & 1);
     const unsigned byte = word >> (row % 2 * 16 + (z < 0 ? 8 : 0)) & 0xFF;
     return byte >= kSaturatedBound
                ? INFINITY
@@ -139,41 +141,56 @@ class WindowPoints {
   int rows_;
 };
 
-/// Returns the best point. If none exceeds `threshold`, nor does the power in the returned key.
-__device__ ArgmaxKey find_best(const WindowPoints& points, float threshold) {
+template <int Warps>
+__device__ ArgmaxKey best_of_team(ArgmaxKey own) {
+  return Team<Warps>::reduce(own, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
+}
+
+/// Lists the window's best point if it exceeds the threshold. The whole team must call it.
+template <int Warps>
+__device__ void confirm(const ConfirmWork& work, FlaggedWindow flagged) {
+  const WindowPoints points(work, flagged);
+  const float threshold = work.batch.thresholds[flagged.level];
   ArgmaxKey likeliest = 0;
-  points.for_each_flagged(
+  points.for_each_flagged<Warps>(
       [&](int point, float bound) { likeliest = max(likeliest, make_key(bound, point)); });
-  likeliest = warp_reduce(likeliest, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
+  likeliest = best_of_team<Warps>(likeliest);
   if (key_power(likeliest) <= threshold) {
-    return 0;
+    return;
   }
 
-  ArgmaxKey best = points.exact(key_point(likeliest), key_power(likeliest), threshold);
-  points.for_each_flagged([&](int point, float bound) {
+  ArgmaxKey best = points.exact(key_point(likeliest));
+  points.for_each_flagged<Warps>([&](int point, float bound) {
     bound = point == key_point(likeliest) ? 0.0F : bound;
     while (const unsigned rivals =
                __ballot_sync(kAllLanes, bound > threshold && bound >= key_power(best))) {
       const int lane = __ffs(rivals) - 1;
-      best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane),
-                                    __shfl_sync(kAllLanes, bound, lane),
-                                    fmaxf(threshold, key_power(best))));
+      best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane)));
       bound = lane_id() == lane ? 0.0F : bound;
     }
   });
-  return best;
+  best = best_of_team<Warps>(best);
+  if (Team<Warps>::thread() == 0 && key_power(best) > threshold) {
+    work.batch.peaks[atomicAdd(&work.batch.counts->peaks, 1U)] = points.peak(best);
+  }
+}
+
+__device__ bool needs_block(FlaggedWindow flagged) {
+  return __popc(flagged.runs) * __popc(flagged.half_bins) > kMostForOneWarp;
 }
 
 __global__ void __launch_bounds__(kThreads)
     confirm_kernel(const __grid_constant__ ConfirmWork work) {
-  const PeakBatch& batch = work.batch;
-  for (Index i = global_thread() / kWarp; i < batch.counts->flagged; i += gridDim.x * kWarps) {
-    const FlaggedWindow flagged = batch.flagged[i];
-    const WindowPoints points(work, flagged);
-    const float threshold = batch.thresholds[flagged.level];
-    const ArgmaxKey best = find_best(points, threshold);
-    if (lane_id() == 0 && key_power(best) > threshold) {
-      batch.peaks[atomicAdd(&batch.counts->peaks, 1U)] = points.peak(best);
+  const FlaggedWindow* flagged = work.batch.flagged;
+  const Index count = work.batch.counts->flagged;
+  for (Index i = blockIdx.x; i < count; i += gridDim.x) {
+    if (needs_block(flagged[i])) {
+      confirm<kWarps>(work, flagged[i]);
+    }
+  }
+  for (Index i = blockIdx.x + warp_id() * gridDim.x; i < count; i += gridDim.x * kWarps) {
+    if (!needs_block(flagged[i])) {
+      confirm<1>(work, flagged[i]);
     }
   }
 }
@@ -184,7 +201,7 @@ void confirm_peaks(const Stream& stream, const UpperBoundTile& tile, const PeakB
                    const BankView& bank, DeviceRows<const Complex> normalised, Range half_bins,
                    int w_index) {
   const Index blocks = std::min<Index>(kBlocksPerMultiprocessor * stream.device().multiprocessors(),
-                                       ceil_div(batch.windows.size() * kMaxHarmonicLevels, kWarps));
+                                       batch.turns.size() * kBlockWindows);
   launch(stream, confirm_kernel, blocks, kThreads,
          ConfirmWork{tile, batch, bank, PaddedRow(normalised), half_bins, w_index});
 }

@@ -11,14 +11,25 @@
 namespace stretto::gpu {
 namespace {
 
-constexpr Index kMaxBatchWindows = Index{1} << 20;
+constexpr Index kMaxBatchBlocks = Index{1} << 17;
 
 Index strip_bytes(const PlaneStrip& strip) {
   return UpperBoundStrip::holding(strip, nullptr).size() * kBytes<std::uint32_t>;
 }
 
-Index window_bytes(const AccelPlan& plan) {
-  return plan.levels() * (kBytes<FlaggedWindow> + kBytes<Peak>);
+Index count_blocks(Range windows) {
+  return ceil_div(windows.size(), kBlockWindows);
+}
+
+/// The room in the lists for one block of the screen.
+Index block_bytes(const AccelPlan& plan) {
+  return kBlockWindows * plan.levels() * (kBytes<FlaggedWindow> + kBytes<Peak>);
+}
+
+/// The order of the blocks matters only if harmonics are summed over a plane of many rows.
+Index order_bytes(const AccelPlan& plan) {
+  const bool matters = plan.settings.harmonics > 1 && quads_for(plan.max_z_index()) > 1;
+  return matters ? count_blocks(plan.peak_windows()) * kBytes<std::uint32_t> : 0;
 }
 
 /// The parts of the workspace.
@@ -41,15 +52,16 @@ Needs needs_of(const Device& device, const AccelPlan& plan) {
   for (int k = 1; k <= harmonics; ++k) {
     const Index layers = 2 * subharmonic(plan.max_w_index(), k, harmonics) + 1;
     one_window +=
-        layers * strip_bytes({{0, 2 * UpperBoundStrip::kAlignment},
+        layers * strip_bytes({{0, 2 * UpperBoundStrip::kPageBins},
                               static_cast<int>(subharmonic(plan.max_z_index(), k, harmonics))});
   }
   const PlaneTile whole = make_plane_tile(plan, plan.peak_windows());
-  const Index widest = round_up(whole.strips.back().bins.end, UpperBoundStrip::kAlignment);
-  return {DeviceBank::bytes(*plan.bank) + Normaliser::bytes(plan) + kBytes<PeakCounts>,
+  const Index widest = round_up(whole.strips.back().bins.end, UpperBoundStrip::kPageBins);
+  return {DeviceBank::bytes(*plan.bank) + Normaliser::bytes(plan) + order_bytes(plan) +
+              kBytes<PeakCounts>,
           correlation_maker(device).bytes(device, *plan.bank, widest),
-          {window_bytes(plan),
-           std::min(plan.peak_windows().size(), kMaxBatchWindows) * window_bytes(plan)},
+          {block_bytes(plan),
+           std::min(count_blocks(plan.peak_windows()), kMaxBatchBlocks) * block_bytes(plan)},
           {one_window, std::max(one_window, tile_bytes(whole, strip_bytes))}};
 }
 
@@ -75,9 +87,9 @@ class CudaPeakFinder : public PeakFinder {
     const Index list_bytes = share(needs.lists, 8);
     correlation_ =
         correlation_maker(stream.device()).make(stream, bank_, kBoundScale, correlation_bytes);
-    batch_windows_ = list_bytes / window_bytes(plan);
-    flagged_ = stream.array<FlaggedWindow>(batch_windows_ * plan.levels());
-    peaks_ = stream.array<Peak>(batch_windows_ * plan.levels());
+    batch_blocks_ = list_bytes / block_bytes(plan);
+    flagged_ = stream.array<FlaggedWindow>(batch_blocks_ * kBlockWindows * plan.levels());
+    peaks_ = stream.array<Peak>(batch_blocks_ * kBlockWindows * plan.levels());
 
     tiles_ = tile_plane(plan, workspace_bytes - needs.fixed - correlation_bytes - list_bytes,
                         strip_bytes);
@@ -86,6 +98,10 @@ class CudaPeakFinder : public PeakFinder {
       plane_bytes = std::max(plane_bytes, tile_bytes(tile, strip_bytes));
     }
     plane_ = stream.array<std::uint32_t>(plane_bytes / kBytes<std::uint32_t>);
+    // The blocks of a smaller tile lie too close together to share reads.
+    if (tiles_.size() == 1 && order_bytes(plan) > 0) {
+      block_order_ = stream.upload(order_blocks(tiles_.front().windows));
+    }
   }
 
   std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {
@@ -97,9 +113,10 @@ class CudaPeakFinder : public PeakFinder {
       const std::vector<UpperBoundStrip> strips = correlate(normalised, tile);
       for (int w_index = -plan_.max_w_index(); w_index <= plan_.max_w_index(); ++w_index) {
         const UpperBoundTile bounds = bounds_of_layer(tile, strips, w_index);
-        for (Index first = tile.windows.begin; first < tile.windows.end; first += batch_windows_) {
-          const Range windows = intersect({first, first + batch_windows_}, tile.windows);
-          for (const Peak& peak : collect(bounds, normalised, windows, w_index)) {
+        const Index blocks = count_blocks(tile.windows);
+        for (Index first = 0; first < blocks; first += batch_blocks_) {
+          const Range turns{first, std::min(first + batch_blocks_, blocks)};
+          for (const Peak& peak : collect(bounds, normalised, tile.windows, turns, w_index)) {
             best.offer(peak);
           }
         }
@@ -133,8 +150,9 @@ class CudaPeakFinder : public PeakFinder {
   }
 
   std::vector<Peak> collect(const UpperBoundTile& bounds, DeviceRows<const Complex> normalised,
-                            Range windows, int w_index) const {
-    PeakBatch batch{windows, {}, counts_.data(), flagged_.data(), peaks_.data()};
+                            Range windows, Range turns, int w_index) const {
+    PeakBatch batch{windows,        turns,           block_order_.data(), {},
+                    counts_.data(), flagged_.data(), peaks_.data()};
     std::copy(plan_.thresholds.begin(), plan_.thresholds.end(), batch.thresholds);
     stream_.zero(counts_);
     screen_windows(stream_, bounds, batch);
@@ -157,11 +175,12 @@ class CudaPeakFinder : public PeakFinder {
   Normaliser normaliser_;
   Array<PeakCounts> counts_;
   std::unique_ptr<Correlation> correlation_;
-  Index batch_windows_ = 0;
+  Index batch_blocks_ = 0;
   Array<FlaggedWindow> flagged_;
   Array<Peak> peaks_;
   std::vector<PlaneTile> tiles_;
   Array<std::uint32_t> plane_;
+  Array<std::uint32_t> block_order_;
 };
 
 }  // namespace

@@ -16,7 +16,7 @@ constexpr int run_length(int harmonics, bool one_quad) {
 /// A peak window and a harmonic level at which a sum of upper bounds passes the threshold. Every
 /// point that passes lies at one of its half bins, and in one of its runs.
 struct FlaggedWindow {
-  std::uint32_t window;     ///< Counted from the first of the batch.
+  std::uint32_t window;     ///< Counted from the first of the tile.
   std::uint32_t runs;       ///< Bit i stands for runs i, i + 32, ...
   std::uint16_t half_bins;  ///< A bit for each.
   std::uint16_t level;
@@ -27,14 +27,23 @@ struct PeakCounts {
   std::uint32_t peaks;
 };
 
-/// Both lists have room for every window and level of the batch, so nothing is ever dropped.
+/// The screen gives this many consecutive windows to a block.
+inline constexpr Index kBlockWindows = 8;
+
+/// Some blocks of a tile. Both lists have room for their every window and level, so nothing is
+/// ever dropped.
 struct PeakBatch {
-  Range windows;
+  Range windows;                     ///< The tile's.
+  Range turns;                       ///< The batch's places in block_order.
+  const std::uint32_t* block_order;  ///< Null if the blocks come by frequency.
   float thresholds[kMaxHarmonicLevels];
   PeakCounts* counts;  ///< The caller zeroes these first.
   FlaggedWindow* flagged;
   Peak* peaks;
 };
+
+/// An order of the blocks in which those that read the same bounds run at about the same time.
+std::vector<std::uint32_t> order_blocks(Range windows);
 
 /// Fills batch.flagged.
 void screen_windows(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch);

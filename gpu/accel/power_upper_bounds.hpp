@@ -31,27 +31,32 @@ constexpr int z_index_of(int quad, int member) {
   return (2 * quad + member / 2) * (member % 2 == 0 ? 1 : -1);
 }
 
-/// A PlaneStrip in device memory: words[quad][parity][bin - first_bin].
+/// A PlaneStrip in device memory: words[page][quad][parity][bin of the page]. A page's rows are
+/// cache lines, and a kernel steps from quad to quad by a constant.
 struct UpperBoundStrip {
-  static constexpr Index kAlignment = 32;
+  static constexpr int kPageBins = 32;
+  static constexpr int kQuadStride = 2 * kPageBins;
 
   std::uint32_t* words = nullptr;
   Index first_bin = 0;
-  Index pitch = 0;  ///< The number of bins.
-  int quads = 0;
+  Index bins = 0;
+  int quads = 0;  ///< A reader may lower it, to see only the first ones.
+  int page_stride = 0;
 
-  /// Widens `strip` so that its rows start and end on 128-byte cache lines.
+  /// Widens `strip` to whole pages.
   static constexpr UpperBoundStrip holding(const PlaneStrip& strip, std::uint32_t* words) {
-    const Index first_bin = strip.bins.begin / kAlignment * kAlignment;
-    return {words, first_bin, round_up(strip.bins.end - first_bin, kAlignment),
-            quads_for(strip.max_z_index)};
+    const Index first_bin = strip.bins.begin / kPageBins * kPageBins;
+    const int quads = quads_for(strip.max_z_index);
+    return {words, first_bin, round_up(strip.bins.end - first_bin, kPageBins), quads,
+            quads * kQuadStride};
   }
 
-  constexpr Index quad_stride() const { return 2 * pitch; }
-  constexpr Index size() const { return quads * quad_stride(); }
-  /// The address of quad 0's word at `half_bin`.
-  constexpr std::uint32_t* column(Index half_bin) const {
-    return words + (half_bin & 1) * pitch + ((half_bin >> 1) - first_bin);
+  constexpr Index size() const { return bins / kPageBins * page_stride; }
+  /// `column` counts bins from first_bin. It is negative for the overlap that a segment discards.
+  constexpr std::uint32_t* word(Index column, int quad, int parity) const {
+    static_assert(kPageBins == 1 << 5);
+    return words + (column >> 5) * page_stride + quad * kQuadStride + parity * kPageBins +
+           (column & (kPageBins - 1));
   }
 };
 

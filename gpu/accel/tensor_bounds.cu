@@ -9,7 +9,8 @@
 //
 // A block holds 1024 bins in shared memory, and a warp takes a tile of 32. In each product, the
 // rows are Re and Im of 8 bins, and the columns are a and b of 4 templates. A lane ends with the
-// words of one quad at four consecutive bins. The tensor cores' rate is the expected limit.
+// words of one quad at four consecutive bins. The registers allow few warps, so each warp keeps the
+// tensor cores busy itself: it encodes one set of sums while they work on the next.
 #include <cmath>
 
 #include "accel/correlation.cuh"
@@ -22,18 +23,18 @@ using Layer = TensorBounds::Layer;
 
 constexpr int kThreads = 4 * kWarp;
 constexpr int kBlockBins = 1024;
-constexpr int kTileBins = UpperBoundStrip::kAlignment;
+constexpr int kTileBins = UpperBoundStrip::kPageBins;
 constexpr int kLaneBins = 4;
 constexpr int kStepTaps = TensorBounds::kStepTaps;
 constexpr int kGroupQuads = TensorBounds::kGroupQuads;
 constexpr int kHaloBins = TensorBounds::kMaxSteps * kStepTaps;
 constexpr Index kRowBytes = kWarp * kBytes<uint4>;
 
-// Taps and sums of bins are each rounded once, by at most 2^-11, and a template's squares add up to
-// at most 1. So an amplitude errs by at most e, which is about 2^-10 times the root of the total
-// power that the template reaches. The true power is at most (1 + kSlack) times the computed one,
-// plus (1 + 1 / kSlack) e^2. In noise, that raises a peak's bound by about 1%.
-constexpr float kRelativeError = 0x1.1p-10F;
+// Taps, bins and sums of bins are each rounded once, by at most 2^-11, and a template's squares add
+// up to at most 1. So an amplitude errs by at most e, which is about 1.5 * 2^-10 times the root of
+// the total power that the template reaches. The true power is at most (1 + kSlack) times the
+// computed one, plus (1 + 1 / kSlack) e^2. In noise, that raises a peak's bound by about 2%.
+constexpr float kRelativeError = 0x1.9p-10F;
 constexpr float kSlack = 0x1p-7F;
 constexpr float kFloorPerPower = (1.0F + 1.0F / kSlack) * kRelativeError * kRelativeError;
 constexpr float kAmplitudeScale = 0x1p-6F * (1.0F + kSlack / 2.0F);
@@ -43,10 +44,6 @@ static_assert(kAmplitudeScale * kAmplitudeScale >= (1.0F + kSlack) * kBoundScale
 constexpr float kLargestPart = 32000.0F;
 static_assert(kFloorPerPower * kLargestPart * kLargestPart > 65504.0F);
 
-constexpr int max_steps(bool jerk) {
-  return jerk ? TensorBounds::kMaxJerkSteps : TensorBounds::kMaxSteps;
-}
-
 /// A warp's lanes form 8 rows of 4. In a product, the row chooses the bins or the template that a
 /// lane supplies, and the column chooses its four taps. In the result, the column chooses the quad.
 __device__ __forceinline__ int lane_row() {
@@ -55,11 +52,6 @@ __device__ __forceinline__ int lane_row() {
 
 __device__ __forceinline__ int lane_column() {
   return lane_id() % 4;
-}
-
-__device__ __forceinline__ unsigned pack_halves(float low, float high) {
-  const __half2 pair = __floats2half2_rn(low, high);
-  return *reinterpret_cast<const unsigned*>(&pair);
 }
 
 /// Adds the product of a 16 x 16 matrix of bins and a 16 x 8 matrix of taps, shared by the warp.
@@ -142,8 +134,8 @@ __global__ void table_kernel(BankView bank, Layer layer, uint4* table) {
         const float sign = item % parts == 0 ? 1.0F : -1.0F;
         const float2 first = own.paired(distance, sign);
         const float2 second = own.paired(distance + 1, sign);
-        return lane_row() % 2 == 0 ? pack_halves(first.x, second.x)
-                                   : pack_halves(first.y, second.y);
+        return bits_of(lane_row() % 2 == 0 ? __floats2half2_rn(first.x, second.x)
+                                           : __floats2half2_rn(first.y, second.y));
       };
       *row = {two_taps(0, 0), two_taps(0, 2), two_taps(1, 0), two_taps(1, 2)};
     }
@@ -154,8 +146,7 @@ __global__ void table_kernel(BankView bank, Layer layer, uint4* table) {
 struct alignas(16) BlockSpectrum {
   static constexpr int kBins = kBlockBins + 2 * kHaloBins;
 
-  float real[kBins];
-  float imaginary[kBins];
+  __half2 bins[kBins];
   float power[kBins / kLaneBins];  // The total of each four bins.
 
   /// `first_bin` is even.
@@ -167,8 +158,7 @@ struct alignas(16) BlockSpectrum {
         constexpr float kScale = i.value % 2 == 0 ? kAmplitudeScale : -kAmplitudeScale;
         const float2 scaled = kScale * spectrum[first_bin + first + i.value];
         const float2 value{clamp(scaled.x), clamp(scaled.y)};
-        real[first + i.value] = value.x;
-        imaginary[first + i.value] = value.y;
+        bins[first + i.value] = __floats2half2_rn(value.x, value.y);
         sum = power_of(value, sum);
       });
       power[first / kLaneBins] = sum;
@@ -176,24 +166,22 @@ struct alignas(16) BlockSpectrum {
   }
 };
 
-/// Eight consecutive values of shared memory, from a multiple of four.
-struct EightValues {
-  float values[8];
+/// Eight consecutive bins of shared memory, from a multiple of four.
+struct EightBins {
+  __half2 values[8];
 
-  __device__ explicit EightValues(const float* first) {
+  __device__ explicit EightBins(const __half2* first) {
     unroll<2>([&](auto half) {
-      const float4 four = reinterpret_cast<const float4*>(first)[half.value];
-      values[4 * half.value] = four.x;
-      values[4 * half.value + 1] = four.y;
-      values[4 * half.value + 2] = four.z;
-      values[4 * half.value + 3] = four.w;
+      const uint4 four = reinterpret_cast<const uint4*>(first)[half.value];
+      const unsigned words[] = {four.x, four.y, four.z, four.w};
+      unroll<4>([&](auto i) { values[4 * half.value + i.value] = halves_of(words[i.value]); });
     });
   }
 };
 
 /// One lane's share of a tile. Groups come in order of width, so each step's bins are paired once,
 /// when the first group needs them.
-template <bool Jerk, int Parity>
+template <bool Jerk, int MaxSteps, int Parity>
 class Tile {
  public:
   __device__ Tile(const BlockSpectrum& spectrum, const Layer& layer, int first_bin)
@@ -202,29 +190,42 @@ class Tile {
   /// `words` is the place of the tile's first bin in quad 0.
   __device__ void write(const uint4* table, const UpperBoundStrip& strip, std::uint32_t* words) {
     row_ = table + (layer_.first_row + Parity * layer_.parity_rows) * kWarp + lane_id();
-    write_from<1>(0, spectrum_.power[bin_ / kLaneBins], strip, words);
+    to_ =
+        reinterpret_cast<uint4*>(words + lane_column() * UpperBoundStrip::kQuadStride) + lane_row();
+    reached_power_ = spectrum_.power[bin_ / kLaneBins];
+    const int groups =
+        min(layer_.groups_within[MaxSteps], (strip.quads + kGroupQuads - 1) / kGroupQuads);
+    write_from<1>(0, groups);
+    if (kGroupQuads * (groups - 1) + lane_column() < strip.quads) {
+      __stcs(to_, finish_group());
+    }
   }
 
  private:
   static constexpr int kParts = Jerk ? 2 : 1;
 
-  /// Writes the groups from `group` on, which have at least `Steps` steps.
+  /// One template's a Re Y, b Re Y, a Im Y and b Im Y at the lane's bins, without its edge tap.
+  struct Sums {
+    float4 of_bin[kLaneBins] = {};
+    float2 edge_tap = {};
+    int edge_bin = 0;  ///< Where that tap lies for the first bin.
+  };
+
+  /// Starts the groups from `group` on, which have at least `Steps` steps.
   template <int Steps>
-  __device__ void write_from(int group, float reached_power, const UpperBoundStrip& strip,
-                             std::uint32_t* words) {
-    const int groups = min(layer_.groups, (strip.quads + kGroupQuads - 1) / kGroupQuads);
-    reached_power += pair_bins<Steps - 1>();
+  __device__ void write_from(int group, int groups) {
+    reached_power_ += pair_bins<Steps - 1>();
 #pragma unroll 1
-    for (; group < groups && layer_.steps(group) == Steps; ++group) {
-      const uint4 bounds = group_bounds<Steps>(group, kFloorPerPower * reached_power);
-      row_ += (1 + kParts * Steps) * kWarp;
-      if (const int quad = kGroupQuads * group + lane_column(); quad < strip.quads) {
-        __stcs(reinterpret_cast<uint4*>(words + quad * strip.quad_stride()) + lane_row(), bounds);
+    for (const int end = min(groups, layer_.groups_within[Steps]); group < end; ++group) {
+      const uint4 before = start_group<Steps>(group);
+      if (group > 0) {
+        __stcs(to_, before);
+        to_ += kGroupQuads * UpperBoundStrip::kQuadStride / kLaneBins;
       }
     }
-    if constexpr (Steps < max_steps(Jerk)) {
+    if constexpr (Steps < MaxSteps) {
       if (group < groups) {
-        write_from<Steps + 1>(group, reached_power, strip, words);
+        write_from<Steps + 1>(group, groups);
       }
     }
   }
@@ -234,92 +235,119 @@ class Tile {
   __device__ float pair_bins() {
     const int above = bin_ + kStepTaps * Step + 4 * lane_column();
     const int below = bin_ - kStepTaps * Step - 4 * lane_column() - 4;
-    const EightValues up[] = {EightValues(spectrum_.real + above),
-                              EightValues(spectrum_.imaginary + above)};
-    const EightValues down[] = {EightValues(spectrum_.real + below),
-                                EightValues(spectrum_.imaginary + below)};
+    const EightBins up(spectrum_.bins + above);
+    const EightBins down(spectrum_.bins + below);
     unroll<kParts * kLaneBins>([&](auto item) {
       constexpr int kPart = item.value / kLaneBins;
       constexpr int kBin = item.value % kLaneBins;
-      const auto pair = [&](int axis, int tap) {
-        const float lower = down[axis].values[4 + kBin - tap];
-        return up[axis].values[kBin + tap + Parity] + (kPart == 0 ? lower : -lower);
+      const auto pair = [&](int tap) {
+        const __half2 higher = up.values[kBin + tap + Parity];
+        const __half2 lower = down.values[4 + kBin - tap];
+        return bits_of(kPart == 0 ? __hadd2(higher, lower) : __hsub2(higher, lower));
       };
+      constexpr unsigned kReal = 0x5410;
+      constexpr unsigned kImaginary = 0x7632;
       pairs_[kParts * Step + kPart][kBin] = {
-          pack_halves(pair(0, 0), pair(0, 1)), pack_halves(pair(1, 0), pair(1, 1)),
-          pack_halves(pair(0, 2), pair(0, 3)), pack_halves(pair(1, 2), pair(1, 3))};
+          __byte_perm(pair(0), pair(1), kReal), __byte_perm(pair(0), pair(1), kImaginary),
+          __byte_perm(pair(2), pair(3), kReal), __byte_perm(pair(2), pair(3), kImaginary)};
     });
     float power = spectrum_.power[above / kLaneBins + 1] + spectrum_.power[below / kLaneBins];
     power += __shfl_xor_sync(kAllLanes, power, 1);
     return power + __shfl_xor_sync(kAllLanes, power, 2);
   }
 
-  /// The edge tap's terms of a Re Y, b Re Y, a Im Y and b Im Y.
-  __device__ float4 edge_terms(float a, float b, int z_index, int bin) const {
-    if constexpr (Parity == 1) {
-      return {};
-    } else {
-      const int w_index = Jerk ? layer_.w_index : 0;
-      const int at = bin_ + bin - template_half_width(min(z_index, layer_.max_z_index), w_index);
-      const float2 y{spectrum_.real[at], spectrum_.imaginary[at]};
-      return {a * y.x, b * y.x, a * y.y, b * y.y};
-    }
+  __device__ int edge_bin(int z_index) const {
+    return bin_ - template_half_width(min(z_index, layer_.max_z_index), Jerk ? layer_.w_index : 0);
   }
 
-  /// The words of the lane's quad at its four bins.
+  /// For each bin, encode_bounds() of +z and -z.
+  __device__ uint4 encode(const Sums& sums) const {
+    const float floor = kFloorPerPower * reached_power_;
+    const auto both_signs = [&](int bin) {
+      float4 own = sums.of_bin[bin];
+      if constexpr (Parity == 0) {
+        const auto [a, b] = sums.edge_tap;
+        const float2 y = __half22float2(spectrum_.bins[sums.edge_bin + bin]);
+        own = {fmaf(a, y.x, own.x), fmaf(b, y.x, own.y), fmaf(a, y.y, own.z), fmaf(b, y.y, own.w)};
+      }
+      return encode_bounds(power_of({own.x - own.w, own.z + own.y}, floor),
+                           power_of({own.x + own.w, own.z - own.y}, floor));
+    };
+    return {both_signs(0), both_signs(1), both_signs(2), both_signs(3)};
+  }
+
+  /// Multiplies a group. Returns the words of the one before, which it finishes meanwhile.
   template <int Steps>
-  __device__ uint4 group_bounds(int group, float floor) const {
+  __device__ uint4 start_group(int group) {
     const int z_index = 2 * (kGroupQuads * group + lane_column());
     const float4 edges = __ldg(reinterpret_cast<const float4*>(row_));
-    float4 even[kLaneBins];
-    float4 odd[kLaneBins];
-    unroll<kLaneBins>([&](auto bin) {
-      even[bin.value] = edge_terms(edges.x, edges.y, z_index, bin.value);
-      odd[bin.value] = edge_terms(edges.z, edges.w, z_index + 1, bin.value);
-    });
-    unroll<kParts * Steps>([&](auto item) {
-      const uint4 taps = __ldg(row_ + (1 + item.value) * kWarp);
-      unroll<kLaneBins>([&](auto bin) {
-        add_product(even[bin.value], pairs_[item.value][bin.value], {taps.x, taps.y});
-        add_product(odd[bin.value], pairs_[item.value][bin.value], {taps.z, taps.w});
+    uint4 taps[kParts * Steps];
+    unroll<kParts * Steps>(
+        [&](auto item) { taps[item.value] = __ldg(row_ + (1 + item.value) * kWarp); });
+    row_ += (1 + kParts * Steps) * kWarp;
+    const auto multiply = [&](Sums sums, unsigned uint4::*first, unsigned uint4::*second) {
+      unroll<kParts * Steps * kLaneBins>([&](auto product) {
+        constexpr int kItem = product.value / kLaneBins;
+        constexpr int kBin = product.value % kLaneBins;
+        add_product(sums.of_bin[kBin], pairs_[kItem][kBin],
+                    {taps[kItem].*first, taps[kItem].*second});
       });
-    });
-    const auto both_signs = [floor](float4 sums) {
-      return encode_bounds(power_of({sums.x - sums.w, sums.z + sums.y}, floor),
-                           power_of({sums.x + sums.w, sums.z - sums.y}, floor));
+      return sums;
     };
-    const auto word = [&](int bin) {
-      return __byte_perm(both_signs(even[bin]), both_signs(odd[bin]), 0x7531);
-    };
-    return {word(0), word(1), word(2), word(3)};
+    const Sums even = multiply({{}, {edges.x, edges.y}, edge_bin(z_index)}, &uint4::x, &uint4::y);
+    const uint4 before = finish_group();
+    odd_ = multiply({{}, {edges.z, edges.w}, edge_bin(z_index + 1)}, &uint4::z, &uint4::w);
+    even_ = encode(even);
+    return before;
+  }
+
+  /// The words of the lane's quad at its four bins, in the group that was started last.
+  __device__ uint4 finish_group() const {
+    constexpr unsigned kHighBytes = 0x7531;
+    const uint4 odd = encode(odd_);
+    return {__byte_perm(even_.x, odd.x, kHighBytes), __byte_perm(even_.y, odd.y, kHighBytes),
+            __byte_perm(even_.z, odd.z, kHighBytes), __byte_perm(even_.w, odd.w, kHighBytes)};
   }
 
   const BlockSpectrum& spectrum_;
   const Layer& layer_;
   int bin_;                     // The first of the lane's bins in spectrum_.
   const uint4* row_ = nullptr;  // The lane's place in the next group's first row of the table.
-  uint4 pairs_[kParts * max_steps(Jerk)][kLaneBins];
+  uint4* to_ = nullptr;         // Where the lane's words of the unfinished group belong.
+  float reached_power_ = 0.0F;  // It only rises, so it also serves the unfinished group.
+  uint4 pairs_[kParts * MaxSteps][kLaneBins];
+  uint4 even_ = {};  // The unfinished group's even |z_index|, encoded.
+  Sums odd_;
 };
 
 // Grid: [parity][bins].
-template <bool Jerk>
-__global__ void __launch_bounds__(kThreads)
+template <bool Jerk, int MaxSteps>
+__global__ void __launch_bounds__(kThreads, MaxSteps*(Jerk ? 2 : 1) <= 5 ? 3 : 2)
     bounds_kernel(PaddedRow spectrum, const __grid_constant__ Layer layer, const uint4* table,
                   const __grid_constant__ UpperBoundStrip strip) {
   __shared__ BlockSpectrum own;
   const Index first = Index{blockIdx.x} * kBlockBins;
   own.load(spectrum, strip.first_bin + first - kHaloBins);
   __syncthreads();
-  const int bins = min(Index{kBlockBins}, strip.pitch - first);
+  const int bins = min(Index{kBlockBins}, strip.bins - first);
 #pragma unroll 1
   for (int bin = kTileBins * warp_id(); bin < bins; bin += kTileBins * (kThreads / kWarp)) {
-    std::uint32_t* words = strip.words + blockIdx.y * strip.pitch + first + bin;
+    std::uint32_t* words = strip.word(first + bin, 0, blockIdx.y);
     if (blockIdx.y == 0) {
-      Tile<Jerk, 0>(own, layer, bin).write(table, strip, words);
+      Tile<Jerk, MaxSteps, 0>(own, layer, bin).write(table, strip, words);
     } else {
-      Tile<Jerk, 1>(own, layer, bin).write(table, strip, words);
+      Tile<Jerk, MaxSteps, 1>(own, layer, bin).write(table, strip, words);
     }
   }
+}
+
+/// With fewer steps, a kernel needs fewer registers, and more warps run at once.
+auto choose_kernel(const Layer& layer) {
+  const int steps = layer.steps(layer.groups - 1);
+  return layer.w_index != 0 ? bounds_kernel<true, TensorBounds::kMaxJerkSteps>
+         : steps == 1       ? bounds_kernel<false, 1>
+         : steps <= 5       ? bounds_kernel<false, 5>
+                            : bounds_kernel<false, TensorBounds::kMaxSteps>;
 }
 
 std::vector<Layer> plan_layers(int max_z_index, int max_w_index) {
@@ -327,9 +355,13 @@ std::vector<Layer> plan_layers(int max_z_index, int max_w_index) {
   Index rows = 0;
   for (int w_index = -max_w_index; w_index <= max_w_index; ++w_index) {
     Layer layer{.w_index = w_index, .max_z_index = max_z_index, .first_row = rows};
-    while (kGroupQuads * layer.groups < quads_for(max_z_index) &&
-           layer.steps(layer.groups) <= max_steps(w_index != 0)) {
-      layer.parity_rows += layer.rows(layer.groups++);
+    const int max_steps = w_index == 0 ? TensorBounds::kMaxSteps : TensorBounds::kMaxJerkSteps;
+    for (int steps = 1; steps <= max_steps; ++steps) {
+      while (kGroupQuads * layer.groups < quads_for(max_z_index) &&
+             layer.steps(layer.groups) == steps) {
+        layer.parity_rows += layer.rows(layer.groups++);
+      }
+      layer.groups_within[steps] = layer.groups;
     }
     rows += 2 * layer.parity_rows;
     layers.push_back(layer);
@@ -342,7 +374,7 @@ std::vector<Layer> plan_layers(int max_z_index, int max_w_index) {
 bool TensorBounds::is_available(const Device& device) {
   device.select();
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, bounds_kernel<false>), "load a kernel");
+  check(cudaFuncGetAttributes(&attributes, bounds_kernel<false, 1>), "load a kernel");
   return attributes.ptxVersion >= 75;
 }
 
@@ -366,9 +398,8 @@ int TensorBounds::write(DeviceRows<const Complex> spectrum, int w_index,
                         const UpperBoundStrip& strip) const {
   const Layer& layer = layers_[w_index + std::ssize(layers_) / 2];
   if (layer.groups > 0) {
-    launch(stream_, w_index == 0 ? bounds_kernel<false> : bounds_kernel<true>,
-           dim3(blocks_for(strip.pitch, kBlockBins), 2), kThreads, PaddedRow(spectrum), layer,
-           reinterpret_cast<const uint4*>(table_.data()), strip);
+    launch(stream_, choose_kernel(layer), dim3(blocks_for(strip.bins, kBlockBins), 2), kThreads,
+           PaddedRow(spectrum), layer, reinterpret_cast<const uint4*>(table_.data()), strip);
   }
   return std::min(strip.quads, kGroupQuads * layer.groups);
 }

@@ -23,6 +23,7 @@ class TensorBounds {
     int w_index = 0;
     int max_z_index = 0;
     int groups = 0;
+    int groups_within[kMaxSteps + 1] = {};  ///< [n]: how many of them have at most n steps.
     Index first_row = 0;  ///< Its place in the table, which has the rows of parity 0 and then of 1.
     int parity_rows = 0;
 

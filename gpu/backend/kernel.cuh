@@ -36,8 +36,13 @@ template <class... Parameters, class... Arguments>
 void launch_with_shared(const Stream& stream, void (*kernel)(Parameters...),
                         const LaunchShape& shape, const Arguments&... arguments) {
   cudaStream_t handle = stream.handle();
+  // Asking takes as long as a launch, and no kernel's own arrays leave less room than this.
+  constexpr Index kAlwaysFits = 16 << 10;
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  attributes.maxDynamicSharedSizeBytes = kAlwaysFits;
+  if (shape.shared_bytes > kAlwaysFits) {
+    check(cudaFuncGetAttributes(&attributes, kernel), "load a kernel");
+  }
   if (attributes.maxDynamicSharedSizeBytes < shape.shared_bytes) {
     // Every worker sets the maximum, so none can lower the limit just before another's launch.
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -111,6 +116,19 @@ __device__ __forceinline__ T block_reduce(T value, Combine combine) {
   }
   return value;
 }
+
+/// Threads that work on one item: a single warp of any block, or a whole block of so many warps.
+template <int Warps>
+struct Team {
+  static constexpr int kThreads = Warps * kWarp;
+
+  __device__ static int thread() { return static_cast<int>(threadIdx.x % kThreads); }
+  __device__ static void wait() { Warps == 1 ? __syncwarp() : __syncthreads(); }
+  template <class T, class Combine>
+  __device__ static T reduce(T value, Combine combine) {
+    return Warps == 1 ? warp_reduce(value, combine) : block_reduce(value, combine);
+  }
+};
 
 // Complex numbers are float2 in kernels.
 

@@ -1,4 +1,4 @@
-// The noise level of a window of a spectrum, found by one warp.
+// The noise level of a window of a spectrum, found by a team: one warp, or a whole block.
 #pragma once
 
 #include <numbers>
@@ -9,7 +9,7 @@ namespace stretto::gpu {
 
 inline constexpr int kMedianDigits = 256;
 
-/// Shared memory for one warp.
+/// Shared memory for one team.
 struct MedianScratch {
   unsigned counts[kMedianDigits];
 };
@@ -38,46 +38,73 @@ __device__ inline unsigned find_digit(const MedianScratch& scratch, unsigned& ra
   return __shfl_sync(kAllLanes, digit, holder);
 }
 
-/// Radix selection, a byte at a time from the top. It rereads the window, which stays in cache.
-__device__ inline unsigned select_key(const float2* values, int count, unsigned rank,
-                                      MedianScratch& scratch) {
-  unsigned key = 0;
-  for (int shift = 24; shift >= 0; shift -= 8) {
-    for (int digit = lane_id(); digit < kMedianDigits; digit += kWarp) {
-      scratch.counts[digit] = 0;
-    }
-    __syncwarp();
-#pragma unroll 4
-    for (int i = lane_id(); i < count; i += kWarp) {
-      const unsigned digit = (amplitude_key(values[i]) ^ key) >> shift;
-      if (digit < kMedianDigits) {
-        atomicAdd(&scratch.counts[digit], 1U);
-      }
-    }
-    __syncwarp();
-    key |= find_digit(scratch, rank) << shift;
-    __syncwarp();
+/// A thread's share of the keys of a window. The first `Kept` stay in registers.
+template <int Warps, int Kept>
+class WindowKeys {
+ public:
+  __device__ WindowKeys(const float2* values, int count) : values_(values), count_(count) {
+    unroll<Kept>([&](auto j) {
+      const int i = Team<Warps>::thread() + j.value * Team<Warps>::kThreads;
+      kept_[j.value] = i < count ? amplitude_key(values[i]) : 0;
+    });
   }
-  return key;
-}
 
-/// Returns the median power / ln 2, the mean power of noise, to every lane. All lanes must call it.
-__device__ inline double median_level(const float2* spectrum, Range window,
-                                      MedianScratch& scratch) {
-  const float2* values = spectrum + window.begin;
+  template <class Body>
+  __device__ void for_each(const Body& body) const {
+    constexpr int kStride = Team<Warps>::kThreads;
+    unroll<Kept>([&](auto j) {
+      if (Team<Warps>::thread() + j.value * kStride < count_) {
+        body(kept_[j.value]);
+      }
+    });
+    for (int i = Team<Warps>::thread() + Kept * kStride; i < count_; i += kStride) {
+      body(amplitude_key(values_[i]));
+    }
+  }
+
+  /// Radix selection, a byte at a time from the top.
+  __device__ unsigned select(unsigned rank, MedianScratch& scratch) const {
+    unsigned chosen = 0;
+    for (int shift = 24; shift >= 0; shift -= 8) {
+      for (int digit = Team<Warps>::thread(); digit < kMedianDigits;
+           digit += Team<Warps>::kThreads) {
+        scratch.counts[digit] = 0;
+      }
+      Team<Warps>::wait();
+      for_each([&](unsigned key) {
+        if (const unsigned digit = (key ^ chosen) >> shift; digit < kMedianDigits) {
+          atomicAdd(&scratch.counts[digit], 1U);
+        }
+      });
+      Team<Warps>::wait();
+      chosen |= find_digit(scratch, rank) << shift;
+      Team<Warps>::wait();
+    }
+    return chosen;
+  }
+
+ private:
+  const float2* values_;
+  int count_;
+  unsigned kept_[Kept];
+};
+
+/// Returns the median power / ln 2, the mean power of noise. The whole team must call it.
+template <int Warps, int Kept>
+__device__ double median_level(const float2* spectrum, Range window, MedianScratch& scratch) {
   const int count = static_cast<int>(window.size());
-  const unsigned lower = select_key(values, count, (count - 1) / 2, scratch);
+  const WindowKeys<Warps, Kept> keys(spectrum + window.begin, count);
+  const unsigned lower = keys.select((count - 1) / 2, scratch);
   unsigned next = ~0U;
-  int through_lower = 0;
-#pragma unroll 4
-  for (int i = lane_id(); i < count; i += kWarp) {
-    const unsigned key = amplitude_key(values[i]);
+  unsigned through_lower = 0;
+  keys.for_each([&](unsigned key) {
     through_lower += key <= lower ? 1 : 0;
     next = key > lower ? min(next, key) : next;
-  }
-  next = warp_reduce(next, [](unsigned a, unsigned b) { return min(a, b); });
+  });
+  next = Team<Warps>::reduce(next, [](unsigned a, unsigned b) { return min(a, b); });
+  through_lower = Team<Warps>::reduce(through_lower, [](unsigned a, unsigned b) { return a + b; });
   const double a = __uint_as_float(lower);
-  const double b = __uint_as_float(warp_sum(through_lower) > count / 2 ? lower : next);
+  const double b = __uint_as_float(static_cast<int>(through_lower) > count / 2 ? lower : next);
   return (a * a + b * b) / (2.0 * std::numbers::ln2);
 }
 

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <future>
 #include <system_error>
 #include <utility>
 
 #include "library/beam/description.hpp"
 #include "library/beam/pulse_results.hpp"
 #include "library/beam/search_directory.hpp"
+#include "stretto/base/parallel.hpp"
 #include "stretto/fold/examine_sources.hpp"
 #include "stretto/formats/beam/beam_report.hpp"
 #include "stretto/formats/candidates/accel_files.hpp"
@@ -182,6 +184,17 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   remove_file(report_path, FileKind::other_output);
   // The lists are written before the folds too, so that they outlast any failure there.
   timer.time("write", [&] { write_lists(context, list.candidates()); });
+  // The folds leave most threads idle beside a GPU, so the single pulses are listed meanwhile.
+  const bool has_idle_threads = !machine.main.backend.info().is_host && machine.main.threads > 1;
+  std::future<PulseReport> pulses;
+  for (const SinglePulseSearch* search : beam.plan().searches_of<SinglePulseSearch>()) {
+    pulses = std::async(has_idle_threads ? std::launch::async : std::launch::deferred, [&, search] {
+      if (has_idle_threads) {
+        unbind_thread();
+      }
+      return write_pulse_results(context, *search, found);
+    });
+  }
   bool all_folded = true;
   if (config.list.folds > 0) {
     all_folded = timer.time("fold", [&] { return fold_best(context, list); });
@@ -189,9 +202,8 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   }
 
   BeamReport report{beam.name(), config.directory, list.candidates()};
-  for (const SinglePulseSearch* search : beam.plan().searches_of<SinglePulseSearch>()) {
-    report.pulses =
-        timer.time("cluster pulses", [&] { return write_pulse_results(context, *search, found); });
+  if (pulses.valid()) {
+    report.pulses = timer.time("cluster pulses", [&] { return pulses.get(); });
   }
   describe(context, found, report);
   report.mask_plot =

@@ -287,13 +287,19 @@ void OutputFile::commit_together(const std::vector<OutputFile*>& files) {
     file->check_no_conflict();
   }
   for (OutputFile* file : files) {
+    if (file->hidden_.empty()) {
+      continue;  // Another run's file has the same bytes.
+    }
+    // Once the file has its name, another run may already have replaced it.
+    const std::optional<FileVersion> own = version_at(file->hidden_);
     if (file->expected_ || !file->take_free_name()) {
       file->check_no_conflict();
-    }
-    if (!file->hidden_.empty()) {
+      if (file->hidden_.empty()) {
+        continue;
+      }
       file->take_name();
     }
-    file->expected_ = version_at(file->path_);
+    file->expected_ = own;
   }
   for (OutputFile* file : files) {
     file->check_no_conflict();

@@ -39,10 +39,9 @@ Footprint search_worker_bytes(const Backend& backend, const AccelPlan& plan, boo
 SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan, bool from_series,
                                Index items) {
   const Backend& backend = resources.backend;
-  const int workers =
-      fit_workers(resources, series_worker_limit(resources, items), [&](int threads) {
-        return search_worker_bytes(backend, plan, from_series, threads).preferred;
-      });
+  const int workers = fit_series_workers(resources, items, [&](int threads) {
+    return search_worker_bytes(backend, plan, from_series, threads).preferred;
+  });
   const int threads = threads_per_worker(resources, workers);
   const Footprint worker = search_worker_bytes(backend, plan, from_series, threads);
   const Index spare = std::min(resources.memory_bytes / workers, worker.preferred) - worker.least;

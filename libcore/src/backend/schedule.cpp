@@ -9,7 +9,10 @@ namespace {
 
 /// On the CPU, workers together take at most this. Larger work keeps all threads busy by itself.
 constexpr Index kHostWorkersBytes = 3 * kGibibyte / 2;
-constexpr int kDeviceSeriesWorkers = 4;
+/// A few workers keep a GPU busy with long series. Short ones need more, and take less memory.
+constexpr Index kFewSeriesWorkers = 4;
+constexpr Index kManySeriesWorkers = 8;
+constexpr Index kManyWorkersBytes = 16 * kGibibyte;
 
 /// The memory that several workers may take together.
 Index shared_budget(const Resources& resources) {
@@ -37,8 +40,12 @@ int fit_workers(const Resources& resources, Index limit, const WorkerBytes& work
   return workers;
 }
 
-Index series_worker_limit(const Resources& resources, Index items) {
-  return resources.backend.info().is_host ? items : std::min<Index>(items, kDeviceSeriesWorkers);
+int fit_series_workers(const Resources& resources, Index items, const WorkerBytes& worker_bytes) {
+  if (!resources.backend.info().is_host) {
+    const Index fitting = kManyWorkersBytes / std::max<Index>(worker_bytes(1), 1);
+    items = std::min(items, std::clamp(fitting, kFewSeriesWorkers, kManySeriesWorkers));
+  }
+  return fit_workers(resources, items, worker_bytes);
 }
 
 int threads_per_worker(const Resources& resources, int workers) {

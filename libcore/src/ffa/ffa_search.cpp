@@ -79,9 +79,9 @@ GroupPlan plan_group(const Resources& resources, const FfaSettings& settings,
   plan.whitening = plan_wide_whitening(plan.ffa.spectrum_bins);
   plan.zapping = plan_zapping(zapping, {0, plan.ffa.spectrum_bins}, group.shape.duration_s);
   const Backend& backend = resources.backend;
-  plan.workers = fit_workers(
-      resources, series_worker_limit(resources, std::ssize(group.items)),
-      [&](int threads) { return ffa_worker_bytes(backend, plan.ffa, threads).preferred; });
+  plan.workers = fit_series_workers(resources, std::ssize(group.items), [&](int threads) {
+    return ffa_worker_bytes(backend, plan.ffa, threads).preferred;
+  });
   const int threads = threads_per_worker(resources, plan.workers);
   const Footprint worker = ffa_worker_bytes(backend, plan.ffa, threads);
   const Index spare =

@@ -21,7 +21,7 @@ Index measurable_block(Index spectra) {
 /// A block of about 4 MiB takes far longer to read than to start and finish on a GPU.
 Index levelled_block(const RawShape& raw) {
   const Index bytes = std::max<Index>(raw.layout.spectrum_bytes(), raw.layout.channels);
-  return std::clamp<Index>(4 * kMebibyte / bytes, kMinBlockSpectra, 4096);
+  return std::clamp<Index>(4 * kMebibyte / bytes, kMinBlockSpectra, 16384);
 }
 
 /// The parts of separate, ascending ranges that lie within `bounds`.

@@ -111,14 +111,37 @@ std::vector<std::complex<double>> SubbandHarmonics::sum_at(double dm,
                                                            std::span<const double> weights) const {
   const double norm =
       std::sqrt(std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0));
-  std::vector<std::complex<double>> sums(harmonics);
+  // The subbands are the inner loop, in real arithmetic, so that they run side by side.
+  struct Parts {
+    std::vector<double> x;
+    std::vector<double> y;
+  };
+  Parts turn{std::vector<double>(subbands()), std::vector<double>(subbands())};
+  Parts turned = turn;
   for (int subband = 0; subband < subbands(); ++subband) {
-    const std::complex<double> turn = dedispersing_turn(*this, subband, dm);
-    std::complex<double> turned = turn * (weights[subband] / norm);
-    const Harmonics own = of(subband);
-    for (int i = 0; i < harmonics; ++i, turned *= turn) {
-      sums[i] += own[i] * turned;
+    const std::complex<double> own = dedispersing_turn(*this, subband, dm);
+    turn.x[subband] = own.real();
+    turn.y[subband] = own.imag();
+    turned.x[subband] = own.real() * weights[subband] / norm;
+    turned.y[subband] = own.imag() * weights[subband] / norm;
+  }
+  std::vector<std::complex<double>> sums(harmonics);
+  const Index count = subbands();
+  for (int i = 0; i < harmonics; ++i) {
+    double real = 0.0;
+    double imaginary = 0.0;
+#pragma omp simd reduction(+ : real, imaginary)
+    for (Index subband = 0; subband < count; ++subband) {
+      const double a = values[subband * harmonics + i].real();
+      const double b = values[subband * harmonics + i].imag();
+      const double x = turned.x[subband];
+      const double y = turned.y[subband];
+      real += a * x - b * y;
+      imaginary += a * y + b * x;
+      turned.x[subband] = x * turn.x[subband] - y * turn.y[subband];
+      turned.y[subband] = x * turn.y[subband] + y * turn.x[subband];
     }
+    sums[i] = {real, imaginary};
   }
   return sums;
 }

@@ -70,7 +70,7 @@ class WorkerRows {
 
 TransformSchedule schedule_rows(const Resources& resources, const char* work, Index item_bytes,
                                 Index items, const WorkerBytes& worker_bytes) {
-  const int workers = fit_workers(resources, series_worker_limit(resources, items), worker_bytes);
+  const int workers = fit_series_workers(resources, items, worker_bytes);
   const Index least = worker_bytes(threads_per_worker(resources, workers));
   if (least > resources.memory_bytes) {
     throw_too_large(work, least, resources.memory_bytes);

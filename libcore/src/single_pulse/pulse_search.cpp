@@ -54,17 +54,13 @@ PulsePlan plan_for(const PulseSettings& settings, const SeriesShape& shape,
 int count_workers(const Resources& resources, const PulsePlan& plan, Index series_bytes,
                   Index items) {
   const Backend& backend = resources.backend;
-  const auto worker_bytes = [&](int workers) {
-    return series_bytes +
-           backend.footprint<PulseFinder>(plan, threads_per_worker(resources, workers)).least;
+  const auto worker_bytes = [&](int threads) {
+    return series_bytes + backend.footprint<PulseFinder>(plan, threads).least;
   };
-  auto workers =
-      static_cast<int>(std::min<Index>(series_worker_limit(resources, items), resources.threads));
-  while (workers > 1 && workers * worker_bytes(workers) > resources.memory_bytes) {
-    --workers;
-  }
-  if (worker_bytes(workers) > resources.memory_bytes) {
-    throw_too_large("the search for pulses", worker_bytes(workers), resources.memory_bytes);
+  const int workers = fit_series_workers(resources, items, worker_bytes);
+  if (const Index bytes = worker_bytes(threads_per_worker(resources, workers));
+      bytes > resources.memory_bytes) {
+    throw_too_large("the search for pulses", bytes, resources.memory_bytes);
   }
   return workers;
 }

@@ -28,8 +28,7 @@ void transform_and_whiten(const Resources& resources, HostRows<float> rows) {
     return rows.columns() * kBytes<float> + whitening.workspace_bytes() +
            resources.backend.footprint<RealFft>({rows.columns()}, threads).least;
   };
-  const int workers =
-      fit_workers(resources, series_worker_limit(resources, rows.rows()), worker_bytes);
+  const int workers = fit_series_workers(resources, rows.rows(), worker_bytes);
   if (const Index bytes = worker_bytes(threads_per_worker(resources, workers));
       bytes > resources.memory_bytes) {
     throw_too_large("finding tones", bytes, resources.memory_bytes);

@@ -20,8 +20,8 @@ int max_workers(const Resources& resources, Index limit);
 /// Like max_workers(), but reduced until the workers fit the memory budget. It is at least 1.
 int fit_workers(const Resources& resources, Index limit, const WorkerBytes& worker_bytes);
 
-/// The limit on workers for a pipeline that takes `items` series or spectra one by one.
-Index series_worker_limit(const Resources& resources, Index items);
+/// The same, for a pipeline that takes `items` series or spectra one by one.
+int fit_series_workers(const Resources& resources, Index items, const WorkerBytes& worker_bytes);
 
 /// The host threads are shared evenly among workers.
 int threads_per_worker(const Resources& resources, int workers);
