@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,7 +81,9 @@ class BeamFile {
   /// in a file system in memory.
   std::optional<Measurement> time_uncached(const Words& options) const {
     const InputFile file(directory_ / recipe_.file);
-    if (::fdatasync(file.descriptor()) != 0 ||
+    struct statfs system {};
+    if (::fstatfs(file.descriptor(), &system) != 0 || system.f_type == TMPFS_MAGIC ||
+        ::fdatasync(file.descriptor()) != 0 ||
         ::posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_DONTNEED) != 0) {
       return {};
     }

@@ -23,8 +23,8 @@ constexpr Index kMaskCellDiskBytes = 16;
 constexpr Index kMaskCellMemoryBytes = 64;
 /// Host memory for the CUDA libraries, the pinned buffers and the folds.
 constexpr Index kProcessBytes = 3 * kGibibyte;
-/// The GPU time estimate assumes this much memory for a pass, which is less than most GPUs have.
-constexpr Index kAssumedGpuBytes = 16 * kGibibyte;
+/// The memory that an H100 has left for the time series of a pass.
+constexpr Index kAssumedGpuBytes = 40 * kGibibyte;
 constexpr double kStart_s = 1.0;
 
 struct MemoryNeeds {
@@ -54,10 +54,9 @@ MemoryNeeds memory_needs(const BeamPlan& plan, Range trials, std::span<const Res
 double time_s(const Beam& beam, Range trials, Index reads, const ProcessorSpeed& speed) {
   const BeamPlan& plan = beam.plan();
   const RawShape& shape = beam.raw().shape();
-  double seconds =
-      kStart_s + static_cast<double>(reads) *
-                     static_cast<double>(shape.spectra * shape.layout.spectrum_bytes()) /
-                     speed.raw_bytes_s;
+  double seconds = kStart_s + static_cast<double>(reads) *
+                                  static_cast<double>(shape.spectra * shape.layout.channels) /
+                                  speed.raw_samples_s;
   for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
     if (const Range own = intersect(trials, plan.trials_of(range)); !own.empty()) {
       seconds += static_cast<double>(own.size()) * plan.trial_time_s(range, speed);
@@ -100,8 +99,9 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
   const Index other_reads =
       4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0)) + (beam.cleaning().is_full ? 2 : 0);
   const int threads = first.threads * static_cast<int>(devices.size());
-  const double gpu_s = time_s(
-      beam, trials, ceil_div(needs.series_bytes, kAssumedGpuBytes) + other_reads, gpu_speed());
+  const Index gpu_passes =
+      std::max(std::ssize(beam.plan().ranges), ceil_div(needs.series_bytes, kAssumedGpuBytes));
+  const double gpu_s = time_s(beam, trials, gpu_passes + other_reads, gpu_speed());
   const double cpu_s = time_s(beam, trials, needs.passes + other_reads, cpu_speed(threads));
 
   const std::vector<Detail> here = {

@@ -83,9 +83,10 @@ class Correlation {
  public:
   virtual ~Correlation() = default;
 
-  /// Requires a correlation made with power_scale = kBoundScale.
+  /// Writes the strip of a w_index >= 0 and, unless that is 0, the strip of -w_index, which has the
+  /// same bins and quads. Requires a correlation made with power_scale = kBoundScale.
   virtual void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
-                            const UpperBoundStrip& strip) const = 0;
+                            const UpperBoundStrip& strip, const UpperBoundStrip& mirror) const = 0;
   /// See Correlator::run.
   virtual void write_powers(DeviceRows<const Complex> spectrum, int parity,
                             DeviceRows<float> powers) const = 0;

@@ -114,13 +114,12 @@ class CufftCorrelation : public Correlation {
     stream.finish("prepare the templates");
   }
 
-  void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
-                    const UpperBoundStrip& strip) const override {
-    correlate(spectrum, w_index, strip.first_bin, strip.bins, strip.quads, {0, 2},
-              [&](dim3 grid, const Amplitudes& amplitudes, int quad, int parity) {
-                launch(stream_, bound_kernel, grid, kThreads, amplitudes, floors_.data(), strip,
-                       quad, parity);
-              });
+  void write_bounds(DeviceRows<const Complex> spectrum, int w_index, const UpperBoundStrip& strip,
+                    const UpperBoundStrip& mirror) const override {
+    write_strip(spectrum, w_index, strip);
+    if (w_index != 0) {
+      write_strip(spectrum, -w_index, mirror);
+    }
   }
 
   void write_powers(DeviceRows<const Complex> spectrum, int parity,
@@ -132,6 +131,15 @@ class CufftCorrelation : public Correlation {
   }
 
  private:
+  void write_strip(DeviceRows<const Complex> spectrum, int w_index,
+                   const UpperBoundStrip& strip) const {
+    correlate(spectrum, w_index, strip.first_bin, strip.bins, strip.quads, {0, 2},
+              [&](dim3 grid, const Amplitudes& amplitudes, int quad, int parity) {
+                launch(stream_, bound_kernel, grid, kThreads, amplitudes, floors_.data(), strip,
+                       quad, parity);
+              });
+  }
+
   Complex* templates(int w_index, int quad, int parity) const {
     return table_.data() + (w_index + max_w_index_) * band_.table_size() +
            Index{2 * quad + parity} * kQuad * band_.length;

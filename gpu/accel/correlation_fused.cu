@@ -246,11 +246,16 @@ class FusedCorrelation : public Correlation {
     stream.finish("prepare the templates");
   }
 
-  void write_bounds(DeviceRows<const Complex> spectrum, int w_index,
-                    const UpperBoundStrip& strip) const override {
-    const int done = tensor_ ? tensor_->write(spectrum, w_index, strip) : 0;
-    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.bins, {done, strip.quads},
+  void write_bounds(DeviceRows<const Complex> spectrum, int w_index, const UpperBoundStrip& strip,
+                    const UpperBoundStrip& mirror) const override {
+    const Range rest{tensor_ ? tensor_->write(spectrum, w_index, strip, mirror.words) : 0,
+                     strip.quads};
+    correlate(spectrum, layer_at(w_index), strip.first_bin, strip.bins, rest,
               UpperBoundOutput{strip});
+    if (w_index != 0) {
+      correlate(spectrum, layer_at(-w_index), strip.first_bin, strip.bins, rest,
+                UpperBoundOutput{mirror});
+    }
   }
 
   void write_powers(DeviceRows<const Complex> spectrum, int parity,

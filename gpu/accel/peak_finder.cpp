@@ -132,8 +132,16 @@ class CudaPeakFinder : public PeakFinder {
     std::uint32_t* words = plane_.data();
     for (const PlaneStrip& strip : tile.strips) {
       strips.push_back(UpperBoundStrip::holding(strip, words));
-      correlation_->write_bounds(normalised, strip.w_index, strips.back());
       words += strips.back().size();
+    }
+    for (std::size_t i = 0; i < strips.size(); ++i) {
+      if (const PlaneStrip& strip = tile.strips[i]; strip.w_index >= 0) {
+        const auto mirror = std::ranges::find_if(tile.strips, [&](const PlaneStrip& other) {
+          return other.w_index == -strip.w_index && other.bins == strip.bins;
+        });
+        correlation_->write_bounds(normalised, strip.w_index, strips[i],
+                                   strips[mirror - tile.strips.begin()]);
+      }
     }
     return strips;
   }

@@ -4,8 +4,8 @@
 // then a + ib, and that of -z is a - ib. So the four real sums of a and b times Re Y and Im Y give
 // the powers of both. A template without jerk is also symmetric about its centre, so the two bins
 // at each distance are added first, which halves the products. With jerk, their difference meets
-// the template's odd part. The templates of whole bins have one more tap below the centre than
-// above it: this edge tap is applied apart, in floats.
+// the template's odd part, whose sign is all that differs between +w and -w. The templates of whole
+// bins have one more tap below the centre than above it: this edge tap is applied apart, in floats.
 //
 // A block holds 1024 bins in shared memory, and a warp takes a tile of 32. In each product, the
 // rows are Re and Im of 8 bins, and the columns are a and b of 4 templates. A lane ends with the
@@ -119,14 +119,15 @@ __global__ void table_kernel(BankView bank, Layer layer, uint4* table) {
   const int parity = blockIdx.x;
   uint4* row = table + (layer.first_row + parity * layer.parity_rows) * kWarp + lane_id();
   for (int group = 0; group < layer.groups; ++group) {
-    const auto member = [&](int quad, int odd) {
-      return Template(bank, 2 * (kGroupQuads * group + quad) + odd, parity, layer.w_index);
+    const auto member = [&](int quad, int odd, int w_sign = 1) {
+      return Template(bank, 2 * (kGroupQuads * group + quad) + odd, parity, w_sign * layer.w_index);
     };
-    const float2 even_edge = member(lane_column(), 0).edge();
-    const float2 odd_edge = member(lane_column(), 1).edge();
-    *reinterpret_cast<float4*>(row) = {even_edge.x, even_edge.y, odd_edge.x, odd_edge.y};
-    row += kWarp;
     const int parts = layer.w_index == 0 ? 1 : 2;
+    for (int part = 0; part < parts; ++part, row += kWarp) {
+      const float2 even_edge = member(lane_column(), 0, 1 - 2 * part).edge();
+      const float2 odd_edge = member(lane_column(), 1, 1 - 2 * part).edge();
+      *reinterpret_cast<float4*>(row) = {even_edge.x, even_edge.y, odd_edge.x, odd_edge.y};
+    }
     for (int item = 0; item < parts * layer.steps(group); ++item, row += kWarp) {
       const auto two_taps = [&](int odd, int offset) {
         const Template own = member(lane_row() / 2, odd);
@@ -179,6 +180,19 @@ struct EightBins {
   }
 };
 
+/// The strip of a w >= 0, and the words of that of -w, which has the same shape.
+struct Strips {
+  UpperBoundStrip own;
+  std::uint32_t* mirror;
+};
+
+/// For each of four bins, joins the encoded bounds of an even and an odd |z_index| into a word.
+__device__ __forceinline__ uint4 join_words(uint4 even, uint4 odd) {
+  constexpr unsigned kHighBytes = 0x7531;
+  return {__byte_perm(even.x, odd.x, kHighBytes), __byte_perm(even.y, odd.y, kHighBytes),
+          __byte_perm(even.z, odd.z, kHighBytes), __byte_perm(even.w, odd.w, kHighBytes)};
+}
+
 /// One lane's share of a tile. Groups come in order of width, so each step's bins are paired once,
 /// when the first group needs them.
 template <bool Jerk, int MaxSteps, int Parity>
@@ -187,22 +201,22 @@ class Tile {
   __device__ Tile(const BlockSpectrum& spectrum, const Layer& layer, int first_bin)
       : spectrum_(spectrum), layer_(layer), bin_(kHaloBins + first_bin + kLaneBins * lane_row()) {}
 
-  /// `words` is the place of the tile's first bin in quad 0.
-  __device__ void write(const uint4* table, const UpperBoundStrip& strip, std::uint32_t* words) {
+  /// `column` is the tile's first bin in the strips.
+  __device__ void write(const uint4* table, const Strips& strips, Index column) {
     row_ = table + (layer_.first_row + Parity * layer_.parity_rows) * kWarp + lane_id();
-    to_ =
-        reinterpret_cast<uint4*>(words + lane_column() * UpperBoundStrip::kQuadStride) + lane_row();
+    to_ = reinterpret_cast<uint4*>(strips.own.word(column, lane_column(), Parity)) + lane_row();
     reached_power_ = spectrum_.power[bin_ / kLaneBins];
     const int groups =
-        min(layer_.groups_within[MaxSteps], (strip.quads + kGroupQuads - 1) / kGroupQuads);
-    write_from<1>(0, groups);
-    if (kGroupQuads * (groups - 1) + lane_column() < strip.quads) {
+        min(layer_.groups_within[MaxSteps], (strips.own.quads + kGroupQuads - 1) / kGroupQuads);
+    write_from<1>(0, groups, strips);
+    if (!Jerk && has_quad(groups - 1, strips)) {
       __stcs(to_, finish_group());
     }
   }
 
  private:
   static constexpr int kParts = Jerk ? 2 : 1;
+  static constexpr int kGroupStride = kGroupQuads * UpperBoundStrip::kQuadStride / kLaneBins;
 
   /// One template's a Re Y, b Re Y, a Im Y and b Im Y at the lane's bins, without its edge tap.
   struct Sums {
@@ -211,21 +225,28 @@ class Tile {
     int edge_bin = 0;  ///< Where that tap lies for the first bin.
   };
 
-  /// Starts the groups from `group` on, which have at least `Steps` steps.
+  __device__ static bool has_quad(int group, const Strips& strips) {
+    return kGroupQuads * group + lane_column() < strips.own.quads;
+  }
+
+  /// Takes the groups from `group` on, which have at least `Steps` steps.
   template <int Steps>
-  __device__ void write_from(int group, int groups) {
+  __device__ void write_from(int group, int groups, const Strips& strips) {
     reached_power_ += pair_bins<Steps - 1>();
 #pragma unroll 1
     for (const int end = min(groups, layer_.groups_within[Steps]); group < end; ++group) {
-      const uint4 before = start_group<Steps>(group);
-      if (group > 0) {
+      if constexpr (Jerk) {
+        write_mirrored_group<Steps>(group, strips);
+        to_ += kGroupStride;
+      } else if (const uint4 before = start_group<Steps>(group); group > 0) {
         __stcs(to_, before);
-        to_ += kGroupQuads * UpperBoundStrip::kQuadStride / kLaneBins;
+        to_ += kGroupStride;
       }
+      row_ += kParts * (1 + Steps) * kWarp;
     }
     if constexpr (Steps < MaxSteps) {
       if (group < groups) {
-        write_from<Steps + 1>(group, groups);
+        write_from<Steps + 1>(group, groups, strips);
       }
     }
   }
@@ -276,37 +297,61 @@ class Tile {
     return {both_signs(0), both_signs(1), both_signs(2), both_signs(3)};
   }
 
+  /// The products of one part of the lane's even (`Odd` is 0) or odd |z_index|.
+  template <int Steps, int Odd, int Part = 0>
+  __device__ Sums multiply(int group) const {
+    const float4 edges = __ldg(reinterpret_cast<const float4*>(row_ + Part * kWarp));
+    Sums sums{{},
+              Odd == 0 ? float2{edges.x, edges.y} : float2{edges.z, edges.w},
+              edge_bin(2 * (kGroupQuads * group + lane_column()) + Odd)};
+    unroll<Steps>([&](auto step) {
+      constexpr int kItem = kParts * step.value + Part;
+      const uint4 taps = __ldg(row_ + (kParts + kItem) * kWarp);
+      unroll<kLaneBins>([&](auto bin) {
+        add_product(sums.of_bin[bin.value], pairs_[kItem][bin.value],
+                    Odd == 0 ? uint2{taps.x, taps.y} : uint2{taps.z, taps.w});
+      });
+    });
+    return sums;
+  }
+
   /// Multiplies a group. Returns the words of the one before, which it finishes meanwhile.
   template <int Steps>
   __device__ uint4 start_group(int group) {
-    const int z_index = 2 * (kGroupQuads * group + lane_column());
-    const float4 edges = __ldg(reinterpret_cast<const float4*>(row_));
-    uint4 taps[kParts * Steps];
-    unroll<kParts * Steps>(
-        [&](auto item) { taps[item.value] = __ldg(row_ + (1 + item.value) * kWarp); });
-    row_ += (1 + kParts * Steps) * kWarp;
-    const auto multiply = [&](Sums sums, unsigned uint4::*first, unsigned uint4::*second) {
-      unroll<kParts * Steps * kLaneBins>([&](auto product) {
-        constexpr int kItem = product.value / kLaneBins;
-        constexpr int kBin = product.value % kLaneBins;
-        add_product(sums.of_bin[kBin], pairs_[kItem][kBin],
-                    {taps[kItem].*first, taps[kItem].*second});
-      });
-      return sums;
-    };
-    const Sums even = multiply({{}, {edges.x, edges.y}, edge_bin(z_index)}, &uint4::x, &uint4::y);
+    const Sums even = multiply<Steps, 0>(group);
     const uint4 before = finish_group();
-    odd_ = multiply({{}, {edges.z, edges.w}, edge_bin(z_index + 1)}, &uint4::z, &uint4::w);
+    odd_ = multiply<Steps, 1>(group);
     even_ = encode(even);
     return before;
   }
 
   /// The words of the lane's quad at its four bins, in the group that was started last.
   __device__ uint4 finish_group() const {
-    constexpr unsigned kHighBytes = 0x7531;
-    const uint4 odd = encode(odd_);
-    return {__byte_perm(even_.x, odd.x, kHighBytes), __byte_perm(even_.y, odd.y, kHighBytes),
-            __byte_perm(even_.z, odd.z, kHighBytes), __byte_perm(even_.w, odd.w, kHighBytes)};
+    return join_words(even_, encode(odd_));
+  }
+
+  /// The sums for +w and -w are the sum and the difference of those of the two parts.
+  template <int Steps>
+  __device__ void write_mirrored_group(int group, const Strips& strips) const {
+    uint4 own[2];
+    uint4 mirror[2];
+    unroll<2>([&](auto odd) {
+      Sums plus = multiply<Steps, odd.value, 0>(group);
+      Sums minus = multiply<Steps, odd.value, 1>(group);
+      unroll<kLaneBins>([&](auto bin) {
+        const float4 a = plus.of_bin[bin.value];
+        const float4 b = minus.of_bin[bin.value];
+        plus.of_bin[bin.value] = {a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w};
+        minus.of_bin[bin.value] = {a.x - b.x, a.y - b.y, a.z - b.z, a.w - b.w};
+      });
+      own[odd.value] = encode(plus);
+      mirror[odd.value] = encode(minus);
+    });
+    if (has_quad(group, strips)) {
+      __stcs(to_, join_words(own[0], own[1]));
+      __stcs(to_ + (strips.mirror - strips.own.words) / kLaneBins,
+             join_words(mirror[0], mirror[1]));
+    }
   }
 
   const BlockSpectrum& spectrum_;
@@ -324,19 +369,18 @@ class Tile {
 template <bool Jerk, int MaxSteps>
 __global__ void __launch_bounds__(kThreads, MaxSteps*(Jerk ? 2 : 1) <= 5 ? 3 : 2)
     bounds_kernel(PaddedRow spectrum, const __grid_constant__ Layer layer, const uint4* table,
-                  const __grid_constant__ UpperBoundStrip strip) {
+                  const __grid_constant__ Strips strips) {
   __shared__ BlockSpectrum own;
   const Index first = Index{blockIdx.x} * kBlockBins;
-  own.load(spectrum, strip.first_bin + first - kHaloBins);
+  own.load(spectrum, strips.own.first_bin + first - kHaloBins);
   __syncthreads();
-  const int bins = min(Index{kBlockBins}, strip.bins - first);
+  const int bins = min(Index{kBlockBins}, strips.own.bins - first);
 #pragma unroll 1
   for (int bin = kTileBins * warp_id(); bin < bins; bin += kTileBins * (kThreads / kWarp)) {
-    std::uint32_t* words = strip.word(first + bin, 0, blockIdx.y);
     if (blockIdx.y == 0) {
-      Tile<Jerk, MaxSteps, 0>(own, layer, bin).write(table, strip, words);
+      Tile<Jerk, MaxSteps, 0>(own, layer, bin).write(table, strips, first + bin);
     } else {
-      Tile<Jerk, MaxSteps, 1>(own, layer, bin).write(table, strip, words);
+      Tile<Jerk, MaxSteps, 1>(own, layer, bin).write(table, strips, first + bin);
     }
   }
 }
@@ -353,7 +397,7 @@ auto choose_kernel(const Layer& layer) {
 std::vector<Layer> plan_layers(int max_z_index, int max_w_index) {
   std::vector<Layer> layers;
   Index rows = 0;
-  for (int w_index = -max_w_index; w_index <= max_w_index; ++w_index) {
+  for (int w_index = 0; w_index <= max_w_index; ++w_index) {
     Layer layer{.w_index = w_index, .max_z_index = max_z_index, .first_row = rows};
     const int max_steps = w_index == 0 ? TensorBounds::kMaxSteps : TensorBounds::kMaxJerkSteps;
     for (int steps = 1; steps <= max_steps; ++steps) {
@@ -395,11 +439,12 @@ TensorBounds::TensorBounds(const Stream& stream, const DeviceBank& bank)
 }
 
 int TensorBounds::write(DeviceRows<const Complex> spectrum, int w_index,
-                        const UpperBoundStrip& strip) const {
-  const Layer& layer = layers_[w_index + std::ssize(layers_) / 2];
+                        const UpperBoundStrip& strip, std::uint32_t* mirror) const {
+  const Layer& layer = layers_[w_index];
   if (layer.groups > 0) {
     launch(stream_, choose_kernel(layer), dim3(blocks_for(strip.bins, kBlockBins), 2), kThreads,
-           PaddedRow(spectrum), layer, reinterpret_cast<const uint4*>(table_.data()), strip);
+           PaddedRow(spectrum), layer, reinterpret_cast<const uint4*>(table_.data()),
+           Strips{strip, mirror});
   }
   return std::min(strip.quads, kGroupQuads * layer.groups);
 }

@@ -18,7 +18,7 @@ class TensorBounds {
   /// The quads that one product serves, called a group.
   static constexpr int kGroupQuads = 4;
 
-  /// The groups at one w that are narrow enough.
+  /// The groups at one |w| that are narrow enough.
   struct Layer {
     int w_index = 0;
     int max_z_index = 0;
@@ -32,8 +32,8 @@ class TensorBounds {
       const int widest = template_half_width(last < max_z_index ? last : max_z_index, w_index);
       return static_cast<int>(ceil_div(widest, kStepTaps));
     }
-    /// A group has a row of edge taps. Each step then has a row, or two with jerk.
-    constexpr int rows(int group) const { return 1 + steps(group) * (w_index == 0 ? 1 : 2); }
+    /// A group has a row of edge taps. Each step then has a row. With jerk, all come in pairs.
+    constexpr int rows(int group) const { return (1 + steps(group)) * (w_index == 0 ? 1 : 2); }
   };
 
   /// Whether this GPU has tensor cores, and this build has code for them.
@@ -43,11 +43,13 @@ class TensorBounds {
   TensorBounds(const Stream& stream, const DeviceBank& bank);
 
   /// Queues the work for as many of the strip's first quads as it can. Returns their number.
-  int write(DeviceRows<const Complex> spectrum, int w_index, const UpperBoundStrip& strip) const;
+  /// If w_index is not 0, it is positive, and `mirror` has the words of the same strip at -w_index.
+  int write(DeviceRows<const Complex> spectrum, int w_index, const UpperBoundStrip& strip,
+            std::uint32_t* mirror) const;
 
  private:
   const Stream& stream_;
-  std::vector<Layer> layers_;  // [w_index + max_w_index]
+  std::vector<Layer> layers_;  // [|w_index|]
   Array<std::byte> table_;
 };
 

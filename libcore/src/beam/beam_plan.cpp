@@ -42,7 +42,8 @@ double BeamPlan::trial_time_s(Index range, const ProcessorSpeed& speed) const {
   const DedispersionPlan& plan = ranges.at(range);
   const double widening = plan.sum_type() == SumType::packed ? 1.0 : 2.0;
   double seconds = static_cast<double>(plan.output_samples()) * widening * plan.layout().channels /
-                   speed.additions_s;
+                       speed.additions_s +
+                   1.0 / speed.series_s;
   for (const auto& search : searches) {
     seconds += search->trial_time_s(plan, speed);
   }

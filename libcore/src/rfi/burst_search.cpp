@@ -31,29 +31,21 @@ float median_of_five(float a, float b, float c, float d, float e) {
 std::vector<float> flatten(std::span<const float> row, Range piece, float scale) {
   const Index first = piece.begin / kMeanSamples - 2;
   const Index last = std::ssize(row) / kMeanSamples - 1;
-  const Index groups = ceil_div(piece.size(), kMeanSamples);
-  std::vector<float> means(groups + 4);
-  for (Index i = first; i < first + std::ssize(means); ++i) {
+  std::vector<float> means;
+  for (Index i = first; i < ceil_div(piece.end, kMeanSamples) + 2; ++i) {
     // Beyond its ends, the series is mirrored.
     const Index mirrored = i < 0 ? -i : (i > last ? 2 * last - i : i);
     const float* own = &row[mirrored * kMeanSamples];
-    means[i - first] = std::reduce(own, own + kMeanSamples) / kMeanSamples;
+    means.push_back(std::accumulate(own, own + kMeanSamples, 0.0F) / kMeanSamples);
   }
-  // Each baseline replaces a mean that no later one needs.
-  for (Index i = 0; i < groups; ++i) {
-    means[i] = median_of_five(means[i], means[i + 1], means[i + 2], means[i + 3], means[i + 4]);
-  }
-  std::vector<float> flat;
-  flat.reserve(groups * kMeanSamples);
-  flat.assign(row.begin() + piece.begin, row.begin() + piece.end);
-  flat.resize(groups * kMeanSamples);  // Whole groups make a loop that is vectorised.
-  for (Index i = 0; i < groups; ++i) {
-    const float baseline = means[i];
-    for (float& sample : std::span(flat).subspan(i * kMeanSamples).first<kMeanSamples>()) {
-      sample = scale * (sample - baseline);
+  std::vector<float> flat(piece.size());
+  for (Index start = 0; start < piece.size(); start += kMeanSamples) {
+    const float* near = &means[start / kMeanSamples];
+    const float baseline = median_of_five(near[0], near[1], near[2], near[3], near[4]);
+    for (Index t = start; t < std::min(start + kMeanSamples, piece.size()); ++t) {
+      flat[t] = scale * (row[piece.begin + t] - baseline);
     }
   }
-  flat.resize(piece.size());
   return flat;
 }
 
@@ -68,11 +60,7 @@ struct Band {
 void keep_outliers(const Band& band, double min_snr, std::vector<Burst>& best) {
   const float white = std::sqrt(band.variance);
   const float limit = static_cast<float>(min_snr) * white;
-  int outliers = 0;  // As wide as a float, so that the loop is vectorised.
-  for (const float sum : band.sums) {
-    outliers += std::abs(sum) > limit ? 1 : 0;
-  }
-  if (outliers == 0) {
+  if (std::ranges::count_if(band.sums, [=](float sum) { return std::abs(sum) > limit; }) == 0) {
     return;
   }
   constexpr float kDeviationsPerMedian = 1.4826F;
