@@ -135,7 +135,7 @@ void print_summary(const PulseRecord& record, Console& console) {
 }
 
 void warn_of_search_options(Tool& tool) {
-  for (const char* name : {"maxwidth", "fast", "nobadblocks", "max-events"}) {
+  for (const char* name : {"maxwidth", "fast", "nobadblocks", "max-events", "wide"}) {
     if (tool.command_line().given(name)) {
       tool.console().warn(fmt::format("--{} has no effect, as no series is searched", name));
     }

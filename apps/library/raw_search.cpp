@@ -56,7 +56,7 @@ std::vector<std::string> command_of(const std::vector<std::string>& files,
   }
   for (const auto& [flag, is_set] : {std::pair{"-nomask", !options.mask},
                                      {"-nobary", !options.barycentre},
-                                     {"--pulses", options.single_pulses}}) {
+                                     {"--searches=accel,slow", !options.single_pulses}}) {
     if (is_set) {
       words.emplace_back(flag);
     }

@@ -268,10 +268,9 @@ void search_survey_beam(const Bench& bench, const Survey& survey) {
               survey_pulsars(survey, static_cast<double>(samples) * survey.sample_time_s),
               Words(std::istream_iterator<std::string>(format), {}) + interference(survey, samples),
               sweep_s_per_dm(survey.low_mhz, survey.high_mhz), 2});
-  const Words options =
-      Words{"--pulses"} + (survey.is_cluster ? Words{"-lodm", to_string(kClusterDm - 2.5),
-                                                     "-dmstep", "0.05", "-numdms", "100"}
-                                             : Words{});
+  const Words options = (survey.is_cluster ? Words{"-lodm", to_string(kClusterDm - 2.5), "-dmstep",
+                                                   "0.05", "-numdms", "100"}
+                                           : Words{});
   const double estimate_s = file.estimate_s(options);
   Measurement cached = file.time(options, bench.process_runs());
   cached.figures.push_back({"estimate_over_time", estimate_s / cached.median_s()});

@@ -37,7 +37,7 @@ inline constexpr std::array<Survey, 4> kSurveys = {{
      "-rolloff 10", 256, 856.0, 1712.0, 76.56e-6, 7200.0, true},
 }};
 
-/// A survey's beam with interference, searched with psrsearch's defaults and --pulses. At most two
+/// A survey's beam with interference, searched with all of psrsearch's defaults. At most two
 /// rows may be listed besides its pulsars. If the file is on a disk, it is also timed uncached.
 void search_survey_beam(const Bench& bench, const Survey& survey);
 

@@ -58,7 +58,7 @@ SearchOptions::SearchOptions(Tool& tool)
   declare_run();
   declare_trial_dms();
   in_section(tool_, "Making a mask").flag("nomask", no_mask_, "Make none");
-  in_section(tool_, "Single pulses").flag("pulses", "Search for single pulses too");
+  in_section(tool_, "Single pulses").flag("pulses", "Add pulses to --searches");
   compute_.declare_method();
   compute_.declare_devices();
 }
@@ -68,7 +68,7 @@ void SearchOptions::declare_run() {
   line.option("o", directory_, "The folder for the results (required)");
   line.custom(
       "searches", "LIST", [this](const std::string& text) { searches_ = parse_searches(text); },
-      "Any of accel, slow and pulses, with commas [accel,slow]");
+      "Any of accel, slow and pulses, with commas [all]");
   line.option("fold", config_.list.folds, {0, 100000}, "How many of the best sources to fold");
   line.option("noise-limit", noise_limit_, {1e-30, 1e30},
               "List no candidate so weak that noise would give more than this many. The default "
@@ -131,7 +131,7 @@ void SearchOptions::validate() const {
   for (const char* name :
        {"threshold", "maxwidth", "detrendlen", "fast", "nobadblocks", "max-events", "low-dm"}) {
     if (line.given(fmt::format("pulse-{}", name)) && !runs("pulses")) {
-      throw UsageError(fmt::format("--pulse-{} needs --pulses", name));
+      throw UsageError(fmt::format("--pulse-{} needs pulses among the --searches", name));
     }
   }
   check_options_of(

@@ -61,7 +61,7 @@ class SearchOptions : OptionGroup {
   double noise_limit_ = *ListSettings().noise_limit;
   bool is_dry_run_ = false;
   bool no_mask_ = false;
-  std::set<std::string> searches_ = {"accel", "slow"};
+  std::set<std::string> searches_ = {"accel", "slow", "pulses"};
 };
 
 }  // namespace stretto

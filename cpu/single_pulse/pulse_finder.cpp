@@ -207,6 +207,16 @@ class CpuPulseFinder final : public PulseFinder {
     });
   }
 
+  void average_runs(DeviceRows<const float> series, DeviceRows<float> means) override {
+    constexpr Index kMeansPerTask = 8192;
+    require_means(series, means);
+    parallel_pieces(threads_, {0, means.columns()}, kMeansPerTask, [&](Range some, int) {
+      for (Index i = some.begin; i < some.end; ++i) {
+        means.data()[i] = mean_of_run(series.data() + i * kRungSamples);
+      }
+    });
+  }
+
   void measure_parts(DeviceRows<const float> series, std::span<const Index> blocks,
                      std::span<PartMoments> moments) override {
     require_parts(series, blocks, moments.size());

@@ -47,6 +47,12 @@ class CudaPulseFinder final : public PulseFinder {
     std::copy_n(host_fits_.data(), fits.size(), fits.begin());
   }
 
+  void average_runs(DeviceRows<const float> series, DeviceRows<float> means) override {
+    require_means(series, means);
+    enqueue_run_means(stream_, series.data(), means.data(), means.columns());
+    stream_.finish("downsample a series");
+  }
+
   void measure_parts(DeviceRows<const float> series, std::span<const Index> blocks,
                      std::span<PartMoments> moments) override {
     require_parts(series, blocks, moments.size());

@@ -172,7 +172,19 @@ __global__ void parts_kernel(const float* series, const PulseBlock* blocks, cons
   }
 }
 
+// Memory-bound. The L1 cache gathers each thread's run.
+__global__ void means_kernel(const float* series, float* means, Index count) {
+  if (const Index i = global_thread(); i < count) {
+    means[i] = PulseFinder::mean_of_run(series + i * kRungSamples);
+  }
+}
+
 }  // namespace
+
+void enqueue_run_means(const Stream& stream, const float* series, float* means, Index count) {
+  constexpr int kThreads = 256;
+  launch(stream, means_kernel, blocks_for(count, kThreads), kThreads, series, means, count);
+}
 
 void enqueue_block_fits(const Stream& stream, const PulsePlan& plan, const float* series,
                         const PulseBlock* blocks, BlockFit* fits) {

@@ -17,6 +17,9 @@ void enqueue_block_fits(const Stream& stream, const PulsePlan& plan, const float
 void enqueue_part_moments(const Stream& stream, const float* series, const PulseBlock* blocks,
                           std::span<const Index> chosen, PartMoments* moments);
 
+/// See PulseFinder::average_runs.
+void enqueue_run_means(const Stream& stream, const float* series, float* means, Index count);
+
 /// Tile t has the boxcars that start in the kPulseTile samples from t * kPulseTile - plan.widest().
 inline constexpr int kPulseTile = 4096;
 

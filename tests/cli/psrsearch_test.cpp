@@ -123,16 +123,17 @@ TEST_CASE("psrsearch resumes under other sifting, and under nothing that changes
   run_ok(folder, search("-o out"));
   const std::string list = read_file(folder / "out/candidates.txt");
   write_file(folder / "mains.zaplist", "50 0.2\n");
-  for (const auto& [change, cause] : {std::pair{"-zmax 20", "accel zmax was '10', and is now '20'"},
-                                      {"-wmax 20", "accel wmax"},
-                                      {"-hidm 48", "dedisperse hidm"},
-                                      {"-nobary", "barycentre velocity"},
-                                      {"-noclip", "cleaning clip"},
-                                      {"--clean presto", "cleaning full"},
-                                      {"-timesig 9", "mask timesig"},
-                                      {"-invert", "input invert"},
-                                      {"--pulses", "the step single_pulse is new"},
-                                      {"-zaplist mains.zaplist", "accel baryv"}}) {
+  for (const auto& [change, cause] :
+       {std::pair{"-zmax 20", "accel zmax was '10', and is now '20'"},
+        {"-wmax 20", "accel wmax"},
+        {"-hidm 48", "dedisperse hidm"},
+        {"-nobary", "barycentre velocity"},
+        {"-noclip", "cleaning clip"},
+        {"--clean presto", "cleaning full"},
+        {"-timesig 9", "mask timesig"},
+        {"-invert", "input invert"},
+        {"--searches accel,slow", "the step single_pulse is now left out"},
+        {"-zaplist mains.zaplist", "accel baryv"}}) {
     const Outcome outcome = run(folder, search(std::string("-o out ") + change));
     CHECK(outcome.status == 1);
     CHECK_HAS(outcome.err, std::string("out: holds another search: ") + cause);

@@ -27,6 +27,7 @@ std::vector<Row> read_candidates(const Path& path) {
   for (Row row; text >> skip >> row.dm >> row.snr >> row.time_s >> skip >> skip >> skip >> skip >>
                 row.kind;) {
     rows.push_back(row);
+    std::getline(text, skip);
   }
   return rows;
 }
@@ -134,19 +135,58 @@ TEST_CASE("psrsearch lists a pulse before the steps that clipping cuts in a drif
   run_ok(folder,
          {"fakepsr", "-dt", "256e-6", "-nsamp", "131072", "-nchan", "64", "--drift",
           "rms=1,timescale=2", "--pulse", "time=20,dm=150,width=0.002,snr=25", "-o", "x.fil"});
-  const Outcome outcome = run_ok(folder, {"psrsearch", "x.fil", "-o", "out", "-nobary", "-nomask",
-                                          "--fold", "0", "-numdms", "20", "-dmstep", "10", "-zmax",
-                                          "0", "-numharm", "1", "--pulses", "--clean", "presto"});
-  CHECK_HAS(outcome.err, "listed as unconfirmed");
+  run_ok(folder,
+         {"psrsearch", "x.fil", "-o", "out", "-nobary", "-nomask", "--fold", "0", "-numdms", "20",
+          "-dmstep", "10", "-zmax", "0", "-numharm", "1", "--pulses", "--clean", "presto"});
   CHECK_HAS(read_file(folder / "out/pulses.json"), R"("interference":true,"unconfirmed":true)");
   const std::vector<Row> rows = read_candidates(folder / "out/pulses.txt");
   REQUIRE(!rows.empty());
-  CHECK(rows[0].dm == 150.0);
+  CHECK(std::abs(rows[0].dm - 150.0) < 1.0);
   CHECK(std::abs(rows[0].time_s - 20.0) < 0.002);
   CHECK(rows[0].kind == "pulse");
-  CHECK(std::ranges::any_of(rows, [&](const Row& row) {
-    return row.kind == "unconfirmed" && row.snr > 2.0 * rows[0].snr;
+  CHECK(std::ranges::count_if(
+            rows, [](const Row& row) { return row.kind == "pulse" && row.snr > 7.0; }) == 1);
+}
+
+TEST_CASE("psrsearch lists narrow, wide and bright bursts once each, by default") {
+  const ScratchFolder folder;
+  run_ok(folder, words_of("fakepsr -dt 5e-4 -nsamp 65536 -nchan 32 -nbits 32 -mjd 60000.5 -o x.fil "
+                          "--pulse time=5,dm=150,width=0.004,snr=3000 "
+                          "--pulse time=5.06,dm=150,width=0.004,snr=15 "
+                          "--pulse time=20,dm=120,width=0.5,snr=100"));
+  run_ok(folder, words_of("psrsearch x.fil -o out -nobary -zmax 0 -numharm 1 --fold 0 -lodm 100 "
+                          "-dmstep 4 -numdms 20 --slow-min-period 3"));
+  std::vector<Row> rows = read_candidates(folder / "out/pulses.txt");
+  std::erase_if(rows, [](const Row& row) { return row.kind != "pulse" || row.snr < 7.0; });
+  REQUIRE(rows.size() == 3);
+  for (const auto& [row, time_s, snr] :
+       {std::tuple(rows[0], 5.0, 3000.0), {rows[1], 20.0, 100.0}, {rows[2], 5.06, 15.0}}) {
+    CHECK(std::abs(row.time_s - time_s) < (time_s == 20.0 ? 0.1 : 0.002));
+    CHECK(row.snr == doctest::Approx(snr).epsilon(0.2));
+  }
+  CHECK_HAS(read_file(folder / "out/pulses.txt"), " 60000.500057");
+  CHECK_HAS(read_file(folder / "out/report.html"), "% of the time was searched");
+
+  run_ok(folder, words_of("dedisp -nobary -noclip -lodm 120 -numdms 1 -o one x.fil"));
+  run_ok(folder, words_of("single_pulse_search -p --wide -o one one_DM120.00.dat"));
+  CHECK(std::ranges::any_of(read_candidates(folder / "one_singlepulse.txt"), [](const Row& row) {
+    return std::abs(row.time_s - 20.0) < 0.2 && row.snr > 80.0;
   }));
+}
+
+TEST_CASE("psrsearch labels a pulsar's own pulses, and gives the period of other bursts") {
+  const ScratchFolder folder;
+  std::string command =
+      "fakepsr -dt 1e-3 -nsamp 32768 -nchan 32 -period 0.71 -dm 40 -snr 100 -duty 0.01 -o x.fil";
+  for (const int turn : {1, 4, 5, 11, 18, 22}) {
+    command += " --pulse dm=160,width=0.004,snr=15,time=" + std::to_string(1.3 * turn);
+  }
+  run_ok(folder, words_of(command));
+  run_ok(folder, words_of("psrsearch x.fil -o out -nobary -zmax 0 --fold 1 -dmstep 8 -numdms 24 "
+                          "--searches accel,pulses"));
+  const std::string report = read_file(folder / "out/report.html");
+  CHECK_HAS(report, "from the pulsar that is candidate 1");
+  CHECK((contains(report, "with a period of 1.300") || contains(report, "with a period of 1.299")));
 }
 
 TEST_CASE("single_pulse_search finds a real fast radio burst first") {
@@ -164,6 +204,14 @@ TEST_CASE("single_pulse_search finds a real fast radio burst first") {
   CHECK(rows[0].snr > 15.0);
   CHECK(std::abs(rows[0].time_s / 0.00126646875 - 1601.0) < 2.5);
   CHECK((rows.size() == 1 || rows[1].snr < 6.5));
+
+  run_ok(folder, words_of("psrsearch --searches pulses -nobary -hidm 800 -o out") +
+                     std::vector<std::string>{*data / "data" / "28.fil"});
+  const std::vector<Row> judged = read_candidates(folder / "out/pulses.txt");
+  REQUIRE(!judged.empty());
+  CHECK(std::abs(judged[0].dm - 475.0) < 2.0);
+  CHECK(judged[0].snr >= 16.0);
+  CHECK((judged.size() == 1 || judged[1].snr < 6.5));
 }
 
 }  // namespace

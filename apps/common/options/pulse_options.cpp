@@ -12,7 +12,9 @@ PulseOptions::PulseOptions(CommandLine& line, Names names) {
   line.section("Single pulses");
   line.option(name("threshold"), settings_.threshold, {0, 1e6}, "The S/N that an event exceeds");
   line.option(name("maxwidth"), settings_.max_width_s, {0, 1e9},
-              "The widest boxcar, in seconds, up to 300 samples; 0 means 30 samples");
+              names == Names::presto
+                  ? "The widest boxcar, in seconds, up to 300 samples; 0 means 30 samples"
+                  : "The widest boxcar, in seconds; 0 means 1.6");
   line.choice(name("detrendlen"), block_thousands_, {"1", "2", "4", "8", "16", "32"},
               "Thousands of samples in a block");
   line.flag(name("fast"), settings_.subtract_median,
@@ -24,6 +26,8 @@ PulseOptions::PulseOptions(CommandLine& line, Names names) {
   line.option(name("low-dm"), low_dm_, {-1e9, 1e9},
               "List last what is as strong at or below this DM");
   if (names == Names::presto) {
+    line.flag("wide", settings_.wide,
+              "Downsample to reach any --maxwidth, by default 1.6 s, and skip no block");
     line.abbreviate("threshold", 't');
     line.abbreviate("maxwidth", 'm');
     line.abbreviate("detrendlen", 'd');

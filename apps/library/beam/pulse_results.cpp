@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "library/beam/search_directory.hpp"
@@ -13,45 +14,85 @@ namespace stretto {
 namespace {
 
 constexpr const char* kPlotFolder = "pulses";
+constexpr std::size_t kMaxPages = 100;
+constexpr Index kMaxPagesOfSource = 10;
 
-void warn_of_losses(const PulseList& list, const WarningHandler& warn) {
-  if (list.dropped_events > 0) {
-    warn(fmt::format("the {} weakest single-pulse events are left out; see --pulse-max-events",
-                     list.dropped_events));
+/// The indices of the bursts that get a page.
+std::vector<Index> choose_pages(std::span<const Candidate> pulses) {
+  std::map<int, Index> pages_of_source;
+  std::vector<Index> chosen;
+  for (Index i = 0; i < std::ssize(pulses) && chosen.size() < kMaxPages; ++i) {
+    if (is_burst(pulses[i]) && pages_of_source[pulses[i].pulse().source]++ < kMaxPagesOfSource) {
+      chosen.push_back(i);
+    }
   }
-  if (const Index unconfirmed =
-          std::ranges::count(list.clusters.candidates, Verdict::unconfirmed, &Candidate::verdict)) {
-    warn(fmt::format(
-        "the unclipped data do not show {} of the single pulses, which are listed as unconfirmed; "
-        "for a restless baseline, search again with -zerodm or -noclip",
-        unconfirmed));
-  }
+  return chosen;
 }
 
-/// The summary, and then the waterfalls.
-std::vector<Figure> make_figures(const PulseRecord& record, std::span<const Waterfall> waterfalls,
-                                 int threads) {
-  std::vector<Figure> figures(1 + waterfalls.size());
-  parallel_for(std::ssize(figures), threads, [&](Index rank) {
-    figures[rank] = rank == 0 ? pulse_summary_figure(record)
-                              : waterfall_figure(fmt::format("{}: pulse {}", record.name, rank),
-                                                 waterfalls[rank - 1]);
+void draw(const BeamContext& context, const PulseRecord& record, PulseReport& report) {
+  const int threads = context.machine.main.threads;
+  const std::vector<Candidate>& pulses = record.clusters.candidates;
+  const std::vector<Index> chosen = choose_pages(pulses);
+  std::vector<const Candidate*> bursts(chosen.size());
+  std::ranges::transform(chosen, bursts.begin(), [&](Index i) { return &pulses[i]; });
+  const std::vector<Waterfall> waterfalls =
+      read_waterfalls({context.beam.raw(), context.beam.plan().ranges}, bursts, threads);
+
+  std::vector<Figure> figures(chosen.size() + 1);
+  parallel_for(std::ssize(figures), threads, [&](Index i) {
+    figures[i] =
+        i == std::ssize(chosen)
+            ? pulse_summary_figure(record)
+            : waterfall_figure(fmt::format("{}: pulse {}", record.name, chosen[i] + 1),
+                               fmt::format("MJD {}, {}, at {:.3f} MHz",
+                                           format_arrival(*record.bursts, *bursts[i]),
+                                           frame_of(*record.bursts), record.bursts->top_mhz),
+                               waterfalls[i]);
   });
-  return figures;
+  const Path folder = make_folder(context.config.directory / kPlotFolder);
+  std::vector<FigureFile> files;
+  for (std::size_t i = 0; i < figures.size(); ++i) {
+    files.push_back({figures[i], folder / (i == chosen.size()
+                                               ? "summary.png"
+                                               : fmt::format("pulse_{:02}.png", chosen[i] + 1))});
+  }
+  const std::vector<bool> saved = save_figures(files, threads, context.messages.warn);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (saved[i]) {
+      (i == chosen.size() ? report.summary_plot : report.pages[chosen[i]]) =
+          kPlotFolder / files[i].path.filename();
+    }
+  }
 }
 
 }  // namespace
 
+PulseList list_pulses(const BeamContext& context, const SinglePulseSearch& search,
+                      const PassResult& found) {
+  return search.list({context.beam.raw(), context.beam.plan().ranges, found.removed},
+                     found.sections.at(search.method().name).trials, context.machine.main.threads);
+}
+
 PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSearch& search,
-                                const PassResult& found) {
+                                PulseList list, const CandidateList& pulsars) {
+  if (list.dropped_events > 0) {
+    context.messages.warn(
+        fmt::format("the {} weakest single-pulse events are left out; see --pulse-max-events",
+                    list.dropped_events));
+  }
+  PulseReport report{
+      {},
+      group_bursts(list.clusters.candidates, pulsars.kept()),
+      fmt::format("{:.1f}% of the time was searched, with {:.1f}% of the band on average.",
+                  100.0 * list.time_share, 100.0 * list.band_share)};
   const Beam& beam = context.beam;
   const std::vector<DedispersionPlan>& ranges = beam.plan().ranges;
-  const int threads = context.machine.main.threads;
-  PulseList list =
-      search.list({beam.raw(), ranges, found.removed.clipped > 0},
-                  found.sections.at(search.method().name).trials, beam.sweep_s_per_dm(), threads);
-  warn_of_losses(list, context.messages.warn);
-
+  const BurstRecord bursts{beam.raw().observation().start,
+                           beam.raw().observation().barycentric,
+                           beam.raw().shape().freq_mhz.back(),
+                           list.time_share,
+                           list.band_share,
+                           report.sources};
   const Observation observation = beam.observation();
   const std::vector<double> dms = all_dms(ranges);
   const PulseRecord record{beam.name(),
@@ -62,26 +103,16 @@ PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSea
                            list.clusters,
                            search.settings().threshold,
                            &search.settings(),
-                           list.clustering};
+                           list.clustering,
+                           &bursts};
   const Path& directory = context.config.directory;
   write_bytes(directory / "pulses.txt", FileKind::other_output,
-              format_pulse_candidates(list.clusters.candidates));
+              format_pulse_candidates(list.clusters.candidates, &bursts));
   write_bytes(directory / "pulses.json", FileKind::other_output,
               format_pulse_json(record, context.machine.provenance));
-
-  const std::vector<Figure> figures = make_figures(record, list.waterfalls, threads);
-  const Path plot_folder = make_folder(directory / kPlotFolder);
-  std::vector<FigureFile> plots;
-  for (std::size_t rank = 0; rank < figures.size(); ++rank) {
-    const std::string name = rank == 0 ? "summary.png" : fmt::format("pulse_{:02}.png", rank);
-    plots.push_back({figures[rank], plot_folder / name});
-  }
-  const std::vector<bool> saved = save_figures(plots, threads, context.messages.warn);
-  std::vector<Path> names(plots.size());
-  for (std::size_t i = 0; i < plots.size(); ++i) {
-    names[i] = saved[i] ? kPlotFolder / plots[i].path.filename() : Path();
-  }
-  return {std::move(list.clusters.candidates), names.front(), {names.begin() + 1, names.end()}};
+  draw(context, record, report);
+  report.candidates = std::move(list.clusters.candidates);
+  return report;
 }
 
 }  // namespace stretto

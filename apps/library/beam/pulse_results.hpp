@@ -6,8 +6,11 @@
 
 namespace stretto {
 
-/// Lists the single pulses, and writes pulses.txt, pulses.json and the plots in pulses/.
+PulseList list_pulses(const BeamContext& context, const SinglePulseSearch& search,
+                      const PassResult& found);
+
+/// Groups the bursts into sources, and writes pulses.txt, pulses.json and the plots in pulses/.
 PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSearch& search,
-                                const PassResult& found);
+                                PulseList list, const CandidateList& pulsars);
 
 }  // namespace stretto

@@ -186,13 +186,14 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   timer.time("write", [&] { write_lists(context, list.candidates()); });
   // The folds leave most threads idle beside a GPU, so the single pulses are listed meanwhile.
   const bool has_idle_threads = !machine.main.backend.info().is_host && machine.main.threads > 1;
-  std::future<PulseReport> pulses;
-  for (const SinglePulseSearch* search : beam.plan().searches_of<SinglePulseSearch>()) {
+  const auto pulse_searches = beam.plan().searches_of<SinglePulseSearch>();
+  std::future<PulseList> pulses;
+  for (const SinglePulseSearch* search : pulse_searches) {
     pulses = std::async(has_idle_threads ? std::launch::async : std::launch::deferred, [&, search] {
       if (has_idle_threads) {
         unbind_thread();
       }
-      return write_pulse_results(context, *search, found);
+      return list_pulses(context, *search, found);
     });
   }
   bool all_folded = true;
@@ -203,7 +204,9 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
 
   BeamReport report{beam.name(), config.directory, list.candidates()};
   if (pulses.valid()) {
-    report.pulses = timer.time("cluster pulses", [&] { return pulses.get(); });
+    report.pulses = timer.time("list pulses", [&] {
+      return write_pulse_results(context, *pulse_searches.front(), pulses.get(), list.candidates());
+    });
   }
   describe(context, found, report);
   report.mask_plot =

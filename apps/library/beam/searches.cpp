@@ -34,7 +34,8 @@ std::vector<std::shared_ptr<const Search>> make_searches(
                                         static_cast<double>(shape.spectra) * shape.sample_time_s));
   }
   if (const auto& pulses = config.pulses) {
-    searches.push_back(std::make_shared<SinglePulseSearch>(pulses->settings, pulses->low_dm));
+    searches.push_back(std::make_shared<SinglePulseSearch>(pulses->settings, pulses->low_dm,
+                                                           describe_raw(raw).sweep_s_per_dm()));
   }
   return searches;
 }

@@ -11,6 +11,7 @@
 #include "candidates/candidate_scatter.hpp"
 #include "plot/html.hpp"
 #include "stretto/formats/candidates/evidence_text.hpp"
+#include "stretto/formats/single_pulse/pulse_files.hpp"
 
 namespace stretto {
 namespace {
@@ -46,15 +47,22 @@ constexpr std::array<html::Column, 4> kSetAsideColumns = {{
 }};
 constexpr html::Column kNotesColumn = {"Notes", "Known pulsars sort first"};
 
-constexpr std::array<html::Column, 7> kPulseColumns = {{
+constexpr std::array<html::Column, 9> kPulseColumns = {{
     {"#", "Rank"},
     {"Time (s)", "From the start, at the highest frequency"},
-    {"DM", "The trial at which it is strongest, in pc/cm\u00b3"},
-    {"S/N", "That of the best boxcar"},
+    {"DM", "Where it is strongest, in pc/cm\u00b3"},
+    {"S/N", "That of the best boxcar, in the part of the band that it fills"},
     {"Width (ms)", "That of the best boxcar"},
-    {"Events", "At all DMs, times and widths"},
+    {"Band", "The share of the band that it fills"},
+    {"In noise", "How many as strong noise would give"},
+    {"Source", "Bursts at one DM share a number"},
     {"Notes", "Interference sorts last"},
 }};
+
+std::string noise_field(double count) {
+  return count < kMinShownCount ? html::field(fmt::format("&lt; {:g}", kMinShownCount), count)
+                                : html::number_field(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
+}
 
 std::string pulse_summary(const Candidate& candidate) {
   return fmt::format("S/N {:.1f} at DM {:.2f} and {:.3f} s", candidate.pulse().peak.snr,
@@ -71,14 +79,24 @@ std::string pulse_row(std::size_t position, const Candidate& candidate, bool has
   text += number_field(candidate.pulse().peak.dm, "{:.2f}");
   text += number_field(candidate.pulse().peak.snr, "{:.1f}");
   text += number_field(1000.0 * candidate.pulse().peak.width_s, "{:.3f}");
-  text += number_field(static_cast<double>(candidate.scores.hits), "{}");
-  text += is_interference(candidate) ? html::field(kInterference, 1.0) : html::field("", 0.0);
+  text += number_field(candidate.pulse().evidence.value().band_fraction, "{:.2f}");
+  text += noise_field(candidate.scores.expected_noise.value());
+  const int source = candidate.pulse().source;
+  text += html::field(source > 0 ? std::to_string(source) : "", source);
+  text += html::field(explain_pulse(candidate), is_interference(candidate) ? 1.0 : 0.0);
   return text + "</tr>\n";
 }
 
-std::string noise_field(double count) {
-  return count < kMinShownCount ? html::field(fmt::format("&lt; {:g}", kMinShownCount), count)
-                                : html::number_field(count, count < 10.0 ? "{:.2g}" : "{:.0f}");
+std::string describe_source(std::size_t position, const BurstSource& source) {
+  std::string text = fmt::format("<p>Source {}: {} {} at DM {:.1f}", position + 1, source.bursts,
+                                 source.bursts == 1 ? "burst" : "bursts", source.dm);
+  if (source.pulsar) {
+    text += fmt::format(", from the pulsar that is candidate {}", *source.pulsar + 1);
+  } else if (source.period) {
+    text += fmt::format(", with a period of {:.6g} s. The chance of that by coincidence is {:.1g}",
+                        source.period->period_s, source.period->chance);
+  }
+  return text + ".</p>\n";
 }
 
 std::string fold_fields(const SourceEvidence* evidence) {
@@ -161,9 +179,10 @@ class ReportWriter {
       return {};
     }
     const std::vector<Candidate>& candidates = report_.pulses->candidates;
-    return candidates.empty() || is_interference(candidates.front())
+    const auto best = std::ranges::find_if(candidates, is_burst);
+    return best == candidates.end()
                ? " No dispersed single pulses."
-               : fmt::format(" The strongest single pulse: {}.", pulse_summary(candidates.front()));
+               : fmt::format(" The strongest single pulse: {}.", pulse_summary(*best));
   }
 
   std::string cautions() const {
@@ -268,23 +287,28 @@ class ReportWriter {
     if (!report_.pulses) {
       return {};
     }
-    const auto& [candidates, summary_plot, waterfalls] = *report_.pulses;
+    const auto& [candidates, sources, coverage, summary_plot, pages] = *report_.pulses;
+    std::string text = fmt::format("<h2 id=\"pulses\">Single pulses</h2>\n<p>{}</p>\n", coverage);
+    for (std::size_t i = 0; i < std::min(sources.size(), kMaxRows); ++i) {
+      text += describe_source(i, sources[i]);
+    }
+    text += picture(summary_plot, "All single-pulse events");
     std::string rows;
-    std::string plots;
-    for (std::size_t i = 0; i < std::min(candidates.size(), kMaxRows); ++i) {
-      const bool has_plot = i < waterfalls.size() && !waterfalls[i].empty();
-      rows += pulse_row(i, candidates[i], has_plot);
-      if (has_plot) {
-        plots += fmt::format(
-            "<h3 id=\"pulse-{0}\">Pulse {0}. {1}</h3>\n{2}", i + 1, pulse_summary(candidates[i]),
-            picture(waterfalls[i], fmt::format("The waterfall of pulse {}", i + 1)));
+    for (std::size_t i = 0, shown = 0; i < candidates.size(); ++i) {
+      if (candidates[i].pulse().evidence && (shown++ < kMaxRows || pages.contains(i))) {
+        rows += pulse_row(i, candidates[i], pages.contains(i));
       }
     }
-    return fmt::format(
-        "<h2 id=\"pulses\">Single pulses</h2>\n{}{}<p class=\"note\">The whole list is in "
-        "<a href=\"pulses.txt\">pulses.txt</a> and <a href=\"pulses.json\">.json</a>.</p>\n{}",
-        picture(summary_plot, "All single-pulse events"),
-        rows.empty() ? "" : html::sortable_table(kPulseColumns, rows), plots);
+    text += rows.empty() ? "" : html::sortable_table(kPulseColumns, rows);
+    text +=
+        "<p class=\"note\">The whole list, with arrival times and the noise, is in "
+        "<a href=\"pulses.txt\">pulses.txt</a> and <a href=\"pulses.json\">.json</a>.</p>\n";
+    for (const auto& [i, page] : pages) {
+      text += fmt::format("<h3 id=\"pulse-{0}\">Pulse {0}. {1}</h3>\n{2}", i + 1,
+                          pulse_summary(candidates[i]),
+                          picture(page, fmt::format("The waterfall of pulse {}", i + 1)));
+    }
+    return text;
   }
 
   std::string times() const {

@@ -9,9 +9,10 @@
 namespace stretto {
 namespace {
 
-constexpr PageArea kImageArea{0.11, 0.80, 0.085, 0.655};
-constexpr PageArea kProfileArea{0.11, 0.80, 0.67, 0.885};
-constexpr PageArea kSpectrumArea{0.815, 0.97, 0.085, 0.655};
+constexpr PageArea kDmTimeArea{0.11, 0.80, 0.07, 0.30};
+constexpr PageArea kImageArea{0.11, 0.80, 0.315, 0.715};
+constexpr PageArea kProfileArea{0.11, 0.80, 0.73, 0.89};
+constexpr PageArea kSpectrumArea{0.815, 0.97, 0.315, 0.715};
 constexpr int kShades = 64;
 constexpr float kPalestValue = -1.5F;
 constexpr Colour kNoDataColour{235, 215, 190};
@@ -38,14 +39,11 @@ std::pair<double, double> range_of(const std::vector<float>& values) {
   return range;
 }
 
-/// The colour scale follows the pulse's own strength, however strong anything beside it is.
-Raster image_of(const Waterfall& waterfall) {
-  const double pulse_columns = std::max(1.0, waterfall.event.width_s / waterfall.column_s);
-  const double darkest =
-      std::max(4.0, 0.8 * range_of(waterfall.spectrum).second / std::sqrt(pulse_columns));
-  Raster raster{waterfall.columns, {}, palette()};
-  for (const float value : waterfall.pixels) {
-    const double shade = kShades * (value - kPalestValue) / (darkest - kPalestValue);
+/// `darkest` follows the pulse's own strength, however strong anything beside it is.
+Raster image_of(const std::vector<float>& values, int columns, double darkest) {
+  Raster raster{columns, {}, palette()};
+  for (const float value : values) {
+    const double shade = kShades * (value - kPalestValue) / (std::max(4.0, darkest) - kPalestValue);
     raster.pixels.push_back(static_cast<std::uint8_t>(
         std::isnan(value) ? kShades : std::clamp(shade, 0.0, kShades - 1.0)));
   }
@@ -65,7 +63,8 @@ std::vector<Curve> snr_curves(const PlotAxis& x, const std::vector<float>& value
 
 }  // namespace
 
-Figure waterfall_figure(const std::string& title, const Waterfall& waterfall) {
+Figure waterfall_figure(const std::string& title, const std::string& subtitle,
+                        const Waterfall& waterfall) {
   const PulseEvent& event = waterfall.event;
   const PlotAxis time{fmt::format("Time from {:.4f} s (ms)", event.time_s),
                       1000.0 * waterfall.start_s,
@@ -75,18 +74,32 @@ Figure waterfall_figure(const std::string& title, const Waterfall& waterfall) {
       static_cast<double>(waterfall.freq_mhz.size()) * waterfall.channel_width_mhz;
   std::vector<Curve> spectrum = snr_curves(frequency, waterfall.spectrum);
   std::ranges::transform(spectrum, spectrum.begin(), transposed);
-  Figure figure{900, 800, {}, {}};
+  const double pulse_columns = std::max(1.0, event.width_s / waterfall.column_s);
+  const double darkest = 0.8 * range_of(waterfall.spectrum).second / std::sqrt(pulse_columns);
+  Figure figure{900, 1000, {}, {}};
   figure.panels = {
-      {kImageArea, "", time, frequency, {}, image_of(waterfall)},
+      {kImageArea,
+       "",
+       unlabelled(time),
+       frequency,
+       {},
+       image_of(waterfall.pixels, waterfall.columns, darkest)},
+      {kDmTimeArea,
+       "",
+       time,
+       {"DM", waterfall.low_dm, waterfall.high_dm},
+       {},
+       image_of(waterfall.dm_time, waterfall.columns, event.snr)},
       {kProfileArea, "", unlabelled(time), snr_axis(waterfall.profile),
        snr_curves(time, waterfall.profile)},
       {kSpectrumArea, "", snr_axis(waterfall.spectrum), unlabelled(frequency), spectrum}};
   figure.captions = {
-      {kImageArea.left, 0.95, title, 1.5},
-      {kImageArea.left, 0.91,
+      {kImageArea.left, 0.965, title, 1.5},
+      {kImageArea.left, 0.935,
        fmt::format("S/N {:.1f} at DM {:.2f}, {:.3g} ms wide;  cells of {:.3g} ms by {:.3g} MHz",
                    event.snr, event.dm, 1000.0 * event.width_s, 1000.0 * waterfall.column_s,
-                   recorded_mhz / waterfall.rows)}};
+                   recorded_mhz / waterfall.rows)},
+      {kImageArea.left, 0.908, subtitle}};
   return figure;
 }
 

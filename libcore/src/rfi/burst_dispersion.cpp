@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 #include "base/profile_harmonics.hpp"
 #include "stretto/rfi/bursts.hpp"
@@ -120,6 +121,27 @@ std::vector<double> white_shares(std::span<const Binned> subbands, const WindowT
   return shares;
 }
 
+/// A burst that fills little of the band may sweep through a few subbands, and then the noise of
+/// all the others hides that. This weighs those around one. `numbers` are those of the signal's.
+std::optional<DispersionEvidence> find_local_sweep(const SubbandHarmonics& signal,
+                                                   std::span<const int> numbers, Range own) {
+  constexpr Index kReach = 2;
+  constexpr double kLeastFilled = 2.5;  // Two impulses line up at some DM, whatever their times.
+  SubbandHarmonics near{signal.fundamental_hz, signal.harmonics};
+  for (int i = 0; i < signal.subbands(); ++i) {
+    if (Range{own.begin - kReach, own.end + kReach}.contains(numbers[i])) {
+      std::ranges::copy(signal.of(i), near.add_subband(signal.delay_per_dm_s[i]).begin());
+    }
+  }
+  if (2 * near.subbands() > signal.subbands()) {
+    return std::nullopt;
+  }
+  const DispersionEvidence evidence = weigh_dispersion(near);
+  return evidence.is_dispersed() && evidence.band_fraction * near.subbands() >= kLeastFilled
+             ? std::optional(evidence)
+             : std::nullopt;
+}
+
 }  // namespace
 
 Range surroundings_of(const Burst& burst) {
@@ -135,10 +157,12 @@ DispersionEvidence weigh_burst(const SubbandSeries& series, const Burst& burst) 
       1.0 / (static_cast<double>(window.bins * window.bin_samples) * series.sample_time_s),
       transform.count()};
   std::vector<Binned> subbands;
+  std::vector<int> numbers;
   for (int subband = 0; subband < series.subbands(); ++subband) {
     if (Binned own(series.rows[subband], window); own.noise() > 0.0) {
       transform.run(own.window(window.bins, 0), signal.add_subband(series.delay_per_dm_s[subband]));
       subbands.push_back(std::move(own));
+      numbers.push_back(subband);
     }
   }
   const std::vector<double> before = white_shares(subbands, transform, window.bins, -1);
@@ -147,7 +171,9 @@ DispersionEvidence weigh_burst(const SubbandSeries& series, const Burst& burst) 
     const std::size_t harmonic = i % before.size();
     signal.values[i] *= std::sqrt(std::max(before[harmonic], after[harmonic]));
   }
-  return weigh_dispersion(signal);
+  const DispersionEvidence whole = weigh_dispersion(signal);
+  return whole.is_dispersed() ? whole
+                              : find_local_sweep(signal, numbers, burst.subbands).value_or(whole);
 }
 
 }  // namespace stretto

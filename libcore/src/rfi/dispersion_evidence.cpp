@@ -46,11 +46,6 @@ std::vector<double> strengths_at(const SubbandHarmonics& signal, double dm,
   return signal.overlaps(dm, signal.template_at(dm, weights));
 }
 
-/// The fraction of pulsars with a higher DM. Half lie above kMedianPulsarDm.
-double share_above(double dm) {
-  return kMedianPulsarDm / (kMedianPulsarDm + dm);
-}
-
 DispersionEvidence scan_dms(const SubbandHarmonics& signal, std::span<const double> weights,
                             std::optional<double> likely_dm, double lowest_dm,
                             const PulseLikelihood& likelihood_of) {
@@ -67,7 +62,8 @@ DispersionEvidence scan_dms(const SubbandHarmonics& signal, std::span<const doub
     }
   };
   const auto prior_of = [&](double dm) {
-    return (share_above(dm) - share_above(dm * kDmRatio)) / share_above(lowest_dm);
+    return (share_of_pulsars_above(dm) - share_of_pulsars_above(dm * kDmRatio)) /
+           share_of_pulsars_above(lowest_dm);
   };
   const auto steps = static_cast<int>(std::log(kHighestDm / lowest_dm) / std::log(kDmRatio));
   for (int step = 0; step <= std::max(steps, 0); ++step) {
@@ -100,6 +96,10 @@ bool fits_dm_zero(const SubbandHarmonics& signal, std::span<const double> weight
 }
 
 }  // namespace
+
+double share_of_pulsars_above(double dm) {
+  return kMedianPulsarDm / (kMedianPulsarDm + dm);
+}
 
 std::span<std::complex<double>> SubbandHarmonics::add_subband(double delay_s) {
   delay_per_dm_s.push_back(delay_s);

@@ -180,7 +180,7 @@ class BadBlockDetector {
 
  private:
   void mark_bad(Index block) {
-    if (plan_.settings.skip_bad_blocks) {
+    if (plan_.settings.skip_bad_blocks && !plan_.settings.wide) {
       baselines_.fits[block].deviation = 0.0F;
       ++baselines_.bad_blocks;
     }
@@ -194,7 +194,7 @@ class BadBlockDetector {
 }  // namespace
 
 Baselines choose_baselines(const PulsePlan& plan, PulseFinder& finder,
-                           DeviceRows<const float> series) {
+                           DeviceRows<const float> series, double white_deviation) {
   Baselines baselines{std::vector<BlockFit>(plan.blocks.size())};
   finder.fit_blocks(series, baselines.fits);
 
@@ -217,7 +217,15 @@ Baselines choose_baselines(const PulsePlan& plan, PulseFinder& finder,
     return baselines;
   }
 
-  BadBlockDetector detector(plan, find_noise_limits(std::move(deviations), full_window), baselines);
+  const bool has_few_blocks = std::ssize(deviations) < kMinNormalBlocks;
+  NoiseLimits limits = find_noise_limits(std::move(deviations), full_window);
+  // A wide pulse can raise every block of a short series.
+  if (has_few_blocks && white_deviation > 0.0 && white_deviation < limits.typical) {
+    limits.loud *= white_deviation / limits.typical;
+    limits.typical = white_deviation;
+  }
+  baselines.typical_deviation = limits.typical;
+  BadBlockDetector detector(plan, limits, baselines);
   const std::vector<Index> loud = detector.screen(full_window);
   std::vector<PartMoments> moments;
   for (std::span<const Index> rest = loud; !rest.empty();) {

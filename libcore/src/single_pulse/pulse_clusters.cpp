@@ -27,6 +27,7 @@ constexpr double kMinEchoSnr = 1.5;
 /// An error in a baseline shows only in wide boxcars, and only far below the pulse that causes it.
 constexpr int kNarrowestGhost = 20;
 constexpr double kGhostRatio = 4.0;
+constexpr double kMostWidthRatio = 3.0;
 constexpr double kUndispersedRatio = 0.9;
 /// If the lowest trial DM is under this fraction of the highest, that trial counts as DM 0.
 constexpr double kNearZeroFraction = 0.02;
@@ -96,6 +97,16 @@ bool touch(const PulseEvent& a, const PulseEvent& b, double sweep_s_per_dm) {
   return std::abs(a.time_s - b.time_s) <= 0.75 * (a.width_s + b.width_s) + drift_s;
 }
 
+/// How far an event lies outside the times to which its DM would smear a pulse. Series keep the
+/// time of the top of the band, so too high a DM smears a pulse towards earlier times, and too low
+/// a DM towards later ones.
+double distance_s(const PulseEvent& event, const PulseEvent& pulse, double sweep_s_per_dm) {
+  const double shift_s = (pulse.dm - event.dm) * sweep_s_per_dm;
+  const double after_s = event.time_s - pulse.time_s;
+  return std::max(std::min(shift_s, 0.0) - after_s, after_s - std::max(shift_s, 0.0)) -
+         (pulse.width_s + event.width_s);
+}
+
 /// Finds an event's neighbours: in each nearby trial, the events just before and after it.
 class Neighbourhood {
  public:
@@ -136,7 +147,8 @@ class Neighbourhood {
 };
 
 /// By falling S/N, each event joins the highest hill that it touches. Any other hill that it
-/// touches is merged too, if that hill's peak is barely above the event.
+/// touches is merged too, if that hill's peak is barely above the event. A pulse's smear at one
+/// DM may touch a second pulse at another, so across DMs a hill takes only what it can reach.
 void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_s_per_dm) {
   const Neighbourhood neighbourhood(groups, trials);
   std::vector<Index> peaks;
@@ -145,7 +157,11 @@ void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_
     peaks.assign(1, rank);
     neighbourhood.visit(event, rank, [&](Index other) {
       if (other < rank && touch(event, groups[other], sweep_s_per_dm)) {
-        peaks.push_back(groups.peak_of(other));
+        if (const Index peak = groups.peak_of(other);
+            event.dm == groups[other].dm || sweep_s_per_dm == 0.0 ||
+            distance_s(event, groups[peak], sweep_s_per_dm) <= 0.0) {
+          peaks.push_back(peak);
+        }
       }
     });
     const Index highest = std::ranges::min(peaks);
@@ -168,15 +184,10 @@ double block_s(const PulseEvent& event, const ClusterSettings& settings) {
 }
 
 /// Whether an event is a pulse seen at the wrong DM, or the ghost that such a pulse leaves
-/// elsewhere in its block by tilting the baseline. Series keep the time of the top of the band, so
-/// too high a DM smears a pulse towards earlier times, and too low a DM towards later ones.
+/// elsewhere in its block by tilting the baseline.
 bool is_echo(const PulseEvent& event, const PulseEvent& pulse, const ClusterSettings& settings) {
-  const double shift_s = (pulse.dm - event.dm) * settings.sweep_s_per_dm;
-  const double after_s = event.time_s - pulse.time_s;
-  const double outside_s =
-      std::max(std::min(shift_s, 0.0) - after_s, after_s - std::max(shift_s, 0.0)) -
-      (pulse.width_s + event.width_s);
-  double spread_s = std::abs(shift_s) / kNarrowBand;
+  const double outside_s = distance_s(event, pulse, settings.sweep_s_per_dm);
+  double spread_s = std::abs(pulse.dm - event.dm) * settings.sweep_s_per_dm / kNarrowBand;
   if (outside_s > 0.0) {
     if (event.width < kNarrowestGhost || kGhostRatio * event.snr > pulse.snr ||
         outside_s > block_s(event, settings)) {
@@ -279,6 +290,26 @@ void list_interference_last(PulseClusters& clusters) {
   }
 }
 
+/// Whether two fits are of about one width, and overlap in the middle of the band.
+bool is_same_pulse(const PulseEvent& a, const PulseEvent& b, double sweep_s_per_dm) {
+  const auto [narrower_s, wider_s] = std::minmax(a.width_s, b.width_s);
+  const double sweep_s = (a.dm - b.dm) * sweep_s_per_dm;
+  return wider_s <= kMostWidthRatio * narrower_s && std::abs(sweep_s) <= 2.0 * wider_s &&
+         std::abs(a.time_s - b.time_s + 0.5 * sweep_s) < 0.5 * wider_s;
+}
+
+void absorb(const Candidate& weaker, Candidate& stronger) {
+  auto& cluster = std::get<PulseCluster>(stronger.detail);
+  stronger.scores.hits += weaker.scores.hits;
+  stronger.scores.expected_noise =
+      std::min(stronger.scores.expected_noise, weaker.scores.expected_noise);
+  stronger.stretch = {std::min(stronger.stretch.start_s, weaker.stretch.start_s),
+                      std::max(stronger.stretch.end_s, weaker.stretch.end_s)};
+  cluster.low_dm = std::min(cluster.low_dm, weaker.pulse().low_dm);
+  cluster.high_dm = std::max(cluster.high_dm, weaker.pulse().high_dm);
+  cluster.undispersed_snr = std::max(cluster.undispersed_snr, weaker.pulse().undispersed_snr);
+}
+
 PulseClusters list_candidates(Groups& groups, double undispersed_dm) {
   PulseClusters clusters{{}, std::vector<Index>(groups.size())};
   for (Index rank = 0; rank < groups.size(); ++rank) {
@@ -312,11 +343,34 @@ PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const
       groups, starts_near_zero ? std::max(settings.low_dm, trials.front()) : settings.low_dm);
 }
 
-void mark_unconfirmed(std::span<const Index> indices, PulseClusters& clusters) {
-  for (const Index index : indices) {
-    clusters.candidates.at(index).verdict = Verdict::unconfirmed;
-  }
+void settle_judged(PulseClusters& clusters, double sweep_s_per_dm) {
   list_interference_last(clusters);
+  std::vector<Candidate> found = std::exchange(clusters.candidates, {});
+  std::vector<Index> numbers;
+  std::multimap<double, Index> judged;  // The candidates so far, by time.
+  for (Candidate& candidate : found) {
+    const PulseCluster& own = candidate.pulse();
+    const double reach_s = 2.0 * kMostWidthRatio * kMostWidthRatio * own.peak.width_s;
+    const auto last = judged.upper_bound(own.peak.time_s + reach_s);
+    const auto same =
+        std::find_if(judged.lower_bound(own.peak.time_s - reach_s), last, [&](const auto& entry) {
+          return own.evidence && is_same_pulse(clusters.candidates[entry.second].pulse().peak,
+                                               own.peak, sweep_s_per_dm);
+        });
+    if (same != last) {
+      numbers.push_back(same->second);
+      absorb(candidate, clusters.candidates[same->second]);
+      continue;
+    }
+    numbers.push_back(std::ssize(clusters.candidates));
+    if (own.evidence) {
+      judged.emplace(own.peak.time_s, numbers.back());
+    }
+    clusters.candidates.push_back(std::move(candidate));
+  }
+  for (Index& number : clusters.candidate_of) {
+    number = numbers[number];
+  }
 }
 
 }  // namespace stretto

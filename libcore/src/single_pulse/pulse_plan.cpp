@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "stretto/base/error.hpp"
@@ -10,10 +11,17 @@
 namespace stretto {
 namespace {
 
-int count_widths(double max_width_s, double sample_time_s) {
+/// The widest boxcar that is allowed, in samples.
+double width_limit(const PulseSettings& settings, double sample_time_s) {
+  if (settings.max_width_s == 0.0 && !settings.wide) {
+    return kDefaultWidestPulse;
+  }
+  const double limit_s = settings.max_width_s > 0.0 ? settings.max_width_s : kDefaultWidePulse_s;
   // The 1e-9 keeps a limit of a whole number of samples from being rounded down.
-  const double widest =
-      max_width_s > 0.0 ? std::max(2.0, max_width_s / sample_time_s + 1e-9) : kDefaultWidestPulse;
+  return std::max(2.0, limit_s / sample_time_s + 1e-9);
+}
+
+int count_widths(double widest) {
   return static_cast<int>(
       std::ranges::count_if(kPulseWidths, [&](int width) { return width <= widest; }));
 }
@@ -27,7 +35,51 @@ void add_blocks(Range stretch, Index length, std::vector<PulseBlock>& blocks) {
   }
 }
 
+/// `plan` has all but its widths, its blocks and the later rungs.
+PulsePlan complete(PulsePlan plan) {
+  // A boxcar needs this many times its width beside it, to measure a baseline and the noise.
+  constexpr double kWidthsInSeries = 8.0;
+  Index end = 0;
+  Index longest = 0;
+  for (const Range& stretch : plan.recorded) {
+    require(end <= stretch.begin && stretch.end <= plan.samples, "recorded stretches are in order");
+    add_blocks(stretch, plan.settings.block_samples, plan.blocks);
+    end = stretch.end;
+    longest = std::max(longest, stretch.size());
+  }
+  double widest = width_limit(plan.settings, plan.sample_time_s);
+  if (plan.settings.wide) {
+    widest = std::min(widest, std::max(static_cast<double>(longest) / kWidthsInSeries, 2.0));
+    if (widest >= (kNarrowestOnRung + 1) * kRungSamples) {
+      PulsePlan next{.settings = plan.settings,
+                     .samples = plan.samples / kRungSamples,
+                     .sample_time_s = plan.sample_time_s * kRungSamples,
+                     .recorded = {},
+                     .blocks = {},
+                     .run = plan.run * kRungSamples};
+      for (const Range& stretch : plan.recorded) {
+        if (const Range whole{ceil_div(stretch.begin, kRungSamples), stretch.end / kRungSamples};
+            whole.begin < whole.end) {
+          next.recorded.push_back(whole);
+        }
+      }
+      plan.next_rung = std::make_shared<const PulsePlan>(complete(std::move(next)));
+      widest = kDefaultWidestPulse;
+    }
+  }
+  plan.widths = count_widths(widest);
+  return plan;
+}
+
 }  // namespace
+
+bool needs_dm(const PulsePlan& rung, std::span<const double> rising_dms, Index trial,
+              double sweep_s_per_dm) {
+  const auto sweep = [&](Index of) {
+    return std::floor(rising_dms[of] * sweep_s_per_dm / rung.sample_time_s);
+  };
+  return rung.run == 1 || trial == 0 || sweep(trial) != sweep(trial - 1);
+}
 
 void PulseSettings::validate() const {
   if (!(threshold > 0.0 && threshold <= 1e6)) {
@@ -55,15 +107,7 @@ PulsePlan plan_pulse_search(const PulseSettings& settings, Index samples, double
                             std::vector<Range> recorded) {
   settings.validate();
   require(samples > 0 && sample_time_s > 0.0, "a series has a length and a duration");
-  PulsePlan plan{settings, samples, sample_time_s, std::move(recorded), {}, 0};
-  plan.widths = count_widths(settings.max_width_s, sample_time_s);
-  Index end = 0;
-  for (const Range& stretch : plan.recorded) {
-    require(end <= stretch.begin && stretch.end <= samples, "recorded stretches are in order");
-    add_blocks(stretch, settings.block_samples, plan.blocks);
-    end = stretch.end;
-  }
-  return plan;
+  return complete({settings, samples, sample_time_s, std::move(recorded), {}});
 }
 
 }  // namespace stretto

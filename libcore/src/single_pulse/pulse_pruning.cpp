@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
+#include <map>
+#include <tuple>
 #include <utility>
 
 namespace stretto {
@@ -63,7 +66,7 @@ void PulsePruner::close(std::vector<Crossing>& run) {
 
 void PulsePruner::add(std::span<const Crossing> crossings) {
   for (const Crossing& crossing : crossings) {
-    if (!is_searched(crossing)) {
+    if (crossing.width < plan_.narrowest() || !is_searched(crossing)) {
       continue;
     }
     auto& run = runs_.at(std::ranges::find(kPulseWidths, crossing.width) - kPulseWidths.begin());
@@ -78,9 +81,34 @@ std::vector<Crossing> PulsePruner::finish() && {
   for (std::vector<Crossing>& run : runs_) {
     close(run);
   }
-  sort_by_sample(survivors_);
-  prune(survivors_, plan_.widest());
+  if (plan_.settings.wide) {
+    for (Crossing& crossing : survivors_) {
+      const Index first = (crossing.sample - crossing.width / 2) * plan_.run;
+      crossing.width *= plan_.run;
+      crossing.sample = first + crossing.width / 2;
+    }
+  } else {
+    sort_by_sample(survivors_);
+    prune(survivors_, plan_.widest());
+  }
   return std::move(survivors_);
+}
+
+void drop_overlapping(std::vector<Crossing>& crossings) {
+  std::ranges::sort(crossings, {},
+                    [](const Crossing& c) { return std::tuple(-c.snr, c.sample, c.width); });
+  std::map<Index, Index> taken;  // Begin to end.
+  std::vector<Crossing> kept;
+  for (const Crossing& crossing : crossings) {
+    const Index first = crossing.sample - crossing.width / 2;
+    if (const auto after = taken.lower_bound(first + crossing.width);
+        after == taken.begin() || std::prev(after)->second <= first) {
+      taken.emplace_hint(after, first, first + crossing.width);
+      kept.push_back(crossing);
+    }
+  }
+  crossings = std::move(kept);
+  sort_by_sample(crossings);
 }
 
 void keep_strongest(std::vector<Crossing>& crossings, Index count) {

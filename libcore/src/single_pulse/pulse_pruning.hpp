@@ -20,6 +20,7 @@ class PulsePruner {
   void add(std::span<const Crossing> crossings);
 
   /// Returns the surviving crossings, sorted by sample.
+  /// A wide search leaves the last step to drop_overlapping(), and counts the original samples.
   std::vector<Crossing> finish() &&;
 
  private:
@@ -38,5 +39,9 @@ class PulsePruner {
 
 /// Keeps the `count` strongest, sorted by sample. The earlier wins a tie.
 void keep_strongest(std::vector<Crossing>& crossings, Index count);
+
+/// From the strongest down, drops each crossing that overlaps one that was kept. Unlike PRESTO's
+/// rule, a wide boxcar over a bright pulse then takes no weaker pulse with it.
+void drop_overlapping(std::vector<Crossing>& crossings);
 
 }  // namespace stretto

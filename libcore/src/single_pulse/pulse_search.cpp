@@ -1,6 +1,8 @@
 #include "stretto/single_pulse/pulse_search.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -50,12 +52,19 @@ PulsePlan plan_for(const PulseSettings& settings, const SeriesShape& shape,
                            shape.duration_s / static_cast<double>(shape.values), recorded);
 }
 
+Index ladder_bytes(const Backend& backend, const PulsePlan& plan, int threads) {
+  const PulsePlan* next = plan.next_rung.get();
+  return backend.footprint<PulseFinder>(plan, threads).least +
+         (next != nullptr ? next->samples * kBytes<float> + ladder_bytes(backend, *next, threads)
+                          : 0);
+}
+
 /// The most workers that are useful and fit the budget, if each also holds `series_bytes`.
 int count_workers(const Resources& resources, const PulsePlan& plan, Index series_bytes,
                   Index items) {
   const Backend& backend = resources.backend;
   const auto worker_bytes = [&](int threads) {
-    return series_bytes + backend.footprint<PulseFinder>(plan, threads).least;
+    return series_bytes + ladder_bytes(backend, plan, threads);
   };
   const int workers = fit_series_workers(resources, items, worker_bytes);
   if (const Index bytes = worker_bytes(threads_per_worker(resources, workers));
@@ -75,30 +84,60 @@ class WorkerPulses {
       transfers_.emplace(resources, worker, transfer_bytes(shape));
       series_ = DeviceBuffer<float>(worker, 1, plan.samples);
     }
-    finder_ = monitor_.time("prepare", [&] { return worker.make<PulseFinder>(plan); });
+    monitor_.time("prepare", [&] {
+      for (const PulsePlan* rung = &plan; rung != nullptr; rung = rung->next_rung.get()) {
+        rungs_.push_back({rung, worker.make<PulseFinder>(*rung), {}});
+        if (rung->next_rung) {
+          rungs_.back().means = DeviceBuffer<float>(worker, 1, rung->next_rung->samples);
+        }
+      }
+    });
   }
 
-  PulseResult run(const SeriesSource& source, Index item, double dm) {
-    const DeviceRows<const float> series = load(source, item);
-    const Baselines baselines =
-        monitor_.time("detrend", [&] { return choose_baselines(plan_, *finder_, series); });
-    std::vector<Crossing> found = monitor_.time("boxcars", [&] {
-      PulsePruner pruner(plan_, baselines.fits);
-      finder_->find(series, baselines.fits, [&](auto crossings) { pruner.add(crossings); });
-      return std::move(pruner).finish();
-    });
-    PulseResult result{{}, std::ssize(found), baselines.bad_blocks, baselines.refitted_blocks};
+  PulseResult run(const SeriesSource& source, Index item, const PulseSink& sink) {
+    DeviceRows<const float> series = load(source, item);
+    PulseResult result;
+    std::vector<Crossing> found;
+    double white_deviation = 0.0;
+    for (const Rung& rung : rungs_) {
+      const Baselines baselines = monitor_.time("detrend", [&] {
+        return choose_baselines(*rung.plan, *rung.finder, series, white_deviation);
+      });
+      white_deviation = baselines.typical_deviation / std::sqrt(kRungSamples);
+      result.bad_blocks += baselines.bad_blocks;
+      result.refitted_blocks += rung.plan == &plan_ ? baselines.refitted_blocks : 0;
+      monitor_.time("boxcars", [&] {
+        PulsePruner pruner(*rung.plan, baselines.fits);
+        rung.finder->find(series, baselines.fits, [&](auto crossings) { pruner.add(crossings); });
+        std::ranges::copy(std::move(pruner).finish(), std::back_inserter(found));
+      });
+      if (!rung.plan->next_rung || !sink.wants(item, *rung.plan->next_rung)) {
+        break;
+      }
+      monitor_.time("boxcars", [&] { rung.finder->average_runs(series, rung.means.view()); });
+      series = rung.means.view();
+    }
+    if (plan_.settings.wide) {
+      drop_overlapping(found);
+    }
+    result.dropped_events = std::ssize(found);
     keep_strongest(found, plan_.settings.max_events);
     result.dropped_events -= std::ssize(found);
     result.events.reserve(found.size());
     for (const auto& [sample, width, snr] : found) {
-      result.events.push_back({dm, static_cast<double>(sample) * plan_.sample_time_s,
+      result.events.push_back({sink.dm(item), static_cast<double>(sample) * plan_.sample_time_s,
                                width * plan_.sample_time_s, sample, width, snr});
     }
     return result;
   }
 
  private:
+  struct Rung {
+    const PulsePlan* plan;
+    std::unique_ptr<PulseFinder> finder;
+    DeviceBuffer<float> means;  // The next rung's series.
+  };
+
   DeviceRows<const float> load(const SeriesSource& source, Index item) {
     if (const auto resident = source.resident(item)) {
       return *resident;
@@ -111,7 +150,7 @@ class WorkerPulses {
   const PulsePlan& plan_;
   std::optional<TransferBuffer> transfers_;
   DeviceBuffer<float> series_;
-  std::unique_ptr<PulseFinder> finder_;
+  std::vector<Rung> rungs_;
 };
 
 void search_group(const Resources& resources, const PulseSettings& settings,
@@ -136,7 +175,7 @@ void search_group(const Resources& resources, const PulseSettings& settings,
     WorkerPulses worker(resources, context.worker, group.series.shape, plan, all_resident);
     for (auto item = queue.take(); item && !context.should_stop(); item = queue.take()) {
       attempt(*item, sink, [&] {
-        PulseResult result = worker.run(source, *item, sink.dm(*item));
+        PulseResult result = worker.run(source, *item, sink);
         monitor.time("write", [&] { sink.write(*item, plan, std::move(result)); });
       });
       monitor.advance(1.0 / static_cast<double>(source.items()));
@@ -156,9 +195,7 @@ void find_pulses(const Resources& resources, const PulseSettings& settings,
 
 Index pulse_search_bytes(const Resources& resources, const PulseSettings& settings,
                          const SeriesShape& shape, const std::vector<Range>& recorded) {
-  return resources.backend
-      .footprint<PulseFinder>(plan_for(settings, shape, recorded), resources.threads)
-      .least;
+  return ladder_bytes(resources.backend, plan_for(settings, shape, recorded), resources.threads);
 }
 
 }  // namespace stretto

@@ -3,23 +3,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-#include "stretto/base/parallel.hpp"
+#include "single_pulse/pulse_noise.hpp"
+#include "stretto/single_pulse/judge_pulses.hpp"
 #include "stretto/single_pulse/pulse_search.hpp"
 
 namespace stretto {
 namespace {
 
-/// Each check reads one dispersion sweep of the raw data, so their number is bounded.
-constexpr Index kMaxChecked = 500;
+/// A candidate is judged unless noise would give more than this many as strong.
+constexpr double kMaxJudgedNoise = 10.0;
 /// The time for a sample, as a fraction of that of a periodicity search with one template.
 constexpr double kRelativeCost = 0.17;
 
 struct Collector : PulseSink {
-  explicit Collector(const DedispersedBlock& series) : block(series), results(series.items()) {}
+  Collector(const DedispersedBlock& series, double sweep)
+      : block(series), sweep_s_per_dm(sweep), results(series.items()) {}
 
   double dm(Index item) const override { return block.dm(item); }
+  bool wants(Index item, const PulsePlan& rung) const override {
+    return needs_dm(rung, block.plan().dms(), block.first_trial() + item, sweep_s_per_dm);
+  }
   void write(Index item, const PulsePlan& /*plan*/, PulseResult result) override {
     results[item] = {.events = std::move(result.events), .dropped_events = result.dropped_events};
   }
@@ -28,63 +34,99 @@ struct Collector : PulseSink {
   }
 
   const DedispersedBlock& block;
+  double sweep_s_per_dm;
   std::vector<TrialResult> results;
 };
 
-std::vector<Waterfall> read_waterfalls(const PulseData& data, std::span<const Candidate> candidates,
-                                       int threads) {
-  std::vector<Waterfall> waterfalls(candidates.size());
-  parallel_for(std::ssize(candidates), threads, [&](Index i) {
-    const PulseEvent& peak = candidates[i].pulse().peak;
-    const auto range =
-        std::find_if(data.ranges.begin(), data.ranges.end() - 1,
-                     [&](const DedispersionPlan& plan) { return peak.dm <= plan.dms().back(); });
-    waterfalls[i] =
-        make_waterfall(data.raw, locate_pulse(*range, data.raw.shape(), peak), range->cleaning());
-  });
-  return waterfalls;
+Verdict verdict_of(Nature nature) {
+  if (nature == Nature::absent) {
+    return Verdict::unconfirmed;
+  }
+  return nature == Nature::dispersed || nature == Nature::undecided ? Verdict::kept
+                                                                    : Verdict::interference;
 }
 
-/// Checks the pulses against the unclipped data, ten at a time from the strongest, until a whole
-/// ten are confirmed. Marks the unconfirmed ones, and returns the first ten confirmed waterfalls.
-std::vector<Waterfall> confirm_pulses(const PulseData& data, int block_samples, int threads,
-                                      PulseClusters& clusters) {
-  constexpr Index kRound = SinglePulseSearch::kWaterfalls;
-  const std::span<const Candidate> candidates = clusters.candidates;
-  const Index pulses = std::ranges::count(candidates, Verdict::kept, &Candidate::verdict);
-  std::vector<Waterfall> confirmed;
-  std::vector<Index> unconfirmed;
-  for (Index first = 0; first < std::min(pulses, kMaxChecked); first += kRound) {
-    std::vector<Waterfall> round =
-        read_waterfalls(data, candidates.subspan(first, std::min(kRound, pulses - first)), threads);
-    for (Index i = 0; i < std::ssize(round); ++i) {
-      if (!confirms_event(round[i], block_samples)) {
-        unconfirmed.push_back(first + i);
-      } else if (std::ssize(confirmed) < kRound) {
-        confirmed.push_back(std::move(round[i]));
-      }
-    }
-    if (unconfirmed.empty() || unconfirmed.back() < first) {
-      break;
+void take_judgement(const JudgedPulse& judged, const PulseNoise& noise, Candidate& candidate) {
+  // The two S/N differ by this much in noise, since the cleaning and the baselines differ.
+  constexpr double kScatter = 1.0;
+  auto& cluster = std::get<PulseCluster>(candidate.detail);
+  cluster.peak = judged.pulse.event;
+  cluster.arrival_s = judged.arrival_s;
+  cluster.evidence = judged.evidence;
+  candidate.dm = cluster.peak.dm;
+  candidate.scores.snr = cluster.peak.snr;
+  candidate.scores.expected_noise =
+      noise.count(std::min<double>(judged.evidence.searched.snr, cluster.peak.snr + kScatter));
+  candidate.verdict = verdict_of(judged.evidence.nature);
+}
+
+void judge_candidates(const PulseData& data, const PulseNoise& noise, double low_dm, int threads,
+                      PulseClusters& clusters) {
+  const RawShape& shape = data.raw.shape();
+  std::vector<Candidate*> chosen;
+  std::vector<RawPulse> places;
+  for (Candidate& candidate : clusters.candidates) {
+    auto& cluster = std::get<PulseCluster>(candidate.detail);
+    const RawPulse place = locate_pulse(data.range_of(cluster.peak), shape, cluster.peak);
+    cluster.arrival_s = place.middle() * shape.sample_time_s;
+    candidate.scores.expected_noise = noise.count(cluster.peak.snr);
+    if (candidate.scores.expected_noise <= kMaxJudgedNoise) {
+      chosen.push_back(&candidate);
+      places.push_back(place);
     }
   }
-  mark_unconfirmed(unconfirmed, clusters);
-  return confirmed;
+  const std::vector<std::optional<JudgedPulse>> judged =
+      judge_pulses(data.raw, data.ranges.front().cleaning(), places, low_dm, threads);
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (const std::optional<JudgedPulse>& own = judged[i]) {
+      take_judgement(*own, noise, *chosen[i]);
+    }
+  }
+}
+
+/// The spectra that were recorded, and have a channel that is not masked.
+Index count_searched_spectra(const RawShape& shape, const CleaningPlan* cleaning) {
+  Index count = 0;
+  if (cleaning == nullptr) {
+    for (const Range& stretch : shape.recorded()) {
+      count += stretch.size();
+    }
+    return count;
+  }
+  for (Index block = 0; block * cleaning->block_spectra() < shape.spectra; ++block) {
+    count += std::ranges::count(cleaning->usable(block), 1);
+  }
+  return count;
+}
+
+void measure_coverage(const PulseData& data, PulseList& list) {
+  const RawShape& shape = data.raw.shape();
+  const auto searched =
+      static_cast<double>(count_searched_spectra(shape, data.ranges.front().cleaning()));
+  list.time_share = searched / static_cast<double>(shape.spectra);
+  if (const auto [read, masked, clipped] = data.removed; read > 0 && searched > 0.0) {
+    const auto recorded = static_cast<double>(count_searched_spectra(shape, nullptr));
+    const double kept = 1.0 - static_cast<double>(masked + clipped) / static_cast<double>(read);
+    list.band_share = std::min(1.0, kept * recorded / searched);
+  }
 }
 
 }  // namespace
 
-SinglePulseSearch::SinglePulseSearch(const PulseSettings& settings, double low_dm)
-    : settings_(settings), low_dm_(low_dm) {
+SinglePulseSearch::SinglePulseSearch(const PulseSettings& settings, double low_dm,
+                                     double sweep_s_per_dm)
+    : settings_(settings), low_dm_(low_dm), sweep_s_per_dm_(sweep_s_per_dm) {
+  settings_.wide = true;
   settings.validate();
 }
 
 Method SinglePulseSearch::method() const {
   // A new setting fails to compile here until it is listed.
-  const auto& [threshold, max_width_s, block_samples, subtract_median, skip_bad_blocks,
-               max_events] = settings_;
+  const auto& [threshold, max_width_s, block_samples, subtract_median, skip_bad_blocks, max_events,
+               is_always_wide] = settings_;
+  // Version 1 was not wide.
   return {"single_pulse",
-          1,
+          2,
           {{"threshold", threshold},
            {"maxwidth", max_width_s},
            {"block_samples", 1.0 * block_samples},
@@ -94,7 +136,10 @@ Method SinglePulseSearch::method() const {
 }
 
 Detail SinglePulseSearch::describe() const {
-  return {"Single pulses", fmt::format("from S/N {:g}", settings_.threshold)};
+  return {"Single pulses",
+          fmt::format("from S/N {:g}, and up to {:g} s wide or an eighth of the data",
+                      settings_.threshold,
+                      settings_.max_width_s > 0.0 ? settings_.max_width_s : kDefaultWidePulse_s)};
 }
 
 double SinglePulseSearch::trial_time_s(const DedispersionPlan& range,
@@ -109,28 +154,52 @@ Footprint SinglePulseSearch::footprint(const Resources& resources,
 
 std::vector<TrialResult> SinglePulseSearch::run(const Resources& resources,
                                                 const DedispersedBlock& block) const {
-  Collector collector(block);
+  Collector collector(block, sweep_s_per_dm_);
   find_pulses(resources, settings_, block, collector);
   return std::move(collector.results);
 }
 
 PulseList SinglePulseSearch::list(const PulseData& data, std::span<const TrialResult> trials,
-                                  double sweep_s_per_dm, int threads) const {
+                                  int threads) const {
   PulseList list;
   for (const TrialResult& trial : trials) {
     list.events.insert(list.events.end(), trial.events.begin(), trial.events.end());
     list.dropped_events += trial.dropped_events;
   }
-  list.clustering = {sweep_s_per_dm, low_dm_, settings_.block_samples};
+  // The raw data will show whether an event near a bright pulse is only a tilted baseline.
+  list.clustering = {sweep_s_per_dm_, low_dm_, 0};
   list.clusters = cluster_pulses(list.events, all_dms(data.ranges), list.clustering);
-  if (data.was_clipped) {
-    list.waterfalls = confirm_pulses(data, settings_.block_samples, threads, list.clusters);
+  PulseNoise noise;
+  for (const DedispersionPlan& range : data.ranges) {
+    noise.add(plan_pulse_search(settings_, range.output_samples(), range.sample_time_s(),
+                                range.recorded()),
+              range.dms(), sweep_s_per_dm_);
   }
-  const std::span<const Candidate> candidates = list.clusters.candidates;
-  const auto unread = candidates.first(std::min(std::ssize(candidates), kWaterfalls))
-                          .subspan(list.waterfalls.size());
-  std::ranges::move(read_waterfalls(data, unread, threads), std::back_inserter(list.waterfalls));
+  judge_candidates(data, noise, low_dm_, threads, list.clusters);
+  settle_judged(list.clusters, sweep_s_per_dm_);
+  measure_coverage(data, list);
   return list;
+}
+
+const DedispersionPlan& PulseData::range_of(const PulseEvent& event) const {
+  return *std::find_if(ranges.begin(), ranges.end() - 1,
+                       [&](const DedispersionPlan& plan) { return event.dm <= plan.dms().back(); });
+}
+
+std::vector<Waterfall> read_waterfalls(const PulseData& data,
+                                       std::span<const Candidate* const> pulses, int threads) {
+  const double sample_time_s = data.raw.shape().sample_time_s;
+  std::vector<RawPulse> places;
+  for (const Candidate* pulse : pulses) {
+    const PulseEvent& peak = pulse->pulse().peak;
+    const Index first =
+        std::llround((pulse->pulse().arrival_s.value() - 0.5 * peak.width_s) / sample_time_s);
+    const auto& track = data.ranges.front().barycentre();
+    places.push_back({peak,
+                      {first, first + std::llround(peak.width_s / sample_time_s)},
+                      track ? track->velocity : 0.0});
+  }
+  return make_waterfalls(data.raw, data.ranges.front().cleaning(), places, threads);
 }
 
 }  // namespace stretto

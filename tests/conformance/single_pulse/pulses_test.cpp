@@ -312,6 +312,28 @@ TEST_CASE("a pulse as wide as a block is found, and blocks of other noise are no
   CHECK(strongest_in(search.run({.skip_bad_blocks = false}), {15000, 16000}) > 5.0);
 }
 
+TEST_CASE("a wide search gives pulses of any width the S/N of their direct sums" *
+          doctest::test_suite("sanitize")) {
+  if (!backend_or_skip()) {
+    return;
+  }
+  for (const int width : {3, 40, 200, 900, 3000}) {
+    CAPTURE(width);
+    Search search(noise(100'007));
+    search.stretches = {{13, 20'005}, {20'500, 100'007}};
+    add_boxcar(search.values, 60'000, width, 25.0);
+    const PulseResult result = search.run({.max_width_s = 5000 * kSampleTime_s, .wide = true});
+    REQUIRE(!result.events.empty());
+    const PulseEvent best = std::ranges::max(result.events, {}, &PulseEvent::snr);
+    CHECK(best.width == width);
+    CHECK(std::abs(best.sample - width / 2 - 60'000) <= width / 20);
+    const auto first = search.values.begin() + best.sample - best.width / 2;
+    const double direct = std::accumulate(first, first + best.width, 0.0) / std::sqrt(best.width);
+    CHECK(best.snr == doctest::Approx(direct).epsilon(0.1));
+    CHECK(std::ranges::count_if(result.events, [](auto event) { return event.snr > 6.5F; }) == 1);
+  }
+}
+
 TEST_CASE("pulses are found from the first recorded sample to the last, and nowhere else") {
   if (!backend_or_skip()) {
     return;

@@ -31,7 +31,7 @@ BeamPlan make_plan(const std::vector<Index>& range_trials) {
   accel.zmax = 2;
   accel.harmonics = 2;
   plan.searches = {make_accel_search(accel, {}, 1),
-                   std::make_shared<SinglePulseSearch>(PulseSettings{.threshold = 3.5}, 2.0)};
+                   std::make_shared<SinglePulseSearch>(PulseSettings{.threshold = 3.5}, 2.0, 1e-3)};
   DedispersionSettings range;
   double dm = 0.0;
   for (const Index trials : range_trials) {

@@ -175,10 +175,10 @@ TEST_CASE("figure: the numbers along a band with gaps are its channels' frequenc
   const RawShape shape = band_with_gaps();
   check_numbers(frequency_axis(shape.freq_mhz, 0.5, 2), shape, 2);
   check_numbers(mask_page(shape, std::vector<std::uint8_t>(24)).panels[0].x, shape);
-  Waterfall waterfall{{}, 1, 1, {0.0F}, {0.0F}, {0.0F}, {0, 1}};
+  Waterfall waterfall{{}, 1, 1, {0.0F}, {0.0F}, {0.0F}, {0.0F}, 0.0, 1.0};
   waterfall.freq_mhz = shape.freq_mhz;
   waterfall.channel_width_mhz = 0.5;
-  check_numbers(waterfall_figure("x", waterfall).panels[0].y, shape);
+  check_numbers(waterfall_figure("x", "", waterfall).panels[0].y, shape);
 
   const PlotAxis even = frequency_axis(std::vector{100.0, 102.0, 104.0}, 2.0, 1);
   CHECK(even.ticks.empty());

@@ -1,13 +1,9 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
-#include "stretto/dedisp/dedispersion_plan.hpp"
 #include "stretto/formats/single_pulse/pulse_figures.hpp"
-#include "stretto/rfi/cleaning_plan.hpp"
-#include "support/memory_source.hpp"
 #include "support/messages.hpp"
 #include "support/random.hpp"
 
@@ -111,88 +107,52 @@ TEST_CASE("a track at one strength is one candidate, and distant trials are not 
   CHECK(cluster_pulses(apart, {}, {kSweep_s}).candidates.size() == 2);
 }
 
-class WatchedSource : public MemorySource {
- public:
-  using MemorySource::MemorySource;
-
-  void read(Range spectra, std::span<std::byte> packed) const override {
-    spectra_read += spectra.size();
-    MemorySource::read(spectra, packed);
-  }
-
-  mutable std::atomic<Index> spectra_read = 0;
-};
-
-TEST_CASE("the raw data confirm a wide pulse and a pulsar's, and not a baseline") {
-  const auto confirms = [](float snr, const auto& signal) {
-    Random random(4);
-    Waterfall waterfall;
-    waterfall.event = {.width = 30, .snr = snr};
-    waterfall.on_pulse = {64, 65};
-    for (int column = -64; column < 64; ++column) {
-      waterfall.profile.push_back(static_cast<float>(random.normal() + signal(column)));
-    }
-    return confirms_event(waterfall, kDefaultPulseBlock);
-  };
-  CHECK(confirms(12.0F, [](int at) { return 20.0 * std::exp(-at * at / 72.0); }));
-  CHECK(confirms(12.0F, [](int at) { return at % 4 == 0 ? 12.0 : 0.0; }));
-  CHECK(confirms(12.0F, [](int at) { return 3.0 * at + 0.3 * at * at + (at == 0 ? 12.0 : 0.0); }));
-  CHECK_FALSE(confirms(30.0F, [](int at) { return 3.0 * at - 0.02 * at * at; }));
+TEST_CASE("a weak pulse beside a bright one, at its DM, is a candidate of its own") {
+  std::vector<PulseEvent> events;
+  add_pulse(events, 100.0, 3.0, 150.0);
+  events.push_back({100.0, 3.02, 0.002, 3020, 2, 13.0F});
+  std::erase_if(events, [](const PulseEvent& event) { return std::abs(event.dm - 100.0) > 8.0; });
+  const PulseClusters clusters = cluster_pulses(events, {}, {kSweep_s});
+  REQUIRE(clusters.candidates.size() == 2);
+  CHECK(clusters.candidates[1].pulse().peak.time_s == 3.02);
 }
 
-TEST_CASE("unconfirmed pulses go among the interference, and keep their events") {
+TEST_CASE("judged candidates that prove to be one pulse are joined, with their events") {
   const std::vector<PulseEvent> events = {{50.0, 1.0, 0.001, 1000, 1, 20.0F},
-                                          {50.0, 5.0, 0.001, 5000, 1, 10.0F},
-                                          {0.0, 9.0, 0.001, 9000, 1, 30.0F}};
+                                          {50.0, 1.1, 0.001, 1100, 1, 10.0F},
+                                          {50.0, 9.0, 0.001, 9000, 1, 30.0F}};
   PulseClusters clusters = cluster_pulses(events, {}, {kSweep_s});
-  mark_unconfirmed(std::vector<Index>{0}, clusters);
-  CHECK(clusters.candidate_of == std::vector<Index>{2, 0, 1});
+  REQUIRE(clusters.candidates.size() == 3);
+  for (Candidate& candidate : std::span(clusters.candidates).subspan(1)) {
+    auto& cluster = std::get<PulseCluster>(candidate.detail);
+    cluster.peak.width_s = 0.5;
+    cluster.evidence.emplace();
+  }
+  clusters.candidates[0].verdict = Verdict::unconfirmed;
+  settle_judged(clusters, kSweep_s);
+  CHECK(clusters.candidate_of == std::vector<Index>{0, 0, 1});
+  CHECK(clusters.candidates[0].scores.hits == 2);
   CHECK(format_pulse_candidates(clusters.candidates).ends_with("  unconfirmed\n"));
 }
 
-TEST_CASE("a waterfall straightens its pulse, reads little, and leaves out what is masked") {
-  constexpr int kChannels = 32;
-  RawShape shape{{kChannels, SampleType::u4, true, true}, {}, 8.0, 0.001, 9000, {{4930, 4940}}};
-  for (int channel = 0; channel < kChannels; ++channel) {
-    shape.freq_mhz.push_back(1200.0 + 8.0 * channel);
-  }
-  Random random(2);
-  std::vector<std::byte> bytes(shape.spectra * kChannels / 2);
-  std::vector<float> values(kChannels);
-  for (Index t = 0; t < shape.spectra; ++t) {
-    for (int channel = 0; channel < kChannels; ++channel) {
-      const double delay_ms =
-          4.15e6 * 100.0 * (std::pow(shape.freq_mhz[channel], -2) - std::pow(1448.0, -2));
-      const bool is_on = channel >= 16 && Range{0, 4}.contains(t - 5000 - std::lround(delay_ms));
-      values[channel] = static_cast<float>(6.0 + random.normal() + (is_on ? 4.0 : 0.0));
+TEST_CASE("a wide search has every width from a sample to over a second") {
+  for (const double sample_time_s : {5e-6, 64e-6, 81.92e-6, 256e-6, 1e-3, 0.02}) {
+    CAPTURE(sample_time_s);
+    const auto samples = static_cast<Index>(100.0 / sample_time_s);
+    const PulsePlan plan =
+        plan_pulse_search({.wide = true}, samples, sample_time_s, {{0, samples}});
+    double widest_s = sample_time_s;
+    for (const PulsePlan* rung = &plan; rung != nullptr; rung = rung->next_rung.get()) {
+      for (const int width : std::span(kPulseWidths).first(rung->widths)) {
+        if (width >= rung->narrowest()) {
+          CHECK(width * rung->sample_time_s <= 2.001 * widest_s);
+          widest_s = width * rung->sample_time_s;
+        }
+      }
     }
-    pack_spectrum(shape.layout, values, std::span(bytes).subspan(t * kChannels / 2, kChannels / 2));
+    CHECK(widest_s >= 1.0);
+    CHECK(widest_s <= kDefaultWidePulse_s * 1.001);
   }
-  const WatchedSource source(shape, bytes);
-  const DedispersionPlan plan(shape, {.dms = {100.0}, .downsample = 2, .first_spectrum = 1000});
-  const RawPulse pulse = locate_pulse(plan, shape, {100.0, 4.002, 0.004, 2001, 2, 11.0F});
-  CHECK(pulse.spectra == Range{5000, 5004});
-  const CleaningPlan cleaning(shape, {.ignored_channels = {0, 1}});
-  const Waterfall waterfall = make_waterfall(source, pulse, &cleaning);
-
-  CHECK(source.spectra_read < 700);
-  const auto peak = std::ranges::max_element(waterfall.profile) - waterfall.profile.begin();
-  CHECK(waterfall.start_s + (static_cast<double>(peak) + 0.5) * waterfall.column_s ==
-        doctest::Approx(0.0));
-  CHECK(waterfall.profile[peak] > 17.0F);
-  for (int row = 0; row < waterfall.rows; ++row) {
-    const int channel = row * kChannels / waterfall.rows;
-    CHECK(std::isnan(waterfall.pixels[row * waterfall.columns + peak]) == (channel < 2));
-    CHECK((waterfall.spectrum[row] > 4.5F) == (channel >= 16));
-  }
-  CHECK(confirms_event(waterfall, kDefaultPulseBlock));
-  CHECK_FALSE(
-      confirms_event(make_waterfall(source, {pulse.event, {3000, 3004}}), kDefaultPulseBlock));
-  const Raster image = waterfall_figure("x", waterfall).panels.front().raster;
-  CHECK(image.pixels.size() == waterfall.pixels.size());
-  CHECK(std::ranges::max(image.pixels) == image.palette.size() - 1);
-  // At the very start, half of the picture has no data.
-  CHECK(std::isnan(make_waterfall(source, {pulse.event, {0, 4}}).profile.front()));
 }
 
 }  // namespace

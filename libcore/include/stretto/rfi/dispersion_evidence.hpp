@@ -15,6 +15,9 @@ namespace stretto {
 /// No pulsar is known at a lower DM.
 inline constexpr double kLowestPulsarDm = 2.0;
 
+/// The fraction of pulsars with a higher DM, roughly.
+double share_of_pulsars_above(double dm);
+
 /// The Fourier harmonics of one signal in each subband, before any dedispersion. They are scaled so
 /// that the power of noise averages 1.
 struct SubbandHarmonics {

@@ -13,7 +13,7 @@ enum class Nature {
   undispersed,  ///< DM 0 fits clearly better than any DM that pulsars have.
   narrow_band,  ///< It fills less of the band than scintillation explains, and is not dispersed.
   brief,        ///< Most of it lies in one moment, so it has no period.
-  absent,       ///< The fold does not show it.
+  absent,       ///< The raw data do not show it.
 };
 
 /// A Gaussian pulse has 97% of its power in this many harmonics, over its duty cycle.

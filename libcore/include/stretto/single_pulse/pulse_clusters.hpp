@@ -13,11 +13,12 @@ struct ClusterSettings {
   /// The delay across the band for a DM of 1. With 0, only events that touch are joined.
   double sweep_s_per_dm = 0.0;
   double low_dm = 2.0;  ///< A pulse about as strong at or below this DM is interference.
-  int block_samples = kDefaultPulseBlock;  ///< The block length of the search.
+  /// A bright pulse's tilt of the baseline may make events within this many samples of it.
+  int block_samples = kDefaultPulseBlock;
 };
 
 /// A candidate's stretch runs from its first event to its last, and its hits count its events. Its
-/// verdict is `kept`, `low_dm` or `unconfirmed`; the last two count as interference.
+/// verdict is `kept` or `low_dm`, or from the raw data `interference` or `unconfirmed`.
 struct PulseClusters {
   std::vector<Candidate> candidates;  ///< By falling S/N, with all interference last.
   std::vector<Index> candidate_of;    ///< [event]
@@ -32,7 +33,8 @@ inline bool is_interference(const Candidate& pulse) {
 PulseClusters cluster_pulses(std::span<const PulseEvent> events, std::span<const double> trial_dms,
                              const ClusterSettings& settings);
 
-/// Marks the candidates with these indices as unconfirmed, and moves them among the interference.
-void mark_unconfirmed(std::span<const Index> indices, PulseClusters& clusters);
+/// Once the raw data have judged some candidates: joins those that proved to be one pulse, and
+/// restores the order.
+void settle_judged(PulseClusters& clusters, double sweep_s_per_dm);
 
 }  // namespace stretto

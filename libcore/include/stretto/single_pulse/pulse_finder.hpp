@@ -78,12 +78,29 @@ class PulseFinder : public Stage {
   virtual void find(DeviceRows<const float> series, std::span<const BlockFit> fits,
                     const CrossingHandler& handle) = 0;
 
+  /// Writes the mean of each whole run of kRungSamples samples, for the next rung.
+  virtual void average_runs(DeviceRows<const float> series, DeviceRows<float> means) = 0;
+
+  /// The one mean, alike on every backend.
+  static constexpr float mean_of_run(const float* first) {
+    double sum = 0.0;
+    for (int i = 0; i < kRungSamples; ++i) {
+      sum += first[i];
+    }
+    return static_cast<float>(sum * (1.0 / kRungSamples));
+  }
+
  protected:
   const PulsePlan& plan() const { return plan_; }
 
   void require_fits(DeviceRows<const float> series, std::size_t fits) const {
     require_series(series);
     require(fits == plan_.blocks.size() && fits > 0, "there are blocks, and each has a fit");
+  }
+  void require_means(DeviceRows<const float> series, DeviceRows<float> means) const {
+    require_series(series);
+    require(means.rows() == 1 && means.columns() == plan_.samples / kRungSamples,
+            "each run has its mean");
   }
   void require_parts(DeviceRows<const float> series, std::span<const Index> blocks,
                      std::size_t moments) const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "stretto/base/types.hpp"
@@ -15,13 +17,23 @@ inline constexpr int kDefaultWidestPulse = 30;
 inline constexpr int kDefaultPulseBlock = 1000;
 inline constexpr int kLongestPulseBlock = 32000;
 
+/// A wide search is a ladder. Each rung searches the means of this many samples of the one before.
+inline constexpr int kRungSamples = 10;
+/// The narrower boxcars of a later rung would repeat the rung before it.
+inline constexpr int kNarrowestOnRung = 4;
+/// The widths grow by less than 1.6 times, so the widest within this limit is over a second.
+inline constexpr double kDefaultWidePulse_s = 1.6;
+
 struct PulseSettings {
-  double threshold = 5.0;    ///< An event's S/N exceeds it.
-  double max_width_s = 0.0;  ///< 0 stands for kDefaultWidestPulse samples.
+  double threshold = 5.0;  ///< An event's S/N exceeds it.
+  double max_width_s =
+      0.0;  ///< 0 stands for kDefaultWidestPulse samples, or if `wide` for kDefaultWidePulse_s.
   int block_samples = kDefaultPulseBlock;
   bool subtract_median = false;  ///< Subtract each block's median instead of a line.
   bool skip_bad_blocks = true;
   Index max_events = 100'000;  ///< The limit for one series. The strongest are kept.
+  /// Climb the ladder, skip no block, and list no two events that overlap.
+  bool wide = false;
 
   /// Throws UsageError.
   void validate() const;
@@ -57,11 +69,19 @@ struct PulsePlan {
   /// Ascending. The blocks tile `recorded`, and are cut at multiples of settings.block_samples.
   std::vector<PulseBlock> blocks;
   int widths = 0;  ///< How many of kPulseWidths are tried.
+  int run = 1;     ///< How many samples of the original series make one of these.
+  std::shared_ptr<const PulsePlan> next_rung = {};
 
+  int narrowest() const { return run == 1 ? 1 : kNarrowestOnRung; }
   int widest() const { return kPulseWidths.at(widths - 1); }
   /// The first block that ends after `sample`; the number of blocks if there is none.
   Index block_from(Index sample) const;
 };
+
+/// Whether a rung must search a trial DM. A step that sweeps the band by under one of the rung's
+/// samples changes nothing there, so it takes only the DMs that reach a further whole sample.
+bool needs_dm(const PulsePlan& rung, std::span<const double> rising_dms, Index trial,
+              double sweep_s_per_dm);
 
 /// `recorded` is as SeriesSource gives it.
 PulsePlan plan_pulse_search(const PulseSettings& settings, Index samples, double sample_time_s,

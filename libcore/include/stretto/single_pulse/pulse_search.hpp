@@ -11,7 +11,7 @@
 namespace stretto {
 
 struct PulseResult {
-  std::vector<PulseEvent> events;  ///< By sample. No two are at neighbouring samples.
+  std::vector<PulseEvent> events;  ///< By sample.
   Index dropped_events = 0;        ///< The number of weakest events beyond settings.max_events.
   Index bad_blocks = 0;            ///< Blocks skipped because their noise level is an outlier.
   Index refitted_blocks = 0;  ///< Blocks fitted again, robustly, because they may hold a pulse.
@@ -22,6 +22,8 @@ class PulseSink : public FailureSink {
  public:
   /// The DM to record in the item's events.
   virtual double dm(Index item) const = 0;
+  /// Whether a rung of a wide search is wanted for the item. If not, nor are the later ones.
+  virtual bool wants(Index /*item*/, const PulsePlan& /*rung*/) const { return true; }
   virtual void write(Index item, const PulsePlan& plan, PulseResult result) = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "stretto/rfi/cleaning_plan.hpp"
 #include "stretto/search/search.hpp"
 #include "stretto/single_pulse/pulse_clusters.hpp"
 #include "stretto/single_pulse/waterfall.hpp"
@@ -14,7 +15,10 @@ namespace stretto {
 struct PulseData {
   const RawSource& raw;
   std::span<const DedispersionPlan> ranges;  ///< By rising DM.
-  bool was_clipped = false;                  ///< Clipping replaced some samples.
+  RemovedSamples removed = {};
+
+  /// The plan of the series in which an event was found.
+  const DedispersionPlan& range_of(const PulseEvent& event) const;
 };
 
 struct PulseList {
@@ -22,15 +26,15 @@ struct PulseList {
   Index dropped_events = 0;
   ClusterSettings clustering;
   PulseClusters clusters;
-  std::vector<Waterfall> waterfalls;  ///< Of the first kWaterfalls candidates.
+  /// The share of the time in which some of the band was searched, and the mean share of the band.
+  double time_share = 1.0;
+  double band_share = 1.0;
 };
 
 class SinglePulseSearch final : public Search {
  public:
-  static constexpr Index kWaterfalls = 10;
-
-  /// `low_dm` is that of ClusterSettings. Throws UsageError.
-  SinglePulseSearch(const PulseSettings& settings, double low_dm);
+  /// The search is always wide. `low_dm` is that of ClusterSettings. Throws UsageError.
+  SinglePulseSearch(const PulseSettings& settings, double low_dm, double sweep_s_per_dm);
 
   const PulseSettings& settings() const { return settings_; }
 
@@ -42,14 +46,18 @@ class SinglePulseSearch final : public Search {
   std::vector<TrialResult> run(const Resources& resources,
                                const DedispersedBlock& block) const override;
 
-  /// Clusters the events of all trials. Clipping a drifting baseline leaves steps that look like
-  /// pulses, so after any clipping the candidates are also looked for in the unclipped data.
-  PulseList list(const PulseData& data, std::span<const TrialResult> trials, double sweep_s_per_dm,
-                 int threads) const;
+  /// Clusters the events of all trials, and judges from the raw data all that stand out of the
+  /// noise.
+  PulseList list(const PulseData& data, std::span<const TrialResult> trials, int threads) const;
 
  private:
   PulseSettings settings_;
   double low_dm_;
+  double sweep_s_per_dm_;
 };
+
+/// `pulses` are candidates of SinglePulseSearch::list().
+std::vector<Waterfall> read_waterfalls(const PulseData& data,
+                                       std::span<const Candidate* const> pulses, int threads);
 
 }  // namespace stretto

@@ -1,6 +1,7 @@
 // The HTML report on the search of a beam. It needs no other file, and no network.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,14 +11,17 @@
 #include "stretto/base/error.hpp"
 #include "stretto/base/monitor.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/single_pulse/burst_sources.hpp"
 #include "stretto/single_pulse/pulse_clusters.hpp"
 
 namespace stretto {
 
 struct PulseReport {
   std::vector<Candidate> candidates;
-  Path summary_plot;             ///< Empty if there is none.
-  std::vector<Path> waterfalls;  ///< For the first few candidates; each may be empty.
+  std::vector<BurstSource> sources;
+  std::string coverage;              ///< A sentence on how much was searched.
+  Path summary_plot = {};            ///< Empty if there is none.
+  std::map<Index, Path> pages = {};  ///< By the candidate's index.
 };
 
 struct BeamReport {

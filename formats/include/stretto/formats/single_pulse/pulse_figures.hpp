@@ -16,7 +16,9 @@ namespace stretto {
 Figure pulse_summary_figure(const PulseRecord& record, double start_s = 0.0,
                             double end_s = std::numeric_limits<double>::infinity());
 
-/// The dynamic spectrum, with the time series above it and the pulse's spectrum beside it.
-Figure waterfall_figure(const std::string& title, const Waterfall& waterfall);
+/// The dynamic spectrum, with the profile above it, the spectrum beside it, and S/N over DM and
+/// time below.
+Figure waterfall_figure(const std::string& title, const std::string& subtitle,
+                        const Waterfall& waterfall);
 
 }  // namespace stretto

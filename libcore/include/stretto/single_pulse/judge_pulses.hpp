@@ -1,0 +1,27 @@
+// Measures single pulses in the raw data, and says whether they come from the sky.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "stretto/single_pulse/raw_pulse.hpp"
+
+namespace stretto {
+
+class CleaningPlan;
+
+struct JudgedPulse {
+  RawPulse pulse;          ///< At its best DM, time and width, with its S/N there.
+  double arrival_s = 0.0;  ///< Of its middle in the highest channel, from the start of the data.
+  BurstEvidence evidence = {};
+};
+
+/// Gives nothing for a pulse that has too few data around it. A DM under `lowest_dm` is that of
+/// interference; if it is negative, none is.
+std::vector<std::optional<JudgedPulse>> judge_pulses(const RawSource& source,
+                                                     const CleaningPlan* cleaning,
+                                                     std::span<const RawPulse> pulses,
+                                                     double lowest_dm, int threads);
+
+}  // namespace stretto

@@ -1,0 +1,304 @@
+// A boxcar is fitted in time, width, DM and band, close to where the search found it. If it ends at
+// the edge of that range, the data are read again around it.
+#include "stretto/single_pulse/judge_pulses.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <utility>
+
+#include "single_pulse/dynamic_spectrum.hpp"
+#include "stretto/base/significance.hpp"
+#include "stretto/rfi/dispersion_evidence.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr int kRows = 32;
+constexpr int kMaxReadings = 6;
+constexpr Index kMostWidening = 3;
+// DMs are counted by the columns that they sweep across the pulse's band. The fit stays near, or it
+// would climb onto a brighter neighbour. DM 0 is tried if it is within reach.
+constexpr double kNearSweep = 16.0;
+constexpr double kFarSweep = 96.0;
+constexpr double kSweepStep = 0.5;
+/// Above this S/N, a boxcar's misfit to the pulse matters more than the noise.
+constexpr double kWellFittedSnr = 20.0;
+/// Part of the band is chosen only if it adds this much to the squared S/N.
+constexpr double kCostOfBand = 14.0;
+
+struct Boxcar {
+  Range columns;
+  double snr = 0.0;
+  double dm_offset = 0.0;
+};
+
+class BurstFit {
+ public:
+  BurstFit(const PulseWindow& window, const RawShape& raw, const RawPulse& pulse, double lowest_dm)
+      : spectrum_(window, std::min(kRows, raw.layout.channels)),
+        raw_(raw),
+        pulse_(pulse),
+        lowest_dm_(lowest_dm),
+        band_{0, spectrum_.rows()} {
+    best_ = best_boxcar(0.0);
+    choose_band();
+    scan_dms();
+    if (choose_band()) {
+      scan_dms();
+    }
+  }
+
+  bool has_data() const { return sum_of_rows({0, spectrum_.rows()}).count > 0.0; }
+
+  /// Whether a window around the fit would show more.
+  bool is_at_edge() const {
+    const WindowGrid& grid = spectrum_.grid();
+    const Index width = best_.columns.size();
+    // The wings of a very bright pulse must not reach the columns that measure the noise.
+    const bool is_bright = best_.snr > 10.0 * kWellFittedSnr;
+    const Index on = grid.on_pulse().size();
+    return std::abs(best_.dm_offset) > (is_bright ? 0.25 : 0.9) * kNearSweep * dm_of_a_column() ||
+           width > (is_bright ? on + on / 4 : 2 * on + 1) ||
+           (3 * width <= on && grid.column_spectra() > 1);
+  }
+
+  JudgedPulse result(const PulseEvent& searched) const {
+    const WindowGrid& grid = spectrum_.grid();
+    const double excess = spectrum_.noise_excess(band_, best_.columns.size());
+    // The odds are those of a pulse no brighter than kWellFittedSnr.
+    const double weight = 0.5 / std::pow(std::max(excess, best_.snr / kWellFittedSnr), 2);
+    const Moments offset = weigh_offsets(weight);
+    const Range channels = spectrum_.channels_of(band_);
+
+    const double shift_s = -offset.mean * spectrum_.delay_per_dm_s(band_);
+    const double middle = static_cast<double>(grid.first_spectrum()) +
+                          0.5 * static_cast<double>(grid.column_spectra() *
+                                                    (best_.columns.begin + best_.columns.end)) +
+                          shift_s / raw_.sample_time_s;
+    const Index width = best_.columns.size() * grid.column_spectra();
+    const Index first = std::llround(middle - 0.5 * static_cast<double>(width));
+    JudgedPulse judged{{pulse_.event, {first, first + width}, pulse_.velocity},
+                       middle * raw_.sample_time_s};
+    PulseEvent& event = judged.pulse.event;
+    event.dm = std::max(event.dm + offset.mean, 0.0);
+    event.time_s += (judged.pulse.middle() - pulse_.middle()) * raw_.sample_time_s;
+    event.width_s = static_cast<double>(width) * raw_.sample_time_s;
+    event.snr = static_cast<float>(best_.snr / excess);
+    judged.evidence = {.dm_error = offset.deviation,
+                       .log10_odds_dm_zero = log_odds_dm_zero(weight) / std::numbers::ln10,
+                       .low_mhz = raw_.freq_mhz[channels.begin] - 0.5 * raw_.channel_width_mhz,
+                       .high_mhz = raw_.freq_mhz[channels.end - 1] + 0.5 * raw_.channel_width_mhz,
+                       .searched = searched};
+    judge(event.snr, judged.evidence);
+    return judged;
+  }
+
+ private:
+  /// The change of DM that sweeps the pulse's band by one column. A single channel has none.
+  double dm_of_a_column() const {
+    const std::vector<double>& delays_s = spectrum_.grid().delays_per_dm_s();
+    const Range channels = spectrum_.channels_of(band_);
+    const double sweep_s =
+        std::max(delays_s[channels.begin] - delays_s[channels.end - 1], delays_s.front() / kRows);
+    return sweep_s > 0.0 ? spectrum_.grid().column_s() / sweep_s : 0.0;
+  }
+
+  Boxcar best_boxcar(double dm_offset) const {
+    const Range on = spectrum_.grid().on_pulse();
+    const Index slack = 1 + 3 * on.size() / 4;
+    const Index reach = slack + kMostWidening * on.size();
+    const Profile profile = spectrum_.profile(band_, {on.begin - reach, on.end + reach}, dm_offset);
+    Boxcar best{on, -HUGE_VAL, dm_offset};
+    for (Index width = 1; width <= kMostWidening * on.size(); ++width) {
+      const Index centred = on.begin + (on.size() - width) / 2;
+      for (Index first = centred - slack; first <= centred + slack; ++first) {
+        if (const double snr = profile.over({first, first + width}).snr(); snr > best.snr) {
+          best = {{first, first + width}, snr, dm_offset};
+        }
+      }
+    }
+    return best;
+  }
+
+  NoisySum sum_of_rows(Range rows) const {
+    NoisySum sum;
+    for (auto row = static_cast<int>(rows.begin); row < rows.end; ++row) {
+      sum =
+          sum + spectrum_.over(row, spectrum_.aligned(row, best_.columns, band_, best_.dm_offset));
+    }
+    return sum;
+  }
+
+  /// Returns whether the band changed.
+  bool choose_band() {
+    std::vector<NoisySum> below(1);
+    for (int row = 0; row < spectrum_.rows(); ++row) {
+      below.push_back(below.back() + sum_of_rows({row, row + 1}));
+    }
+    Range best{0, spectrum_.rows()};
+    double highest = std::hypot(std::max(below.back().snr(), 0.0), std::sqrt(kCostOfBand));
+    for (int low = 0; low < spectrum_.rows(); ++low) {
+      for (int high = low + 1; high <= spectrum_.rows(); ++high) {
+        if (const double snr = (below[high] - below[low]).snr(); snr > highest) {
+          best = {low, high};
+          highest = snr;
+        }
+      }
+    }
+    return std::exchange(band_, best) != best;
+  }
+
+  void scan_dms() {
+    const double step = kSweepStep * dm_of_a_column();
+    const int steps = step > 0.0 ? static_cast<int>(kNearSweep / kSweepStep) : 0;
+    scan_.clear();
+    for (int i = -steps; i <= steps; ++i) {
+      if (pulse_.event.dm + i * step > -0.5 * step || i == 0) {
+        scan_.push_back(best_boxcar(i * step));
+      }
+    }
+    best_ = std::ranges::max(
+        scan_, {}, [](const Boxcar& one) { return std::pair(one.snr, -std::abs(one.dm_offset)); });
+  }
+
+  static double square_of(const Boxcar& boxcar) { return std::pow(std::max(boxcar.snr, 0.0), 2); }
+
+  struct Moments {
+    double mean;
+    double deviation;
+  };
+
+  /// The log likelihood of a boxcar is `weight` times its squared S/N.
+  Moments weigh_offsets(double weight) const {
+    double total = 0.0;
+    double sum = 0.0;
+    double squares = 0.0;
+    for (const Boxcar& one : scan_) {
+      const double likelihood = std::exp(weight * (square_of(one) - square_of(best_)));
+      total += likelihood;
+      sum += likelihood * one.dm_offset;
+      squares += likelihood * one.dm_offset * one.dm_offset;
+    }
+    const double mean = sum / total;
+    return {mean,
+            std::sqrt(squares / total - mean * mean + std::pow(kSweepStep * dm_of_a_column(), 2))};
+  }
+
+  /// Against the mean over the DMs that pulsars have, as in weigh_dispersion().
+  double log_odds_dm_zero(double weight) const {
+    const double step = kSweepStep * dm_of_a_column();
+    if (step == 0.0) {
+      return 0.0;
+    }
+    const double at_zero = pulse_.event.dm <= kFarSweep * dm_of_a_column()
+                               ? weight * square_of(best_boxcar(-pulse_.event.dm))
+                               : 0.0;
+    const double lowest = std::max(lowest_dm_, 0.0);
+    double dispersed = 0.0;  // The DMs beyond the scan show nothing.
+    for (const Boxcar& one : scan_) {
+      const double dm = pulse_.event.dm + one.dm_offset;
+      const double prior = (share_of_pulsars_above(std::max(dm - 0.5 * step, lowest)) -
+                            share_of_pulsars_above(std::max(dm + 0.5 * step, lowest))) /
+                           share_of_pulsars_above(lowest);
+      dispersed = log_of_sum(dispersed, weight * square_of(one) + std::log(prior));
+    }
+    // A pulse under the lowest DM is as bad as one at 0.
+    const bool is_low = pulse_.event.dm + best_.dm_offset <= lowest;
+    return (is_low ? weight * square_of(best_) : at_zero) - dispersed;
+  }
+
+  /// Sets the band fraction and the nature.
+  void judge(double snr, BurstEvidence& evidence) const {
+    // Most bursts are interference, so a burst needs lower odds than a pulsar to be taken for it.
+    constexpr double kLog10UndispersedOdds = 0.7;
+    constexpr double kLog10DispersedOdds = -3.0;
+    const double rows = filled_rows();
+    evidence.band_fraction = rows / static_cast<double>(strengths_of({0, spectrum_.rows()}).size());
+    if (snr < std::min(0.6 * evidence.searched.snr, 6.5)) {
+      evidence.nature = Nature::absent;
+    } else if (is_narrow(rows, evidence.band_fraction)) {
+      evidence.nature = Nature::narrow_band;
+    } else if (lowest_dm_ >= 0.0 && evidence.log10_odds_dm_zero > kLog10UndispersedOdds) {
+      evidence.nature = Nature::undispersed;
+    } else {
+      evidence.nature =
+          evidence.log10_odds_dm_zero < kLog10DispersedOdds ? Nature::dispersed : Nature::undecided;
+    }
+  }
+
+  /// The S/N of each of these rows that has data.
+  std::vector<double> strengths_of(Range rows) const {
+    std::vector<double> strengths;
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      if (const NoisySum own = sum_of_rows({row, row + 1}); own.count > 0.0) {
+        strengths.push_back(own.snr());
+      }
+    }
+    return strengths;
+  }
+
+  /// How many rows the pulse effectively fills. Those outside its band would add only noise, unless
+  /// they show it by themselves. The search has picked the DM at which their noise is highest.
+  double filled_rows() const {
+    constexpr double kClearSnr = 5.0;
+    const Range all{0, spectrum_.rows()};
+    const bool is_elsewhere = (sum_of_rows(all) - sum_of_rows(band_)).snr() > kClearSnr;
+    const std::vector<double> strengths = strengths_of(is_elsewhere ? all : band_);
+    return strengths.empty() ? 0.0
+                             : filled_fraction(strengths) * static_cast<double>(strengths.size());
+  }
+
+  /// Impulses in a few channels can line up at any DM. But they do not follow a long sweep through
+  /// several neighbouring rows, as a burst of narrow bandwidth does.
+  bool is_narrow(double rows, double band_fraction) const {
+    constexpr double kLeastFraction = 0.15;
+    constexpr double kLeastOfAllRows = 0.11;  // Where most rows are masked, or past the end.
+    constexpr double kLeastSweptRows = 2.5;
+    constexpr double kLeastSweep_widths = 8.0;
+    const bool follows_sweep =
+        rows >= std::max(kLeastSweptRows, 0.6 * static_cast<double>(band_.size())) &&
+        pulse_.event.dm + best_.dm_offset >
+            kLeastSweep_widths * static_cast<double>(best_.columns.size()) * dm_of_a_column();
+    return (band_fraction < kLeastFraction || rows < kLeastOfAllRows * spectrum_.rows()) &&
+           !follows_sweep;
+  }
+
+  DynamicSpectrum spectrum_;
+  const RawShape& raw_;
+  const RawPulse& pulse_;
+  double lowest_dm_;
+  Range band_;  // The rows in which the pulse is measured.
+  Boxcar best_;
+  std::vector<Boxcar> scan_;  // The best at each DM near the pulse's.
+};
+
+}  // namespace
+
+std::vector<std::optional<JudgedPulse>> judge_pulses(const RawSource& source,
+                                                     const CleaningPlan* cleaning,
+                                                     std::span<const RawPulse> pulses,
+                                                     double lowest_dm, int threads) {
+  std::vector<std::optional<JudgedPulse>> judged(pulses.size());
+  std::vector<Index> waiting(pulses.size());
+  std::iota(waiting.begin(), waiting.end(), 0);
+  for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
+    std::vector<RawPulse> places(waiting.size());
+    std::ranges::transform(waiting, places.begin(),
+                           [&](Index i) { return judged[i] ? judged[i]->pulse : pulses[i]; });
+    read_windows(source, cleaning, places, threads, [&](Index place, const PulseWindow& window) {
+      const Index i = std::exchange(waiting[place], -1);
+      if (const BurstFit fit(window, source.shape(), places[place], lowest_dm); fit.has_data()) {
+        judged[i] = fit.result(pulses[i].event);
+        if (fit.is_at_edge() && judged[i]->evidence.nature != Nature::narrow_band) {
+          waiting[place] = i;
+        }
+      }
+    });
+    std::erase(waiting, -1);
+  }
+  return judged;
+}
+
+}  // namespace stretto

@@ -1,0 +1,57 @@
+// The raw data around single pulses, dedispersed and in columns of time.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "stretto/single_pulse/raw_pulse.hpp"
+
+namespace stretto {
+
+class CleaningPlan;
+
+/// A window spans about 32 widths of its pulse, which is in the middle.
+class WindowGrid {
+ public:
+  static constexpr int kColumns = 256;
+
+  WindowGrid(const RawShape& raw, const RawPulse& pulse);
+
+  Index column_spectra() const { return column_spectra_; }
+  double column_s() const { return column_s_; }
+  /// The columns under the pulse's boxcar: about eight, unless it has fewer spectra.
+  Range on_pulse() const { return on_pulse_; }
+  /// The spectrum at which column 0 of the highest channel begins.
+  Index first_spectrum() const { return first_spectrum_; }
+  /// [channel]: by how many columns the DM delays it. They never rise with the channel.
+  const std::vector<Index>& lags() const { return lags_; }
+  /// [channel]: its delay behind the highest one, at a DM of 1.
+  const std::vector<double>& delays_per_dm_s() const { return delays_per_dm_s_; }
+  Range spectra() const {
+    return {first_spectrum_, first_spectrum_ + (lags_.front() + kColumns) * column_spectra_};
+  }
+
+ private:
+  Index column_spectra_;
+  double column_s_;
+  Range on_pulse_;
+  Index first_spectrum_;
+  std::vector<Index> lags_;
+  std::vector<double> delays_per_dm_s_;
+};
+
+struct PulseWindow {
+  WindowGrid grid;
+  /// [column][channel]: the mean of the samples, less a constant for each channel. It is NaN unless
+  /// all of them were recorded and none is masked.
+  std::vector<float> means;
+};
+
+/// Calls `take` with each pulse's index and window, from several threads. Samples that `cleaning`
+/// masks or ignores are left out, but nothing is clipped. Neighbouring pulses share their reads.
+void read_windows(const RawSource& source, const CleaningPlan* cleaning,
+                  std::span<const RawPulse> pulses, int threads,
+                  const std::function<void(Index, const PulseWindow&)>& take);
+
+}  // namespace stretto
