@@ -1,6 +1,6 @@
 // The merges run depth first, so all but the last work within the cache. The last hands each
-// profile straight to the boxcars. Unaligned loads from the L1 cache, and the first fold's gathers,
-// limit the speed.
+// profile straight to the boxcars. Unaligned loads from the L1 cache, and the first fold's
+// scattered ones, limit the speed.
 #include "ffa/ffa_kernels.hpp"
 
 #include <algorithm>
@@ -21,18 +21,16 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, 16>;
-using Integers = hn::RebindToSigned<Floats>;
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(Floats()));
 constexpr int kStripVectors = kRepeatedBins / kLanes;
 
 void fold_segment(const FfaJob& job, int segment, float* row) {
   constexpr int kBits = FfaGrid::kFractionBits;
   const Floats floats;
-  const Integers integers;
   const FfaGrid& grid = job.band.grid;
   const double period = grid.period_samples(job.coarse);
   const auto step = static_cast<int>(FfaGrid::fixed(period / grid.bins));
-  const auto last = hn::Set(integers, grid.samples - 1);
+  HWY_ALIGN float picked[kMaxFfaBins];
   const auto sum_at = [&](Index place) {
     return job.sums[std::min<Index>(place >> kBits, grid.samples - 1)];
   };
@@ -43,17 +41,22 @@ void fold_segment(const FfaJob& job, int segment, float* row) {
     const float first_sum = sum_at(start);
     const auto slope = hn::Set(floats, (sum_at(start + Index{step} * grid.bins) - first_sum) /
                                            static_cast<float>(grid.bins));
-    const auto first_sample = hn::Set(integers, static_cast<int>(start >> kBits));
-    auto places = hn::Add(hn::Set(integers, static_cast<int>(start % (1 << kBits))),
-                          hn::Mul(hn::Iota(integers, 0), hn::Set(integers, step)));
+    // Plain loads are faster than a gather instruction on many processors.
+    if ((start + Index{step} * grid.bins) >> kBits < grid.samples) {
+#pragma GCC unroll 8
+      for (Index bin = 0, place = start; bin < grid.bins; ++bin, place += step) {
+        picked[bin] = job.sums[place >> kBits];
+      }
+    } else {
+      for (Index bin = 0; bin < grid.bins; ++bin) {
+        picked[bin] = sum_at(start + bin * step);
+      }
+    }
     auto bins = hn::Iota(floats, 0);
     for (int bin = 0; bin < grid.bins; bin += kLanes) {
-      const auto samples = hn::Min(hn::Add(first_sample, hn::ShiftRight<kBits>(places)), last);
-      const auto sums =
-          hn::Sub(hn::GatherIndex(floats, job.sums, samples), hn::Set(floats, first_sum));
+      const auto sums = hn::Sub(hn::Load(floats, picked + bin), hn::Set(floats, first_sum));
       hn::Store(hn::Add(hn::Load(floats, row + bin), hn::NegMulAdd(slope, bins, sums)), floats,
                 row + bin);
-      places = hn::Add(places, hn::Set(integers, kLanes * step));
       bins = hn::Add(bins, hn::Set(floats, kLanes));
     }
   }
@@ -101,25 +104,37 @@ class Boxcars {
     const Floats floats;
     std::copy_n(row, widest_boxcar(bins_), row + bins_);
     FfaPeak peak;
-    for (int boxcar = 0; boxcar < count_; ++boxcar) {
-      const float* ends = row + widths_[boxcar];
-      auto even = hn::Zero(floats);
-      auto odd = even;
-      for (int bin = 0; bin < bins_; bin += 2 * kLanes) {
-        even = hn::Max(even, hn::Sub(hn::LoadU(floats, ends + bin), hn::Load(floats, row + bin)));
-        odd = hn::Max(odd, hn::Sub(hn::LoadU(floats, ends + bin + kLanes),
-                                   hn::Load(floats, row + bin + kLanes)));
+    for (int first = 0; first < count_; first += kAtOnce) {
+      hn::Vec<Floats> highest[kAtOnce];
+      STRETTO_UNROLL
+      for (int i = 0; i < kAtOnce; ++i) {
+        highest[i] = hn::Zero(floats);
       }
-      const auto snrs = hn::Mul(hn::Max(even, odd), hn::Set(floats, scales_[boxcar]));
-      if (!hn::AllFalse(floats, hn::Gt(snrs, hn::Set(floats, least)))) {
-        least = hn::GetLane(hn::MaxOfLanes(floats, snrs));
-        peak = {least, 0, boxcar};
+      for (int bin = 0; bin < bins_; bin += kLanes) {
+        const auto starts = hn::Load(floats, row + bin);
+        STRETTO_UNROLL
+        for (int i = 0; i < kAtOnce; ++i) {
+          highest[i] = hn::Max(highest[i],
+                               hn::Sub(hn::LoadU(floats, row + widths_[first + i] + bin), starts));
+        }
+      }
+      STRETTO_UNROLL
+      for (int i = 0; i < kAtOnce; ++i) {
+        const auto snrs = hn::Mul(highest[i], hn::Set(floats, scales_[first + i]));
+        if (!hn::AllFalse(floats, hn::Gt(snrs, hn::Set(floats, least)))) {
+          least = hn::GetLane(hn::MaxOfLanes(floats, snrs));
+          peak = {least, 0, first + i};
+        }
       }
     }
     return peak;
   }
 
  private:
+  /// So many widths share each load of their start. Those beyond count_ are 0, and never win.
+  static constexpr int kAtOnce = 4;
+  static_assert(kMaxBoxcars % kAtOnce == 0);
+
   int bins_;
   int count_ = 0;
   std::array<int, kMaxBoxcars> widths_{};

@@ -429,7 +429,7 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
                                         {"-o out --shard 1/3 --merge", 2},
                                         {"-o out -numdms 4", 2},
                                         {"-o out -nomask -timesig 3", 2},
-                                        {"-o out --pulse-threshold 6", 2},
+                                        {"-o out --searches accel --pulse-threshold 6", 2},
                                         {"-o out -flo 3000", 1},
                                         {"-o out --known absent.txt", 1},
                                         {"-o out --merge", 1},

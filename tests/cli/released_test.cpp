@@ -48,20 +48,27 @@ TEST_CASE("a finished search of the first release is listed, folded and reported
   const auto stored = [&] {
     std::string all;
     for (const char* name :
-         {"search.json", "pulses.txt", "mask/beam_rfifind.mask", "passes/000000-000059.pass"}) {
+         {"search.json", "mask/beam_rfifind.mask", "passes/000000-000059.pass"}) {
       all += read_file(folder / "finished" / name);
     }
     return all;
   };
   const std::string before = stored();
   const std::string released_list = read_file(folder / "finished/candidates.txt");
-  for (const char* name : {"candidates.txt", "pulses.txt", "folds"}) {
+  const auto count_events = [&] {
+    const std::string json = read_file(folder / "finished/pulses.json");
+    return std::stoi(json.substr(json.find(':', json.find("\"events\"")) + 1));
+  };
+  const int released_events = count_events();
+  for (const char* name : {"candidates.txt", "pulses.json", "folds"}) {
     fs::remove_all(folder / "finished" / name);
   }
   const Outcome outcome = run_ok(folder, search_into("finished"));
   CHECK_HAS(outcome.err, "is listed from what that found");
   CHECK_FALSE(contains(outcome.err, "warning"));
   CHECK(stored() == before);
+  CHECK(released_events > 0);
+  CHECK(count_events() == released_events);
   CHECK_HAS(read_file(folder / "finished/report.html"), "folds/obs_DM40.00_ACCEL_Cand_1.pfd");
   // Without folds, and by the rules of that release, the list is the one that it made.
   run_ok(folder, search_into("finished", "0") + words_of("--strict-low-dm"));

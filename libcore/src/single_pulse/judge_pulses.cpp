@@ -192,9 +192,9 @@ class BurstFit {
     if (step == 0.0) {
       return 0.0;
     }
-    const double at_zero = pulse_.event.dm <= kFarSweep * dm_of_a_column()
-                               ? weight * square_of(best_boxcar(-pulse_.event.dm))
-                               : 0.0;
+    double at_zero = pulse_.event.dm <= kFarSweep * dm_of_a_column()
+                         ? weight * square_of(best_boxcar(-pulse_.event.dm))
+                         : 0.0;
     const double lowest = std::max(lowest_dm_, 0.0);
     double dispersed = 0.0;  // The DMs beyond the scan show nothing.
     for (const Boxcar& one : scan_) {
@@ -203,10 +203,12 @@ class BurstFit {
                             share_of_pulsars_above(std::max(dm + 0.5 * step, lowest))) /
                            share_of_pulsars_above(lowest);
       dispersed = log_of_sum(dispersed, weight * square_of(one) + std::log(prior));
+      // Shifts are rounded to columns, so chance decides which of the DMs so near 0 fits best.
+      if (dm <= std::max(lowest, 1.5 * dm_of_a_column())) {
+        at_zero = std::max(at_zero, weight * square_of(one));
+      }
     }
-    // A pulse under the lowest DM is as bad as one at 0.
-    const bool is_low = pulse_.event.dm + best_.dm_offset <= lowest;
-    return (is_low ? weight * square_of(best_) : at_zero) - dispersed;
+    return at_zero - dispersed;
   }
 
   /// Sets the band fraction and the nature.
