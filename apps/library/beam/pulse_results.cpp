@@ -51,6 +51,7 @@ void draw(const BeamContext& context, const PulseRecord& record, PulseReport& re
   });
   const Path folder = make_folder(context.config.directory / kPlotFolder);
   std::vector<FigureFile> files;
+  files.reserve(figures.size());
   for (std::size_t i = 0; i < figures.size(); ++i) {
     files.push_back({figures[i], folder / (i == chosen.size()
                                                ? "summary.png"

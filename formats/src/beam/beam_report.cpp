@@ -179,7 +179,7 @@ class ReportWriter {
       return {};
     }
     const std::vector<Candidate>& candidates = report_.pulses->candidates;
-    const auto best = std::ranges::find_if(candidates, is_burst);
+    const auto best = std::ranges::find_if(candidates, is_dispersed_burst);
     return best == candidates.end()
                ? " No dispersed single pulses."
                : fmt::format(" The strongest single pulse: {}.", pulse_summary(*best));

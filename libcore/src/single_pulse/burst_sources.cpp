@@ -31,6 +31,7 @@ BurstPeriod best_period_between(std::span<const double> times_s, std::size_t fir
   const double span_s = times_s[last] - times_s[first];
   const auto most_turns = static_cast<int>(std::min(kMaxTurns, span_s / (4.0 * width_s)));
   const Index count = std::ssize(times_s) - 2;
+  const Index fewest = (count + 1) / 2;
   BurstPeriod best;
   std::vector<double> misses;
   for (int turns = 1; turns <= most_turns; ++turns) {
@@ -43,8 +44,9 @@ BurstPeriod best_period_between(std::span<const double> times_s, std::size_t fir
     }
     std::ranges::sort(misses);
     // The trials share the chance out, with more for the longer periods. Some bursts may not fit.
-    const double trials = turns * (1.0 + std::log(most_turns)) * static_cast<double>(count / 2 + 1);
-    for (Index close = (count + 1) / 2; close <= count; ++close) {
+    const double trials =
+        turns * (1.0 + std::log(most_turns)) * static_cast<double>(count - fewest + 1);
+    for (Index close = fewest; close <= count; ++close) {
       if (const double chance = trials * chance_of_alignment(count, close, misses[close - 1]);
           chance < best.chance) {
         best = {period_s, chance};
@@ -54,12 +56,21 @@ BurstPeriod best_period_between(std::span<const double> times_s, std::size_t fir
   return best;
 }
 
+struct Group {
+  const Candidate* founder;
+  std::vector<Candidate*> bursts;
+};
+
+double dm_error_of(const Candidate& burst) {
+  const std::optional<BurstEvidence>& evidence = burst.pulse().evidence;
+  return evidence ? evidence->dm_error : 0.0;
+}
+
 bool have_one_dm(const Candidate& burst, double dm, double dm_error) {
   // A burst's own structure, such as a drift down the band, moves its best DM by more than noise.
   constexpr double kShareOfDm = 0.02;
-  const PulseCluster& own = burst.pulse();
-  return std::abs(own.peak.dm - dm) <=
-         kShareOfDm * dm + 3.0 * std::hypot(own.evidence->dm_error, dm_error);
+  return std::abs(burst.dm - dm) <=
+         kShareOfDm * dm + 3.0 * std::hypot(dm_error_of(burst), dm_error);
 }
 
 /// The power of the bursts' phases at a pulsar's first two harmonics. It averages 1 by chance.
@@ -77,15 +88,16 @@ double phase_power(std::span<const Candidate* const> bursts, const Candidate& pu
   return highest;
 }
 
-std::optional<Index> find_pulsar(std::span<const Candidate* const> bursts,
+std::optional<Index> find_pulsar(const Group& group,
                                  std::span<const std::reference_wrapper<const Candidate>> pulsars) {
+  const std::span<const Candidate* const> bursts = group.bursts;
   // The bursts must keep in phase, as far as so many can show that.
   double highest = std::min(0.6 * static_cast<double>(bursts.size()), 6.0);
   std::optional<Index> found;
   for (Index i = 0; i < std::ssize(pulsars); ++i) {
     const Candidate& pulsar = pulsars[i];
     const double dm_error = pulsar.evidence ? pulsar.evidence->dm_error : 0.0;
-    if (have_one_dm(*bursts.front(), pulsar.best_dm(), std::isfinite(dm_error) ? dm_error : 0.0) &&
+    if (have_one_dm(*group.founder, pulsar.best_dm(), std::isfinite(dm_error) ? dm_error : 0.0) &&
         bursts.front()->pulse().peak.width_s < pulsar.best_phase().period_s()) {
       // An earlier pulsar wins a near tie, as a single burst always gives.
       if (const double power = phase_power(bursts, pulsar); power > highest) {
@@ -138,27 +150,44 @@ bool is_burst(const Candidate& pulse) {
          pulse.scores.expected_noise.value_or(0.0) <= kMaxExpectedNoise;
 }
 
+bool is_dispersed_burst(const Candidate& pulse) {
+  const std::optional<BurstEvidence>& evidence = pulse.pulse().evidence;
+  return is_burst(pulse) && evidence && evidence->nature == Nature::dispersed;
+}
+
 std::vector<BurstSource> group_bursts(
     std::span<Candidate> pulses, std::span<const std::reference_wrapper<const Candidate>> pulsars) {
-  std::vector<std::vector<const Candidate*>> groups;
+  std::vector<Candidate*> dispersed;
   for (Candidate& pulse : pulses) {
-    if (is_burst(pulse)) {
-      auto group = std::ranges::find_if(groups, [&](const auto& members) {
-        const PulseCluster& first = members.front()->pulse();
-        return have_one_dm(pulse, first.peak.dm, first.evidence->dm_error);
-      });
-      if (group == groups.end()) {
-        group = groups.emplace(group);
-      }
-      group->push_back(&pulse);
-      std::get<PulseCluster>(pulse.detail).source = static_cast<int>(group - groups.begin()) + 1;
+    if (is_dispersed_burst(pulse)) {
+      dispersed.push_back(&pulse);
     }
   }
+  // The best DMs found the sources, so that a vague one cannot join two of them.
+  std::ranges::stable_sort(dispersed, {}, [](const Candidate* one) { return dm_error_of(*one); });
+  std::vector<Group> groups;
+  for (Candidate* burst : dispersed) {
+    const auto nearest = std::ranges::min_element(
+        groups, {}, [&](const Group& group) { return std::abs(group.founder->dm - burst->dm); });
+    if (nearest != groups.end() &&
+        have_one_dm(*burst, nearest->founder->dm, dm_error_of(*nearest->founder))) {
+      nearest->bursts.push_back(burst);
+    } else {
+      groups.push_back({burst, {burst}});
+    }
+  }
+  for (Group& group : groups) {
+    std::ranges::sort(group.bursts);  // Their addresses are by falling S/N.
+  }
+  std::ranges::sort(groups, {}, [](const Group& group) { return group.bursts.front(); });
   std::vector<BurstSource> sources;
-  for (const std::vector<const Candidate*>& bursts : groups) {
-    const std::optional<Index> pulsar = find_pulsar(bursts, pulsars);
-    sources.push_back({bursts.front()->pulse().peak.dm, std::ssize(bursts),
-                       pulsar ? std::nullopt : period_of(bursts), pulsar});
+  for (const Group& group : groups) {
+    const std::optional<Index> pulsar = find_pulsar(group, pulsars);
+    sources.push_back({group.founder->dm, std::ssize(group.bursts),
+                       pulsar ? std::nullopt : period_of(group.bursts), pulsar});
+    for (Candidate* burst : group.bursts) {
+      std::get<PulseCluster>(burst->detail).source = static_cast<int>(sources.size());
+    }
   }
   return sources;
 }

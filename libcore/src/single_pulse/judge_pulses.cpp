@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <numeric>
 #include <utility>
 
+#include "base/order_statistics.hpp"
 #include "single_pulse/dynamic_spectrum.hpp"
 #include "stretto/base/significance.hpp"
 #include "stretto/rfi/dispersion_evidence.hpp"
@@ -27,6 +29,7 @@ constexpr double kSweepStep = 0.5;
 constexpr double kWellFittedSnr = 20.0;
 /// Part of the band is chosen only if it adds this much to the squared S/N.
 constexpr double kCostOfBand = 14.0;
+constexpr double kLeastBandFraction = 0.15;
 
 struct Boxcar {
   Range columns;
@@ -85,13 +88,22 @@ class BurstFit {
     event.dm = std::max(event.dm + offset.mean, 0.0);
     event.time_s += (judged.pulse.middle() - pulse_.middle()) * raw_.sample_time_s;
     event.width_s = static_cast<double>(width) * raw_.sample_time_s;
-    event.snr = static_cast<float>(best_.snr / excess);
+    // A pulse can stand on a wider one. Noise alone lifts its flanks by less than this.
+    constexpr double kClearPedestal = 2.0;
+    const auto [before, after] = flanks();
+    const double pedestal = 0.5 * (before + after);
+    const double snr = best_.snr - (std::abs(pedestal) > kClearPedestal * excess ? pedestal : 0.0);
+    event.snr = static_cast<float>(std::max(snr, 0.0) / excess);
     judged.evidence = {.dm_error = offset.deviation,
                        .log10_odds_dm_zero = log_odds_dm_zero(weight) / std::numbers::ln10,
                        .low_mhz = raw_.freq_mhz[channels.begin] - 0.5 * raw_.channel_width_mhz,
                        .high_mhz = raw_.freq_mhz[channels.end - 1] + 0.5 * raw_.channel_width_mhz,
                        .searched = searched};
-    judge(event.snr, judged.evidence);
+    // A step or a drift is about as high on one side. A flank without data gives NaN, and fails
+    // too.
+    const double least_rise = std::max(0.6 * snr, 0.0);
+    const bool is_peak = best_.snr - before > least_rise && best_.snr - after > least_rise;
+    judge(is_peak ? event.snr : 0.0, judged.evidence);
     return judged;
   }
 
@@ -131,6 +143,28 @@ class BurstFit {
     return sum;
   }
 
+  /// The S/N that the boxcar would have at the level before it, and at that after it. Each is the
+  /// median of three, so a neighbouring pulse does not count. It is NaN if there are no data.
+  std::pair<double, double> flanks() const {
+    const Index width = best_.columns.size();
+    const Index gap = (width + 1) / 2;
+    const Index reach = gap + 3 * width;
+    const Profile profile = spectrum_.profile(
+        band_, {best_.columns.begin - reach, best_.columns.end + reach}, best_.dm_offset);
+    const double root = std::sqrt(profile.over(best_.columns).count);
+    const auto level_from = [&](Index first) {
+      std::vector<double> levels;
+      for (const Index i : {0, 1, 2}) {
+        if (const NoisySum own = profile.over({first + i * width, first + (i + 1) * width});
+            own.count > 0.0) {
+          levels.push_back(root * own.sum / own.count);
+        }
+      }
+      return levels.empty() ? NAN : median(levels);
+    };
+    return {level_from(best_.columns.begin - reach), level_from(best_.columns.end + gap)};
+  }
+
   /// Returns whether the band changed.
   bool choose_band() {
     std::vector<NoisySum> below(1);
@@ -147,6 +181,10 @@ class BurstFit {
         }
       }
     }
+    // One bright scintle would hide the DM that the whole band shows.
+    has_scintle_ = static_cast<double>(best.size()) < kLeastBandFraction * spectrum_.rows() &&
+                   shows_beside(best);
+    best = has_scintle_ ? Range{0, spectrum_.rows()} : best;
     return std::exchange(band_, best) != best;
   }
 
@@ -164,11 +202,6 @@ class BurstFit {
   }
 
   static double square_of(const Boxcar& boxcar) { return std::pow(std::max(boxcar.snr, 0.0), 2); }
-
-  struct Moments {
-    double mean;
-    double deviation;
-  };
 
   /// The log likelihood of a boxcar is `weight` times its squared S/N.
   Moments weigh_offsets(double weight) const {
@@ -255,7 +288,6 @@ class BurstFit {
   /// Impulses in a few channels can line up at any DM. But they do not follow a long sweep through
   /// several neighbouring rows, as a burst of narrow bandwidth does.
   bool is_narrow(double rows, double band_fraction) const {
-    constexpr double kLeastFraction = 0.15;
     constexpr double kLeastOfAllRows = 0.11;  // Where most rows are masked, or past the end.
     constexpr double kLeastSweptRows = 2.5;
     constexpr double kLeastSweep_widths = 8.0;
@@ -263,8 +295,18 @@ class BurstFit {
         rows >= std::max(kLeastSweptRows, 0.6 * static_cast<double>(band_.size())) &&
         pulse_.event.dm + best_.dm_offset >
             kLeastSweep_widths * static_cast<double>(best_.columns.size()) * dm_of_a_column();
-    return (band_fraction < kLeastFraction || rows < kLeastOfAllRows * spectrum_.rows()) &&
-           !follows_sweep;
+    return (band_fraction < kLeastBandFraction || rows < kLeastOfAllRows * spectrum_.rows()) &&
+           !follows_sweep && !has_scintle_;
+  }
+
+  /// Whether the pulse is clear, and spread out, even without some rows.
+  bool shows_beside(Range rows) const {
+    constexpr double kClearSnr = 6.0;
+    constexpr double kLeastFraction = 0.3;
+    std::vector<double> strengths = strengths_of({0, rows.begin});
+    std::ranges::copy(strengths_of({rows.end, spectrum_.rows()}), std::back_inserter(strengths));
+    return (sum_of_rows({0, spectrum_.rows()}) - sum_of_rows(rows)).snr() > kClearSnr &&
+           filled_fraction(strengths) > kLeastFraction;
   }
 
   DynamicSpectrum spectrum_;
@@ -272,30 +314,35 @@ class BurstFit {
   const RawPulse& pulse_;
   double lowest_dm_;
   Range band_;  // The rows in which the pulse is measured.
+  bool has_scintle_ = false;
   Boxcar best_;
   std::vector<Boxcar> scan_;  // The best at each DM near the pulse's.
 };
 
 }  // namespace
 
-std::vector<std::optional<JudgedPulse>> judge_pulses(const RawSource& source,
-                                                     const CleaningPlan* cleaning,
-                                                     std::span<const RawPulse> pulses,
-                                                     double lowest_dm, int threads) {
-  std::vector<std::optional<JudgedPulse>> judged(pulses.size());
+std::vector<JudgedPulse> judge_pulses(const RawSource& source, const CleaningPlan* cleaning,
+                                      std::span<const RawPulse> pulses, double lowest_dm,
+                                      int threads) {
+  std::vector<JudgedPulse> judged(pulses.size());
   std::vector<Index> waiting(pulses.size());
   std::iota(waiting.begin(), waiting.end(), 0);
   for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
     std::vector<RawPulse> places(waiting.size());
     std::ranges::transform(waiting, places.begin(),
-                           [&](Index i) { return judged[i] ? judged[i]->pulse : pulses[i]; });
+                           [&](Index i) { return reading > 0 ? judged[i].pulse : pulses[i]; });
     read_windows(source, cleaning, places, threads, [&](Index place, const PulseWindow& window) {
       const Index i = std::exchange(waiting[place], -1);
       if (const BurstFit fit(window, source.shape(), places[place], lowest_dm); fit.has_data()) {
         judged[i] = fit.result(pulses[i].event);
-        if (fit.is_at_edge() && judged[i]->evidence.nature != Nature::narrow_band) {
+        if (fit.is_at_edge() && judged[i].evidence.nature != Nature::narrow_band) {
           waiting[place] = i;
         }
+      } else {
+        judged[i] = {pulses[i],
+                     pulses[i].middle() * source.shape().sample_time_s,
+                     {.nature = Nature::absent, .band_fraction = 0.0, .searched = pulses[i].event}};
+        judged[i].pulse.event.snr = 0.0F;
       }
     });
     std::erase(waiting, -1);

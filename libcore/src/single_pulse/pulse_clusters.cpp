@@ -156,7 +156,8 @@ void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_
     const PulseEvent& event = groups[rank];
     peaks.assign(1, rank);
     neighbourhood.visit(event, rank, [&](Index other) {
-      if (other < rank && touch(event, groups[other], sweep_s_per_dm)) {
+      if (other < rank && touch(event, groups[other], sweep_s_per_dm) &&
+          !stands_out(event.snr, event.width_s, groups[other].snr, groups[other].width_s)) {
         if (const Index peak = groups.peak_of(other);
             event.dm == groups[other].dm || sweep_s_per_dm == 0.0 ||
             distance_s(event, groups[peak], sweep_s_per_dm) <= 0.0) {
@@ -166,7 +167,12 @@ void form_hills(Groups& groups, const std::vector<double>& trials, double sweep_
     });
     const Index highest = std::ranges::min(peaks);
     for (const Index peak : peaks) {
-      if (peak == rank || groups[peak].snr < kValleyRatio * event.snr + kNoiseSnr) {
+      const PulseEvent& top = groups[peak];
+      const auto stands_on = [&](const PulseEvent& wide) {
+        return stands_out(top.snr, top.width_s, wide.snr, wide.width_s);
+      };
+      if (peak == rank || (top.snr < kValleyRatio * event.snr + kNoiseSnr && !stands_on(event) &&
+                           !stands_on(groups[highest]))) {
         groups.join(peak, highest);
       }
     }

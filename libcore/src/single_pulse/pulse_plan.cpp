@@ -73,6 +73,15 @@ PulsePlan complete(PulsePlan plan) {
 
 }  // namespace
 
+bool stands_out(double snr, double width, double wide_snr, double wide_width) {
+  // A pulse's peak may be this many times its mean, and noise adds to it.
+  constexpr double kPeakOverMean = 2.0;
+  constexpr double kNoiseSnr = 6.0;
+  constexpr double kLeastRatio = 8.0;
+  return wide_width >= kLeastRatio * width &&
+         snr > kPeakOverMean * wide_snr * std::sqrt(width / wide_width) + kNoiseSnr;
+}
+
 bool needs_dm(const PulsePlan& rung, std::span<const double> rising_dms, Index trial,
               double sweep_s_per_dm) {
   const auto sweep = [&](Index of) {

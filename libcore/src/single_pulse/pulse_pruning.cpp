@@ -97,14 +97,26 @@ std::vector<Crossing> PulsePruner::finish() && {
 void drop_overlapping(std::vector<Crossing>& crossings) {
   std::ranges::sort(crossings, {},
                     [](const Crossing& c) { return std::tuple(-c.snr, c.sample, c.width); });
-  std::map<Index, Index> taken;  // Begin to end.
+  // [layer]: crossings that do not overlap, by their first samples. Each stands on the layer
+  // before.
+  std::vector<std::map<Index, Crossing>> layers;
   std::vector<Crossing> kept;
   for (const Crossing& crossing : crossings) {
     const Index first = crossing.sample - crossing.width / 2;
-    if (const auto after = taken.lower_bound(first + crossing.width);
-        after == taken.begin() || std::prev(after)->second <= first) {
-      taken.emplace_hint(after, first, first + crossing.width);
-      kept.push_back(crossing);
+    for (std::size_t layer = 0;; ++layer) {
+      std::map<Index, Crossing>& taken =
+          layer < layers.size() ? layers[layer] : layers.emplace_back();
+      const auto after = taken.lower_bound(first + crossing.width);
+      if (after == taken.begin() ||
+          std::prev(after)->first + std::prev(after)->second.width <= first) {
+        taken.emplace_hint(after, first, crossing);
+        kept.push_back(crossing);
+        break;
+      }
+      if (const Crossing& under = std::prev(after)->second;
+          !stands_out(crossing.snr, crossing.width, under.snr, under.width)) {
+        break;
+      }
     }
   }
   crossings = std::move(kept);

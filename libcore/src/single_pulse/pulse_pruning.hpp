@@ -40,8 +40,9 @@ class PulsePruner {
 /// Keeps the `count` strongest, sorted by sample. The earlier wins a tie.
 void keep_strongest(std::vector<Crossing>& crossings, Index count);
 
-/// From the strongest down, drops each crossing that overlaps one that was kept. Unlike PRESTO's
-/// rule, a wide boxcar over a bright pulse then takes no weaker pulse with it.
+/// From the strongest down, drops each crossing that overlaps one that was kept, unless it
+/// stands_out(). Unlike PRESTO's rule, a wide boxcar over a bright pulse then takes no weaker pulse
+/// with it.
 void drop_overlapping(std::vector<Crossing>& crossings);
 
 }  // namespace stretto

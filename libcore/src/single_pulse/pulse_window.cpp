@@ -61,10 +61,47 @@ class WindowSums {
     std::ranges::transform(
         window_.means, counts_, window_.means.begin(),
         [=](float sum, float count) { return count == whole ? sum / whole : NAN; });
+    drop_constant_runs();
     return std::move(window_);
   }
 
  private:
+  /// A long run of equal values stands in for lost data. At a channel's highest value, it may
+  /// instead be a burst that saturates.
+  void drop_constant_runs() {
+    constexpr Index kShortestRun = 12;
+    const Index channels = layout_.channels;
+    std::vector<float> highest(channels, -HUGE_VALF);
+    std::vector<int> lengths(channels);
+    std::vector<int> longest(channels);
+    const auto repeats = [&](Index i) {
+      const float value = window_.means[i];
+      return std::abs(value - window_.means[i - channels]) <= 1e-5F * std::abs(value);
+    };
+    for (Index column = 1; column < kColumns; ++column) {
+      for (Index channel = 0; channel < channels; ++channel) {
+        const Index i = column * channels + channel;
+        highest[channel] = std::max(highest[channel], window_.means[i]);
+        lengths[channel] = repeats(i) ? lengths[channel] + 1 : 0;
+        longest[channel] = std::max(longest[channel], lengths[channel]);
+      }
+    }
+    for (Index channel = 0; channel < channels; ++channel) {
+      for (Index first = 0, end = 1; longest[channel] + 1 >= kShortestRun && first < kColumns;
+           first = end++) {
+        while (end < kColumns && repeats(end * channels + channel)) {
+          ++end;
+        }
+        if (end - first >= kShortestRun &&
+            window_.means[first * channels + channel] < highest[channel]) {
+          for (Index column = first; column < end; ++column) {
+            window_.means[column * channels + channel] = NAN;
+          }
+        }
+      }
+    }
+  }
+
   /// A piece is too short for an int to overflow.
   template <class Packing>
   using Sum = std::conditional_t<Packing::kIsReal, double, int>;

@@ -44,7 +44,7 @@ class WindowGrid {
 struct PulseWindow {
   WindowGrid grid;
   /// [column][channel]: the mean of the samples, less a constant for each channel. It is NaN unless
-  /// all of them were recorded and none is masked.
+  /// all of them were recorded and none is masked, and in a long run of equal values.
   std::vector<float> means;
 };
 

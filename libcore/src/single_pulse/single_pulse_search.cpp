@@ -75,12 +75,10 @@ void judge_candidates(const PulseData& data, const PulseNoise& noise, double low
       places.push_back(place);
     }
   }
-  const std::vector<std::optional<JudgedPulse>> judged =
+  const std::vector<JudgedPulse> judged =
       judge_pulses(data.raw, data.ranges.front().cleaning(), places, low_dm, threads);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
-    if (const std::optional<JudgedPulse>& own = judged[i]) {
-      take_judgement(*own, noise, *chosen[i]);
-    }
+    take_judgement(judged[i], noise, *chosen[i]);
   }
 }
 

@@ -77,7 +77,7 @@ class Data : public RawSource {
 /// Judges an event of 9 ms at 5 s.
 JudgedPulse judged(const Data& data, double dm) {
   const RawPulse pulse{{dm, 5.0045, 0.009, 5004, 9, 12.0F}, {5000, 5009}};
-  return judge_pulses(data, nullptr, {&pulse, 1}, 2.0, 1).at(0).value();
+  return judge_pulses(data, nullptr, {&pulse, 1}, 2.0, 1).at(0);
 }
 
 TEST_CASE("the raw data give a burst's DM, time, width and S/N, in any type of sample") {
@@ -107,9 +107,27 @@ TEST_CASE("the raw data tell bursts from interference and from a baseline") {
   CHECK(nature(300.0, in_channels({10, 12}, 300.0)) == Nature::narrow_band);
   CHECK(nature(8.0, in_channels({0, 64}, 0.0)) == Nature::undispersed);
   CHECK(nature(30.0, in_channels({48, 64}, 0.0)) == Nature::undispersed);
+  CHECK(nature(30.0, [](int, Index t) { return t >= 5000; }) == Nature::absent);
+  CHECK(nature(30.0, [](int c, Index t) { return c < 16 && t % 100 > 40 ? -9 : 0; }) ==
+        Nature::absent);
+  CHECK(nature(300.0, [](int c, Index t) {
+          return is_in({5000, 5009}, 300.0, c, t) ? (c / 2 == 9 ? 20.0 : 0.5) : 0.0;
+        }) == Nature::dispersed);
   CHECK(nature(300.0, [](int, Index) { return 0.0; }) == Nature::absent);
   CHECK(nature(30.0, [](int, Index t) { return std::cos(0.06 * static_cast<double>(t - 5015)); }) ==
         Nature::absent);
+}
+
+TEST_CASE("lost data make no burst, and saturated data lose none") {
+  // Beyond the range of four bits, the samples are constant.
+  const Data gap(SampleType::u4, [](int, Index t) { return t < 4996 || t > 5100 ? -99 : 0; });
+  CHECK(judged(gap, 10.0).evidence.nature == Nature::absent);
+  CHECK(judged(Data(SampleType::u4, [](int, Index) { return -99; }), 10.0).evidence.nature ==
+        Nature::absent);
+  const Data bright(SampleType::u4, [](int c, Index t) {
+    return 99 * is_in({4990, 5020}, 300.0, c, t);
+  });
+  CHECK(judged(bright, 300.0).evidence.nature == Nature::dispersed);
 }
 
 TEST_CASE("a bright neighbour takes nothing from a burst") {
@@ -129,8 +147,8 @@ TEST_CASE("a pulse's judgement does not depend on the others that are read with 
   }
   const auto together = judge_pulses(data, nullptr, pulses, 2.0, 2);
   for (std::size_t i = 0; i < pulses.size(); ++i) {
-    CHECK(together[i].value().pulse.event ==
-          judge_pulses(data, nullptr, {&pulses[i], 1}, 2.0, 1).at(0).value().pulse.event);
+    CHECK(together[i].pulse.event ==
+          judge_pulses(data, nullptr, {&pulses[i], 1}, 2.0, 1).at(0).pulse.event);
   }
 }
 

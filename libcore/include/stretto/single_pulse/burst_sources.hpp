@@ -19,7 +19,7 @@ struct BurstPeriod {
 std::optional<BurstPeriod> find_shared_period(std::span<const double> times_s, double width_s);
 
 struct BurstSource {
-  double dm = 0.0;  ///< That of its strongest burst.
+  double dm = 0.0;  ///< That of the burst whose DM is best known.
   Index bursts = 0;
   std::optional<BurstPeriod> period = {};  ///< Only if its chance is under 1%.
   std::optional<Index> pulsar = {};  ///< The place in `pulsars` of the one whose pulses they are.
@@ -28,7 +28,10 @@ struct BurstSource {
 /// Whether a single pulse is not interference, and noise would seldom give one as strong.
 bool is_burst(const Candidate& pulse);
 
-/// Gives each burst the number of its source. `pulses` are by falling S/N, and so are the sources.
+bool is_dispersed_burst(const Candidate& pulse);
+
+/// Gives each dispersed burst the number of its source. `pulses` are by falling S/N, and so are the
+/// sources.
 std::vector<BurstSource> group_bursts(
     std::span<Candidate> pulses, std::span<const std::reference_wrapper<const Candidate>> pulsars);
 

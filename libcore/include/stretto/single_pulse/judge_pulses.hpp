@@ -1,7 +1,6 @@
 // Measures single pulses in the raw data, and says whether they come from the sky.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,11 +16,10 @@ struct JudgedPulse {
   BurstEvidence evidence = {};
 };
 
-/// Gives nothing for a pulse that has too few data around it. A DM under `lowest_dm` is that of
+/// A pulse with no usable data is absent, with an S/N of 0. A DM under `lowest_dm` is that of
 /// interference; if it is negative, none is.
-std::vector<std::optional<JudgedPulse>> judge_pulses(const RawSource& source,
-                                                     const CleaningPlan* cleaning,
-                                                     std::span<const RawPulse> pulses,
-                                                     double lowest_dm, int threads);
+std::vector<JudgedPulse> judge_pulses(const RawSource& source, const CleaningPlan* cleaning,
+                                      std::span<const RawPulse> pulses, double lowest_dm,
+                                      int threads);
 
 }  // namespace stretto

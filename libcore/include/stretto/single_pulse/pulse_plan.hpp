@@ -24,6 +24,9 @@ inline constexpr int kNarrowestOnRung = 4;
 /// The widths grow by less than 1.6 times, so the widest within this limit is over a second.
 inline constexpr double kDefaultWidePulse_s = 1.6;
 
+/// Whether a much narrower boxcar is too strong to be part of a wide one that it overlaps.
+bool stands_out(double snr, double width, double wide_snr, double wide_width);
+
 struct PulseSettings {
   double threshold = 5.0;  ///< An event's S/N exceeds it.
   double max_width_s =
