@@ -92,8 +92,12 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
   const Index cells = beam.mask_recipe() ? beam.mask_recipe()->grid.cells() : 0;
   const Index folds = config.shard ? 0 : config.list.folds;
   const Index listed = config.shard ? trials.size() : beam.plan().trials();
+  // Single pulses are judged from sums of the raw data, and from windows of them.
+  const Index pulse_bytes = config.pulses && !config.shard
+                                ? std::min(2 * kGibibyte, shape.spectra * shape.layout.channels / 4)
+                                : 0;
   const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes +
-                           std::max(2 * listed * kTrialBytes,
+                           std::max(2 * listed * kTrialBytes + pulse_bytes,
                                     beam.cleaning().is_full ? interference_host_bytes(shape) : 0);
   // Making the mask and folding each cost about as much as reading the data four times.
   const Index other_reads =

@@ -154,8 +154,13 @@ TEST_CASE("psrsearch lists narrow, wide and bright bursts once each, by default"
                           "--pulse time=5,dm=150,width=0.004,snr=3000 "
                           "--pulse time=5.06,dm=150,width=0.004,snr=15 "
                           "--pulse time=20,dm=120,width=0.5,snr=100"));
-  run_ok(folder, words_of("psrsearch x.fil -o out -nobary -zmax 0 -numharm 1 --fold 0 -lodm 100 "
-                          "-dmstep 4 -numdms 20 --slow-min-period 3"));
+  const Words search = words_of(
+      "psrsearch x.fil -o out -nobary -zmax 0 -numharm 1 --fold 0 -lodm 100 "
+      "-dmstep 4 -numdms 20 --slow-min-period 3");
+  run_ok(folder, search);
+  const std::string list = read_file(folder / "out/pulses.txt");
+  CHECK_FALSE(contains(run_ok(folder, search).err, "it is not used"));
+  CHECK(read_file(folder / "out/pulses.txt") == list);
   std::vector<Row> rows = read_candidates(folder / "out/pulses.txt");
   std::erase_if(rows, [](const Row& row) { return row.kind != "pulse" || row.snr < 7.0; });
   REQUIRE(rows.size() == 3);

@@ -11,7 +11,6 @@
 #include "stretto/accel/accel_plan.hpp"
 #include "stretto/base/digest.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
-#include "stretto/single_pulse/pulse_plan.hpp"
 
 namespace stretto {
 namespace {
@@ -113,7 +112,7 @@ Candidate take_candidate(RecordReader& reader) {
 
 PulseEvent take_event(RecordReader& reader) {
   const Index sample = take_count(reader, "a pulse's sample", {0, kMaxSamples});
-  const Index width = take_count(reader, "a pulse's width", {1, kPulseWidths.back() + 1});
+  const Index width = take_count(reader, "a pulse's width", {1, Index{1} << 31});
   const std::vector<double> e = reader.take<double>(4, "a pulse");
   if (!are_finite(e) || std::abs(e[3]) > std::numeric_limits<float>::max()) {
     reader.fail("holds a pulse that no search could give");

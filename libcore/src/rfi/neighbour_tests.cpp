@@ -64,19 +64,25 @@ void test_against_neighbours(const CellStatistics& statistics, const FlaggingSet
 
   // A cell that is only a little noisier is worth keeping, with a lower weight.
   std::ranges::transform(noise, noise.begin(), [](float value) { return std::log(value); });
-  noise = minus(noise, near.median_over_channels(noise));
+  const Cells shared_noise = near.median_over_channels(noise);
+  noise = minus(noise, shared_noise);
+  // A bright, wide burst moves all the neighbours too, but by different amounts in one interval.
+  const Cells rise = minus(shared_noise, near.median_over_time(shared_noise));
   const double noise_limit =
       std::max(settings.time_sigma * spread_of(noise), std::log1p(0.05 * settings.time_sigma));
-  flag_where(flagging, kBadDeviation, [&](std::size_t i) { return noise[i] > noise_limit; });
+  flag_where(flagging, kBadDeviation,
+             [&](std::size_t i) { return noise[i] > noise_limit + std::max(rise[i], 0.0F); });
 
   Cells offsets = unflagged(statistics.mean, flagging);
   offsets = minus(offsets, near.median_over_time(offsets));
   std::ranges::transform(offsets, statistics.deviation, offsets.begin(), std::divides<>());
-  offsets = minus(offsets, near.median_over_channels(offsets));
+  const Cells shared_offsets = near.median_over_channels(offsets);
+  offsets = minus(offsets, shared_offsets);
   const double offset_limit =
       settings.time_sigma * std::max(spread_of(offsets), 1.0 / std::sqrt(spectra));
-  flag_where(flagging, kBadMean,
-             [&](std::size_t i) { return std::abs(offsets[i]) > offset_limit; });
+  flag_where(flagging, kBadMean, [&](std::size_t i) {
+    return std::abs(offsets[i]) > offset_limit + std::max(shared_offsets[i], 0.0F);
+  });
 }
 
 }  // namespace stretto

@@ -69,8 +69,12 @@ double dm_error_of(const Candidate& burst) {
 bool have_one_dm(const Candidate& burst, double dm, double dm_error) {
   // A burst's own structure, such as a drift down the band, moves its best DM by more than noise.
   constexpr double kShareOfDm = 0.02;
+  // Among many faint bursts, noise moves a few as far as smears them by their own width.
+  constexpr double kFaintSnr = 10.0;
+  const double smear = burst.pulse().peak.width_s / burst.sweep_s_per_dm *
+                       std::min(1.0, kFaintSnr / burst.scores.snr);
   return std::abs(burst.dm - dm) <=
-         kShareOfDm * dm + 3.0 * std::hypot(dm_error_of(burst), dm_error);
+         smear + kShareOfDm * dm + 3.0 * std::hypot(dm_error_of(burst), dm_error);
 }
 
 /// The power of the bursts' phases at a pulsar's first two harmonics. It averages 1 by chance.

@@ -10,9 +10,10 @@
 #include <utility>
 
 #include "base/order_statistics.hpp"
-#include "single_pulse/dynamic_spectrum.hpp"
+#include "single_pulse/burst_timing.hpp"
 #include "stretto/base/significance.hpp"
 #include "stretto/rfi/dispersion_evidence.hpp"
+#include "stretto/single_pulse/pulse_plan.hpp"
 
 namespace stretto {
 namespace {
@@ -21,15 +22,21 @@ constexpr int kRows = 32;
 constexpr int kMaxReadings = 6;
 constexpr Index kMostWidening = 3;
 // DMs are counted by the columns that they sweep across the pulse's band. The fit stays near, or it
-// would climb onto a brighter neighbour. DM 0 is tried if it is within reach.
-constexpr double kNearSweep = 16.0;
-constexpr double kFarSweep = 96.0;
-constexpr double kSweepStep = 0.5;
-/// Above this S/N, a boxcar's misfit to the pulse matters more than the noise.
-constexpr double kWellFittedSnr = 20.0;
+// would climb onto a brighter neighbour.
+constexpr int kNearSweep = 16;
+/// A pulse's own structure, and the rounding to columns, leave its sweep this uncertain.
+constexpr double kLeastSweepError = 0.2;
+constexpr double kBrightSnr = 200.0;
+/// A fainter pulse has too little shape to be worth reading again.
+constexpr double kLeastRereadSnr = 6.0;
 /// Part of the band is chosen only if it adds this much to the squared S/N.
 constexpr double kCostOfBand = 14.0;
 constexpr double kLeastBandFraction = 0.15;
+
+/// The fit of a step or a drift would grow without end.
+double widest_fit_s(const PulseEvent& searched) {
+  return 1.25 * std::max(kDefaultWidePulse_s, searched.width_s);
+}
 
 struct Boxcar {
   Range columns;
@@ -59,8 +66,11 @@ class BurstFit {
   bool is_at_edge() const {
     const WindowGrid& grid = spectrum_.grid();
     const Index width = best_.columns.size();
+    if (best_.snr < kLeastRereadSnr) {
+      return false;
+    }
     // The wings of a very bright pulse must not reach the columns that measure the noise.
-    const bool is_bright = best_.snr > 10.0 * kWellFittedSnr;
+    const bool is_bright = best_.snr > kBrightSnr;
     const Index on = grid.on_pulse().size();
     return std::abs(best_.dm_offset) > (is_bright ? 0.25 : 0.9) * kNearSweep * dm_of_a_column() ||
            width > (is_bright ? on + on / 4 : 2 * on + 1) ||
@@ -70,22 +80,26 @@ class BurstFit {
   JudgedPulse result(const PulseEvent& searched) const {
     const WindowGrid& grid = spectrum_.grid();
     const double excess = spectrum_.noise_excess(band_, best_.columns.size());
-    // The odds are those of a pulse no brighter than kWellFittedSnr.
-    const double weight = 0.5 / std::pow(std::max(excess, best_.snr / kWellFittedSnr), 2);
-    const Moments offset = weigh_offsets(weight);
+    const BurstTiming timing = time_burst(
+        spectrum_, band_, pulse_.event.dm, best_.columns.size(),
+        {0.5 * static_cast<double>(best_.columns.begin + best_.columns.end), best_.dm_offset});
+    const double dm = pulse_.event.dm + timing.dm_offset;
+    const double dm_error =
+        std::hypot(std::min(excess * timing.dm_error,
+                            static_cast<double>(best_.columns.size()) * dm_of_a_column()),
+                   kLeastSweepError * dm_of_a_column());
     const Range channels = spectrum_.channels_of(band_);
 
-    const double shift_s = -offset.mean * spectrum_.delay_per_dm_s(band_);
+    const double shift_s = (pulse_.event.dm - std::max(dm, 0.0)) * spectrum_.delay_per_dm_s(band_);
     const double middle = static_cast<double>(grid.first_spectrum()) +
-                          0.5 * static_cast<double>(grid.column_spectra() *
-                                                    (best_.columns.begin + best_.columns.end)) +
+                          static_cast<double>(grid.column_spectra()) * timing.column +
                           shift_s / raw_.sample_time_s;
     const Index width = best_.columns.size() * grid.column_spectra();
     const Index first = std::llround(middle - 0.5 * static_cast<double>(width));
     JudgedPulse judged{{pulse_.event, {first, first + width}, pulse_.velocity},
                        middle * raw_.sample_time_s};
     PulseEvent& event = judged.pulse.event;
-    event.dm = std::max(event.dm + offset.mean, 0.0);
+    event.dm = std::max(dm, 0.0);
     event.time_s += (judged.pulse.middle() - pulse_.middle()) * raw_.sample_time_s;
     event.width_s = static_cast<double>(width) * raw_.sample_time_s;
     // A pulse can stand on a wider one. Noise alone lifts its flanks by less than this.
@@ -94,16 +108,17 @@ class BurstFit {
     const double pedestal = 0.5 * (before + after);
     const double snr = best_.snr - (std::abs(pedestal) > kClearPedestal * excess ? pedestal : 0.0);
     event.snr = static_cast<float>(std::max(snr, 0.0) / excess);
-    judged.evidence = {.dm_error = offset.deviation,
-                       .log10_odds_dm_zero = log_odds_dm_zero(weight) / std::numbers::ln10,
-                       .low_mhz = raw_.freq_mhz[channels.begin] - 0.5 * raw_.channel_width_mhz,
-                       .high_mhz = raw_.freq_mhz[channels.end - 1] + 0.5 * raw_.channel_width_mhz,
-                       .searched = searched};
+    judged.evidence = {
+        .dm_error = dm_error,
+        .log10_odds_dm_zero = log_odds_dm_zero(dm, dm_error, event.snr) / std::numbers::ln10,
+        .low_mhz = raw_.freq_mhz[channels.begin] - 0.5 * raw_.channel_width_mhz,
+        .high_mhz = raw_.freq_mhz[channels.end - 1] + 0.5 * raw_.channel_width_mhz,
+        .searched = searched};
     // A step or a drift is about as high on one side. A flank without data gives NaN, and fails
     // too.
     const double least_rise = std::max(0.6 * snr, 0.0);
     const bool is_peak = best_.snr - before > least_rise && best_.snr - after > least_rise;
-    judge(is_peak ? event.snr : 0.0, judged.evidence);
+    judge(event, is_peak, judged.evidence);
     return judged;
   }
 
@@ -189,77 +204,61 @@ class BurstFit {
   }
 
   void scan_dms() {
-    const double step = kSweepStep * dm_of_a_column();
-    const int steps = step > 0.0 ? static_cast<int>(kNearSweep / kSweepStep) : 0;
-    scan_.clear();
+    const double step = dm_of_a_column();
+    const int steps = step > 0.0 ? kNearSweep : 0;
+    std::vector<Boxcar> scan;
     for (int i = -steps; i <= steps; ++i) {
       if (pulse_.event.dm + i * step > -0.5 * step || i == 0) {
-        scan_.push_back(best_boxcar(i * step));
+        scan.push_back(best_boxcar(i * step));
       }
     }
     best_ = std::ranges::max(
-        scan_, {}, [](const Boxcar& one) { return std::pair(one.snr, -std::abs(one.dm_offset)); });
-  }
-
-  static double square_of(const Boxcar& boxcar) { return std::pow(std::max(boxcar.snr, 0.0), 2); }
-
-  /// The log likelihood of a boxcar is `weight` times its squared S/N.
-  Moments weigh_offsets(double weight) const {
-    double total = 0.0;
-    double sum = 0.0;
-    double squares = 0.0;
-    for (const Boxcar& one : scan_) {
-      const double likelihood = std::exp(weight * (square_of(one) - square_of(best_)));
-      total += likelihood;
-      sum += likelihood * one.dm_offset;
-      squares += likelihood * one.dm_offset * one.dm_offset;
-    }
-    const double mean = sum / total;
-    return {mean,
-            std::sqrt(squares / total - mean * mean + std::pow(kSweepStep * dm_of_a_column(), 2))};
+        scan, {}, [](const Boxcar& one) { return std::pair(one.snr, -std::abs(one.dm_offset)); });
   }
 
   /// Against the mean over the DMs that pulsars have, as in weigh_dispersion().
-  double log_odds_dm_zero(double weight) const {
-    const double step = kSweepStep * dm_of_a_column();
-    if (step == 0.0) {
+  double log_odds_dm_zero(double dm, double error, double snr) const {
+    if (error == 0.0) {
       return 0.0;
     }
-    double at_zero = pulse_.event.dm <= kFarSweep * dm_of_a_column()
-                         ? weight * square_of(best_boxcar(-pulse_.event.dm))
-                         : 0.0;
+    // However wrong a DM is, it only loses the pulse.
+    const auto log_likelihood = [=](double at) {
+      return -0.5 * std::min(std::pow((at - dm) / error, 2), snr * snr);
+    };
     const double lowest = std::max(lowest_dm_, 0.0);
-    double dispersed = 0.0;  // The DMs beyond the scan show nothing.
-    for (const Boxcar& one : scan_) {
-      const double dm = pulse_.event.dm + one.dm_offset;
-      const double prior = (share_of_pulsars_above(std::max(dm - 0.5 * step, lowest)) -
-                            share_of_pulsars_above(std::max(dm + 0.5 * step, lowest))) /
-                           share_of_pulsars_above(lowest);
-      dispersed = log_of_sum(dispersed, weight * square_of(one) + std::log(prior));
-      // Shifts are rounded to columns, so chance decides which of the DMs so near 0 fits best.
-      if (dm <= std::max(lowest, 1.5 * dm_of_a_column())) {
-        at_zero = std::max(at_zero, weight * square_of(one));
-      }
+    const auto share_above = [=](double at) {
+      return share_of_pulsars_above(std::max(at, lowest)) / share_of_pulsars_above(lowest);
+    };
+    const double step = 0.5 * error;
+    double dispersed = -0.5 * snr * snr;
+    for (int i = -12; i <= 12; ++i) {
+      const double at = std::max(dm, lowest) + i * step;
+      dispersed = log_of_sum(
+          dispersed, log_likelihood(at) +
+                         std::log(share_above(at - 0.5 * step) - share_above(at + 0.5 * step)));
     }
-    return at_zero - dispersed;
+    // A pulse under the lowest DM is as bad as one at 0.
+    return log_likelihood(dm < lowest ? std::max(dm, 0.0) : 0.0) - dispersed;
   }
 
   /// Sets the band fraction and the nature.
-  void judge(double snr, BurstEvidence& evidence) const {
+  void judge(const PulseEvent& event, bool is_peak, BurstEvidence& evidence) const {
     // Most bursts are interference, so a burst needs lower odds than a pulsar to be taken for it.
     constexpr double kLog10UndispersedOdds = 0.7;
     constexpr double kLog10DispersedOdds = -3.0;
     const double rows = filled_rows();
     evidence.band_fraction = rows / static_cast<double>(strengths_of({0, spectrum_.rows()}).size());
-    if (snr < std::min(0.6 * evidence.searched.snr, 6.5)) {
+    const bool is_dispersed = evidence.log10_odds_dm_zero < kLog10DispersedOdds;
+    const bool is_drift = !is_dispersed && event.width_s > widest_fit_s(evidence.searched);
+    if (!is_peak || is_drift || event.snr < std::min(0.6 * evidence.searched.snr, 6.5)) {
       evidence.nature = Nature::absent;
     } else if (is_narrow(rows, evidence.band_fraction)) {
       evidence.nature = Nature::narrow_band;
-    } else if (lowest_dm_ >= 0.0 && evidence.log10_odds_dm_zero > kLog10UndispersedOdds) {
+    } else if (event.dm <= lowest_dm_ ||
+               (lowest_dm_ >= 0.0 && evidence.log10_odds_dm_zero > kLog10UndispersedOdds)) {
       evidence.nature = Nature::undispersed;
     } else {
-      evidence.nature =
-          evidence.log10_odds_dm_zero < kLog10DispersedOdds ? Nature::dispersed : Nature::undecided;
+      evidence.nature = is_dispersed ? Nature::dispersed : Nature::undecided;
     }
   }
 
@@ -316,7 +315,6 @@ class BurstFit {
   Range band_;  // The rows in which the pulse is measured.
   bool has_scintle_ = false;
   Boxcar best_;
-  std::vector<Boxcar> scan_;  // The best at each DM near the pulse's.
 };
 
 }  // namespace
@@ -326,16 +324,18 @@ std::vector<JudgedPulse> judge_pulses(const RawSource& source, const CleaningPla
                                       int threads) {
   std::vector<JudgedPulse> judged(pulses.size());
   std::vector<Index> waiting(pulses.size());
+  WindowReader reader(source, cleaning, threads);
   std::iota(waiting.begin(), waiting.end(), 0);
   for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
     std::vector<RawPulse> places(waiting.size());
     std::ranges::transform(waiting, places.begin(),
                            [&](Index i) { return reading > 0 ? judged[i].pulse : pulses[i]; });
-    read_windows(source, cleaning, places, threads, [&](Index place, const PulseWindow& window) {
+    reader.read(places, [&](Index place, const PulseWindow& window) {
       const Index i = std::exchange(waiting[place], -1);
       if (const BurstFit fit(window, source.shape(), places[place], lowest_dm); fit.has_data()) {
         judged[i] = fit.result(pulses[i].event);
-        if (fit.is_at_edge() && judged[i].evidence.nature != Nature::narrow_band) {
+        if (fit.is_at_edge() && judged[i].evidence.nature != Nature::narrow_band &&
+            judged[i].pulse.event.width_s < widest_fit_s(pulses[i].event)) {
           waiting[place] = i;
         }
       } else {

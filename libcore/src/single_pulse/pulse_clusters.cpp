@@ -10,6 +10,8 @@
 #include <tuple>
 #include <utility>
 
+#include "stretto/single_pulse/burst_sources.hpp"
+
 namespace stretto {
 namespace {
 
@@ -284,7 +286,8 @@ void list_interference_last(PulseClusters& clusters) {
   std::vector<Index> order(found.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](Index index) {
-    return std::pair(is_interference(found[index]), -found[index].scores.snr);
+    return std::tuple(is_interference(found[index]), !is_dispersed_burst(found[index]),
+                      -found[index].scores.snr);
   });
   std::vector<Index> numbers(found.size());
   for (const Index index : order) {

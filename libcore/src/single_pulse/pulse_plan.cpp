@@ -37,6 +37,7 @@ void add_blocks(Range stretch, Index length, std::vector<PulseBlock>& blocks) {
 
 /// `plan` has all but its widths, its blocks and the later rungs.
 PulsePlan complete(PulsePlan plan) {
+  constexpr int kLongestRun = 10'000'000;  // A width in samples then fits an int.
   // A boxcar needs this many times its width beside it, to measure a baseline and the noise.
   constexpr double kWidthsInSeries = 8.0;
   Index end = 0;
@@ -50,7 +51,7 @@ PulsePlan complete(PulsePlan plan) {
   double widest = width_limit(plan.settings, plan.sample_time_s);
   if (plan.settings.wide) {
     widest = std::min(widest, std::max(static_cast<double>(longest) / kWidthsInSeries, 2.0));
-    if (widest >= (kNarrowestOnRung + 1) * kRungSamples) {
+    if (widest >= (kNarrowestOnRung + 1) * kRungSamples && plan.run < kLongestRun) {
       PulsePlan next{.settings = plan.settings,
                      .samples = plan.samples / kRungSamples,
                      .sample_time_s = plan.sample_time_s * kRungSamples,

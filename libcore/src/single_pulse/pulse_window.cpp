@@ -19,58 +19,154 @@ constexpr int kColumns = WindowGrid::kColumns;
 constexpr Index kPieceBytes = kMebibyte / 2;
 /// The windows that one thread fills at a time take at most this.
 constexpr Index kBatchBytes = 64 * kMebibyte;
+constexpr Index kPageGranules = 64;
 
-/// Spectra that were read, and in which the same channels are masked.
+/// The spectra in a granule: enough that those of all the data fit in a gibibyte.
+Index granule_spectra(const RawShape& raw) {
+  return std::max<Index>(32,
+                         ceil_div(raw.spectra * raw.layout.channels * kBytes<float>, kGibibyte));
+}
+
+/// Rows of data, in all of which the same channels are masked.
 struct Piece {
+  RawLayout layout;
   Range spectra;
+  Index row_spectra;  // A row is one spectrum, or a granule.
   const std::byte* packed;
   std::span<const std::uint8_t> masked;  // [channel], or empty.
 };
 
-class WindowSums {
+/// Sums some spectra of a piece in time.
+template <class Packing>
+class Line {
  public:
-  WindowSums(const RawLayout& layout, WindowGrid grid)
-      : layout_(layout),
-        window_{std::move(grid), std::vector<float>(Index{kColumns} * layout.channels)},
-        counts_(window_.means.size()),
-        origins_(layout.channels, NAN) {}
+  explicit Line(const Piece& piece)
+      : piece_(piece),
+        units_(piece.layout.channels / Packing::kFields),
+        sums_(piece.layout.channels) {}
 
-  template <class Packing>
-  void add(const Piece& piece) {
-    const WindowGrid& grid = window_.grid;
-    const Range spectra = intersect(piece.spectra, grid.spectra());
-    const Index length = grid.column_spectra();
-    std::vector<Sum<Packing>> line(spectra.empty() ? 0 : layout_.channels);
-    for (Index first = spectra.begin, end = 0; first < spectra.end; first = end) {
-      // A step is a column of the highest channel. Each other channel has its own column there.
-      const Index step = (first - grid.first_spectrum()) / length;
-      end = std::min(spectra.end, grid.first_spectrum() + (step + 1) * length);
-      const auto first_within = [&](Index lag) {
-        return std::ranges::lower_bound(grid.lags(), lag, std::greater<>()) - grid.lags().begin();
-      };
-      const Range channels{first_within(step), first_within(step - kColumns)};
-      if (!channels.empty()) {
-        sum_spectra<Packing>(piece, {first, end}, channels, line);
-        add_line<Packing>(line, piece, end - first, channels, step);
+  /// Calls take(channel, its sum or NaN).
+  template <class Take>
+  void sum(Range spectra, Range channels, const Take& take) {
+    const RawLayout& layout = piece_.layout;
+    const auto [low, high] = std::minmax({layout.position(static_cast<int>(channels.begin)),
+                                          layout.position(static_cast<int>(channels.end - 1))});
+    sum_units({(spectra.begin - piece_.spectra.begin) / piece_.row_spectra,
+               (spectra.end - piece_.spectra.begin) / piece_.row_spectra},
+              {low / Packing::kFields, high / Packing::kFields + 1});
+    const unsigned flip = layout.high_bits_first ? Packing::kFields - 1 : 0;
+    for (Index channel = channels.begin; channel < channels.end; ++channel) {
+      const unsigned position = layout.position(static_cast<int>(channel));
+      const double sum =
+          sums_[(position % Packing::kFields ^ flip) * units_ + position / Packing::kFields];
+      take(channel, piece_.masked.empty() || piece_.masked[channel] == 0 ? sum : NAN);
+    }
+  }
+
+ private:
+  /// A piece is too short for an int to overflow.
+  using Sum = std::conditional_t<Packing::kIsReal, double, int>;
+
+  void sum_units(Range rows, Range units) {
+    for (int field = 0; field < Packing::kFields; ++field) {
+      Sum* __restrict sums = &sums_[field * units_];
+      std::fill(sums + units.begin, sums + units.end, 0);
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        const auto* __restrict from =
+            reinterpret_cast<const typename Packing::Unit*>(piece_.packed) + row * units_;
+        for (Index unit = units.begin; unit < units.end; ++unit) {
+          sums[unit] += Packing::sample(from[unit], field);
+        }
       }
     }
   }
 
-  PulseWindow finish() && {
-    const auto whole = static_cast<float>(window_.grid.column_spectra());
-    std::ranges::transform(
-        window_.means, counts_, window_.means.begin(),
-        [=](float sum, float count) { return count == whole ? sum / whole : NAN; });
+  const Piece& piece_;
+  Index units_;
+  std::vector<Sum> sums_;  // [field][unit]
+};
+
+/// Calls `body` with a Line for the piece.
+template <class Body>
+void with_line(const Piece& piece, const Body& body) {
+  with_packing(piece.layout.type, [&](auto packing) {
+    Line<decltype(packing)> line(piece);
+    body(line);
+  });
+}
+
+bool is_recorded(std::span<const Range> recorded, Range spectra) {
+  const auto stretch = std::ranges::upper_bound(recorded, spectra.begin, {}, &Range::end);
+  return stretch != recorded.end() && intersect(*stretch, spectra) == spectra;
+}
+
+class WindowSums {
+ public:
+  WindowSums(const RawShape& raw, const RawPulse& pulse)
+      : channels_(raw.layout.channels),
+        window_{WindowGrid(raw, pulse), std::vector<float>(kColumns * channels_)},
+        origins_(channels_, NAN) {}
+
+  template <class Packing>
+  void add(const Piece& piece, Line<Packing>& line) {
+    const WindowGrid& grid = window_.grid;
+    const Range spectra = intersect(piece.spectra, grid.spectra());
+    for (Index first = spectra.begin, end = 0; first < spectra.end; first = end) {
+      const Index step = (first - grid.first_spectrum()) / grid.column_spectra();
+      end = std::min(spectra.end, spectra_of(step).end);
+      const auto count = static_cast<double>(end - first);
+      if (const Range channels = channels_at(step); !channels.empty()) {
+        line.sum({first, end}, channels, [&](Index channel, double sum) {
+          // A high baseline would cost the floats their precision.
+          double& origin = origins_[channel];
+          origin = std::isnan(origin) ? sum / count : origin;
+          at(step, channel) += static_cast<float>(sum - count * origin);
+        });
+      }
+    }
+  }
+
+  PulseWindow finish(std::span<const Range> recorded) && {
+    const WindowGrid& grid = window_.grid;
+    for (Index step = 0; step < grid.lags().front() + kColumns; ++step) {
+      if (!is_recorded(recorded, spectra_of(step))) {
+        const Range channels = channels_at(step);
+        for (Index channel = channels.begin; channel < channels.end; ++channel) {
+          at(step, channel) = NAN;
+        }
+      }
+    }
+    const float scale = 1.0F / static_cast<float>(grid.column_spectra());
+    std::ranges::transform(window_.means, window_.means.begin(),
+                           [=](float sum) { return scale * sum; });
     drop_constant_runs();
     return std::move(window_);
   }
 
  private:
+  /// A step is a column of the highest channel. Each other channel has its own column there.
+  Range spectra_of(Index step) const {
+    const Index first = window_.grid.first_spectrum() + step * window_.grid.column_spectra();
+    return {first, first + window_.grid.column_spectra()};
+  }
+
+  Range channels_at(Index step) const {
+    const std::vector<Index>& lags = window_.grid.lags();
+    const auto first_within = [&](Index lag) {
+      return std::ranges::lower_bound(lags, lag, std::greater<>()) - lags.begin();
+    };
+    return {first_within(step), first_within(step - kColumns)};
+  }
+
+  float& at(Index step, Index channel) {
+    return window_.means[(step - window_.grid.lags()[channel]) * channels_ + channel];
+  }
+
   /// A long run of equal values stands in for lost data. At a channel's highest value, it may
   /// instead be a burst that saturates.
   void drop_constant_runs() {
     constexpr Index kShortestRun = 12;
-    const Index channels = layout_.channels;
+    const Index channels = channels_;
     std::vector<float> highest(channels, -HUGE_VALF);
     std::vector<int> lengths(channels);
     std::vector<int> longest(channels);
@@ -102,57 +198,8 @@ class WindowSums {
     }
   }
 
-  /// A piece is too short for an int to overflow.
-  template <class Packing>
-  using Sum = std::conditional_t<Packing::kIsReal, double, int>;
-
-  /// Writes line[field][unit], for the units that hold `channels`.
-  template <class Packing>
-  void sum_spectra(const Piece& piece, Range spectra, Range channels,
-                   std::span<Sum<Packing>> line) const {
-    const Index all_units = layout_.channels / Packing::kFields;
-    const auto [low, high] = std::minmax({layout_.position(static_cast<int>(channels.begin)),
-                                          layout_.position(static_cast<int>(channels.end - 1))});
-    const Range units{low / Packing::kFields, high / Packing::kFields + 1};
-    for (int field = 0; field < Packing::kFields; ++field) {
-      Sum<Packing>* __restrict sums = &line[field * all_units];
-      std::fill(sums + units.begin, sums + units.end, 0);
-      for (Index spectrum = spectra.begin; spectrum < spectra.end; ++spectrum) {
-        const auto* __restrict from =
-            reinterpret_cast<const typename Packing::Unit*>(piece.packed) +
-            (spectrum - piece.spectra.begin) * all_units;
-        for (Index unit = units.begin; unit < units.end; ++unit) {
-          sums[unit] += Packing::sample(from[unit], field);
-        }
-      }
-    }
-  }
-
-  template <class Packing>
-  void add_line(std::span<const Sum<Packing>> line, const Piece& piece, Index spectra,
-                Range channels, Index step) {
-    const Index all_units = layout_.channels / Packing::kFields;
-    const unsigned flip = layout_.high_bits_first ? Packing::kFields - 1 : 0;
-    const auto count = static_cast<double>(spectra);
-    for (Index channel = channels.begin; channel < channels.end; ++channel) {
-      if (piece.masked.empty() || piece.masked[channel] == 0) {
-        const unsigned position = layout_.position(static_cast<int>(channel));
-        const double sum =
-            line[(position % Packing::kFields ^ flip) * all_units + position / Packing::kFields];
-        // A high baseline would cost the floats their precision.
-        if (std::isnan(origins_[channel])) {
-          origins_[channel] = sum / count;
-        }
-        const Index i = (step - window_.grid.lags()[channel]) * layout_.channels + channel;
-        window_.means[i] += static_cast<float>(sum - count * origins_[channel]);
-        counts_[i] += static_cast<float>(count);
-      }
-    }
-  }
-
-  RawLayout layout_;
-  PulseWindow window_;  // Its means are sums until the end.
-  std::vector<float> counts_;
+  Index channels_;
+  PulseWindow window_;           // Its means are sums until the end.
   std::vector<double> origins_;  // [channel]
 };
 
@@ -167,7 +214,7 @@ void read_pieces(const RawSource& source, const CleaningPlan* cleaning, Range wa
     for (Index first = spectra.begin, end = 0; first < spectra.end; first = end) {
       end = std::min(spectra.end, round_up(first + 1, length));
       source.read({first, end}, std::span(packed).first((end - first) * width));
-      take({{first, end}, packed.data(), masked});
+      take({source.shape().layout, {first, end}, 1, packed.data(), masked});
     }
   };
   for (const Range& stretch : source.shape().recorded()) {
@@ -186,9 +233,35 @@ void read_pieces(const RawSource& source, const CleaningPlan* cleaning, Range wa
   }
 }
 
-/// Pulses whose windows overlap.
+std::vector<float> read_page(const RawSource& source, const CleaningPlan* cleaning, Index page) {
+  const RawShape& raw = source.shape();
+  const Index channels = raw.layout.channels;
+  const Index length = granule_spectra(raw);
+  const Index start = page * kPageGranules * length;
+  std::vector<double> sums(kPageGranules * channels);
+  read_pieces(source, cleaning, {start, start + kPageGranules * length}, [&](const Piece& piece) {
+    with_line(piece, [&](auto& line) {
+      for (Index first = piece.spectra.begin, end = 0; first < piece.spectra.end; first = end) {
+        end = std::min(piece.spectra.end, round_up(first + 1, length));
+        double* own = &sums[(first - start) / length * channels];
+        line.sum({first, end}, {0, channels},
+                 [=](Index channel, double sum) { own[channel] += sum; });
+      }
+    });
+  });
+  return {sums.begin(), sums.end()};
+}
+
+Range pages_of(const RawShape& raw, Range spectra) {
+  const Range own = intersect(spectra, {0, raw.spectra});
+  const Index length = kPageGranules * granule_spectra(raw);
+  return own.empty() ? Range{} : Range{own.begin / length, ceil_div(own.end, length)};
+}
+
+/// Pulses whose windows overlap, and are read together; or one with a coarse window.
 struct Batch {
   Range spectra;
+  bool is_coarse;
   std::vector<Index> pulses;
 };
 
@@ -196,15 +269,18 @@ std::vector<Batch> make_batches(const RawShape& raw, std::span<const RawPulse> p
                                 int threads) {
   std::vector<Batch> singles(pulses.size());
   parallel_for(std::ssize(pulses), threads, [&](Index i) {
-    singles[i] = {WindowGrid(raw, pulses[i]).spectra(), {i}};
+    const WindowGrid grid(raw, pulses[i]);
+    singles[i] = {grid.spectra(), grid.is_coarse(), {i}};
   });
-  std::ranges::sort(singles, {}, [](const Batch& one) { return one.spectra.begin; });
-  const Index window_bytes = 2 * kBytes<float> * kColumns * raw.layout.channels;
+  std::ranges::sort(singles, {},
+                    [](const Batch& one) { return std::pair(one.is_coarse, one.spectra.begin); });
+  const Index window_bytes = kBytes<float> * kColumns * raw.layout.channels;
   const Index most =
-      std::min(kBatchBytes / window_bytes, std::ssize(pulses) / (Index{2} * threads));
+      std::min(kBatchBytes / window_bytes,
+               ceil_div(std::ranges::count(singles, false, &Batch::is_coarse), threads));
   std::vector<Batch> batches;
   for (Batch& single : singles) {
-    if (batches.empty() || std::ssize(batches.back().pulses) >= most ||
+    if (batches.empty() || single.is_coarse || std::ssize(batches.back().pulses) >= most ||
         single.spectra.begin >= batches.back().spectra.end) {
       batches.push_back(std::move(single));
     } else {
@@ -219,14 +295,18 @@ std::vector<Batch> make_batches(const RawShape& raw, std::span<const RawPulse> p
 
 WindowGrid::WindowGrid(const RawShape& raw, const RawPulse& pulse) {
   constexpr Index kPulseColumns = 8;
+  constexpr Index kLeastGranules = 4;
   require(!pulse.spectra.empty(), "a pulse has a width");
   const Index width = pulse.spectra.size();
-  column_spectra_ = std::max<Index>(1, (width + kPulseColumns / 2) / kPulseColumns);
+  is_coarse_ = width >= kLeastGranules * granule_spectra(raw);
+  const Index unit = is_coarse_ ? granule_spectra(raw) : 1;
+  column_spectra_ = unit * std::max<Index>(1, (width / unit + kPulseColumns / 2) / kPulseColumns);
   column_s_ = static_cast<double>(column_spectra_) * raw.sample_time_s;
   const Index columns = (width + column_spectra_ / 2) / column_spectra_;
   on_pulse_ = {(kColumns - columns) / 2, (kColumns - columns) / 2 + columns};
-  first_spectrum_ = pulse.spectra.begin + (width - columns * column_spectra_) / 2 -
-                    on_pulse_.begin * column_spectra_;
+  const double first = pulse.middle() - 0.5 * static_cast<double>(columns * column_spectra_);
+  first_spectrum_ =
+      unit * std::llround(first / static_cast<double>(unit)) - on_pulse_.begin * column_spectra_;
   const auto delay_s = [&](double freq_mhz) {
     return dispersion_delay_s(1.0, freq_mhz * (1.0 + pulse.velocity));
   };
@@ -236,25 +316,61 @@ WindowGrid::WindowGrid(const RawShape& raw, const RawPulse& pulse) {
   }
 }
 
-void read_windows(const RawSource& source, const CleaningPlan* cleaning,
-                  std::span<const RawPulse> pulses, int threads,
-                  const std::function<void(Index, const PulseWindow&)>& take) {
-  const RawShape& raw = source.shape();
-  const std::vector<Batch> batches = make_batches(raw, pulses, threads);
-  parallel_for(std::ssize(batches), threads, [&](Index number) {
+void WindowReader::fill_pages(std::span<const Range> windows) {
+  std::vector<Index> missing;
+  for (const Range& window : windows) {
+    const Range pages = pages_of(source_.shape(), window);
+    for (Index page = pages.begin; page < pages.end; ++page) {
+      if (pages_.try_emplace(page).second) {
+        missing.push_back(page);
+      }
+    }
+  }
+  parallel_for(std::ssize(missing), threads_,
+               [&](Index i) { pages_.at(missing[i]) = read_page(source_, cleaning_, missing[i]); });
+}
+
+void WindowReader::read(std::span<const RawPulse> pulses,
+                        const std::function<void(Index, const PulseWindow&)>& take) {
+  const RawShape& raw = source_.shape();
+  const std::vector<Range> recorded = raw.recorded();
+  const std::vector<Batch> batches = make_batches(raw, pulses, threads_);
+  std::vector<Range> coarse;
+  for (const Batch& batch : batches) {
+    if (batch.is_coarse) {
+      coarse.push_back(batch.spectra);
+    }
+  }
+  fill_pages(coarse);
+  parallel_for(std::ssize(batches), threads_, [&](Index number) {
     const Batch& batch = batches[number];
     std::vector<WindowSums> windows;
     windows.reserve(batch.pulses.size());
     for (const Index pulse : batch.pulses) {
-      windows.emplace_back(raw.layout, WindowGrid(raw, pulses[pulse]));
+      windows.emplace_back(raw, pulses[pulse]);
     }
-    read_pieces(source, cleaning, batch.spectra, [&](const Piece& piece) {
-      for (WindowSums& window : windows) {
-        with_packing(raw.layout.type, [&](auto packing) { window.add<decltype(packing)>(piece); });
+    const auto add = [&](const Piece& piece) {
+      with_line(piece, [&](auto& line) {
+        for (WindowSums& window : windows) {
+          window.add(piece, line);
+        }
+      });
+    };
+    if (batch.is_coarse) {
+      const Index length = kPageGranules * granule_spectra(raw);
+      const Range pages = pages_of(raw, batch.spectra);
+      for (Index page = pages.begin; page < pages.end; ++page) {
+        add({{raw.layout.channels, SampleType::f32},
+             {page * length, (page + 1) * length},
+             granule_spectra(raw),
+             reinterpret_cast<const std::byte*>(pages_.at(page).data()),
+             {}});
       }
-    });
+    } else {
+      read_pieces(source_, cleaning_, batch.spectra, add);
+    }
     for (std::size_t i = 0; i < windows.size(); ++i) {
-      take(batch.pulses[i], std::move(windows[i]).finish());
+      take(batch.pulses[i], std::move(windows[i]).finish(recorded));
     }
   });
 }

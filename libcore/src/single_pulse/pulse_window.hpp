@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -11,16 +12,18 @@ namespace stretto {
 
 class CleaningPlan;
 
-/// A window spans about 32 widths of its pulse, which is in the middle.
+/// A window spans at least 20 widths of its pulse, which is in the middle.
 class WindowGrid {
  public:
   static constexpr int kColumns = 256;
 
   WindowGrid(const RawShape& raw, const RawPulse& pulse);
 
+  /// Whether its columns are made of whole granules. See WindowReader.
+  bool is_coarse() const { return is_coarse_; }
   Index column_spectra() const { return column_spectra_; }
   double column_s() const { return column_s_; }
-  /// The columns under the pulse's boxcar: about eight, unless it has fewer spectra.
+  /// The columns under the pulse's boxcar: about eight, unless it has fewer spectra or granules.
   Range on_pulse() const { return on_pulse_; }
   /// The spectrum at which column 0 of the highest channel begins.
   Index first_spectrum() const { return first_spectrum_; }
@@ -33,6 +36,7 @@ class WindowGrid {
   }
 
  private:
+  bool is_coarse_;
   Index column_spectra_;
   double column_s_;
   Range on_pulse_;
@@ -48,10 +52,27 @@ struct PulseWindow {
   std::vector<float> means;
 };
 
-/// Calls `take` with each pulse's index and window, from several threads. Samples that `cleaning`
-/// masks or ignores are left out, but nothing is clipped. Neighbouring pulses share their reads.
-void read_windows(const RawSource& source, const CleaningPlan* cleaning,
-                  std::span<const RawPulse> pulses, int threads,
-                  const std::function<void(Index, const PulseWindow&)>& take);
+/// Samples that `cleaning` masks or ignores are left out, but nothing is clipped. The windows of
+/// wide pulses would cover the data many times over. So the data are summed in time once, into
+/// granules, and those are kept.
+class WindowReader {
+ public:
+  /// The arguments must outlive the reader.
+  WindowReader(const RawSource& source, const CleaningPlan* cleaning, int threads)
+      : source_(source), cleaning_(cleaning), threads_(threads) {}
+
+  /// Calls `take` with each pulse's index and window, from several threads.
+  void read(std::span<const RawPulse> pulses,
+            const std::function<void(Index, const PulseWindow&)>& take);
+
+ private:
+  void fill_pages(std::span<const Range> windows);
+
+  const RawSource& source_;
+  const CleaningPlan* cleaning_;
+  int threads_;
+  /// [page][granule][channel]: the sum of its samples, or NaN if any is masked.
+  std::map<Index, std::vector<float>> pages_;
+};
 
 }  // namespace stretto

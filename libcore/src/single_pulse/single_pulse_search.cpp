@@ -173,6 +173,9 @@ PulseList SinglePulseSearch::list(const PulseData& data, std::span<const TrialRe
                                 range.recorded()),
               range.dms(), sweep_s_per_dm_);
   }
+  for (Candidate& candidate : list.clusters.candidates) {
+    candidate.sweep_s_per_dm = sweep_s_per_dm_;
+  }
   judge_candidates(data, noise, low_dm_, threads, list.clusters);
   settle_judged(list.clusters, sweep_s_per_dm_);
   measure_coverage(data, list);

@@ -87,7 +87,7 @@ Waterfall make_waterfall(const RawShape& raw, const RawPulse& pulse, const Pulse
 std::vector<Waterfall> make_waterfalls(const RawSource& source, const CleaningPlan* cleaning,
                                        std::span<const RawPulse> pulses, int threads) {
   std::vector<Waterfall> waterfalls(pulses.size());
-  read_windows(source, cleaning, pulses, threads, [&](Index i, const PulseWindow& window) {
+  WindowReader(source, cleaning, threads).read(pulses, [&](Index i, const PulseWindow& window) {
     waterfalls[i] = make_waterfall(source.shape(), pulses[i], window);
   });
   return waterfalls;

@@ -20,8 +20,9 @@ struct ClusterSettings {
 /// A candidate's stretch runs from its first event to its last, and its hits count its events. Its
 /// verdict is `kept` or `low_dm`, or from the raw data `interference` or `unconfirmed`.
 struct PulseClusters {
-  std::vector<Candidate> candidates;  ///< By falling S/N, with all interference last.
-  std::vector<Index> candidate_of;    ///< [event]
+  std::vector<Candidate>
+      candidates;  ///< Dispersed bursts, the rest, then interference; each by falling S/N.
+  std::vector<Index> candidate_of;  ///< [event]
 };
 
 inline bool is_interference(const Candidate& pulse) {
