@@ -177,14 +177,8 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   add_times(times, found.times);
   timer.clear_times();
 
-  BeamList list = timer.time("sift", [&] {
-    return BeamList(context.beam.plan(), take_periodic(context.beam, found), context.config.list);
-  });
-  // If this run ends early, an earlier one's report must not pass for that of the new lists.
-  remove_file(report_path, FileKind::other_output);
-  // The lists are written before the folds too, so that they outlast any failure there.
-  timer.time("write", [&] { write_lists(context, list.candidates()); });
-  // The folds leave most threads idle beside a GPU, so the single pulses are listed meanwhile.
+  // Sifting and folding leave most threads idle beside a GPU, so the single pulses are listed
+  // meanwhile.
   const bool has_idle_threads = !machine.main.backend.info().is_host && machine.main.threads > 1;
   const auto pulse_searches = beam.plan().searches_of<SinglePulseSearch>();
   std::future<PulseList> pulses;
@@ -196,6 +190,13 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
       return list_pulses(context, *search, found);
     });
   }
+  BeamList list = timer.time("sift", [&] {
+    return BeamList(context.beam.plan(), take_periodic(context.beam, found), context.config.list);
+  });
+  // If this run ends early, an earlier one's report must not pass for that of the new lists.
+  remove_file(report_path, FileKind::other_output);
+  // The lists are written before the folds too, so that they outlast any failure there.
+  timer.time("write", [&] { write_lists(context, list.candidates()); });
   bool all_folded = true;
   if (config.list.folds > 0) {
     all_folded = timer.time("fold", [&] { return fold_best(context, list); });

@@ -23,7 +23,7 @@ constexpr Index kPageGranules = 64;
 
 /// The spectra in a granule: enough that those of all the data fit in a gibibyte.
 Index granule_spectra(const RawShape& raw) {
-  return std::max<Index>(32,
+  return std::max<Index>(16,
                          ceil_div(raw.spectra * raw.layout.channels * kBytes<float>, kGibibyte));
 }
 
