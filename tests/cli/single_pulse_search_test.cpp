@@ -187,10 +187,12 @@ TEST_CASE("psrsearch labels a pulsar's own pulses, and gives the period of other
     command += " --pulse dm=160,width=0.004,snr=15,time=" + std::to_string(1.3 * turn);
   }
   run_ok(folder, words_of(command));
-  run_ok(folder, words_of("psrsearch x.fil -o out -nobary -zmax 0 --fold 1 -dmstep 8 -numdms 24 "
-                          "--searches accel,pulses"));
+  const std::string search = "psrsearch x.fil -nobary -dmstep 8 -numdms 24 ";
+  run_ok(folder, words_of(search + "-o both -zmax 0 --fold 1 --searches accel,pulses"));
+  CHECK_HAS(read_file(folder / "both/report.html"), "from the pulsar that is candidate 1");
+  // The periodicity search finds the six bursts too, so only without it are they left unclaimed.
+  run_ok(folder, words_of(search + "-o out --searches pulses"));
   const std::string report = read_file(folder / "out/report.html");
-  CHECK_HAS(report, "from the pulsar that is candidate 1");
   CHECK((contains(report, "with a period of 1.300") || contains(report, "with a period of 1.299")));
 }
 
