@@ -17,6 +17,7 @@ struct Options {
   double resolution_ms = 0.0;
   std::string plot;
   std::string plan_file;
+  bool writes_script = false;
   std::vector<std::string> raw_files;
 };
 
@@ -44,8 +45,9 @@ void declare(CommandLine& command_line, Options& options) {
                       "Plot the smearing into this .png, .ps or .eps file");
   command_line.abbreviate("outfile", 'o');
   command_line.option("output", options.plot, "The same");
-  command_line.refuse({"w", "write"},
-                      "write a plan file with --plan FILE, and run it with dedisp --plan");
+  command_line.flag("write", options.writes_script,
+                    "Write dedisp_ROOT.py, which runs prepsubband on the file");
+  command_line.flag("w", options.writes_script, "The same");
 
   command_line.section("Without a file");
   option('f', "fctr", sampling.centre_mhz, {1e-3, 1e7}, "Centre of the band (MHz)");
@@ -109,6 +111,9 @@ void run(Tool& tool) {
   if (!options.plan_file.empty()) {
     check_replaceable(options.plan_file, FileKind::dm_plan);
   }
+  if (options.writes_script && options.raw_files.empty()) {
+    throw UsageError("-w needs the raw data, which its script names");
+  }
   DmPlanSettings& settings = options.settings;
   settings.resolution_s = options.resolution_ms / 1000.0;
 
@@ -126,6 +131,11 @@ void run(Tool& tool) {
   tool.console().print(source + format_dm_table(plan));
   if (!options.plan_file.empty()) {
     write_bytes(options.plan_file, FileKind::dm_plan, format_dm_plan(plan, tool.provenance()));
+  }
+  if (options.writes_script) {
+    const std::string root = Path(options.raw_files.front()).stem();
+    write_bytes("dedisp_" + root + ".py", FileKind::dm_script,
+                format_dm_script(plan, options.raw_files, root));
   }
   if (!options.plot.empty()) {
     save_figure(dm_plan_figure(plan), options.plot, tool.console().warning_handler());

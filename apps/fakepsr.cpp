@@ -153,6 +153,7 @@ void run(Tool& tool) {
   options.output.path = options.path;
   const bool series = writes_series(tool.command_line(), options.output.path);
   const bool injects = injection.wanted(options.output.path);
+  injection.describe(options.output);
 
   const std::vector<SimulatedPulsar> pulsars = pulsar_options.pulsars(series);
   Simulation simulation{pulsars, static_cast<std::uint64_t>(options.seed), !options.no_noise};

@@ -11,9 +11,11 @@
 #include "common/options/raw_options.hpp"
 #include "common/outputs/dedispersion_input.hpp"
 #include "library/preparation/full_cleaning.hpp"
+#include "prepfold/ephemeris_options.hpp"
 #include "prepfold/fold_options.hpp"
 #include "prepfold/target_options.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "stretto/raw/running_mean.hpp"
 
 namespace stretto {
 namespace {
@@ -27,6 +29,7 @@ class Prepfold {
       : tool_(tool),
         console_(tool.console()),
         target_options_(tool.command_line()),
+        ephemeris_options_(tool),
         fold_options_(tool.command_line()),
         output_(tool.command_line()),
         cleaning_options_(tool.command_line(), CleaningMode::presto),
@@ -37,17 +40,13 @@ class Prepfold {
 
   void run() {
     const std::vector<Path>& paths = tool_.inputs();
-    // PRESTO's -timing takes a file, which our --timing leaves among the inputs.
-    if (tool_.command_line().given("timing") &&
-        std::ranges::any_of(paths, [](const Path& path) { return path.extension() == ".par"; })) {
-      throw UsageError("-timing FILE.par is not supported: there is no folding from an ephemeris");
-    }
-    settings_ = fold_options_.settings(target_options_.is_list());
-    target_options_.load(paths.front().parent_path(), console_);
+    settings_ =
+        fold_options_.settings(target_options_.is_list(), ephemeris_options_.is_for_timing());
+    target_options_.load(paths.front().parent_path(), ephemeris_options_.are_given(), console_);
+    ephemeris_options_.load(barycentre_options_.config());
     if (names_subband(paths.front())) {
-      throw InputError(paths.front(), "sub-band files are not folded; fold the raw data");
-    }
-    if (std::ranges::none_of(paths, names_series)) {
+      fold_subbands(paths);
+    } else if (std::ranges::none_of(paths, names_series)) {
       fold_raw(paths);
     } else {
       fold_each_series(paths);
@@ -69,7 +68,11 @@ class Prepfold {
   };
 
   /// The frame is that of the candidates' own searches. Only where they do not say do the options.
-  std::optional<BarycentricTrack> track_of(const RawData& raw, const RawOverrides& overrides) {
+  std::optional<BarycentricTrack> track_of(const RawShape& shape, const Observation& observation,
+                                           const Path& path, const RawOverrides& overrides) {
+    if (ephemeris_options_.are_given()) {
+      return std::nullopt;  // The prediction includes the site's motion.
+    }
     BarycentreConfig config = barycentre_options_.config();
     config.is_off |= topocentric_.is_set;
     const std::vector<NamedFoldTarget>& targets = target_options_.targets();
@@ -79,16 +82,15 @@ class Prepfold {
       };
     };
     if (std::ranges::any_of(targets, is_in(true))) {
-      if (std::exchange(config.is_off, false) && !raw.observation().barycentric) {
+      if (std::exchange(config.is_off, false) && !observation.barycentric) {
         console_.note(
             "the search was barycentric, so the fold is too, in spite of -topo or -nobary");
       }
     } else if (std::ranges::all_of(targets, is_in(false))) {
       config.is_off = true;
     }
-    const double duration_s = static_cast<double>(raw.shape().spectra) * raw.shape().sample_time_s;
-    return plan_barycentring(config, raw.path(), raw.observation(), duration_s, overrides,
-                             tool_.messages());
+    const double duration_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+    return plan_barycentring(config, path, observation, duration_s, overrides, tool_.messages());
   }
 
   std::string origin_of(const NamedFoldTarget& target, const Path& path) const {
@@ -139,7 +141,9 @@ class Prepfold {
     const RawData raw(paths, overrides, console_.warning_handler());
     const Path& path = raw.path();
     CleaningSettings settings = cleaning_options_.settings(raw, console_);
-    std::optional<BarycentricTrack> track = track_of(raw, overrides);
+    std::optional<BarycentricTrack> track =
+        track_of(raw.shape(), raw.observation(), path, overrides);
+    tool_.warn_if_given({"runavg"}, "has no effect on raw data");
     if (settings.is_full) {
       prepare_full_cleaning(compute_.resources(), raw, settings);
       tool_.monitor().expect_pipelines(1);
@@ -150,7 +154,8 @@ class Prepfold {
       settings_.subbands = presto_subbands(raw.shape().layout.channels);
     }
     try {
-      const RemovedSamples removed = fold_all(input, path, target_options_.targets());
+      const RemovedSamples removed =
+          fold_all(input, path, targets_for({input, path, overrides, false}));
       raw.report_replacements(console_.warning_handler());
       report_removed(removed, tool_.messages());
     } catch (const InputError&) {
@@ -158,12 +163,52 @@ class Prepfold {
     }
   }
 
+  std::vector<NamedFoldTarget> targets_for(const PredictedData& data) const {
+    return ephemeris_options_.are_given()
+               ? std::vector{ephemeris_options_.target(data, target_options_.dm())}
+               : target_options_.targets();
+  }
+
+  /// PRESTO's -runavg takes each block's own mean from sub-bands, and a slower one from a series.
+  const RawSource& levelled(const DedispersionInput& input,
+                            std::optional<RunningMeanRemoved>& storage) const {
+    constexpr Index kSeriesReach = 20;
+    return fold_options_.subtracts_mean()
+               ? storage.emplace(input.source(),
+                                 input.kind() == InputKind::series ? kSeriesReach : 0)
+               : input.source();
+  }
+
+  void fold_subbands(const std::vector<Path>& paths) {
+    tool_.warn_if_given({"clean", "mask", "clip", "zerodm", "ignorechan"},
+                        "has no effect on sub-bands");
+    const RawOverrides overrides = raw_options_.overrides();
+    const DedispersionInput subbands(InputKind::subbands, paths, overrides,
+                                     console_.warning_handler());
+    const RawShape& shape = subbands.source().shape();
+    // ROOT.sub00 and ROOT.sub.inf both give ROOT.
+    const Path path = paths.front().extension() == ".inf" ? Path(paths.front()).replace_extension()
+                                                          : paths.front();
+    std::optional<RunningMeanRemoved> storage;
+    const FoldInput input(levelled(subbands, storage), subbands.inf(), path,
+                          track_of(shape, subbands.inf().observation, path, overrides));
+    settings_.subbands = settings_.subbands.value_or(shape.layout.channels);
+    std::vector<NamedFoldTarget> targets = targets_for({input, path, overrides, false});
+    if (!target_options_.is_list() && !ephemeris_options_.are_given()) {
+      targets.front().dm = target_options_.dm().value_or(subbands.inf().dm());
+    }
+    with_file_context(path, [&] { fold_all(input, path, std::move(targets)); });
+  }
+
   void fold_each_series(const std::vector<Path>& paths) {
     if (paths.size() > 1 && !output_.root.empty()) {
       throw UsageError("-o names the results of one series; without it each has its own");
     }
-    tool_.warn_if_given({"clean", "mask", "clip", "zerodm", "ignorechan", "nsub", "sites"},
+    tool_.warn_if_given({"clean", "mask", "clip", "zerodm", "ignorechan", "nsub"},
                         "has no effect on a series");
+    if (!ephemeris_options_.are_given()) {
+      tool_.warn_if_given({"sites"}, "has no effect on a series");
+    }
     settings_.subbands.reset();
     const RawOverrides overrides = raw_options_.overrides();
     compute_.resources();         // A fault of the device is said once, not for each series.
@@ -191,11 +236,13 @@ class Prepfold {
       console_.warn(
           fmt::format("{}: -dm has no effect on a series; its DM stays {}", path.string(), dm));
     }
-    std::vector<NamedFoldTarget> targets = target_options_.targets();
+    std::optional<RunningMeanRemoved> storage;
+    const FoldInput input(levelled(series, storage), series.inf(), path);
+    std::vector<NamedFoldTarget> targets = targets_for({input, path, overrides, true});
     for (FoldTarget& target : targets) {
       target.dm = dm;
     }
-    fold_all(FoldInput(series.source(), series.inf(), path), path, std::move(targets));
+    fold_all(input, path, std::move(targets));
   }
 
   std::string root_for(Path path) const {
@@ -211,6 +258,11 @@ class Prepfold {
                           std::vector<NamedFoldTarget> targets) {
     for (NamedFoldTarget& target : targets) {
       target.root = root_for(path);
+      target.page.scales_parts = fold_options_.scales_parts();
+      if (!target.orbit) {
+        target.orbit =
+            target_options_.orbit_from(first_folded_time(input.data, settings_, target.dm));
+      }
     }
     std::erase_if(targets, [&](const NamedFoldTarget& target) {
       return !tool_.attempt([&] {
@@ -248,6 +300,7 @@ class Prepfold {
   Console& console_;
   // They declare their options in this order.
   TargetOptions target_options_;
+  EphemerisOptions ephemeris_options_;
   FoldOptions fold_options_;
   OutputOption output_;
   CleaningOptions cleaning_options_;
@@ -262,7 +315,7 @@ class Prepfold {
 };
 
 void run(Tool& tool) {
-  tool.declare_inputs("SIGPROC or PSRFITS files of one observation, or time series");
+  tool.declare_inputs("SIGPROC or PSRFITS files of one observation, its sub-bands, or time series");
   Prepfold prepfold(tool);
   tool.parse();
   prepfold.run();
@@ -272,6 +325,7 @@ void run(Tool& tool) {
 }  // namespace stretto
 
 int main(int argc, char** argv) {
+  stretto::rename_timing_option({argv, argv + argc});
   return stretto::Tool::main(argc, argv, "prepfold",
                              "Fold candidates, refine their periods and DMs, and plot them.",
                              stretto::run);

@@ -1,5 +1,6 @@
 pkg_check_modules(rapidjson REQUIRED RapidJSON)
 pkg_check_modules(cfitsio REQUIRED IMPORTED_TARGET cfitsio)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 
 find_files(sources src/*.cpp)
 add_library(stretto_formats STATIC ${sources})
@@ -7,7 +8,9 @@ target_include_directories(stretto_formats PUBLIC include PRIVATE src)
 precompile_usual_headers(stretto_formats)
 target_link_libraries(stretto_formats
   PUBLIC stretto_core
-  PRIVATE fmt::fmt PkgConfig::cfitsio)
+  PRIVATE fmt::fmt PkgConfig::cfitsio PkgConfig::sqlite)
+# Only the tools that plot, or keep a survey, should pay for loading Cairo or SQLite.
+target_link_options(stretto_formats INTERFACE LINKER:--as-needed)
 target_include_directories(stretto_formats SYSTEM PRIVATE ${rapidjson_INCLUDE_DIRS})
 
 # Without Cairo and the font, the tools write their results and warn that they cannot plot them.
@@ -19,8 +22,6 @@ if(STRETTO_PLOTS)
     PATH_SUFFIXES truetype/dejavu truetype dejavu dejavu-sans-fonts TTF)
 endif()
 if(STRETTO_PLOTS AND cairo_FOUND AND STRETTO_FONT_FILE)
-  # Only the tools that plot should pay for loading Cairo.
-  target_link_options(stretto_formats INTERFACE LINKER:--as-needed)
   target_link_libraries(stretto_formats INTERFACE $<LINK_ONLY:PkgConfig::cairo>)
   set_source_files_properties(src/plot/figure_files.cpp PROPERTIES
     COMPILE_DEFINITIONS STRETTO_HAS_CAIRO)
@@ -36,18 +37,34 @@ else()
   endif()
 endif()
 
-# The list of sites is compiled in, so that the tools need no file beside them.
-set(sites_file ${CMAKE_CURRENT_SOURCE_DIR}/src/timing/sites.txt)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sites_file})
-file(READ ${sites_file} sites)
-file(CONFIGURE OUTPUT generated/built_in_sites.hpp CONTENT [[
-#pragma once
+# compile_in(HEADER SOURCE NAME FILES [NAME FILES...]): gives SOURCE a header in which each NAME is a
+# string that holds its FILES, a list with commas. The tools then need no file beside them.
+function(compile_in header source)
+  set(content "#pragma once\n\nnamespace stretto {\n")
+  while(ARGN)
+    list(POP_FRONT ARGN name files)
+    string(REPLACE "," ";" files ${files})
+    string(APPEND content "\ninline constexpr const char* ${name} = R\"text(")
+    foreach(file IN LISTS files)
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${file})
+      file(READ src/${file} text)
+      # JavaScript modules that are joined into one have nothing to import.
+      if(file MATCHES "\\.js$")
+        string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
+      endif()
+      string(APPEND content "${text}")
+    endforeach()
+    string(APPEND content ")text\";\n")
+  endwhile()
+  file(CONFIGURE OUTPUT generated/${header} CONTENT "@content@\n}  // namespace stretto\n" @ONLY)
+  set_source_files_properties(src/${source}
+    PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()
 
-namespace stretto {
-
-inline constexpr const char* kBuiltInSites = R"sites(@sites@)sites";
-
-}  // namespace stretto
-]] @ONLY)
-set_source_files_properties(src/timing/sites.cpp
-  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+compile_in(built_in_sites.hpp timing/sites.cpp kBuiltInSites timing/sites.txt)
+compile_in(survey_schema.hpp survey/survey_database.cpp kSurveySchema survey/schema.sql)
+set(at survey/viewer)
+compile_in(viewer_assets.hpp survey/viewer_page.cpp
+  kViewerHtml ${at}/viewer.html
+  kViewerCss ${at}/viewer.css
+  kViewerScript ${at}/text.js,${at}/labels.js,${at}/list.js,${at}/plots.js,${at}/detail.js,${at}/main.js)

@@ -14,7 +14,7 @@ build_dir=$(realpath -m -- "${STRETTO_BUILD_DIR:-$root/build}")
 build_packages=(
   g++:g++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
   doctest-dev fonts-dejavu-core libcairo2-dev libcfitsio-dev libcli11-dev liberfa-dev libfftw3-dev
-  libfmt-dev libhwy-dev rapidjson-dev
+  libfmt-dev libhwy-dev libsqlite3-dev rapidjson-dev
 )
 
 # The scripts share one clang, because the OpenMP packages of two versions conflict.

@@ -6,8 +6,8 @@
 set -euo pipefail
 cd -- "$(dirname -- "$0")/.."
 
-subjects=(base plot raw backend timing series rfi dedisp spectrum search accel ffa single_pulse fold
-  candidates beam simulate inspect)
+subjects=(base plot raw backend timing series rfi dedisp spectrum search orbit accel ffa single_pulse
+  fold candidates beam survey simulate inspect)
 product=(libcore/include/stretto libcore/src cpu gpu formats/include/stretto/formats formats/src)
 suites=(tests/unit tests/conformance tests/reference)
 max_files=26

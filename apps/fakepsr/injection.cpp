@@ -26,7 +26,10 @@ bool Injection::wanted(const Path& output) const {
       throw UsageError(
           fmt::format("'{}' is not an option; input files go after --into", operands_.front()));
     }
-    if (raw_options_.overrides().any()) {
+    RawOverrides others = raw_options_.overrides();
+    others.telescope.reset();
+    others.ra_deg = others.dec_deg = std::nullopt;
+    if (others.any()) {
       throw UsageError("the options for reading raw data need --into");
     }
     return false;
@@ -41,6 +44,12 @@ bool Injection::wanted(const Path& output) const {
     }
   }
   return true;
+}
+
+void Injection::describe(SimulationOutput& output) const {
+  const RawOverrides given = raw_options_.overrides();
+  output.telescope = given.telescope.value_or(output.telescope);
+  output.position = {given.ra_deg.value_or(0.0), given.dec_deg.value_or(0.0)};
 }
 
 double Injection::run(const SimulationOutput& output, const Simulation& simulation) const {

@@ -18,6 +18,9 @@ class Injection : OptionGroup {
   /// or needs it.
   bool wanted(const Path& output) const;
 
+  /// Without --into, --telescope, --ra and --dec describe the simulated observation.
+  void describe(SimulationOutput& output) const;
+
   /// Writes a copy of the observation with the signals added, and returns its duration in seconds.
   double run(const SimulationOutput& output, const Simulation& simulation) const;
 

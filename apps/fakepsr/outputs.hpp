@@ -18,9 +18,17 @@ struct SimulationOutput {
   std::string source_name;
   double start_mjd = 0.0;
   int threads = 1;
+  std::string telescope = "Fake";
+  SkyPosition position = {};
 
   Observation observation() const {
-    return {"Fake", "FAKE", source_name, {}, 0.0, 0.0, Mjd::from_days(start_mjd)};
+    return {telescope,
+            "FAKE",
+            source_name,
+            {},
+            position.ra_deg,
+            position.dec_deg,
+            Mjd::from_days(start_mjd)};
   }
 };
 

@@ -6,20 +6,17 @@ namespace stretto {
 namespace {
 
 constexpr int kSlowBins = 100;
+constexpr int kTimingSubints = 60;
+constexpr FoldGridSettings kFineGrid{
+    .period_step = 1, .pdot_step = 2, .period_reach = 1, .dm_step = 1, .dm_reach = 1};
 
 void refuse_unsupported(CommandLine& command_line) {
-  command_line.refuse(
-      {"psr", "par", "polycos", "barypolycos", "absphase"},
-      "there is no folding from an ephemeris or a catalogue; give -p or -f and its derivatives");
-  command_line.refuse({"bin", "pb", "x", "e", "To", "w", "wdot"},
-                      "there is no folding with an orbit; give -pd and -pdd");
   command_line.refuse({"events", "days", "mjds", "double", "offset"},
                       "lists of events are not folded");
   command_line.refuse({"rzwcand", "rzwfile"}, "use -accelcand and -accelfile");
   command_line.refuse({"samples"}, "each sample is taken as an integral over its time");
-  command_line.refuse({"normalize", "runavg"}, "the data are folded as they are");
-  command_line.refuse({"scaleparts", "allgrey", "justprofs"},
-                      "the page has one form; show_pfd draws others");
+  command_line.refuse({"normalize"}, "the data are folded as they are");
+  command_line.refuse({"allgrey", "justprofs"}, "the page has one form; show_pfd draws others");
   command_line.refuse({"debug"}, "--timing gives the time by stage");
 }
 
@@ -36,12 +33,15 @@ FoldOptions::FoldOptions(CommandLine& command_line) {
   command_line.option("start", settings_.start, {0.0, 1.0}, "The fraction of the data to start at");
   command_line.option("end", settings_.end, {0.0, 1.0}, "The fraction of the data to end at");
   command_line.option("phs", settings_.phase_turns, {0.0, 1.0}, "The phase of the first sample");
+  command_line.flag("runavg", subtracts_mean_,
+                    "Subtract a running mean from a series or from sub-bands");
   declare_search(command_line);
   command_line.section("Results");
   command_line.flag("fixchi", settings_.calibrate_chi,
                     "Scale chi-squared so that it is 1 away from the signal");
   command_line.choice("plots", plots_, {"both", "png", "none"},
                       "Draw PNG and PostScript, or less [both; png for a list]");
+  command_line.flag("scaleparts", scales_parts_, "Give each row of the grey panels its own scale");
   command_line.flag("noxwin", "Open no window; none is ever opened");
   command_line.ignore("window");
   refuse_unsupported(command_line);
@@ -75,7 +75,7 @@ FoldGridSettings FoldOptions::grid(FoldGridSettings defaults) const {
     throw UsageError("-nosearch cannot go with -searchpdd or -searchfdd");
   }
   if (fine_ || slow_) {
-    defaults = {.period_step = 1, .pdot_step = 2, .period_reach = 1, .dm_step = 1, .dm_reach = 1};
+    defaults = kFineGrid;
   } else if (coarse_) {
     defaults = {.period_step = 3, .pdot_step = 6, .period_reach = 4};
   }
@@ -94,7 +94,7 @@ FoldPlots FoldOptions::plots(bool is_list) const {
   return {.png = plots_ != "none", .postscript = plots_ == "both" || (plots_.empty() && !is_list)};
 }
 
-FoldSettings FoldOptions::settings(bool is_list) const {
+FoldSettings FoldOptions::settings(bool is_list, bool is_for_timing) const {
   if (settings_.start >= settings_.end) {
     throw UsageError("-start must be less than -end");
   }
@@ -102,6 +102,15 @@ FoldSettings FoldOptions::settings(bool is_list) const {
   settings.grid = grid(is_list ? settings_.grid : FoldGridSettings{});
   if (slow_ && !settings.bins) {
     settings.bins = kSlowBins;
+  }
+  if (is_for_timing) {
+    if (search_pddot_ || coarse_) {
+      throw UsageError("-timing searches nothing; use -par");
+    }
+    settings.grid = kFineGrid;
+    settings.grid.search_period = settings.grid.search_pdot = settings.grid.search_dm = false;
+    settings.subints = settings.subints.value_or(kTimingSubints);
+    settings.rounds_bins_up = true;
   }
   return settings;
 }

@@ -16,8 +16,10 @@ class FoldOptions : OptionGroup {
 
   /// A list of candidates uses the defaults of FoldSettings, and a single candidate uses PRESTO's.
   /// Throws UsageError if the options contradict each other.
-  FoldSettings settings(bool is_list) const;
+  FoldSettings settings(bool is_list, bool is_for_timing) const;
   FoldPlots plots(bool is_list) const;
+  bool subtracts_mean() const { return subtracts_mean_; }
+  bool scales_parts() const { return scales_parts_; }
 
  private:
   void declare_search(CommandLine& command_line);
@@ -30,6 +32,8 @@ class FoldOptions : OptionGroup {
   std::optional<int> period_reach_;
   std::optional<int> dm_step_;
   std::optional<int> dm_reach_;
+  bool subtracts_mean_ = false;
+  bool scales_parts_ = false;
   bool fine_ = false;
   bool coarse_ = false;
   bool slow_ = false;

@@ -17,8 +17,9 @@ class TargetOptions : OptionGroup {
   explicit TargetOptions(CommandLine& command_line);
 
   /// Reads the files that the options name. The ACCEL files that a list refers to are also looked
-  /// for in `data_folder`. Throws UsageError and InputError.
-  void load(const Path& data_folder, Console& console);
+  /// for in `data_folder`. With an ephemeris there are no targets here. Throws UsageError and
+  /// InputError.
+  void load(const Path& data_folder, bool has_ephemeris, Console& console);
 
   // Call these after load().
   /// The caller fills in each target's output root.
@@ -29,9 +30,12 @@ class TargetOptions : OptionGroup {
     return is_list() && is_present(Path(list_file_).parent_path() / "search.json");
   }
   std::optional<double> dm() const { return dm_; }
+  /// The orbit of -bin, timed from the pulse that arrives then.
+  std::optional<Orbit> orbit_from(const Mjd& arrival) const;
 
  private:
-  void check() const;
+  void check(bool has_ephemeris) const;
+  void check_orbit() const;
   NamedFoldTarget given_target() const;
 
   const CommandLine& command_line_;
@@ -44,6 +48,10 @@ class TargetOptions : OptionGroup {
   std::string accel_file_;
   std::string list_file_;
   std::optional<Index> top_;
+  Orbit orbit_;  // Without its periastron.
+  double periastron_mjd_ = 0.0;
+  double periastron_deg_ = 0.0;
+  double periastron_deg_per_year_ = 0.0;
 
   std::vector<NamedFoldTarget> targets_;
 };

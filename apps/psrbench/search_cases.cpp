@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "stretto/accel/peak_finder.hpp"
@@ -128,6 +129,23 @@ SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
   if (shape.resample_steps > 0) {
     const double max_m_s2 = max_drift * kSpeedOfLight_m_s / duration_s();
     settings.resample = {-max_m_s2, max_m_s2};
+  }
+  if (shape.orbits) {
+    // The pulsar is in the orbit of the first template, and the others are turned from it.
+    constexpr int kTemplates = 65;
+    const double rate_rad_s = 2.0 * std::numbers::pi / (4.0 * duration_s());
+    const double radius_s = 3e-4 / rate_rad_s;
+    std::vector<OrbitTemplate> bank;
+    bank.reserve(kTemplates);
+    for (int i = 0; i < kTemplates; ++i) {
+      bank.push_back({rate_rad_s, radius_s, 0.5 * rate_rad_s * duration_s() + 0.09 * i});
+    }
+    settings = settings.for_orbits(std::make_shared<const OrbitBank>(bank, duration_s()));
+    SimulatedPulsar& pulsar = simulation.pulsars.emplace_back(
+        SimulatedPulsar{.period_s = 0.0071234, .duty_cycle = 0.08, .snr = 25.0});
+    pulsar.orbit = {4.0 * duration_s(), radius_s, 0.0};
+    required_pulsars = 1;
+    return;
   }
   // Adds a pulsar whose highest harmonic drifts by the fraction `share` of the search's z and w
   // limits.

@@ -16,6 +16,7 @@ struct SearchCase {
   int zmax = 200;
   int wmax = 0;
   int resample_steps = 0;  ///< If not 0, resample with this many trials on each side of 0.
+  bool orbits = false;     ///< Resample for a bank of 65 orbits.
   int harmonics = 8;
   bool crowded = false;  ///< Simulate a bright pulsar and interference, not one faint pulsar.
   bool corners = true;   ///< Add two high-frequency signals at opposite limits of z and w.
@@ -38,7 +39,7 @@ struct SearchInput {
 /// Times the search from a spectrum in device memory to its list of peaks.
 PreparedCase find_peaks_on_device(const Bench& bench, const SearchCase& shape);
 
-/// Times the same search by resampling, and reports the time for each trial acceleration.
+/// Times the same search by resampling, and reports the time for each acceleration or orbit.
 PreparedCase resample_on_device(const Bench& bench, const SearchCase& shape);
 
 /// Times each step from a time series in device memory to refined candidates.

@@ -218,6 +218,8 @@ const std::vector<Workload>& all_workloads() {
               }),
       one_row("resample", "the same by --method resample: the time for each of 65 trials",
               [](const Bench& bench) { return resample_on_device(bench, {.resample_steps = 32}); }),
+      one_row("orbit", "the same for a bank of orbits: the time for each of 65 templates",
+              [](const Bench& bench) { return resample_on_device(bench, {.orbits = true}); }),
       one_row("accel-series", "accel from time series to candidates: the time for each of a batch",
               [](const Bench& bench) { return accel_batch(bench, 0); }),
       one_row("accel-coherent", "the same with --coherent --peaks 300, as in a survey's beam",

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <ranges>
+#include <utility>
 
 #include "stretto/formats/base/text.hpp"
 
@@ -35,6 +36,19 @@ std::set<std::string> parse_searches(const std::string& text) {
   return searches;
 }
 
+std::vector<int> parse_segments(const std::string& text) {
+  std::set<int> parts;
+  for (const std::string_view word : split_at(text, ',')) {
+    const Index count = parse_integer(word).value_or(0);
+    if (count < 1 || count > Segmentation::kMaxParts) {
+      throw UsageError(
+          fmt::format("'{}' is not a number of parts from 1 to {}", word, Segmentation::kMaxParts));
+    }
+    parts.insert(static_cast<int>(count));
+  }
+  return {parts.begin(), parts.end()};
+}
+
 CommandLine& in_section(Tool& tool, const std::string& title) {
   tool.command_line().section(title);
   return tool.command_line();
@@ -49,6 +63,7 @@ SearchOptions::SearchOptions(Tool& tool)
       flagging_(in_section(tool_, "Making a mask"), MaskConfig().interval_s),
       barycentre_(tool_.command_line()),
       accel_(tool_, AccelOptions::Scores::coherent),
+      orbits_(tool_.command_line()),
       slow_(tool_.command_line(), "slow-"),
       zapping_(tool_, "zaplist"),
       sifting_(tool_),
@@ -57,6 +72,7 @@ SearchOptions::SearchOptions(Tool& tool)
       compute_(tool_) {
   declare_run();
   declare_trial_dms();
+  declare_segments();
   in_section(tool_, "Making a mask").flag("nomask", no_mask_, "Make none");
   in_section(tool_, "Single pulses").flag("pulses", "Add pulses to --searches");
   compute_.declare_method();
@@ -95,6 +111,17 @@ void SearchOptions::declare_trial_dms() {
   line.option("numout", config_.dms.samples, {2, kMaxSpectra},
               "With -dmstep: cut or pad to this many samples");
   line.refuse({"nsub"}, "dedispersion here is always exact");
+}
+
+void SearchOptions::declare_segments() {
+  CommandLine& line = in_section(tool_, "Segments");
+  line.custom(
+      "segments", "LIST",
+      [this](const std::string& text) { config_.segments = parse_segments(text); },
+      "Search for acceleration in the whole, in halves and so on, as in 1,2,4,8 [1]");
+  line.option("start", config_.stretch.start, {0.0, 1.0},
+              "The fraction of the data at which the searches for periods start");
+  line.option("end", config_.stretch.end, {0.0, 1.0}, "The fraction at which they end");
 }
 
 TrialDmSettings SearchOptions::trial_dms() const {
@@ -136,8 +163,17 @@ void SearchOptions::validate() const {
   }
   check_options_of(
       "slow", std::array{"slow-min-period", "slow-max-period", "slow-bins", "slow-drift-step"});
-  check_options_of("accel", std::array{"zmax", "wmax", "numharm", "flo", "fhi", "rlo", "rhi",
-                                       "accel-max", "accel-min", "peaks"});
+  check_options_of("accel", std::array{"zmax", "wmax", "accel-max", "accel-min", "segments"});
+  if (!orbits_.are_given()) {
+    check_options_of("accel", std::array{"numharm", "flo", "fhi", "rlo", "rhi", "peaks"});
+  }
+  if (config_.stretch.start >= config_.stretch.end) {
+    throw UsageError("-start must be less than -end");
+  }
+  if (!config_.stretch.is_whole() && !runs("accel") && !runs("slow") && !orbits_.are_given()) {
+    throw UsageError(
+        "-start and -end are for the searches for periods, which --searches leaves out");
+  }
   flagging_.validate();
   for (const char* name : FlaggingOptions::kNames) {
     if (line.given(name) && !makes_mask()) {
@@ -161,11 +197,16 @@ BeamConfig SearchOptions::config() const {
       .dm_plan = plan_.read({"lodm", "hidm", "cohdm", "dmstep", "numdms", "downsamp", "numout"}),
       .accel = runs("accel") ? std::optional(accel) : std::nullopt,
       .keeps_screened_peaks = line.given("peaks"),
+      .segments = config_.segments,
+      .stretch = config_.stretch,
       .slow = runs("slow") ? std::optional(slow_.settings(accel.sigma)) : std::nullopt,
       .birdies = {zapping_.config(sifting_.catalogue()), line.given("baryv")},
       .list = {sifting_.settings(), sifting_.known_pulsars(), noise_limit_, config_.list.folds},
       .shard = config_.shard,
       .merges = config_.merges};
+  if (std::optional<OrbitRequest> request = orbits_.request()) {
+    config.orbits = {std::move(*request), accel};
+  }
   if (runs("pulses")) {
     config.pulses = {pulses_.settings(), pulses_.low_dm()};
   }

@@ -10,6 +10,7 @@
 #include "common/options/dm_options.hpp"
 #include "common/options/ffa_options.hpp"
 #include "common/options/flagging_options.hpp"
+#include "common/options/orbit_options.hpp"
 #include "common/options/pulse_options.hpp"
 #include "common/options/raw_options.hpp"
 #include "common/options/sift_options.hpp"
@@ -32,6 +33,7 @@ class SearchOptions : OptionGroup {
  private:
   void declare_run();
   void declare_trial_dms();
+  void declare_segments();
   void validate() const;
   void check_options_of(const std::string& search, std::span<const char* const> names) const;
   TrialDmSettings trial_dms() const;
@@ -51,6 +53,7 @@ class SearchOptions : OptionGroup {
   FlaggingOptions flagging_;
   BarycentreOptions barycentre_;
   AccelOptions accel_;
+  OrbitOptions orbits_;
   FfaOptions slow_;
   ZapOptions zapping_;
   SiftOptions sifting_;

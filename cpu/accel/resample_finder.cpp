@@ -86,6 +86,7 @@ class CpuResampleFinder final : public ResampleFinder {
         plan_(plan),
         search_(plan.search),
         bins_(plan.samples() / 2),
+        knots_(plan.orbit_knots()),
         normaliser_(context, plan.search),
         fft_(Stages::make<RealFft>(context, {plan.samples()})),
         phases_(context.ledger, sizes.phases),
@@ -119,10 +120,22 @@ class CpuResampleFinder final : public ResampleFinder {
 
   DeviceRows<const Complex> spectrum_of(Index trial) override {
     require(plan_.trials().contains(trial), "a trial must be one of the plan's");
-    const Index samples = plan_.samples();
-    const ResampleShifts shifts(samples);
     const DeviceRows<Complex> spectrum(&padded_[Sizes::kPadding], 1, bins_);
     float* series = spectrum.as<float>().data();
+    if (knots_.empty()) {
+      resample(ResampleShifts(plan_.samples()), trial, series);
+    } else {
+      resample(plan_.orbit_shifts(knots_), trial, series);
+    }
+    fft_->forward(spectrum.as<float>());
+    *spectrum.data() = 0.0F;
+    return spectrum;
+  }
+
+ private:
+  template <class Shifts>
+  void resample(const Shifts& shifts, Index trial, float* series) const {
+    const Index samples = plan_.samples();
     parallel_pieces(threads_, {0, samples}, kValuesPerPiece, [&](Range piece, int) {
       for (Index first = piece.begin; first < piece.end; first += kResampleRun) {
         const Index shift = shifts.at(trial, first / kResampleRun);
@@ -130,12 +143,8 @@ class CpuResampleFinder final : public ResampleFinder {
                     std::min<Index>(kResampleRun, samples - first), series + first);
       }
     });
-    fft_->forward(spectrum.as<float>());
-    *spectrum.data() = 0.0F;
-    return spectrum;
   }
 
- private:
   void make_phases(const Complex* spectrum) {
     const DeviceRows<float> rows(phases_.data(), 2, plan_.samples());
     Complex* whole = rows.as<Complex>().row_data(0);
@@ -194,6 +203,7 @@ class CpuResampleFinder final : public ResampleFinder {
   ResamplePlan plan_;
   const AccelPlan& search_;
   Index bins_;
+  std::vector<double> knots_;
   Normaliser normaliser_;
   std::unique_ptr<RealFft> fft_;
   Array<float> phases_;    // [0 or 1][n]: the normalised series at n, and at n + 1/2
@@ -216,7 +226,7 @@ Footprint Stages::footprint<ResampleFinder>(int threads, const ResamplePlan& pla
   return {Normaliser::bytes(plan.search, threads) +
           Stages::footprint<RealFft>(threads, {plan.samples()}).least +
           Array<float>::bytes(sizes.phases + sizes.powers) + Array<Complex>::bytes(sizes.spectrum) +
-          Array<Peak>::bytes(sizes.bests)};
+          Array<Peak>::bytes(sizes.bests) + plan.orbit_knot_count() * kBytes<double>};
 }
 
 }  // namespace stretto::cpu

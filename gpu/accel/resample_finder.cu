@@ -3,6 +3,7 @@
 // window's best point. The host waits only after queuing all trials. Grids are [trial][position].
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "accel/normaliser.hpp"
 #include "accel/peak_kernels.hpp"
@@ -34,9 +35,9 @@ constexpr int kThreadsPerRun = kResampleRun / kSamplesPerThread;
 
 // A thread copies two samples from each half of a run, so that it computes only one shift and a
 // warp's stores fill whole 32-byte sectors. The kernel is memory-bound.
-__global__ void resample_kernel(const float* __restrict__ phases, Index samples,
-                                ResampleShifts shifts, Index first_trial,
-                                float2* __restrict__ series) {
+template <class Shifts>
+__global__ void resample_kernel(const float* __restrict__ phases, Index samples, Shifts shifts,
+                                Index first_trial, float2* __restrict__ series) {
   constexpr int kHalfRun = kResampleRun / 2;
   const Index run = global_thread() / kThreadsPerRun;
   const Index first = run * kResampleRun + 2 * (threadIdx.x % kThreadsPerRun);
@@ -211,6 +212,9 @@ class CudaResampleFinder : public ResampleFinder {
         count_(stream.array<unsigned>(1)),
         peaks_(stream.array<Peak>(sizes_.key_count)) {
     require(plan.trials().size() <= 1 << kTrialBits, "a trial must fit in a rank");
+    if (plan.search.settings.orbits) {
+      knots_.emplace(stream.upload(plan.orbit_knots()));
+    }
     stream.zero(powers_);
     stream.finish("prepare the search");
   }
@@ -243,11 +247,21 @@ class CudaResampleFinder : public ResampleFinder {
 
  private:
   void resample(Range trials) const {
+    if (knots_) {
+      resample(plan_.orbit_shifts({knots_->data(), static_cast<std::size_t>(knots_->size())}),
+               trials);
+    } else {
+      resample(ResampleShifts(plan_.samples()), trials);
+    }
+  }
+
+  template <class Shifts>
+  void resample(const Shifts& shifts, Range trials) const {
     const Index samples = plan_.samples();
-    launch(stream_, resample_kernel,
+    launch(stream_, resample_kernel<Shifts>,
            dim3(blocks_for(samples, kSamplesPerThread * kThreads), trials.size()), kThreads,
-           reinterpret_cast<const float*>(phases_.data()), samples, ResampleShifts(samples),
-           trials.begin, as_float2(series_.data()));
+           reinterpret_cast<const float*>(phases_.data()), samples, shifts, trials.begin,
+           as_float2(series_.data()));
   }
 
   void search_batch(Range trials, const Bests& bests) const {
@@ -297,6 +311,7 @@ class CudaResampleFinder : public ResampleFinder {
   Array<ArgmaxKey> keys_;
   Array<unsigned> count_;
   Array<Peak> peaks_;
+  std::optional<Array<double>> knots_;
 };
 
 }  // namespace
@@ -314,7 +329,8 @@ Footprint Stages::footprint<ResampleFinder>(const Device& device, const Resample
       Normaliser::bytes(plan.search) + Stages::footprint<RealFft>(device, {plan.samples()}).least +
       ComplexFft::workspace_bytes(device, sizes.bins, sizes.batch) +
       (2 + sizes.batch) * sizes.bins * kBytes<Complex> + sizes.batch * sizes.pitch * kBytes<float> +
-      sizes.key_count * (kBytes<ArgmaxKey> + kBytes<Peak>)+kBytes<unsigned>};
+      sizes.key_count * (kBytes<ArgmaxKey> + kBytes<Peak>)+kBytes<unsigned> +
+      plan.orbit_knot_count() * kBytes<double>};
 }
 
 }  // namespace stretto::gpu

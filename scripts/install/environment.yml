@@ -18,6 +18,7 @@ dependencies:
   - fmt
   - freetype
   - libhwy
+  - libsqlite
   - rapidjson
   # Cairo's pkg-config file names these.
   - expat

@@ -14,10 +14,18 @@ Outcome run_tuned(const ScratchFolder& folder, const std::string& tool, const Wo
 
 TEST_CASE("psrbench: a row for each workload, in the table and the JSON, and no files left") {
   const ScratchFolder folder;
-  const Words names = {
-      "dedisp-paper", "dedisp-survey-host", "dedisp-survey-clean", "plane", "accel",
-      "jerk",         "resample",           "accel-process",       "fft",   "accel-coherent",
-      "slow"};
+  const Words names = {"dedisp-paper",
+                       "dedisp-survey-host",
+                       "dedisp-survey-clean",
+                       "plane",
+                       "accel",
+                       "jerk",
+                       "resample",
+                       "orbit",
+                       "accel-process",
+                       "fft",
+                       "accel-coherent",
+                       "slow"};
   const Words command =
       Words{"psrbench", "--shrink", "1024", "--runs", "1", "--scratch", ".", "--json", "out.json"} +
       names;

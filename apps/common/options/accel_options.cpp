@@ -92,7 +92,7 @@ AccelSettings AccelOptions::settings(std::string_view method) const {
   if (settings.normalisation != Normalisation::median && !line.given("coherent")) {
     settings.coherent = false;  // Those normalisations are for sums of powers.
   }
-  if (peaks_ && !settings.coherent) {
+  if (peaks_ && !settings.coherent && !line.given("orbits") && !line.given("bank")) {
     throw UsageError("--peaks is for coherent scores, which are turned off");
   }
   settings.screened_peaks = peaks_.value_or(settings.screened_peaks);

@@ -18,10 +18,13 @@ std::string summarise(const Path& accel, const SearchRecord& record) {
     return name + ": no candidates\n";
   }
   const FourierCandidate& best = candidates.front();
+  const std::string orbit = best.orbit ? fmt::format(", orbit of {:.0f} s and {:.3g} lt-s",
+                                                     best.orbit->period_s, best.orbit->radius_s)
+                                       : "";
   return fmt::format("{}: {} candidate{}; best: sigma {:.2f}, period {:.6f} ms, z {:.2f}{}, {}\n",
                      name, candidates.size(), candidates.size() == 1 ? "" : "s", best.sigma,
                      1000.0 * record.inf.inf.duration_s() / best.r, best.z,
-                     record.has_jerk() ? fmt::format(", w {:.2f}", best.w) : "",
+                     record.has_jerk() ? fmt::format(", w {:.2f}", best.w) : orbit,
                      best.is_coherent() ? fmt::format("S/N {:.2f}, duty cycle {:.2g}%", best.snr,
                                                       100.0 * best.duty_cycle)
                                         : fmt::format("numharm {}", best.harmonics));

@@ -59,7 +59,12 @@ Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
     const CellGrid grid = config.mask->grid(raw_);
     mask_recipe_ = {grid, config.mask->settings(grid, cleaning_, raw_, threads)};
   }
-  plan_.searches = make_searches(config, raw_, count_dms(ranges_), observation(), track_, threads);
+  if (std::optional<OrbitConfig>& orbits = config_.orbits) {
+    const double duration_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+    orbits->settings = orbits->settings.for_orbits(std::make_shared<const OrbitBank>(
+        orbits->request, duration_s * (config.stretch.end - config.stretch.start)));
+  }
+  plan_.searches = make_searches(config_, raw_, count_dms(ranges_), observation(), track_, threads);
   plan_ranges();
   // This refuses a range that leaves nothing to search, before any work.
   for (Index range = 0; range < std::ssize(plan_.ranges); ++range) {
@@ -93,6 +98,9 @@ void Beam::use_interference(Interference interference) {
                     std::back_inserter(config.birdies.zapping.fixed.birdies));
   if (config.accel) {
     config.accel->remove_harmonics = false;
+  }
+  if (config.orbits) {
+    config.orbits->settings.remove_harmonics = false;
   }
   plan_.searches = make_searches(config, raw_, count_dms(ranges_), observation(), track_, threads_);
   add_interference(std::move(interference), raw_, threads_, cleaning_);

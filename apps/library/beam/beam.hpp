@@ -27,6 +27,10 @@ class Beam {
   std::string name() const { return raw_.path().stem(); }
   double sweep_s_per_dm() const;
   const BeamPlan& plan() const { return plan_; }
+  /// Null unless orbits are searched.
+  const OrbitBank* orbit_bank() const {
+    return config_.orbits ? config_.orbits->settings.orbits.get() : nullptr;
+  }
   /// The trials that this run is to search.
   Range own_trials() const { return own_trials_; }
   const std::optional<BarycentricTrack>& track() const { return track_; }

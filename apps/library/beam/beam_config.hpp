@@ -13,6 +13,7 @@
 #include "stretto/ffa/ffa_plan.hpp"
 #include "stretto/formats/dedisp/dm_plan_files.hpp"
 #include "stretto/formats/spectrum/birdie_list.hpp"
+#include "stretto/search/segments.hpp"
 #include "stretto/single_pulse/pulse_clusters.hpp"
 
 namespace stretto {
@@ -32,6 +33,11 @@ inline AccelSettings default_accel_settings() {
 struct SinglePulseConfig {
   PulseSettings settings = {};
   double low_dm = ClusterSettings().low_dm;
+};
+
+struct OrbitConfig {
+  OrbitRequest request;
+  AccelSettings settings;  ///< See AccelSettings::for_orbits(). A Beam adds the bank.
 };
 
 /// One part of the trial DMs.
@@ -54,6 +60,9 @@ struct BeamConfig {
   // The searches. make_searches() turns these into the beam's list.
   std::optional<AccelSettings> accel = default_accel_settings();
   bool keeps_screened_peaks = false;  ///< Otherwise the number of DMs sets it.
+  std::vector<int> segments = {1};    ///< `accel` runs for each of these numbers of parts.
+  std::optional<OrbitConfig> orbits = {};
+  Segmentation stretch = {};  ///< The part of the data that the periodicity searches take.
   std::optional<FfaSettings> slow = FfaSettings{};
   std::optional<SinglePulseConfig> pulses = {};
   BirdieConfig birdies = {};

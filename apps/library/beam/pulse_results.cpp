@@ -9,11 +9,11 @@
 #include "library/beam/search_directory.hpp"
 #include "stretto/base/parallel.hpp"
 #include "stretto/formats/single_pulse/pulse_figures.hpp"
+#include "stretto/formats/survey/beam_folder.hpp"
 
 namespace stretto {
 namespace {
 
-constexpr const char* kPlotFolder = "pulses";
 constexpr std::size_t kMaxPages = 100;
 constexpr Index kMaxPagesOfSource = 10;
 
@@ -49,20 +49,17 @@ void draw(const BeamContext& context, const PulseRecord& record, PulseReport& re
                                            frame_of(*record.bursts), record.bursts->top_mhz),
                                waterfalls[i]);
   });
-  const Path folder = make_folder(context.config.directory / kPlotFolder);
+  const Path& directory = context.config.directory;
+  const Path summary = burst_page_name(1).replace_filename("summary.png");
+  make_folder(directory / summary.parent_path());
   std::vector<FigureFile> files;
   files.reserve(figures.size());
   for (std::size_t i = 0; i < figures.size(); ++i) {
-    files.push_back({figures[i], folder / (i == chosen.size()
-                                               ? "summary.png"
-                                               : fmt::format("pulse_{:02}.png", chosen[i] + 1))});
+    files.push_back(
+        {figures[i], directory / (i == chosen.size() ? summary : burst_page_name(chosen[i] + 1))});
   }
-  const std::vector<bool> saved = save_figures(files, threads, context.messages.warn);
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (saved[i]) {
-      (i == chosen.size() ? report.summary_plot : report.pages[chosen[i]]) =
-          kPlotFolder / files[i].path.filename();
-    }
+  if (save_figures(files, threads, context.messages.warn).back()) {
+    report.summary_plot = summary;
   }
 }
 
@@ -81,9 +78,9 @@ PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSea
         fmt::format("the {} weakest single-pulse events are left out; see --pulse-max-events",
                     list.dropped_events));
   }
+  const std::vector<BurstSource> sources = group_bursts(list.clusters.candidates, pulsars.kept());
   PulseReport report{
       {},
-      group_bursts(list.clusters.candidates, pulsars.kept()),
       fmt::format("{:.1f}% of the time was searched, with {:.1f}% of the band on average.",
                   100.0 * list.time_share, 100.0 * list.band_share)};
   const Beam& beam = context.beam;
@@ -93,7 +90,7 @@ PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSea
                            beam.raw().shape().freq_mhz.back(),
                            list.time_share,
                            list.band_share,
-                           report.sources};
+                           sources};
   const Observation observation = beam.observation();
   const std::vector<double> dms = all_dms(ranges);
   const PulseRecord record{beam.name(),

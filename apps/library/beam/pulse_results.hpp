@@ -1,10 +1,15 @@
 #pragma once
 
 #include "library/beam/results.hpp"
-#include "stretto/formats/beam/beam_report.hpp"
 #include "stretto/single_pulse/single_pulse_search.hpp"
 
 namespace stretto {
+
+struct PulseReport {
+  std::vector<Candidate> candidates;
+  std::string coverage;    ///< A sentence on how much was searched.
+  Path summary_plot = {};  ///< Within the beam's folder; empty if there is none.
+};
 
 PulseList list_pulses(const BeamContext& context, const SinglePulseSearch& search,
                       const PassResult& found);

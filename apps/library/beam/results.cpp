@@ -5,24 +5,27 @@
 #include <algorithm>
 #include <functional>
 #include <future>
-#include <system_error>
 #include <utility>
 
-#include "library/beam/description.hpp"
-#include "library/beam/pulse_results.hpp"
+#include "library/beam/report.hpp"
 #include "library/beam/search_directory.hpp"
+#include "library/beam/starting_pars.hpp"
 #include "stretto/base/parallel.hpp"
 #include "stretto/fold/examine_sources.hpp"
-#include "stretto/formats/beam/beam_report.hpp"
 #include "stretto/formats/candidates/accel_files.hpp"
+#include "stretto/formats/candidates/candidate_row.hpp"
+#include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
 #include "stretto/formats/fold/fold_outputs.hpp"
+#include "stretto/formats/orbit/bank_file.hpp"
 
 namespace stretto {
 namespace {
 
 constexpr const char* kReportName = "report.html";
 constexpr const char* kFoldFolder = "folds";
+constexpr const char* kFoldsFailed =
+    "some folds failed, so those candidates' periods and DMs are unchecked";
 
 /// Takes the periodic candidates out of `found`. Each series is named as the separate tools would.
 CandidateList take_periodic(const Beam& beam, PassResult& found) {
@@ -48,18 +51,25 @@ CandidateList take_periodic(const Beam& beam, PassResult& found) {
   return list;
 }
 
-void write_lists(const BeamContext& context, const CandidateList& list) {
+/// `unfinished` is as in BeamFacts.
+void write_lists(const BeamContext& context, const CandidateList& list,
+                 const std::string& unfinished) {
   const Path& directory = context.config.directory;
+  const Observation& observation = context.beam.raw().observation();
+  const std::optional<RfiMask>& mask = context.beam.cleaning().mask;
+  const BeamFacts facts{context.beam.name(), observation.source, observation.beam_arcsec,
+                        mask ? std::optional(mask->masked_fraction()) : std::nullopt, unfinished};
   write_bytes(directory / "candidates.json", FileKind::sift_json,
-              format_beam_json(list, context.machine.provenance));
-  write_bytes(directory / "candidates.csv", FileKind::other_output, format_sifted_csv(list));
+              format_beam_json(list, facts, context.machine.provenance));
+  write_bytes(directory / "candidates.csv", FileKind::other_output,
+              format_sifted_csv(list, {facts.name, {observation.ra_deg, observation.dec_deg}}));
   write_bytes(directory / "candidates.txt", FileKind::sifted_list, format_sifted_list(list));
 }
 
 /// Folds a beam's candidates from its raw data, cleaned as they were for the search.
-class BeamFolder {
+class CandidateFolder {
  public:
-  explicit BeamFolder(const BeamContext& context)
+  explicit CandidateFolder(const BeamContext& context)
       : context_(context),
         cleaning_(context.beam.plan().ranges.front().cleaning()),
         input_(context.beam.raw(), cleaning_, context.beam.track()) {}
@@ -75,20 +85,21 @@ class BeamFolder {
   /// sifting. It is made at the source's period and DM, which it does not search again.
   std::vector<std::shared_ptr<const FoldResult>> draw(
       std::span<const Candidate* const> candidates) const {
-    const Path folder = make_folder(context_.config.directory / kFoldFolder);
-    std::vector<NamedFoldTarget> targets;
-    for (const Candidate* candidate : candidates) {
-      const AccelName name(candidate->id.file);
-      targets.push_back({target_of_source(*candidate, context_.beam.raw().shape().sample_time_s),
-                         name.fold_name(candidate->id.number), folder / name.root});
+    std::vector<std::variant<FoldResult, std::exception_ptr>> results(candidates.size());
+    for (auto& [settings, members] : group_by_stretch(candidates, context_.beam.raw().shape())) {
+      std::vector<NamedFoldTarget> targets(members.size());
+      std::ranges::transform(members, targets.begin(),
+                             [&](Index i) { return target_of(*candidates[i]); });
+      settings.grid.search_period = settings.grid.search_pdot = settings.grid.search_dm = false;
+      context_.machine.main.monitor.expect_pipelines(1);
+      FoldedFiles folded = fold_to_files(context_.machine.main, input_, targets, settings, {},
+                                         context_.messages.warn);
+      for (std::size_t i = 0; i < members.size(); ++i) {
+        results[members[i]] = std::move(folded.results[i]);
+      }
     }
-    FoldSettings settings;
-    settings.grid.search_period = settings.grid.search_pdot = settings.grid.search_dm = false;
-    context_.machine.main.monitor.expect_pipelines(1);
-    FoldedFiles folded =
-        fold_to_files(context_.machine.main, input_, targets, settings, {}, context_.messages.warn);
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      if (auto* result = std::get_if<FoldResult>(&folded.results[i])) {
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (auto* result = std::get_if<FoldResult>(&results[i])) {
         result->dm = candidates[i]->evidence->dm;
         result->dm_error = candidates[i]->evidence->dm_error;
         for (std::string* file : {&result->pfd, &result->plot}) {
@@ -96,10 +107,18 @@ class BeamFolder {
         }
       }
     }
-    return shared(std::move(folded.results), candidates);
+    return shared(std::move(results), candidates);
   }
 
  private:
+  NamedFoldTarget target_of(const Candidate& candidate) const {
+    const AccelName name(candidate.id.file);
+    return {target_of_source(candidate, context_.beam.raw().shape().sample_time_s),
+            name.fold_name(candidate.id.number),
+            make_folder(context_.config.directory / kFoldFolder) / name.root,
+            {candidate.known ? describe(*candidate.known) : "", candidate.sightings}};
+  }
+
   /// Reports the failures, which become null.
   template <class Result>
   std::vector<std::shared_ptr<const Result>> shared(
@@ -125,9 +144,9 @@ class BeamFolder {
 /// Returns whether all folds succeeded.
 bool fold_best(const BeamContext& context, BeamList& list) {
   try {
-    const BeamFolder folder(context);
-    return list.fold_best({std::bind_front(&BeamFolder::examine, &folder),
-                           std::bind_front(&BeamFolder::draw, &folder)});
+    const CandidateFolder folder(context);
+    return list.fold_best({std::bind_front(&CandidateFolder::examine, &folder),
+                           std::bind_front(&CandidateFolder::draw, &folder)});
   } catch (const Error&) {
     context.messages.fail(std::current_exception(), context.beam.raw().path());
     return false;
@@ -142,29 +161,26 @@ std::vector<std::string> cautions(const Beam& beam, bool all_folded) {
                                 100.0 * mask->masked_fraction()));
   }
   if (!all_folded) {
-    lines.emplace_back("some folds failed, so those candidates' periods and DMs are unchecked");
+    lines.emplace_back(kFoldsFailed);
   }
   return lines;
 }
 
-void describe(const BeamContext& context, const PassResult& found, BeamReport& report) {
-  const Provenance& provenance = context.machine.provenance;
-  report.observation = describe_observation(context.beam.raw());
-  report.search = describe_search(context.beam);
-  if (const double sigma = report.list.settings.min_search_sigma; sigma > 0.0) {
-    report.search.push_back(
+std::vector<Detail> describe_list(const BeamContext& context, const PassResult& found,
+                                  const BeamList& list) {
+  std::vector<Detail> details = {{"Sifting", summarise(list.candidates())}};
+  if (const double sigma = list.candidates().settings.min_search_sigma; sigma > 0.0) {
+    details.push_back(
         {"Listed from", fmt::format("sigma {:g} in the search; weaker ones may be noise", sigma)});
   }
-  report.search.push_back({"Searched on", found.device});
-  report.search.push_back({"Version", "Stretto " + provenance.version});
-  report.cleaning = describe_cleaning(context.beam);
-  if (found.removed.read > 0) {
-    report.cleaning.push_back({"Replaced", describe_removed(found.removed)});
+  context.messages.note(details.front().value);
+  if (const std::optional<std::string> best = list.describe_best_left_out()) {
+    details.push_back({"Best left out", *best});
+    context.messages.note("the best left out is " + *best);
   }
-  std::error_code unknown;
-  const Path current = std::filesystem::current_path(unknown);
-  report.command = (unknown ? "" : shell_command({"cd", current}) + "\n") +
-                   whole_search_command(provenance.command);
+  details.push_back({"Searched on", found.device});
+  details.push_back({"Version", "Stretto " + context.machine.provenance.version});
+  return details;
 }
 
 }  // namespace
@@ -196,34 +212,39 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   // If this run ends early, an earlier one's report must not pass for that of the new lists.
   remove_file(report_path, FileKind::other_output);
   // The lists are written before the folds too, so that they outlast any failure there.
-  timer.time("write", [&] { write_lists(context, list.candidates()); });
-  bool all_folded = true;
-  if (config.list.folds > 0) {
-    all_folded = timer.time("fold", [&] { return fold_best(context, list); });
-    timer.time("write", [&] { write_lists(context, list.candidates()); });
-  }
+  timer.time("write", [&] {
+    write_lists(context, list.candidates(),
+                "its candidates are not folded: it has stopped, or is still running");
+  });
+  const bool all_folded =
+      config.list.folds == 0 || timer.time("fold", [&] { return fold_best(context, list); });
+  ReportNotes notes{cautions(beam, all_folded), describe_list(context, found, list), found.removed,
+                    mask_plot};
+  CandidateList periodic = std::move(list).take();
 
-  BeamReport report{beam.name(), config.directory, list.candidates()};
+  PulseReport pulse_report;
   if (pulses.valid()) {
-    report.pulses = timer.time("list pulses", [&] {
-      return write_pulse_results(context, *pulse_searches.front(), pulses.get(), list.candidates());
+    timer.time("write", [&] {
+      write_lists(context, periodic,
+                  "its single pulses are not listed: it has stopped, or is still running");
     });
+    pulse_report = timer.time("list pulses", [&] {
+      return write_pulse_results(context, *pulse_searches.front(), pulses.get(), periodic);
+    });
+    notes.pulses = &pulse_report;
   }
-  describe(context, found, report);
-  report.mask_plot =
-      is_present(mask_plot) ? mask_plot.lexically_relative(config.directory) : Path();
-  report.cautions = cautions(beam, all_folded);
-  messages.note(summarise(report.list));
-  if (const std::optional<std::string> best = list.describe_best_left_out()) {
-    report.search.push_back({"Best left out", *best});
-    messages.note("the best left out is " + *best);
-  }
-  std::ranges::for_each(report.cautions, messages.warn);
+  timer.time("write", [&] {
+    if (const OrbitBank* bank = beam.orbit_bank()) {
+      write_bytes(config.directory / "orbits.bank", FileKind::orbit_bank, format_bank(*bank));
+    }
+    write_starting_pars(context, periodic);
+    write_lists(context, periodic, all_folded ? "" : kFoldsFailed);
+  });
+  std::ranges::for_each(notes.cautions, messages.warn);
   add_times(times, timer.times());
-  report.times = std::move(times);
-  write_bytes(report_path, FileKind::other_output, format_beam_report(report, messages.warn));
-  return {std::move(list).take(), std::move(report.pulses).value_or(PulseReport{}).candidates,
-          report_path};
+  notes.times = std::move(times);
+  write_bytes(report_path, FileKind::other_output, format_report(context, notes));
+  return {std::move(periodic), std::move(pulse_report.candidates), report_path};
 }
 
 }  // namespace stretto

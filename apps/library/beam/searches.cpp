@@ -17,21 +17,31 @@ std::vector<std::shared_ptr<const Search>> make_searches(
   if (track && !config.birdies.keeps_velocity) {
     zapping.velocity = track->velocity;
   }
-  if (config.accel) {
-    AccelSettings accel = *config.accel;
+  const auto add = [&](AccelSettings settings, int parts) {
+    Segmentation segmentation = config.stretch;
+    segmentation.parts = parts;
     if (!config.keeps_screened_peaks) {
-      // The more DMs there are, the higher the list's threshold, and the less a deep screen adds.
+      // The more series there are, the higher the list's threshold, and the less a deep screen
+      // adds.
       constexpr Index kPeaksInBeam = 1'200'000;
       constexpr Index kLeastPeaks = 300;
-      accel.screened_peaks = static_cast<int>(
-          std::clamp<Index>(kPeaksInBeam / dms, kLeastPeaks, AccelSettings().screened_peaks));
+      settings.screened_peaks =
+          static_cast<int>(std::clamp<Index>(kPeaksInBeam / (dms * segmentation.segments()),
+                                             kLeastPeaks, AccelSettings().screened_peaks));
     }
-    searches.push_back(make_accel_search(accel, zapping, threads));
+    searches.push_back(make_accel_search(settings, zapping, threads, segmentation));
+  };
+  for (const int parts : config.accel ? config.segments : std::vector<int>()) {
+    add(*config.accel, parts);
+  }
+  if (config.orbits) {
+    add(config.orbits->settings, 1);
   }
   if (config.slow) {
     const RawShape& shape = raw.shape();
     searches.push_back(make_slow_search(*config.slow, zapping, describe_raw(raw).sweep_s_per_dm(),
-                                        static_cast<double>(shape.spectra) * shape.sample_time_s));
+                                        static_cast<double>(shape.spectra) * shape.sample_time_s,
+                                        config.stretch));
   }
   if (const auto& pulses = config.pulses) {
     searches.push_back(std::make_shared<SinglePulseSearch>(pulses->settings, pulses->low_dm,

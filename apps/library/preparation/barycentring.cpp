@@ -5,21 +5,9 @@
 #include <cstdlib>
 
 #include "stretto/formats/base/text.hpp"
-#include "stretto/formats/timing/sites.hpp"
 
 namespace stretto {
 namespace {
-
-SiteList read_sites(const std::string& sites_file) {
-  SiteList sites;
-  if (const char* path = std::getenv("STRETTO_SITES"); path != nullptr && *path != '\0') {
-    sites.add_file(path);
-  }
-  if (!sites_file.empty()) {
-    sites.add_file(sites_file);
-  }
-  return sites;
-}
 
 [[noreturn]] void refuse_site(const Path& path, const std::string& name) {
   const std::string cause =
@@ -55,6 +43,17 @@ BarycentricTrack track_from(const Path& path, const Observation& observation, do
 
 }  // namespace
 
+SiteList BarycentreConfig::sites() const {
+  SiteList list;
+  if (const char* path = std::getenv("STRETTO_SITES"); path != nullptr && *path != '\0') {
+    list.add_file(path);
+  }
+  if (!sites_file.empty()) {
+    list.add_file(sites_file);
+  }
+  return list;
+}
+
 std::optional<BarycentricTrack> plan_barycentring(const BarycentreConfig& config, const Path& path,
                                                   const Observation& observation, double duration_s,
                                                   const RawOverrides& overrides,
@@ -72,7 +71,7 @@ std::optional<BarycentricTrack> plan_barycentring(const BarycentreConfig& config
 
   // A listed site takes precedence over the header's position, which the writing program may have
   // copied from a template.
-  std::optional<SitePosition_m> site = read_sites(config.sites_file).find(observation.telescope);
+  std::optional<SitePosition_m> site = config.sites().find(observation.telescope);
   if (!site && observation.site) {
     site = observation.site;
     messages.note(about_file(fmt::format(

@@ -4,13 +4,16 @@
 #include <string>
 
 #include "stretto/formats/raw/raw_data.hpp"
-#include "stretto/timing/barycentre.hpp"
+#include "stretto/formats/timing/sites.hpp"
 
 namespace stretto {
 
 struct BarycentreConfig {
   bool is_off = false;
   std::string sites_file = {};  ///< Adds to the built-in sites and STRETTO_SITES.
+
+  /// Throws InputError.
+  SiteList sites() const;
 };
 
 /// Returns the barycentric corrections for an observation that was opened with `overrides`, or

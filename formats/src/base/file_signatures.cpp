@@ -30,6 +30,9 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {FileKind::sifted_list, "#file:candnum", "a sifted list"},
     {FileKind::sift_json, R"({"format":"stretto-sift")", "sift's JSON"},
     {FileKind::dm_plan, R"({"format":"stretto-dm-plan")", "a DM plan"},
+    {FileKind::dm_script, "#!/usr/bin/envpython3#Writtenbyddplan", "a script of ddplan"},
+    {FileKind::orbit_bank, "#Strettoorbitbank", "a bank of orbits"},
+    {FileKind::survey, "SQLiteformat3", "a database"},
     {FileKind::benchmark_json, R"({"format":"stretto-benchmark")", "psrbench's JSON"},
     {FileKind::plot, "\x89PNG", "a plot"},
     {FileKind::plot, "%!PS", "a plot"},
@@ -41,7 +44,8 @@ bool is_known_by_name(const Path& path, FileKind kind) {
   if (kind == FileKind::sift_json) {
     return path.filename() == "candidates.json";  // In psrsearch's folder.
   }
-  return kind != FileKind::dm_plan && kind != FileKind::benchmark_json &&
+  return kind != FileKind::dm_plan && kind != FileKind::dm_script && kind != FileKind::orbit_bank &&
+         kind != FileKind::survey && kind != FileKind::benchmark_json &&
          kind != FileKind::simulated_filterbank && kind != FileKind::simulated_psrfits;
 }
 

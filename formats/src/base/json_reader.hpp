@@ -35,11 +35,12 @@ class JsonObject {
   std::map<std::string, Setting> settings() const;
   JsonObject object(const char* key) const;
   std::vector<JsonObject> objects(const char* key) const;
+  /// Throws an InputError that says what the member should be.
+  [[noreturn]] void reject(const char* key, std::string_view expected) const;
 
  private:
   const JsonValue* find(const char* key) const;
   const JsonValue& member(const char* key) const;
-  [[noreturn]] void reject(const char* key, std::string_view expected) const;
 
   const JsonValue* value_;
   const Path* origin_;

@@ -18,9 +18,11 @@ namespace {
 constexpr std::string_view kPassMagic = "stretto-pass";
 constexpr std::int32_t kPassVersion = 2;
 constexpr Index kMaxSamples = Index{1} << 40;
-/// The kinds of a candidate's detail: a FourierCandidate, without and with its coherent score.
+/// The kinds of a candidate's detail: a FourierCandidate; with its coherent score; with its orbit
+/// too.
 constexpr Index kFourierDetail = 1;
 constexpr Index kCoherentDetail = 2;
+constexpr Index kOrbitDetail = 3;
 constexpr Index kChecksumBytes = kBytes<std::uint64_t>;
 
 void put_text(RecordWriter& writer, const std::string& text) {
@@ -43,10 +45,16 @@ void put_trial(RecordWriter& writer, const TrialResult& trial) {
   for (const Candidate& candidate : trial.candidates) {
     writer.put<double>(candidate.stretch.start_s, candidate.stretch.end_s);
     const FourierCandidate& fourier = candidate.fourier();
-    writer.put<Index>(fourier.is_coherent() ? kCoherentDetail : kFourierDetail);
+    writer.put<Index>(fourier.orbit           ? kOrbitDetail
+                      : fourier.is_coherent() ? kCoherentDetail
+                                              : kFourierDetail);
     put_fourier(writer, fourier);
     if (fourier.is_coherent()) {
       writer.put<double>(fourier.snr, fourier.duty_cycle);
+    }
+    if (const std::optional<Orbit>& orbit = fourier.orbit) {
+      writer.put<double>(orbit->period_s, orbit->radius_s, orbit->periastron_s, orbit->eccentricity,
+                         orbit->periastron_rad);
     }
   }
   writer.put<Index>(trial.dropped_events, trial.events.size());
@@ -95,15 +103,21 @@ Candidate take_candidate(RecordReader& reader) {
     reader.fail("holds a stretch of time that no search could give");
   }
   const Index kind =
-      take_count(reader, "the kind of a candidate", {kFourierDetail, kCoherentDetail + 1});
+      take_count(reader, "the kind of a candidate", {kFourierDetail, kOrbitDetail + 1});
   FourierCandidate fourier = take_fourier(reader);
-  if (kind == kCoherentDetail) {
+  if (kind >= kCoherentDetail) {
     const std::vector<double> score = reader.take<double>(2, "a coherent score");
     if (!are_finite(score) || !(score[0] > 0.0 && score[1] > 0.0)) {
       reader.fail("holds a score that no search could give");
     }
     fourier.snr = score[0];
     fourier.duty_cycle = score[1];
+  }
+  if (kind == kOrbitDetail) {
+    const std::vector<double> o = reader.take<double>(5, "an orbit");
+    if (!fourier.orbit.emplace(Orbit{o[0], o[1], o[2], o[3], o[4]}).is_possible()) {
+      reader.fail("holds an orbit that no search could give");
+    }
   }
   Candidate candidate = to_candidate(std::move(fourier), stretch[1] - stretch[0]);
   candidate.stretch = {stretch[0], stretch[1]};

@@ -66,6 +66,10 @@ Path ffa_path(const Path& input) {
   return appended(Path(input).replace_extension(), kFfaSuffix);
 }
 
+Path orbit_path(const Path& input) {
+  return appended(Path(input).replace_extension(), kOrbitSuffix);
+}
+
 Path accel_path_of_companion(const Path& path) {
   const Path suffix = path.extension();
   return suffix == ".cand" || suffix == ".txtcand" || suffix == ".json"
@@ -76,11 +80,20 @@ Path accel_path_of_companion(const Path& path) {
 AccelName::AccelName(const Path& accel) {
   const std::string name = accel.filename();
   const std::string bare = accel_path_of_companion(name);
-  root = name.substr(0, bare.ends_with(kFfaSuffix) ? bare.rfind(kFfaSuffix) : name.rfind("_ACCEL"));
+  root = name.substr(0, bare.ends_with(kFfaSuffix) || bare.ends_with(kOrbitSuffix)
+                            ? bare.rfind('_')
+                            : name.rfind("_ACCEL"));
   search = name.substr(root.size());
 }
 
+bool AccelName::has_orbits() const {
+  return search.starts_with(kOrbitSuffix);
+}
+
 std::string AccelName::fold_name(Index number) const {
+  if (has_orbits()) {
+    return fmt::format("ORBIT_Cand_{}", number);
+  }
   if (search.starts_with(kFfaSuffix)) {
     return fmt::format("FFA_Cand_{}", number);
   }
@@ -118,6 +131,9 @@ AccelResult read_accel_files(const Path& accel, const WarningHandler& warn) {
   const std::string text = read_text(accel, kMaxCandidateFileBytes);
   if (auto json = has_json ? read_json_of(text, json_path, warn) : std::nullopt) {
     return result_of(std::move(*json), accel);
+  }
+  if (AccelName(accel).has_orbits()) {
+    throw InputError(accel, "lacks its candidates' orbits, which only its own .json has");
   }
   AccelText parsed = parse_accel_text(text, accel, warn);
   return {searched_series(parsed.inf, accel), std::move(parsed.candidates), std::nullopt};

@@ -4,8 +4,7 @@
 
 #include <utility>
 
-#include "base/json_reader.hpp"
-#include "base/json_writer.hpp"
+#include "candidates/orbit_json.hpp"
 #include "stretto/accel/resample_plan.hpp"
 #include "stretto/base/digest.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
@@ -50,7 +49,12 @@ void write_series(JsonWriter& json, const SearchRecord& record) {
 
 void write_settings(JsonWriter& json, const AccelSettings& settings) {
   json.open_object(Layout::block);
-  json.key("method").string(settings.resample ? "resample" : "fourier");
+  json.key("method").string(settings.orbits     ? "orbits"
+                            : settings.resample ? "resample"
+                                                : "fourier");
+  if (settings.orbits) {
+    json.key("templates").integer(settings.orbits->size());
+  }
   if (settings.resample) {
     json.key("accel_min_m_s2").number(settings.resample->low_m_s2);
     json.key("accel_max_m_s2").number(settings.resample->high_m_s2);
@@ -153,6 +157,7 @@ void write_candidate(JsonWriter& json, const FourierCandidate& candidate, Index 
   json.key("harmonics").integer(candidate.harmonics);
   json.key("power").number(candidate.power);
   json.key("coherent_power").number(candidate.coherent_power);
+  write_orbit(json, candidate.orbit);
   json.key("fits").objects(candidate.fits, write_fit);
 }
 
@@ -177,6 +182,7 @@ FourierCandidate read_candidate(const JsonObject& json, const Path& origin) {
   candidate.power = json.finite("power");
   candidate.sigma = json.finite("sigma");
   candidate.coherent_power = json.finite("coherent_power");
+  candidate.orbit = read_orbit(json);
   if (json.has("duty_cycle")) {
     candidate.snr = json.positive("snr");
     candidate.duty_cycle = json.positive("duty_cycle");

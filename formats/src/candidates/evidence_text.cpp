@@ -24,6 +24,16 @@ std::string_view name_of(Nature nature) {
   return "undecided";
 }
 
+std::optional<Nature> nature_named(std::string_view name) {
+  for (const Nature nature : {Nature::dispersed, Nature::undecided, Nature::undispersed,
+                              Nature::narrow_band, Nature::brief, Nature::absent}) {
+    if (name == name_of(nature)) {
+      return nature;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<std::pair<std::string_view, double>> named_numbers(const SourceEvidence& evidence) {
   return {{"fold_snr", evidence.snr},
           {"period_error_s", evidence.period_error_s()},

@@ -92,6 +92,13 @@ Candidate read_cand_entry(const Path& path, Index number, const WarningHandler& 
         path, fmt::format("has {} candidate(s), so there is no number {}", found.size(), number));
   }
   const Path accel = accel_path_of_companion(path);
+  if (name.has_orbits()) {
+    AccelResult result = read_accel_files(accel, warn);
+    if (result.candidates.size() != found.size()) {
+      throw InputError(path, "is not of the same search as the JSON beside it");
+    }
+    return candidates_of(std::move(result.series), std::move(result.candidates))[number - 1];
+  }
   SearchedSeries series = has_accel_files(accel)
                               ? read_accel_files(accel, warn).series
                               : series_beside(accel, path.parent_path() / name.root, warn);
@@ -131,6 +138,10 @@ std::vector<Candidate> read_listed_candidates(const Path& path, Index count,
     complete_from(accel, false, row);
     for (const Path& folder : folders) {
       complete_from(folder / accel.filename(), false, row);
+    }
+    if (!row.stretch.epoch && AccelName(accel).has_orbits()) {
+      throw InputError(path, fmt::format("lacks the orbit of {}; fold from the JSON of sift --json",
+                                         printable(name_of(row.id))));
     }
   }
   return rows;

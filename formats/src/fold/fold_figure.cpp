@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "stretto/base/detail.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/fold/fold_files.hpp"
+#include "stretto/timing/coordinates.hpp"
 
 namespace stretto {
 namespace {
@@ -158,9 +160,23 @@ Panel growth_panel(const FoldRecord& record, const PageArea& area) {
   return {area, "", chi, time, {vertical_line(1.0, time, colours::kGrey, Stroke::dotted), growth}};
 }
 
+/// Stretches each row over the same range.
+std::vector<double> scaled_by_row(std::vector<double> rows, Index bins) {
+  for (Index first = 0; first < std::ssize(rows); first += bins) {
+    const std::span<double> row = std::span(rows).subspan(first, bins);
+    const auto [low, high] = std::ranges::minmax(row);
+    for (double& value : row) {
+      value = high > low ? (value - low) / (high - low) : 0.0;
+    }
+  }
+  return rows;
+}
+
 Panel phase_panel(const FoldRecord& record, const PageArea& area, const PlotAxis& y,
                   const std::vector<double>& rows) {
-  const Raster image = turns_raster(centred(rows, record), record.fold.spec.bins);
+  const int bins = record.fold.spec.bins;
+  const Raster image = turns_raster(
+      centred(record.page.scales_parts ? scaled_by_row(rows, bins) : rows, record), bins);
   return {area, "", phase_axis(record, "Phase"), y, {}, image};
 }
 
@@ -192,8 +208,18 @@ Panel dm_panel(const FoldRecord& record, const PageArea& area) {
   // DM 0 stands clear of the frame, so that a peak there can be seen.
   PlotAxis axis{"DM (pc/cm3)", dms.front() - 0.02 * (dms.back() - dms.front()), dms.back()};
   axis.tick = tick_for(axis, 5);
-  return cut_panel(record, area, axis, {dms, {chi.begin(), chi.end()}}, record.fold.spec.dm,
-                   record.search.dm);
+  Panel panel = cut_panel(record, area, axis, {dms, {chi.begin(), chi.end()}}, record.fold.spec.dm,
+                          record.search.dm);
+  // Interference peaks at this mark. If DM 0 is off the axis, it stands at the edge.
+  const std::vector<double> at_zero{record.summary.reduced_chi_at_dm_zero};
+  panel.markers.push_back({{std::max(0.0, 0.5 * (axis.low + dms.front()))},
+                           at_zero,
+                           {11.0},
+                           colours::kOrange,
+                           Symbol::disc,
+                           "at DM 0"});
+  panel.y.high = std::max(panel.y.high, 1.1 * at_zero.front());
+  return panel;
 }
 
 /// An axis of offsets from the folded value, in a power of ten that keeps its numbers short.
@@ -212,6 +238,36 @@ struct OffsetAxis {
   PlotAxis axis;
   double step;
 };
+
+/// A bar for each segment in which the source was seen.
+Panel sighting_panel(const FoldRecord& record, const PageArea& area, const char* label,
+                     const std::function<double(const Sighting&)>& value) {
+  Curve bars{{}, {}, colours::kSky};
+  Markers middles{{}, {}, {6.0}, colours::kBlue, Symbol::disc};
+  for (const Sighting& one : record.page.sightings) {
+    bars.x.insert(bars.x.end(), {one.start_s, one.end_s, NAN});
+    bars.y.insert(bars.y.end(), 3, value(one));
+    middles.x.push_back(0.5 * (one.start_s + one.end_s));
+    middles.y.push_back(value(one));
+  }
+  const auto [low, high] = std::ranges::minmax(middles.y);
+  const double margin = std::max(0.15 * (high - low), 0.5);
+  PlotAxis x{"Time in the observation (s)", 0.0, record.inf.duration_s()};
+  PlotAxis y{label, low - margin, high + margin};
+  x.tick = tick_for(x, 5);
+  y.tick = tick_for(y, 4);
+  return {area, "", x, y, {bars}, {}, {middles}};
+}
+
+void add_sighting_panels(const FoldRecord& record, const PageArea& upper, const PageArea& lower,
+                         Figure& figure) {
+  const double freq_hz = record.preferred_frame().spin.freq_hz;
+  figure.panels.push_back(sighting_panel(record, upper, "P offset (ppm)", [=](const Sighting& one) {
+    return 1e6 * (one.period_s * freq_hz - 1.0);
+  }));
+  figure.panels.push_back(
+      sighting_panel(record, lower, "Accel. (m/s2)", &Sighting::acceleration_m_s2));
+}
 
 void add_spin_panels(const FoldRecord& record, const std::array<double, 2>& column,
                      Figure& figure) {
@@ -233,10 +289,14 @@ void add_spin_panels(const FoldRecord& record, const std::array<double, 2>& colu
   }
   const double x = best.freq * period.step;
   const double y = best.fdot * pdot.step;
-  figure.panels.push_back(
-      cut_panel(record, area_of(column, 0.595, kTop), pdot.axis, by_pdot, 0.0, y));
-  figure.panels.push_back(
-      cut_panel(record, area_of(column, 0.41, 0.53), period.axis, by_period, 0.0, x));
+  const PageArea upper = area_of(column, 0.595, kTop);
+  const PageArea lower = area_of(column, 0.41, 0.53);
+  if (record.page.sightings.empty()) {
+    figure.panels.push_back(cut_panel(record, upper, pdot.axis, by_pdot, 0.0, y));
+    figure.panels.push_back(cut_panel(record, lower, period.axis, by_period, 0.0, x));
+  } else {
+    add_sighting_panels(record, upper, lower, figure);
+  }
   const Raster plane = plane_raster(record.search.chi_plane, grid.side());
   const Markers ring{{x}, {y}, {22.0}, colours::kWhite};
   figure.panels.push_back(
@@ -260,31 +320,22 @@ std::string with_error_and_power(double value, double error) {
   return fmt::format("({}) e{:.0f}", with_error(value / unit, error / unit), exponent);
 }
 
-std::string shortened(const std::string& text, std::size_t length) {
-  if (text.size() <= length) {
-    return text;
-  }
-  // The cut must not fall inside a character, whose later bytes in UTF-8 start with the bits 10.
-  std::size_t end = length - 3;
-  while (end > length - 6 && (text[end] & 0xC0) == 0x80) {
-    --end;
-  }
-  return text.substr(0, end) + "...";
-}
-
 std::vector<Detail> observation_details(const FoldRecord& record) {
   const Observation& observation = record.inf.observation;
   const auto epoch = [](const std::optional<FramedSpin>& frame) {
     return frame ? fmt::format("{:.9f}", frame->epoch.days()) : "N/A";
   };
-  const auto known = [](const std::string& text) {
-    return text.empty() ? "Unknown" : shortened(text, 24);
-  };
+  const auto known = [](const std::string& text) { return text.empty() ? "Unknown" : text; };
+  const SkyPosition position{observation.ra_deg, observation.dec_deg};
+  const auto [longitude_deg, latitude_deg] = to_galactic(position);
   return {
       {"Source", known(observation.source)},
       {"Telescope", known(observation.telescope)},
-      {"RA (J2000)", format_right_ascension(observation.ra_deg)},
-      {"Dec (J2000)", format_declination(observation.dec_deg)},
+      {"J2000",
+       format_right_ascension(observation.ra_deg) + " " + format_declination(observation.dec_deg)},
+      {"Galactic", position.is_set()
+                       ? fmt::format("l = {:.3f}, b = {:.3f}", longitude_deg, latitude_deg)
+                       : "N/A"},
       {"Epoch, topo", epoch(record.topocentric)},
       {"Epoch, bary", epoch(record.barycentric)},
       {"Folded", fmt::format("{} x {:.6g} us = {:.5g} s", record.geometry.spectra.size(),
@@ -309,31 +360,35 @@ std::vector<Detail> result_details(const FoldRecord& record) {
   const SpinPeriod errors = period_errors(spin, summary, duration_s);
   const std::string frame = record.barycentric ? "bary" : "topo";
   const double log10_chance = summary.log_chance / std::log(10.0);
-  return {{"Red. chi-squared", fmt::format("{:.3f} with {:.1f} d.o.f.", summary.reduced_chi,
-                                           (record.fold.spec.bins - 1) * summary.independence)},
-          {"Chance of noise", log10_chance > -300.0
-                                  ? fmt::format("{:.2g} in one trial", std::exp(summary.log_chance))
-                                  : "under 1e-300"},
-          {"P, topo (ms)", period_in(record.topocentric)},
-          {"P, bary (ms)", period_in(record.barycentric)},
-          {"P', " + frame + " (s/s)", with_error_and_power(best.pdot, errors.pdot)},
-          {"P'', " + frame + " (s/s2)", with_error_and_power(best.pddot_s, errors.pddot_s)},
-          {"Accel. (m/s2)", with_error(kSpeedOfLight_m_s * spin.fdot_hz_s / spin.freq_hz,
-                                       kSpeedOfLight_m_s * errors.pdot / best.period_s)},
-          {"DM, on grid",
-           fmt::format("{:.3f}; folded at {:.3f}", record.search.dm, record.fold.spec.dm)},
-          {"DM, refined", std::isfinite(summary.refined_dm.error)
-                              ? with_error(summary.refined_dm.dm, summary.refined_dm.error)
-                              : "N/A"}};
+  return {
+      {"Red. chi-squared", fmt::format("{:.3f} with {:.1f} d.o.f.", summary.reduced_chi,
+                                       (record.fold.spec.bins - 1) * summary.independence)},
+      {"Chance of noise", log10_chance > -300.0
+                              ? fmt::format("{:.2g} in one trial", std::exp(summary.log_chance))
+                              : "under 1e-300"},
+      {"P, topo (ms)", period_in(record.topocentric)},
+      {"P, bary (ms)", period_in(record.barycentric)},
+      {"P', " + frame + " (s/s)", with_error_and_power(best.pdot, errors.pdot)},
+      record.orbit
+          ? Detail{"Orbit", fmt::format("{:.5g} s, a sin i {:.4g} lt-s", record.orbit->period_s,
+                                        record.orbit->radius_s)}
+          : Detail{"P'', " + frame + " (s/s2)", with_error_and_power(best.pddot_s, errors.pddot_s)},
+      {"Accel. (m/s2)", with_error(kSpeedOfLight_m_s * spin.fdot_hz_s / spin.freq_hz,
+                                   kSpeedOfLight_m_s * errors.pdot / best.period_s)},
+      {"DM, on grid",
+       fmt::format("{:.3f}; folded at {:.3f}", record.search.dm, record.fold.spec.dm)},
+      {"DM, refined", std::isfinite(summary.refined_dm.error)
+                          ? with_error(summary.refined_dm.dm, summary.refined_dm.error)
+                          : "N/A"}};
 }
 
-void add_details(const std::vector<Detail>& details, double left, double values_left,
+void add_details(const std::vector<Detail>& details, double left, double values_left, double right,
                  Figure& figure) {
   constexpr Colour kDim{105, 105, 105};
   double y = 0.905;
   for (const auto& [name, value] : details) {
     figure.captions.push_back({left, y, name, 0.95, kDim});
-    figure.captions.push_back({values_left, y, value, 0.95});
+    figure.captions.push_back({values_left, y, value, 0.95, colours::kBlack, right});
     y -= 0.0205;
   }
 }
@@ -349,11 +404,13 @@ void add_heading(const FoldRecord& record, Figure& figure) {
        fmt::format("P = {:.7g} ms     DM = {}     {:.1f} sigma",
                    1e3 / record.preferred_frame().spin.freq_hz, dm, summary.sigma),
        1.45});
+  const std::string& known = record.page.known;
   figure.captions.push_back(
-      {kLeft, 0.934, shortened(record.candidate, 30) + "  in  " + shortened(record.input_name, 50),
-       1.05});
-  add_details(observation_details(record), kLeft, kLeft + 0.073, figure);
-  add_details(result_details(record), 0.715, 0.815, figure);
+      {kLeft, 0.934,
+       (known.empty() ? "" : known + ":  ") + record.candidate + "  in  " + record.input_name, 1.05,
+       known.empty() ? colours::kBlack : colours::kBlue});
+  add_details(observation_details(record), kLeft, kLeft + 0.073, 0.708, figure);
+  add_details(result_details(record), 0.715, 0.815, 0.995, figure);
 }
 
 }  // namespace

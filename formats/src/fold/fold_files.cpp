@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "base/binary_record.hpp"
 #include "stretto/base/dispersion.hpp"
@@ -27,12 +28,27 @@ std::string telescope_of(const FoldRecord& record) {
 
 // ---- .pfd
 
+/// How many of the raw data's channels are in a channel that was folded. Files of sub-bands have
+/// several.
+int raw_channels_each(const FoldRecord& record) {
+  const auto* radio = std::get_if<RadioBand>(&record.inf.band);
+  const int folded = record.geometry.channels();
+  return radio != nullptr && folded > 1 ? std::max(1, radio->channels / folded) : 1;
+}
+
+Mjd periastron_of(const FoldRecord& record) {
+  const Orbit& orbit = record.orbit.value();
+  return record.preferred_frame().epoch.plus_seconds(orbit.periastron_s - orbit.delay_s(0.0));
+}
+
 /// The band that the sub-bands would cover if all were full.
 RadioBand described_band(const FoldRecord& record) {
   const auto* radio = std::get_if<RadioBand>(&record.inf.band);
   RadioBand band = radio != nullptr ? *radio : RadioBand{};
-  band.channels = record.geometry.subbands * record.geometry.subband_channels;
-  band.low_channel_mhz -= (band.channels - record.geometry.channels()) * band.channel_width_mhz;
+  const int each = raw_channels_each(record);
+  band.channels = record.geometry.subbands * record.geometry.subband_channels * each;
+  band.low_channel_mhz -=
+      (band.channels - record.geometry.channels() * each) * band.channel_width_mhz;
   return band;
 }
 
@@ -84,7 +100,10 @@ void put_header(RecordWriter& out, const FoldRecord& record) {
   const Spin& folded = record.fold.spec.spin;
   put_spin(out, record.topocentric ? 0.0F : 1.0F, folded.freq_hz, folded.fdot_hz_s,
            folded.fddot_hz_s2);
-  out.put<double>(0, 0, 0, 0, 0, 0, 0);  // No orbit.
+  const Orbit orbit = record.orbit.value_or(Orbit{});
+  out.put<double>(orbit.period_s, orbit.eccentricity, orbit.radius_s,
+                  orbit.periastron_rad * 180.0 / std::numbers::pi,
+                  record.orbit ? periastron_of(record).days() : 0.0, 0.0, 0.0);
 }
 
 void put_grid(RecordWriter& out, const FoldGrid& grid) {
@@ -111,7 +130,7 @@ void put_profiles(RecordWriter& out, const FoldRecord& record) {
   std::vector<Index> first_bins(fold.subbands);
   // The header always gives the highest sub-band its true frequency.
   for (int subband = 0; subband < fold.subbands - 1; ++subband) {
-    const int top = (subband + 1) * geometry.subband_channels - 1;
+    const int top = (subband + 1) * geometry.subband_channels * raw_channels_each(record) - 1;
     const double excess_s = delay_s(geometry.freq_mhz[geometry.channels_of(subband).end - 1]) -
                             delay_s(band.low_channel_mhz + top * band.channel_width_mhz);
     const double turns = excess_s * fold.spec.spin.freq_hz;
@@ -204,9 +223,14 @@ std::string format_bestprof(const FoldRecord& record) {
   }
   text += period_lines(record, record.topocentric, "topo");
   text += period_lines(record, record.barycentric, "bary");
-  for (const char* key : {"P_orb (s)", "asin(i)/c (s)", "eccentricity", "w (rad)", "T_peri"}) {
-    text += line(key, "N/A");
+  const Orbit orbit = record.orbit.value_or(Orbit{});
+  for (const auto& [key, value] : {std::pair{"P_orb (s)", orbit.period_s},
+                                   {"asin(i)/c (s)", orbit.radius_s},
+                                   {"eccentricity", orbit.eccentricity},
+                                   {"w (rad)", orbit.periastron_rad}}) {
+    text += line(key, record.orbit ? precise(value) : "N/A");
   }
+  text += line("T_peri", record.orbit ? format_mjd(periastron_of(record), kEpochDecimals) : "N/A");
   text += std::string(54, '#') + '\n';
   for (std::size_t bin = 0; bin < summary.profile.size(); ++bin) {
     text += fmt::format("{:4}  {:.7g}\n", bin, summary.profile[bin] + summary.bin_mean);

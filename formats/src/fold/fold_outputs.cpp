@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "stretto/formats/dedisp/dedispersed_files.hpp"
-#include "stretto/formats/fold/fold_files.hpp"
 
 namespace stretto {
 namespace {
@@ -26,14 +25,21 @@ class FileSink final : public FoldSink {
   }
 
   void write(Index target, const SearchedFold& fold) override {
-    const FoldRecord record{fold, input_.file_name, targets_[target].name,
-                            targets_[target].pfd_name(), input_.inf};
+    const FoldRecord record{
+        fold,       input_.file_name,     targets_[target].name, targets_[target].pfd_name(),
+        input_.inf, targets_[target].page};
     resources_.monitor.time("write", [&] {
       Outputs& own = outputs_[target];
       own.pfd.write(format_pfd(record));
       own.bestprof.write(format_bestprof(record));
       discard_plot(record.pfd_name + ".png");
       discard_plot(record.pfd_name + ".ps");
+      // Timing programs would take an earlier fold's polycos for this one's.
+      if (const std::string& polycos = targets_[target].polycos; polycos.empty()) {
+        remove_file(record.pfd_name + ".polycos", FileKind::other_output);
+      } else {
+        write_bytes(record.pfd_name + ".polycos", FileKind::other_output, polycos);
+      }
       OutputFile::commit_together({&own.pfd, &own.bestprof});
     });
     files_.results[target].emplace<FoldResult>(fold.result()).pfd = record.pfd_name;
@@ -101,9 +107,10 @@ FoldInput::FoldInput(const RawData& raw, const CleaningPlan* cleaning,
       data{{raw, cleaning}, inf.observation.start, inf.observation.barycentric, std::move(track)},
       file_name(raw.path().filename()) {}
 
-FoldInput::FoldInput(const RawSource& series, Inf series_inf, const Path& path)
+FoldInput::FoldInput(const RawSource& series, Inf series_inf, const Path& path,
+                     std::optional<BarycentricTrack> track)
     : inf(std::move(series_inf)),
-      data{{series}, inf.observation.start, inf.observation.barycentric},
+      data{{series}, inf.observation.start, inf.observation.barycentric, std::move(track)},
       file_name(path.filename()) {
   inf.samples = series.shape().spectra;
 }

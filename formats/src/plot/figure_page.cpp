@@ -241,8 +241,10 @@ std::string draw_page(const Figure& figure, PageFormat format) {
   for (const Caption& caption : figure.captions) {
     const Point point{caption.x * figure.width_pixels, (1.0 - caption.y) * figure.height_pixels};
     if (std::isfinite(point.x + point.y)) {
-      canvas.text(point, caption.text,
-                  {.pixels = caption.size * kTextPixels, .colour = caption.colour});
+      const double pixels = caption.size * kTextPixels;
+      const double room = std::max(1.0, caption.right * figure.width_pixels - point.x);
+      const double scale = room / std::max(room, canvas.text_width(caption.text, pixels));
+      canvas.text(point, caption.text, {.pixels = scale * pixels, .colour = caption.colour});
     }
   }
   return std::move(canvas).finish();

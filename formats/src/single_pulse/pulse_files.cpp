@@ -13,7 +13,6 @@
 namespace stretto {
 namespace {
 
-constexpr int kVersion = 2;
 constexpr std::size_t kColumns = 5;
 constexpr double kMaxNumber = 1e12;
 constexpr Index kBytesPerCandidate = 400;
@@ -110,6 +109,7 @@ void write_evidence(JsonWriter& json, const BurstRecord& record, const Candidate
   if (const std::optional<BurstEvidence>& evidence = pulse.evidence) {
     json.key("evidence").open_object(Layout::line);
     json.key("nature").string(name_of(evidence->nature));
+    json.key("explanation").string(explain_pulse(candidate));
     json.key("dm_error").number(evidence->dm_error);
     json.key("log10_odds_dm_zero").number(evidence->log10_odds_dm_zero);
     json.key("band_fraction").number(evidence->band_fraction);
@@ -210,7 +210,8 @@ std::string format_pulse_candidates(std::span<const Candidate> candidates,
 
 std::string format_pulse_json(const PulseRecord& record, const Provenance& provenance) {
   const std::vector<Candidate>& candidates = record.clusters.candidates;
-  JsonWriter json("stretto-pulses", kVersion, kBytesPerCandidate * (std::ssize(candidates) + 4));
+  JsonWriter json(kPulseJsonFormat, kPulseJsonVersion,
+                  kBytesPerCandidate * (std::ssize(candidates) + 4));
   json.key("provenance").provenance(provenance);
   write_settings(json.key("settings"), record);
   write_observation(json.key("observation"), record);

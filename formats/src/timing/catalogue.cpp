@@ -9,8 +9,8 @@
 
 #include "stretto/base/error.hpp"
 #include "stretto/formats/base/text.hpp"
-#include "stretto/formats/timing/par_file.hpp"
 #include "stretto/timing/coordinates.hpp"
+#include "timing/parameter_reader.hpp"
 #include "timing/pulsar_table.hpp"
 
 namespace stretto {
@@ -20,23 +20,6 @@ namespace fs = std::filesystem;
 
 constexpr Index kMaxListBytes = 64 * kMebibyte;
 constexpr double kDegreesPerHour = 15.0;
-
-bool is_unknown(std::string_view text) {
-  return text.find_first_not_of("*-") == std::string_view::npos || lower_case(text) == "nan" ||
-         lower_case(text) == "n/a";
-}
-
-/// Journals, and psrcat's style for them, write the error in brackets after the value.
-std::string_view without_error(std::string_view text) {
-  return text.ends_with(')') ? text.substr(0, text.find('(')) : text;
-}
-
-/// TEMPO writes Fortran's exponents, as in 1.5D-16.
-std::optional<double> parse_value(std::string_view text) {
-  std::string number = lower_case(without_error(text));
-  std::ranges::replace(number, 'd', 'e');
-  return parse_real(number);
-}
 
 /// The right ascension that a name such as J0437-4715 or B0329+54 gives, to about a degree.
 std::optional<double> ra_deg_in_name(std::string_view name) {
@@ -53,13 +36,10 @@ std::optional<double> ra_deg_in_name(std::string_view name) {
   return static_cast<double>(minutes) / 60.0 * kDegreesPerHour;
 }
 
-/// Interprets the parameters of one pulsar. An absent or unknown parameter gives nullopt.
-class PulsarReader {
+class PulsarReader : ParameterReader {
  public:
-  PulsarReader(const PulsarParameters& parameters, const Path& origin)
-      : parameters_(parameters), origin_(origin) {}
+  explicit PulsarReader(const ParameterReader& reader) : ParameterReader(reader) {}
 
-  /// Returns nullopt if there is no period or frequency.
   std::optional<CataloguePulsar> read() const {
     const std::optional<Spin> spin = read_spin();
     if (!spin) {
@@ -75,31 +55,6 @@ class PulsarReader {
   }
 
  private:
-  const Parameter* find(std::string_view key) const {
-    const auto found = parameters_.values.find(key);
-    return found == parameters_.values.end() || is_unknown(found->second.text) ? nullptr
-                                                                               : &found->second;
-  }
-
-  [[noreturn]] void refuse(const Parameter& parameter, std::string_view what) const {
-    throw InputError(origin_,
-                     fmt::format("line {}: '{}' is not {}", parameter.line,
-                                 printable(parameter.text.substr(0, kMaxQuoteBytes)), what));
-  }
-
-  std::optional<double> number(std::string_view key, std::string_view what, double low,
-                               double high) const {
-    const Parameter* parameter = find(key);
-    if (parameter == nullptr) {
-      return std::nullopt;
-    }
-    const double value = parse_value(parameter->text).value_or(NAN) * parameter->unit;
-    if (!(value >= low && value <= high)) {
-      refuse(*parameter, what);
-    }
-    return value;
-  }
-
   /// A decimal value is multiplied by `plain_deg`, and a sexagesimal one by `first_deg`.
   std::optional<double> angle_deg(std::string_view key, std::string_view what, double low_deg,
                                   double high_deg, double plain_deg, double first_deg) const {
@@ -107,9 +62,9 @@ class PulsarReader {
     if (parameter == nullptr) {
       return std::nullopt;
     }
-    const std::optional<double> plain = parse_value(parameter->text);
+    const std::optional<long double> plain = parse_value(parameter->text);
     const double value_deg =
-        plain ? *plain * plain_deg
+        plain ? static_cast<double>(*plain) * plain_deg
               : parse_sexagesimal(without_error(parameter->text), 360.0).value_or(NAN) * first_deg;
     if (!(value_deg >= low_deg && value_deg <= high_deg)) {
       refuse(*parameter, what);
@@ -120,12 +75,12 @@ class PulsarReader {
   /// An ephemeris that names no pulsar is known by its file's name.
   std::vector<std::string> read_names() const {
     std::vector<std::string> names;
-    for (const std::string& name : parameters_.names) {
+    for (const std::string& name : parameters().names) {
       if (!is_unknown(name)) {
         names.push_back(printable(name));
       }
     }
-    return names.empty() ? std::vector{printable(origin_.stem().string())} : names;
+    return names.empty() ? std::vector{printable(origin().stem().string())} : names;
   }
 
   /// F0 is preferred, because psrcat's short tables round a period to a microsecond.
@@ -200,20 +155,23 @@ class PulsarReader {
     }
     return speed;
   }
-
-  const PulsarParameters& parameters_;
-  const Path& origin_;
 };
 
-void add_text(std::string_view saved, const Path& origin, Catalogue& catalogue) {
+using Visit = std::function<void(const ParameterReader&)>;
+
+void visit_text(std::string_view saved, const Path& origin, const Visit& visit) {
   const std::string text = with_plain_spaces(saved);
   for (const PulsarParameters& parameters :
        is_par_text(text) ? parse_par(text, origin) : parse_pulsar_table(text, origin)) {
-    if (std::optional<CataloguePulsar> pulsar = PulsarReader(parameters, origin).read()) {
-      catalogue.pulsars.push_back(std::move(*pulsar));
-    } else {
-      ++catalogue.without_period;
-    }
+    visit({parameters, origin});
+  }
+}
+
+void add_pulsar(Catalogue& catalogue, const ParameterReader& reader) {
+  if (std::optional<CataloguePulsar> pulsar = read_pulsar(reader)) {
+    catalogue.pulsars.push_back(std::move(*pulsar));
+  } else {
+    ++catalogue.without_period;
   }
 }
 
@@ -237,13 +195,27 @@ std::vector<Path> par_files_in(const Path& folder) {
 
 }  // namespace
 
+std::optional<CataloguePulsar> read_pulsar(const ParameterReader& reader) {
+  return PulsarReader(reader).read();
+}
+
+void for_each_pulsar(const Path& path, const Visit& visit) {
+  std::error_code unreadable;  // Then read_text() gives the cause.
+  for (const Path& file :
+       fs::is_directory(path, unreadable) ? par_files_in(path) : std::vector{path}) {
+    visit_text(read_text(file, kMaxListBytes), file, visit);
+  }
+}
+
+bool is_same_name(std::string_view a, std::string_view b) {
+  const std::string first = lower_case(a);
+  const std::string second = lower_case(b);
+  return first == second || first == 'j' + second || first == 'b' + second ||
+         'j' + first == second || 'b' + first == second;
+}
+
 const CataloguePulsar* Catalogue::find(std::string_view name) const {
-  const std::string wanted = lower_case(name);
-  const auto is_wanted = [&](const std::string& listed) {
-    const std::string own = lower_case(listed);
-    return own == wanted || own == 'j' + wanted || own == 'b' + wanted || 'j' + own == wanted ||
-           'b' + own == wanted;
-  };
+  const auto is_wanted = std::bind_front(is_same_name, name);
   const auto found = std::ranges::find_if(pulsars, [&](const CataloguePulsar& pulsar) {
     return std::ranges::any_of(pulsar.names, is_wanted);
   });
@@ -252,17 +224,13 @@ const CataloguePulsar* Catalogue::find(std::string_view name) const {
 
 Catalogue parse_catalogue(std::string_view text, const Path& origin) {
   Catalogue catalogue;
-  add_text(text, origin, catalogue);
+  visit_text(text, origin, std::bind_front(add_pulsar, std::ref(catalogue)));
   return catalogue;
 }
 
 Catalogue read_catalogue(const Path& path) {
   Catalogue catalogue;
-  std::error_code unreadable;  // Then read_text() gives the cause.
-  for (const Path& file :
-       fs::is_directory(path, unreadable) ? par_files_in(path) : std::vector{path}) {
-    add_text(read_text(file, kMaxListBytes), file, catalogue);
-  }
+  for_each_pulsar(path, std::bind_front(add_pulsar, std::ref(catalogue)));
   if (catalogue.pulsars.empty()) {
     throw InputError(path, "lists no pulsar with a period or a spin frequency");
   }

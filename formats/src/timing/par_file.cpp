@@ -13,8 +13,10 @@ namespace {
 /// The key in lower case, with its other spellings mapped to the usual one.
 std::string key_of(std::string_view word) {
   static const std::map<std::string, std::string> aliases = {
-      {"psrj", "psr"},  {"psrb", "psr"}, {"ra", "raj"}, {"dec", "decj"}, {"lambda", "elong"},
-      {"beta", "elat"}, {"f", "f0"},     {"p", "p0"},   {"e", "ecc"}};
+      {"psrj", "psr"},     {"psrb", "psr"},   {"ra", "raj"},      {"dec", "decj"},
+      {"lambda", "elong"}, {"beta", "elat"},  {"f", "f0"},        {"p", "p0"},
+      {"e", "ecc"},        {"xdot", "a1dot"}, {"eccdot", "edot"}, {"pmlambda", "pmelong"},
+      {"pmbeta", "pmelat"}};
   const std::string key = lower_case(word);
   return aliases.contains(key) ? aliases.at(key) : key;
 }
@@ -62,7 +64,8 @@ std::vector<PulsarParameters> parse_par(std::string_view text, const Path& origi
     if (key == "psr") {
       pulsars.back().names.emplace_back(words[1]);
     } else {
-      pulsars.back().values[key] = {std::string(words[1]), cursor.line_number()};
+      pulsars.back().values[key] = {std::string(words[1]), cursor.line_number(), 1.0,
+                                    std::string(words.size() > 2 ? words[2] : "")};
     }
   }
   std::erase_if(pulsars, [](const PulsarParameters& pulsar) {

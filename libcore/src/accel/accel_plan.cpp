@@ -60,7 +60,7 @@ Range searched_bins(const AccelSettings& settings, const SpectrumShape& spectrum
 void plan_normalisation(AccelPlan& plan, Range searched) {
   const int half_width = template_half_width(plan.max_z_index(), plan.max_w_index());
   const Range present = intersect(plan.spectrum.bins, {1, plan.spectrum.bins.end});
-  const Index used_end = plan.settings.resample ? present.end : searched.end + half_width;
+  const Index used_end = plan.settings.resamples() ? present.end : searched.end + half_width;
   plan.used_bins = intersect(present, {std::min(kLowestQuietBin, searched.begin), used_end});
 
   const Index window_bins = median_window_bins(half_width);
@@ -102,10 +102,25 @@ double count_drifts(const ResamplePlan& plan, Range searched) {
   return (knee - low + 0.5 * per_bin * (high * high - knee * knee)) / (high - low);
 }
 
+/// The same for a bank of orbits, of which ever more can be told apart as the frequency rises.
+double count_drifts(const OrbitBank& bank, Range searched, double duration_s) {
+  constexpr int kPlaces = 16;
+  const double independent_turns = kIndependentZ * std::sqrt(kVarianceOfZ);
+  double mean = 0.0;
+  for (int place = 0; place < kPlaces; ++place) {
+    const double r = std::lerp(static_cast<double>(searched.begin),
+                               static_cast<double>(searched.end), (place + 0.5) / kPlaces);
+    mean += bank.distinct(independent_turns * duration_s / r) / kPlaces;
+  }
+  return mean;
+}
+
 void plan_thresholds(AccelPlan& plan, Range searched) {
   const AccelSettings& settings = plan.settings;
-  const double drifts =
-      settings.resample ? count_drifts(ResamplePlan{plan}, searched) : count_drifts(settings);
+  const double drifts = settings.orbits
+                            ? count_drifts(*settings.orbits, searched, plan.spectrum.duration_s)
+                        : settings.resample ? count_drifts(ResamplePlan{plan}, searched)
+                                            : count_drifts(settings);
   for (int harmonics = 1; harmonics <= settings.harmonics; harmonics *= 2) {
     const double points = static_cast<double>(searched.size() - 1) * drifts / harmonics;
     plan.trials.push_back(std::max(1.0, std::floor(points)));
@@ -116,6 +131,16 @@ void plan_thresholds(AccelPlan& plan, Range searched) {
 
 }  // namespace
 
+AccelSettings AccelSettings::for_orbits(std::shared_ptr<const OrbitBank> bank) const {
+  AccelSettings settings = *this;
+  settings.orbits = std::move(bank);
+  settings.resample.reset();
+  settings.zmax = settings.wmax = 0;
+  settings.coherent = true;
+  settings.normalisation = Normalisation::median;
+  return settings;
+}
+
 void AccelSettings::validate() const {
   if (zmax < 0 || zmax > kMaxZ) {
     throw UsageError(fmt::format("zmax must be 0 to {}", kMaxZ));
@@ -125,6 +150,9 @@ void AccelSettings::validate() const {
   }
   if (resample && wmax > 0) {
     throw UsageError("resampling has no jerk search, so wmax must be 0");
+  }
+  if (orbits && (resample || wmax > 0 || !coherent)) {
+    throw UsageError("a search of orbits is coherent, and has no wmax or range of accelerations");
   }
   if (resample && !(resample->low_m_s2 <= resample->high_m_s2)) {
     throw UsageError(fmt::format("the range of accelerations, {} to {} m/s^2, is empty",
@@ -171,6 +199,8 @@ AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& 
   plan.half_bins = {2 * searched.begin, 2 * searched.end - 1};
   if (settings.resample) {
     plan.resample_trials = plan_resample_trials({plan}, *settings.resample);
+  } else if (settings.orbits) {
+    plan.resample_trials = {0, settings.orbits->size()};
   }
   plan_normalisation(plan, searched);
   plan_thresholds(plan, searched);

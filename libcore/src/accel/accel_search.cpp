@@ -10,6 +10,7 @@
 #include "stretto/accel/noise_model.hpp"
 #include "stretto/accel/search.hpp"
 #include "stretto/accel/search_schedule.hpp"
+#include "stretto/base/digest.hpp"
 
 namespace stretto {
 namespace {
@@ -29,16 +30,20 @@ struct Collector : CandidateSink {
   std::vector<TrialResult> results;
 };
 
-/// What the two methods share: both sum the powers of harmonics in a whitened, zapped spectrum.
+/// What the methods share: all sum the powers of harmonics in a whitened, zapped spectrum.
 class HarmonicSumSearch : public PeriodicSearch {
  public:
-  HarmonicSumSearch(const AccelSettings& settings, ZapSettings zapping, int threads)
+  HarmonicSumSearch(const AccelSettings& settings, ZapSettings zapping, int threads,
+                    const Segmentation& segmentation)
       : settings_(settings),
         zapping_(std::move(zapping)),
+        segmentation_(segmentation),
         bank_(make_template_bank(settings, threads)) {}
 
-  const char* step_name() const final { return "search"; }
-  std::string file_suffix() const final { return accel_file_suffix(settings_); }
+  const char* step_name() const override { return "search"; }
+  std::string file_suffix() const final {
+    return segmentation_.file_infix() + accel_file_suffix(settings_);
+  }
 
   Footprint footprint(const Resources& resources, const DedispersionPlan& range) const final {
     return search_worker_bytes(resources.backend, plan(range), true, resources.threads);
@@ -46,9 +51,20 @@ class HarmonicSumSearch : public PeriodicSearch {
 
   std::vector<TrialResult> run(const Resources& resources,
                                const DedispersedBlock& block) const final {
-    Collector collector(block.items());
-    search(resources, settings_, block, collector, zapping_, bank_);
-    return std::move(collector.results);
+    const SegmentedBlock segments(block, segmentation_);
+    Collector collector(segments.items());
+    search(resources, settings_, segments, collector, zapping_, bank_);
+    return segments.join(std::move(collector.results));
+  }
+
+  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const final {
+    const AccelPlan own = plan(range);
+    // A trial that has a peak to score is resampled again.
+    const auto trials = static_cast<double>(own.resample_trials.size());
+    const double resamplings =
+        trials + (settings_.coherent ? std::min(trials, screened_peaks(own)) : 0.0);
+    return static_cast<double>(2 * own.spectrum.bins.end * segmentation_.segments()) *
+           (sample_search_time_s(settings_, speed) + resamplings / speed.resampled_s);
   }
 
   FalseAlarms false_alarms(const DedispersionPlan& range, double sweep_s_per_dm,
@@ -58,25 +74,21 @@ class HarmonicSumSearch : public PeriodicSearch {
         dm_trials(range.trials(), dm_step, sweep_s_per_dm, range.sample_time_s());
     const AccelPlan own = plan(range);
     if (!settings_.coherent) {
-      return count_false_alarms(search_extent(own, true), dms, &cuts);
+      return segmentation_.in_all(count_false_alarms(search_extent(own, true), dms, &cuts));
     }
     const double duration_s = own.spectrum.duration_s;
-    return count_coherent_trials(own, dms, duration_s / cuts.max_coherent_period_s,
-                                 duration_s / cuts.min_period_s)
-        .false_alarms(count_coherent_trials(own));
+    return segmentation_.in_all(count_coherent_trials(own, dms,
+                                                      duration_s / cuts.max_coherent_period_s,
+                                                      duration_s / cuts.min_period_s)
+                                    .false_alarms(count_coherent_trials(own)));
   }
 
  protected:
   const AccelSettings& settings() const { return settings_; }
 
   AccelPlan plan(const DedispersionPlan& range) const {
-    const SeriesShape shape = series_shape(range);
+    const SeriesShape shape = segmentation_.shape(range);
     return plan_accel_search(settings_, {{0, shape.values / 2}, shape.duration_s}, bank_);
-  }
-
-  double spectrum_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const {
-    return static_cast<double>(2 * plan(range).spectrum.bins.end) *
-           sample_search_time_s(settings_, speed);
   }
 
   Detail describe_as(const std::string& motion) const {
@@ -88,7 +100,8 @@ class HarmonicSumSearch : public PeriodicSearch {
                         settings_.sigma,
                         zapping_.birdies.empty()
                             ? ""
-                            : fmt::format("; birdies zapped: {}", zapping_.birdies.size()))};
+                            : fmt::format("; birdies zapped: {}", zapping_.birdies.size())) +
+                segmentation_.describe()};
   }
 
   Method with_shared_settings(Method method) const;
@@ -96,13 +109,15 @@ class HarmonicSumSearch : public PeriodicSearch {
  private:
   AccelSettings settings_;
   ZapSettings zapping_;
+  Segmentation segmentation_;
   std::shared_ptr<const TemplateBank> bank_;
 };
 
 Method HarmonicSumSearch::with_shared_settings(Method method) const {
   // A new setting fails to compile here until it is listed. The subclasses record the motion.
   const auto& [zmax, harmonics, sigma, low_hz, high_hz, low_bin, high_bin, normalisation,
-               remove_harmonics, polish_together, wmax, resample, coherent, peaks] = settings_;
+               remove_harmonics, polish_together, wmax, resample, coherent, peaks, orbits] =
+      settings_;
   method.settings.insert({{"numharm", 1.0 * harmonics},
                           {"sigma", sigma},
                           {"flo", low_hz},
@@ -122,7 +137,7 @@ Method HarmonicSumSearch::with_shared_settings(Method method) const {
     method.settings["rhi"] = *high_bin;
   }
   record_zapping(zapping_, method);
-  return method;
+  return segmentation_.applied_to(std::move(method));
 }
 
 /// Correlates the spectrum with a template for each drift z and, with jerk, each w.
@@ -137,9 +152,6 @@ class FourierSearch final : public HarmonicSumSearch {
   Detail describe() const override {
     return describe_as(
         fmt::format("zmax {}{}", zmax(), wmax() > 0 ? fmt::format(", wmax {}", wmax()) : ""));
-  }
-  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
-    return spectrum_time_s(range, speed);
   }
 
  private:
@@ -160,23 +172,60 @@ class ResampleSearch final : public HarmonicSumSearch {
     const auto [low, high] = *settings().resample;
     return describe_as(fmt::format("resampled at {:g} to {:g} m/s^2", low, high));
   }
-  double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
-    return static_cast<double>(plan(range).resample_trials.size()) * spectrum_time_s(range, speed);
+};
+
+/// Resamples the series for each orbit of a bank.
+class OrbitSearch final : public HarmonicSumSearch {
+ public:
+  using HarmonicSumSearch::HarmonicSumSearch;
+
+  const char* step_name() const override { return "search for orbits"; }
+
+  Method method() const override {
+    const OrbitBank& bank = *settings().orbits;
+    Digest digest;
+    for (const OrbitTemplate& one : bank.templates()) {
+      digest.add(fmt::format("{} {} {} {} {}\n", one.rate_rad_s, one.radius_s, one.phase_rad,
+                             one.periastron_rad, one.eccentricity));
+    }
+    return with_shared_settings(
+        {"orbits",
+         1,
+         {{"templates", static_cast<double>(bank.size())}, {"bank_digest", digest.text()}}});
+  }
+
+  Detail describe() const override {
+    const OrbitBank& bank = *settings().orbits;
+    std::string text = fmt::format("{} orbit templates", bank.size());
+    if (const std::optional<OrbitRange>& range = bank.range()) {
+      text += fmt::format(
+          " of {:g} to {:.0f} s, for companions to {:g} solar masses and spins from {:g} ms",
+          range->shortest_s, range->longest_for(bank.duration_s()), range->companion_msun,
+          1e3 * range->spin_s);
+    }
+    return describe_as(text);
   }
 };
 
 }  // namespace
 
 std::shared_ptr<const PeriodicSearch> make_accel_search(const AccelSettings& settings,
-                                                        ZapSettings zapping, int threads) {
+                                                        ZapSettings zapping, int threads,
+                                                        const Segmentation& segmentation) {
   settings.validate();
-  if (settings.resample) {
-    return std::make_shared<ResampleSearch>(settings, std::move(zapping), threads);
+  if (settings.orbits) {
+    return std::make_shared<OrbitSearch>(settings, std::move(zapping), threads, segmentation);
   }
-  return std::make_shared<FourierSearch>(settings, std::move(zapping), threads);
+  if (settings.resample) {
+    return std::make_shared<ResampleSearch>(settings, std::move(zapping), threads, segmentation);
+  }
+  return std::make_shared<FourierSearch>(settings, std::move(zapping), threads, segmentation);
 }
 
 std::string accel_file_suffix(const AccelSettings& settings) {
+  if (settings.orbits) {
+    return kOrbitSuffix;
+  }
   std::string suffix = fmt::format("_ACCEL_{}", 2 * settings.max_z_index());
   if (settings.wmax > 0) {
     suffix += fmt::format("_JERK_{}", kWStep * settings.max_w_index());

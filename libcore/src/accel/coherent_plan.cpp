@@ -38,26 +38,37 @@ struct Chance {
   double probability;  ///< That the peak's sum of powers passes the threshold.
 };
 
+/// The independent motions that one level of a screen tries. Some peaks hide behind others in their
+/// window, and noise fitted the shares that are seen.
+double motions_tried(const AccelPlan& screen, int harmonics, const NoisePeak& peak) {
+  const AccelSettings& settings = screen.settings;
+  if (settings.orbits) {
+    // Scoring also moves z and w a little way from each template.
+    constexpr double kSeenPerOrbit = 2.0;
+    const double trials_per_s = peak.trials_in(peak.r / screen.spectrum.duration_s, 1.0);
+    return kSeenPerOrbit * settings.orbits->distinct(1.0 / trials_per_s);
+  }
+  const double z_range = settings.resample ? static_cast<double>(screen.resample_trials.size()) *
+                                                 ResamplePlan{screen}.drift_per_trial() * peak.r
+                                           : 4.0 * settings.max_z_index() / harmonics;
+  const double w_range = 2.0 * settings.wmax / harmonics;
+  const double seen_in_z = settings.resample ? 1.2 : 0.85;
+  constexpr double kSeenInW = 0.4;
+  return (1.0 + seen_in_z * peak.trials_in(z_range, kVarianceOfZ)) *
+         (1.0 + kSeenInW * peak.trials_in(w_range, kVarianceOfW));
+}
+
 Chance chance_at(const AccelPlan& screen, int level, const NoisePeak& peak) {
   const int harmonics = 1 << level;
   if (!screen.half_bins.contains(static_cast<Index>(2.0 * harmonics * peak.r))) {
     return {1.0, 0.0};
   }
-  const AccelSettings& settings = screen.settings;
-  const double z_range = settings.resample ? static_cast<double>(screen.resample_trials.size()) *
-                                                 ResamplePlan{screen}.drift_per_trial() * peak.r
-                                           : 4.0 * settings.max_z_index() / harmonics;
-  const double w_range = 2.0 * settings.wmax / harmonics;
-  // The root of a sum of powers is nearly Gaussian.
+  // The root of a sum of powers is nearly Gaussian. The grid loses some of it.
   constexpr double kScatter = 0.6;
+  constexpr double kLossOnGrid = 0.2;
   const double share = peak.shares[std::min<std::size_t>(harmonics, peak.shares.size()) - 1];
   const double root = std::sqrt(peak.depth() * share + harmonics - 0.75);
-  // Some peaks hide behind others in their window, and the grid loses power. Noise fitted these.
-  const double seen_in_z = settings.resample ? 1.2 : 0.85;
-  constexpr double kSeenInW = 0.4;
-  constexpr double kLossOnGrid = 0.2;
-  return {(1.0 + seen_in_z * peak.trials_in(z_range, kVarianceOfZ)) *
-              (1.0 + kSeenInW * peak.trials_in(w_range, kVarianceOfW)),
+  return {motions_tried(screen, harmonics, peak),
           normal_below((root - kLossOnGrid - std::sqrt(screen.thresholds[level])) / kScatter)};
 }
 
@@ -93,6 +104,7 @@ void plan_screens(AccelPlan& plan) {
     AccelSettings settings = plan.settings;
     settings.zmax = settings.wmax = 0;
     settings.resample.reset();
+    settings.orbits.reset();
     settings.harmonics = kMaxHarmonics;
     settings.coherent = false;
     AccelPlan narrow =

@@ -45,11 +45,12 @@ CoherentSearch::CoherentSearch(Worker& worker, const AccelPlan& plan, const Puls
                                const SearchSchedule& schedule, int threads, Monitor& monitor)
     : plan_(plan),
       monitor_(monitor),
-      rescorer_(worker, {trials, plan.settings.sigma,
-                         plan.max_z_index() > 0 || plan.settings.wmax > 0 || plan.settings.resample,
-                         plan.settings.wmax > 0, threads}) {
+      rescorer_(worker,
+                {trials, plan.settings.sigma,
+                 plan.max_z_index() > 0 || plan.settings.wmax > 0 || plan.settings.resamples(),
+                 plan.settings.wmax > 0 || plan.settings.orbits, threads}) {
   monitor.time("prepare", [&] {
-    if (plan.settings.resample) {
+    if (plan.settings.resamples()) {
       std::unique_ptr<ResampleFinder> finder = worker.make<ResampleFinder>({plan});
       resample_finder_ = finder.get();
       finder_ = std::move(finder);
@@ -76,7 +77,8 @@ std::vector<Nomination> CoherentSearch::screen(PeakFinder& finder, const AccelPl
       nominations.push_back({{peak.r, peak.z, peak.w},
                              peak.harmonics * (peak.harmonics > 8 ? 2 : 4),
                              peak.harmonics,
-                             peak.power});
+                             peak.power,
+                             peak.trial});
     }
     return nominations;
   });
@@ -85,19 +87,14 @@ std::vector<Nomination> CoherentSearch::screen(PeakFinder& finder, const AccelPl
 /// Each peak is scored in the spectrum of its own trial, where it hardly drifts.
 std::vector<FourierCandidate> CoherentSearch::score_resampled(
     std::span<const Nomination> nominations) {
-  const double step = ResamplePlan{plan_}.drift_per_trial();
-  std::map<Index, std::vector<Nomination>> by_trial;
+  std::map<int, std::vector<Nomination>> by_trial;
   for (const Nomination& one : nominations) {
-    by_trial[std::llround(one.point.z / one.point.r / step)].emplace_back(one).point.z = 0.0;
+    by_trial[one.trial].emplace_back(one).point = {one.point.r, 0.0, 0.0};
   }
   std::vector<FourierCandidate> candidates;
   for (const auto& [trial, own] : by_trial) {
-    const double drift = static_cast<double>(trial) * step;
     for (FourierCandidate& one : rescorer_.run(resample_finder_->spectrum_of(trial), own)) {
-      one.z += drift * one.r;
-      for (HarmonicFit& fit : one.fits) {
-        fit.z += drift * fit.r;
-      }
+      ResamplePlan{plan_}.add_motion(trial, one);
       candidates.push_back(std::move(one));
     }
   }

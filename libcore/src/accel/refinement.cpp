@@ -126,10 +126,9 @@ void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
   if (settings.photons) {
     settings.photons = 1.0;
   }
-  std::map<Index, std::vector<FourierCandidate*>> by_trial;
+  std::map<int, std::vector<FourierCandidate*>> by_trial;
   for (FourierCandidate& candidate : candidates) {
-    by_trial[std::llround(candidate.z / candidate.r / plan.drift_per_trial())].push_back(
-        &candidate);
+    by_trial[candidate.trial].push_back(&candidate);
   }
   for (const auto& [trial, own] : by_trial) {
     std::vector<FourierCandidate> steady;
@@ -138,11 +137,8 @@ void refine_resampled(FourierInterpolator& interpolator, ResampleFinder& finder,
     }
     refine(interpolator, finder.spectrum_of(trial), settings, steady);
     for (std::size_t i = 0; i < own.size(); ++i) {
-      own[i]->coherent_power = steady[i].coherent_power;
-      own[i]->fits = std::move(steady[i].fits);
-      for (HarmonicFit& fit : own[i]->fits) {
-        fit.z += static_cast<double>(trial) * plan.drift_per_trial() * fit.r;
-      }
+      plan.add_motion(trial, steady[i]);
+      *own[i] = std::move(steady[i]);
     }
   }
 }

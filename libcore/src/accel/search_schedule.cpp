@@ -11,7 +11,7 @@ namespace stretto {
 namespace {
 
 Footprint finder_bytes(const Backend& backend, const AccelPlan& plan, int threads) {
-  return plan.settings.resample
+  return plan.settings.resamples()
              ? Footprint{backend.footprint<ResampleFinder>({plan}, threads).least}
              : backend.footprint<PeakFinder>({plan}, threads);
 }

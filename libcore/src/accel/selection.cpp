@@ -154,10 +154,12 @@ std::vector<FourierCandidate> merge_peaks(const AccelPlan& plan, std::span<const
   while (const Peak* peak = merger.keep_next()) {
     FourierCandidate& candidate = kept.emplace_back();
     candidate.r = fundamental_r(*peak);
-    candidate.z = plan.settings.resample
-                      ? peak->z_index * ResamplePlan{plan}.drift_per_trial() * candidate.r
-                      : 2.0 * peak->z_index / peak->harmonics;
-    candidate.w = static_cast<double>(kWStep * peak->w_index) / peak->harmonics;
+    if (plan.settings.resamples()) {
+      ResamplePlan{plan}.add_motion(peak->z_index, candidate);
+    } else {
+      candidate.z = 2.0 * peak->z_index / peak->harmonics;
+      candidate.w = static_cast<double>(kWStep * peak->w_index) / peak->harmonics;
+    }
     candidate.harmonics = peak->harmonics;
     candidate.power = peak->power;
     candidate.sigma = sigma_of_power(peak->power, peak->harmonics, trials_of(plan, *peak));

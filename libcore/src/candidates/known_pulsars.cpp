@@ -22,19 +22,18 @@ bool is_near(const CataloguePulsar& pulsar, const std::optional<SkyPosition>& be
 }
 
 /// A DM error also passes if it smears the top harmonic by up to half a turn, which loses little.
-bool has_same_dm(const CataloguePulsar& pulsar, const Candidate& candidate) {
+bool has_same_dm(const CataloguePulsar& pulsar, const PeriodicSignal& signal) {
   if (!pulsar.dm) {
     return true;
   }
-  const double error = std::abs(candidate.best_dm() - *pulsar.dm);
-  const double highest_hz = candidate.fourier().harmonics * candidate.phase.mean.freq_hz;
+  const double error = std::abs(signal.dm - *pulsar.dm);
   return error <= std::max(kMinDmTolerance, kDmToleranceFraction * *pulsar.dm) ||
-         error * candidate.sweep_s_per_dm * highest_hz <= 0.5;
+         error * signal.turns_per_dm <= 0.5;
 }
 
 /// A young pulsar slows by more than the tolerance within a year or two of its catalogue's epoch.
-double frequency_seen_hz(const CataloguePulsar& pulsar, const Stretch& stretch) {
-  const double then_hz = stretch.epoch ? pulsar.freq_hz_at(stretch.epoch->days()) : 0.0;
+double frequency_seen_hz(const CataloguePulsar& pulsar, std::optional<double> mjd) {
+  const double then_hz = mjd ? pulsar.freq_hz_at(*mjd) : 0.0;
   return then_hz > 0.0 && std::isfinite(then_hz) ? then_hz : pulsar.spin.freq_hz;
 }
 
@@ -45,31 +44,57 @@ int highest_numerator(int denominator) {
   return denominator <= kHighestFractionTerm ? kHighestFractionTerm : 1;
 }
 
+/// A simpler ratio sorts first, and then a nearer period.
+std::pair<int, double> rank_of(const KnownMatch& match, const CataloguePulsar& pulsar,
+                               const PeriodicSignal& signal) {
+  const double ratio = signal.freq_hz / frequency_seen_hz(pulsar, signal.mjd);
+  return {match.numerator + match.denominator,
+          std::abs(ratio * match.denominator / match.numerator - 1.0)};
+}
+
 }  // namespace
 
 std::optional<KnownMatch> identify(const KnownPulsars& known, const Candidate& candidate,
                                    const std::optional<SkyPosition>& beam) {
   // The frequency on the search's grid is wrong by less than one step.
-  const double grid_error = candidate.fourier().r_error() / candidate.fourier().r;
+  const FourierCandidate& found = candidate.fourier();
+  const std::optional<Mjd>& epoch = candidate.stretch.epoch;
+  const PeriodicSignal signal{
+      candidate.best_phase().mean.freq_hz, found.r_error() / found.r, candidate.best_dm(),
+      candidate.sweep_s_per_dm * found.harmonics * candidate.phase.mean.freq_hz,
+      epoch ? std::optional(epoch->days()) : std::nullopt};
   std::optional<KnownMatch> best;
   std::pair<int, double> best_rank;
   for (const CataloguePulsar& pulsar : known.pulsars) {
-    if (!is_near(pulsar, beam, known.radius_deg) || !has_same_dm(pulsar, candidate)) {
-      continue;
+    const std::optional<KnownMatch> match =
+        is_near(pulsar, beam, known.radius_deg)
+            ? match_pulsar(pulsar, signal, known.period_tolerance)
+            : std::nullopt;
+    if (match && (!best || rank_of(*match, pulsar, signal) < best_rank)) {
+      best = match;
+      best_rank = rank_of(*match, pulsar, signal);
     }
-    const double doppler = pulsar.orbital_speed > 0.0 ? pulsar.orbital_speed + kEarthSpeed : 0.0;
-    const double tolerance = std::max(known.period_tolerance, doppler) + grid_error;
-    const double ratio =
-        candidate.best_phase().mean.freq_hz / frequency_seen_hz(pulsar, candidate.stretch);
-    for (int denominator = 1; denominator <= kLowestSubharmonic; ++denominator) {
-      const auto numerator = static_cast<int>(
-          std::clamp<double>(std::round(ratio * denominator), 1, highest_numerator(denominator)));
-      const double error = std::abs(ratio * denominator / numerator - 1.0);
-      const std::pair rank{numerator + denominator, error};
-      if (error <= tolerance && std::gcd(numerator, denominator) == 1 &&
-          (!best || rank < best_rank)) {
-        best = {pulsar.names.front(), numerator, denominator};
-        best_rank = rank;
+  }
+  return best;
+}
+
+std::optional<KnownMatch> match_pulsar(const CataloguePulsar& pulsar, const PeriodicSignal& signal,
+                                       double period_tolerance) {
+  if (!has_same_dm(pulsar, signal)) {
+    return std::nullopt;
+  }
+  const double doppler = pulsar.orbital_speed > 0.0 ? pulsar.orbital_speed + kEarthSpeed : 0.0;
+  const double tolerance = std::max(period_tolerance, doppler) + signal.relative_error;
+  const double ratio = signal.freq_hz / frequency_seen_hz(pulsar, signal.mjd);
+  std::optional<KnownMatch> best;
+  for (int denominator = 1; denominator <= kLowestSubharmonic; ++denominator) {
+    const auto numerator = static_cast<int>(
+        std::clamp<double>(std::round(ratio * denominator), 1, highest_numerator(denominator)));
+    if (std::abs(ratio * denominator / numerator - 1.0) <= tolerance &&
+        std::gcd(numerator, denominator) == 1) {
+      const KnownMatch match{pulsar.names.front(), numerator, denominator};
+      if (!best || rank_of(match, pulsar, signal) < rank_of(*best, pulsar, signal)) {
+        best = match;
       }
     }
   }

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <span>
 #include <tuple>
 
+#include "candidates/doppler_track.hpp"
 #include "candidates/grouping.hpp"
 #include "stretto/base/error.hpp"
 #include "stretto/candidates/candidate_list.hpp"
@@ -160,7 +162,8 @@ class Sifter {
         is_better_(settings_.is_strict ? has_higher_sigma : is_stronger) {}
 
   void run() {
-    merge_duplicates(judge_each());
+    passed_ = judge_each();
+    merge_duplicates(passed_);
     if (settings_.remove_harmonics && settings_.is_strict) {
       remove_simple_ratios();
     } else if (settings_.remove_harmonics) {
@@ -176,7 +179,7 @@ class Sifter {
 
  private:
   std::vector<Candidate*> judge_each();
-  void merge_duplicates(std::vector<Candidate*> passed);
+  void merge_duplicates(std::span<Candidate*> passed);
   void close_groups(Candidate& best, std::span<Candidate*> hits);
   void close_group(Candidate& best, std::span<Candidate*> hits);
   void apply_dm_tests(Candidate& best, Hits hits) const;
@@ -193,6 +196,8 @@ class Sifter {
   bool (*is_better_)(const Candidate*, const Candidate*);
   /// The best hit of each signal that may be a source or explain one, by rising frequency.
   std::vector<Candidate*> leaders_;
+  std::vector<Candidate*> passed_;
+  std::map<const Candidate*, Hits> hits_of_;  // For each leader, its part of passed_.
 };
 
 /// Resets any earlier sifting. Returns the candidates that pass the tests of a single candidate.
@@ -202,6 +207,7 @@ std::vector<Candidate*> Sifter::judge_each() {
     candidate.dm_unresolved = candidate.near_dm_zero = false;
     candidate.stronger.reset();
     candidate.hits.clear();
+    candidate.sightings.clear();
     candidate.scores.hits = 0;
     candidate.scores.best_search_sigma = 0.0;
     candidate.verdict = judge_alone(candidate, settings_);
@@ -223,7 +229,7 @@ bool Sifter::is_same_frequency(const Candidate& lower, const Candidate& higher) 
 
 /// Going up in frequency, a group takes in all that are close to its strongest member so far. So
 /// each group is one stretch of the sorted list, and one pass finds them all.
-void Sifter::merge_duplicates(std::vector<Candidate*> passed) {
+void Sifter::merge_duplicates(std::span<Candidate*> passed) {
   std::ranges::sort(passed, {}, [](const Candidate* one) {
     return std::tuple(frequency_hz(*one), one->dm, one);
   });
@@ -279,6 +285,7 @@ void Sifter::close_group(Candidate& best, std::span<Candidate*> hits) {
   apply_dm_tests(best, hits);
   if (best.verdict == Verdict::kept || best.verdict == Verdict::low_dm || best.evidence) {
     leaders_.push_back(&best);
+    hits_of_[&best] = hits;
   }
 }
 
@@ -369,7 +376,16 @@ void Sifter::group_into_sources() {
     const auto snr = [](const Candidate* one) { return one->evidence ? one->evidence->snr : -1.0; };
     return snr(a) != snr(b) ? snr(a) > snr(b) : is_stronger(a, b);
   });
+  const bool has_segments =
+      std::ranges::any_of(passed_, [](const Candidate* one) { return one->stretch.start_s > 0.0; });
   for (const std::vector<Candidate*>& group : group_by_source(leaders_)) {
+    if (has_segments) {
+      std::vector<const Candidate*> members;
+      for (const Candidate* leader : group) {
+        members.insert(members.end(), hits_of_.at(leader).begin(), hits_of_.at(leader).end());
+      }
+      group.front()->sightings = sightings_of(*group.front(), members);
+    }
     for (Candidate* member : std::span(group).subspan(1)) {
       member->verdict = Verdict::harmonic;
       member->stronger = group.front()->id;

@@ -172,6 +172,7 @@ struct SourceLines::View {
 
 SourceLines::SourceLines(const Candidate& source)
     : source_(&source),
+      track_(source),
       low_dm_(source.best_dm()),
       high_dm_(source.best_dm()),
       is_settled_(source.evidence && source.evidence->may_be_pulsar()) {
@@ -331,13 +332,19 @@ std::vector<double> SourceLines::reach(const Candidate& other,
   const int divisor = best_divisor(view, lines);
   std::vector<double> powers(lines.size());
   std::ranges::transform(lines, powers.begin(), [&](const SpectralLine& line) {
-    return std::max(reach(view, line), divisor > 0 ? reach_of_fraction(view, line, divisor) : 0.0);
+    const double shifted = view.farthest_bins > 0.0 && track_.passes_through(other, line.freq_hz)
+                               ? harmonic_power(std::round(line.freq_hz / fundamental_.freq_hz)) *
+                                     view.dm_response(line.freq_hz)
+                               : 0.0;
+    return std::max(
+        {reach(view, line), shifted, divisor > 0 ? reach_of_fraction(view, line, divisor) : 0.0});
   });
   return powers;
 }
 
 void SourceLines::learn_from(const Candidate& member, const std::vector<SpectralLine>& lines) {
   constexpr double kConvincingSigma = 10.0;
+  track_.add(member);
   if (member.scores.search_sigma > kConvincingSigma) {
     divisor_ = std::max(divisor_, best_divisor(View(*this, member), lines));
   }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "stretto/search/candidate.hpp"
+#include "candidates/doppler_track.hpp"
 
 namespace stretto {
 
@@ -23,7 +23,7 @@ class SourceLines {
   explicit SourceLines(const Candidate& source);
 
   /// [line]: the most power that the source can give to each of another candidate's lines, through
-  /// its harmonics, their aliases, and their sidelobes in frequency, drift and DM.
+  /// its harmonics, their aliases, and their sidelobes in frequency, drift and DM, and its orbit.
   std::vector<double> reach(const Candidate& other, const std::vector<SpectralLine>& lines) const;
 
   /// Whether a far weaker candidate at its DM keeps some of its pulses in step. The pulses' varying
@@ -44,6 +44,7 @@ class SourceLines {
   int best_divisor(const View& view, const std::vector<SpectralLine>& lines) const;
 
   const Candidate* source_;
+  DopplerTrack track_;
   double low_dm_;  // Its DM lies between these two, as far as is known.
   double high_dm_;
   SpectralLine fundamental_;

@@ -27,11 +27,12 @@ struct Collector : FfaSink {
 class SlowSearch final : public PeriodicSearch {
  public:
   SlowSearch(const FfaSettings& settings, ZapSettings zapping, double sweep_s_per_dm,
-             double duration_s)
+             double duration_s, const Segmentation& stretch)
       : settings_(settings),
         zapping_(std::move(zapping)),
         sweep_s_per_dm_(sweep_s_per_dm),
-        duration_s_(duration_s) {}
+        duration_s_(duration_s * (stretch.end - stretch.start)),
+        stretch_(stretch) {}
 
   const char* step_name() const override { return "search for slow pulsars"; }
   std::string file_suffix() const override { return kFfaSuffix; }
@@ -46,7 +47,7 @@ class SlowSearch final : public PeriodicSearch {
                    {"drift_step", 1.0 * drift_step},
                    {"sigma", sigma}}};
     record_zapping(zapping_, method);
-    return method;
+    return stretch_.applied_to(std::move(method));
   }
 
   Detail describe() const override {
@@ -57,7 +58,8 @@ class SlowSearch final : public PeriodicSearch {
     return {"Slow pulsars",
             fmt::format("periods of {:g} to {:.3g} s, duty cycles down to {:.1g}% or one sample, "
                         "and no acceleration",
-                        settings_.min_period_s, longest_s, 75.0 / settings_.bins.value_or(256))};
+                        settings_.min_period_s, longest_s, 75.0 / settings_.bins.value_or(256)) +
+                stretch_.describe()};
   }
 
   double trial_time_s(const DedispersionPlan& range, const ProcessorSpeed& speed) const override {
@@ -83,10 +85,11 @@ class SlowSearch final : public PeriodicSearch {
                                const DedispersedBlock& block) const override {
     const std::vector<double> limits_s =
         periods_needed(settings_, block.plan().dms(), sweep_s_per_dm_);
-    Collector collector(block.items());
-    ffa_search(resources, settings_, block, collector, zapping_,
+    const SegmentedBlock segments(block, stretch_);
+    Collector collector(segments.items());
+    ffa_search(resources, settings_, segments, collector, zapping_,
                std::span(limits_s).subspan(block.first_trial(), block.items()));
-    return std::move(collector.results);
+    return segments.join(std::move(collector.results));
   }
 
   FalseAlarms false_alarms(const DedispersionPlan& range, double sweep_s_per_dm,
@@ -100,22 +103,26 @@ class SlowSearch final : public PeriodicSearch {
 
  private:
   FfaPlan plan_of(const DedispersionPlan& range) const {
-    return plan_ffa(settings_, series_shape(range));
+    return plan_ffa(settings_, stretch_.shape(range));
   }
 
   FfaSettings settings_;
   ZapSettings zapping_;
   double sweep_s_per_dm_;
   double duration_s_;
+  Segmentation stretch_;
 };
 
 }  // namespace
 
 std::shared_ptr<const PeriodicSearch> make_slow_search(const FfaSettings& settings,
                                                        ZapSettings zapping, double sweep_s_per_dm,
-                                                       double duration_s) {
+                                                       double duration_s,
+                                                       const Segmentation& stretch) {
+  require(stretch.parts == 1, "slow pulsars are searched for in one stretch");
   settings.validate();
-  return std::make_shared<SlowSearch>(settings, std::move(zapping), sweep_s_per_dm, duration_s);
+  return std::make_shared<SlowSearch>(settings, std::move(zapping), sweep_s_per_dm, duration_s,
+                                      stretch);
 }
 
 }  // namespace stretto

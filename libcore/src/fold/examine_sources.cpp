@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "fold/fold_fit.hpp"
+#include "fold/orbit_fit.hpp"
 #include "fold/stray_lines.hpp"
 #include "fold/true_period.hpp"
 #include "stretto/base/parallel.hpp"
@@ -74,21 +75,26 @@ struct ShorterFold {
   SourceEvidence evidence;
 };
 
-void add_stray(const SourceEvidence& evidence, const Candidate& candidate,
+/// Adds a source whose lines are known throughout the stretch that is `folded`.
+void add_stray(const SourceEvidence& evidence, const Stretch& own, const Stretch& folded,
                std::vector<StraySource>& strays) {
-  if (evidence.nature != Nature::absent && evidence.nature != Nature::brief) {
-    strays.push_back(
-        {evidence.phase.at_start(candidate.stretch.duration_s()), evidence.harmonic_powers});
+  const double slack_s = 0.25 * folded.duration_s();  // Series of other DMs have other padding.
+  if (evidence.nature == Nature::absent || evidence.nature == Nature::brief ||
+      evidence.phase.orbit || own.start_s > folded.start_s + slack_s ||
+      own.end_s < folded.end_s - slack_s) {
+    return;
   }
+  strays.push_back({evidence.phase.at_start(own.duration_s()).at(folded.start_s - own.start_s),
+                    evidence.harmonic_powers});
 }
 
 /// The state of one source, from reading to reading.
 class Source {
  public:
-  Source(const Candidate& candidate, const RawShape& shape, bool is_eager)
+  Source(const Candidate& candidate, const FoldGeometry& geometry, bool is_eager)
       : candidate_(candidate),
-        sample_time_s_(shape.sample_time_s),
-        duration_s_(static_cast<double>(shape.spectra) * shape.sample_time_s),
+        sample_time_s_(geometry.sample_time_s),
+        duration_s_(geometry.duration_s()),
         target_(FoldTarget::of(candidate)),
         tries_longer_(is_eager) {
     const FourierCandidate& found = candidate.fourier();
@@ -132,6 +138,7 @@ class Source {
     if (!fit.evidence.may_be_pulsar() || fit.sigma < kHopefulSigma) {
       return false;
     }
+    const bool has_better_orbit = target_.orbit && !is_absent && take_orbit(fit);
     if (const int periods = has_lengthened_ || is_absent
                                 ? 1
                                 : periods_in(fit.subints, target_.spin.turns(duration_s_));
@@ -152,7 +159,7 @@ class Source {
         bins_for(kBinsPerDuty / evidence_.duty_cycle, target_.spin.freq_hz, sample_time_s_);
     const bool needs_bins = bins > *target_.bins;
     target_.bins = std::max(bins, *target_.bins);
-    return !std::exchange(tries_longer_, true) || needs_bins || is_smeared;
+    return !std::exchange(tries_longer_, true) || needs_bins || is_smeared || has_better_orbit;
   }
 
   const Candidate& candidate() const { return candidate_; }
@@ -171,13 +178,26 @@ class Source {
            fit.dm_error_of_folding > 0.5 * fit.evidence.dm_error;
   }
 
+  PhaseModel phase() const {
+    return PhaseModel::from_start(target_.spin, candidate_.stretch.duration_s(), target_.orbit);
+  }
+
+  /// Returns whether the new orbit is worth another fold.
+  bool take_orbit(const FoldFit& fit) {
+    const OrbitFit refined = refine_orbit(fit.subints, duration_s_, target_.spin, *target_.orbit);
+    target_.spin = refined.spin;
+    target_.orbit = refined.orbit;
+    evidence_.phase = phase();
+    return refined.is_much_better;
+  }
+
   void take(const FoldFit& fit) {
     target_.spin.freq_hz += (fit.offset.r - 0.5 * fit.offset.z) / duration_s_;
     target_.spin.fdot_hz_s += fit.offset.z / (duration_s_ * duration_s_);
     target_.dm = std::max(fit.alignment.estimate.dm, 0.0);
     evidence_ = fit.evidence;
     evidence_.freq_error_hz = fit.r_error / duration_s_;
-    evidence_.phase = PhaseModel::from_start(target_.spin, candidate_.stretch.duration_s());
+    evidence_.phase = phase();
     // Only a first fold is at the search's DM. A peak at another DM confirms nothing.
     const double sigma =
         std::exchange(is_first_, false) ? std::min(fit.sigma_as_folded, fit.sigma) : fit.sigma;
@@ -226,10 +246,19 @@ class Source {
   SourceEvidence evidence_;
 };
 
+/// What all the readings of one stretch share.
+struct Reading {
+  const Resources& resources;
+  const FoldData& data;
+  FoldSettings settings;
+  FoldGeometry geometry;
+  double lowest_dm;
+};
+
 /// Folds the sources once, and returns those that need another reading.
-std::vector<Index> read_once(const Resources& resources, const FoldData& data, double lowest_dm,
-                             std::span<const Index> waiting, std::span<Source> sources,
-                             std::vector<StraySource> strays, std::span<Examination> results) {
+std::vector<Index> read_once(const Reading& reading, std::span<const Index> waiting,
+                             std::span<Source> sources, std::vector<StraySource> strays,
+                             std::span<Examination> results) {
   std::vector<FoldTarget> targets;
   std::vector<std::pair<Index, int>> owners;  // [target]: its place in `waiting`, and its periods.
   for (Index i = 0; i < std::ssize(waiting); ++i) {
@@ -238,11 +267,9 @@ std::vector<Index> read_once(const Resources& resources, const FoldData& data, d
       owners.emplace_back(i, periods);
     }
   }
-  const RawShape& shape = data.source.raw.shape();
-  const FoldSettings settings{.max_subints = kSubints};
-  const FoldGeometry geometry =
-      choose_geometry(shape, settings, data.track ? data.track->velocity : 0.0);
-  std::vector<FoldOutcome> outcomes = fold_cubes(resources, data, targets, settings);
+  const Resources& resources = reading.resources;
+  std::vector<FoldOutcome> outcomes =
+      fold_cubes(resources, reading.data, targets, reading.settings);
   std::vector<std::map<int, FoldCube>> folds(waiting.size());
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const auto [owner, periods] = owners[i];
@@ -256,8 +283,9 @@ std::vector<Index> read_once(const Resources& resources, const FoldData& data, d
   const auto update = [&](Index i) {
     Source& source = sources[waiting[i]];
     if (folds[i].contains(1)) {
-      const bool goes_on = resources.monitor.time(
-          "optimise", [&] { return source.update(geometry, folds[i], strays, lowest_dm); });
+      const bool goes_on = resources.monitor.time("optimise", [&] {
+        return source.update(reading.geometry, folds[i], strays, reading.lowest_dm);
+      });
       unsettled[i] = goes_on ? waiting[i] : -1;
       results[waiting[i]] = source.evidence();
     }
@@ -268,35 +296,77 @@ std::vector<Index> read_once(const Resources& resources, const FoldData& data, d
     if (done < std::ssize(waiting) && waiting[done] == i) {
       update(done++);
     }
-    add_stray(sources[i].evidence(), sources[i].candidate(), strays);
+    const Stretch& stretch = sources[i].candidate().stretch;
+    add_stray(sources[i].evidence(), stretch, stretch, strays);
   }
   parallel_for(std::ssize(waiting) - done, resources.threads, [&](Index i) { update(done + i); });
   std::erase(unsettled, -1);
   return unsettled;
 }
 
+std::vector<Examination> examine_stretch(const Reading& reading,
+                                         std::span<const Candidate* const> candidates,
+                                         std::span<const Candidate* const> settled) {
+  std::vector<StraySource> strays;
+  for (const Candidate* source : settled) {
+    add_stray(*source->evidence, source->stretch, candidates.front()->stretch, strays);
+  }
+  std::vector<Source> sources;
+  sources.reserve(candidates.size());
+  for (const Candidate* candidate : candidates) {
+    sources.emplace_back(*candidate, reading.geometry, candidates.size() <= kMaxEagerSources);
+  }
+  std::vector<Examination> results(candidates.size(), std::exception_ptr());
+  std::vector<Index> waiting(candidates.size());
+  std::iota(waiting.begin(), waiting.end(), 0);
+  for (int count = 0; count < kMaxReadings && !waiting.empty(); ++count) {
+    reading.resources.monitor.expect_pipelines(1);
+    waiting = read_once(reading, waiting, sources, strays, results);
+  }
+  return results;
+}
+
 }  // namespace
+
+std::vector<FoldGroup> group_by_stretch(std::span<const Candidate* const> candidates,
+                                        const RawShape& shape) {
+  constexpr double kNearlyAll = 0.99;
+  const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+  std::vector<FoldGroup> groups;
+  for (Index i = 0; i < std::ssize(candidates); ++i) {
+    const Stretch& stretch = candidates[i]->stretch;
+    const double start = stretch.start_s / data_s;
+    const double end = start == 0.0 && stretch.end_s > kNearlyAll * data_s
+                           ? 1.0
+                           : std::min(1.0, stretch.end_s / data_s);
+    auto group = std::ranges::find_if(groups, [&](const FoldGroup& one) {
+      return one.settings.start == start && one.settings.end == end;
+    });
+    if (group == groups.end()) {
+      group = groups.insert(group, {{.start = start, .end = end}, {}});
+    }
+    group->members.push_back(i);
+  }
+  return groups;
+}
 
 std::vector<Examination> examine_sources(const Resources& resources, const FoldData& data,
                                          std::span<const Candidate* const> candidates,
                                          std::span<const Candidate* const> settled,
                                          double lowest_dm) {
-  std::vector<StraySource> strays;
-  for (const Candidate* source : settled) {
-    add_stray(*source->evidence, *source, strays);
-  }
-  std::vector<Source> sources;
-  sources.reserve(candidates.size());
-  for (const Candidate* candidate : candidates) {
-    sources.emplace_back(*candidate, data.source.raw.shape(),
-                         candidates.size() <= kMaxEagerSources);
-  }
+  const RawShape& shape = data.source.raw.shape();
   std::vector<Examination> results(candidates.size(), std::exception_ptr());
-  std::vector<Index> waiting(candidates.size());
-  std::iota(waiting.begin(), waiting.end(), 0);
-  for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
-    resources.monitor.expect_pipelines(1);
-    waiting = read_once(resources, data, lowest_dm, waiting, sources, strays, results);
+  for (auto& [settings, members] : group_by_stretch(candidates, shape)) {
+    settings.max_subints = kSubints;
+    const Reading reading{resources, data, settings,
+                          choose_geometry(shape, settings, data.track ? data.track->velocity : 0.0),
+                          lowest_dm};
+    std::vector<const Candidate*> own(members.size());
+    std::ranges::transform(members, own.begin(), [&](Index i) { return candidates[i]; });
+    std::vector<Examination> found = examine_stretch(reading, own, settled);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      results[members[i]] = std::move(found[i]);
+    }
   }
   return results;
 }
@@ -305,6 +375,7 @@ FoldTarget target_of_source(const Candidate& candidate, double sample_time_s) {
   const SourceEvidence& evidence = *candidate.evidence;
   FoldTarget target{evidence.phase.at_start(candidate.stretch.duration_s()), evidence.dm,
                     candidate.stretch, candidate.dm};
+  target.orbit = evidence.phase.orbit;
   const int needed =
       bins_for(kBinsPerDuty / evidence.duty_cycle, target.spin.freq_hz, 2.0 * sample_time_s);
   if (needed > FoldSettings::kDefaultBins) {

@@ -185,6 +185,14 @@ Harmonics SubintHarmonics::sum(const SpinOffset& offset, Index count) const {
   return sums;
 }
 
+Harmonics SubintHarmonics::sum_turned_by(std::span<const double> turns, Index count) const {
+  Harmonics sums(std::min(count, std::ssize(subints.front())));
+  for (std::size_t i = 0; i < subints.size(); ++i) {
+    add_turned(subints[i], turns[i], sums);
+  }
+  return sums;
+}
+
 std::vector<double> SubintHarmonics::noise() const {
   constexpr Index kMinSubints = 8;
   constexpr Index kPooledReach = 4;

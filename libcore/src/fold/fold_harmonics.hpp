@@ -32,6 +32,8 @@ struct SubintHarmonics {
   SubintHarmonics turned(const SpinOffset& offset) const;
   /// The sum of turned(), for up to `count` harmonics.
   Harmonics sum(const SpinOffset& offset = {}, Index count = kMaxFoldBins) const;
+  /// The same, if each subint had been folded with its own further `turns`.
+  Harmonics sum_turned_by(std::span<const double> turns, Index count) const;
   /// [k - 1]: the power of the noise in sum(), from the scatter between subints. It is
   /// exactly 1 where white noise explains that scatter.
   std::vector<double> noise() const;

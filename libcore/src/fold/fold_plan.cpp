@@ -16,12 +16,19 @@ constexpr double kMaxDelaySamples = 1 << 24;
 
 /// Time is taken as a quadratic in phase, which is exact at the middle of the step and at its ends.
 BinEdges edges_of(const FoldSpec& spec, double start_s, Index samples, double sample_time_s) {
-  const double turns = spec.phase_turns + spec.spin.turns(start_s);
+  const auto extra_turns = [&](double time_s) {
+    return spec.extra_turns ? spec.extra_turns(start_s + time_s) : 0.0;
+  };
+  const double first_extra = extra_turns(0.0);
+  const double turns = spec.phase_turns + spec.spin.turns(start_s) + first_extra;
   const double place = (turns - std::floor(turns)) * spec.bins;
   const Spin now = spec.spin.at(start_s);
   const auto length = static_cast<double>(samples);
-  const double middle = spec.bins * now.turns(0.5 * length * sample_time_s);
-  const double end = spec.bins * now.turns(length * sample_time_s);
+  const auto bins_after = [&](double time_s) {
+    return spec.bins * (now.turns(time_s) + (extra_turns(time_s) - first_extra));
+  };
+  const double middle = bins_after(0.5 * length * sample_time_s);
+  const double end = bins_after(length * sample_time_s);
   const double start = place - std::floor(place);
   const double quadratic = (length / end - 0.5 * length / middle) / (end - middle);
   return {.first_bin = static_cast<int>(place) % spec.bins,
@@ -86,7 +93,7 @@ void FoldSpec::validate(const FoldGeometry& geometry) const {
           "a fold needs bins, and whole parts");
   constexpr double kMinTurns = 1e-6;
   const double duration_s = geometry.duration_s();
-  if (!std::isfinite(phase_turns + spin.turns(duration_s)) ||
+  if (!std::isfinite(phase_turns + turns(duration_s)) ||
       spin.lowest_freq_hz(duration_s) * duration_s < kMinTurns) {
     throw InputError(fmt::format(
         "a frequency of {:.6g} Hz with derivatives {:.6g} and {:.6g} does not stay above 0 for "

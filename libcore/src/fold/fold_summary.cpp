@@ -114,6 +114,11 @@ FoldSummary summarise_fold(const FoldGeometry& geometry, const FoldCube& fold, c
   const double half_freedom = 0.5 * static_cast<double>(bins - 1) * summary.independence;
   summary.log_chance = log_upper_gamma(half_freedom, half_freedom * summary.reduced_chi);
   summary.sigma = sigma_of_power(-summary.log_chance, 1, 1.0);  // A power's tail is exp(-P).
+  std::vector<double> undispersed(bins);
+  for (Index i = 0; i < std::ssize(dispersed); ++i) {
+    undispersed[i % bins] += dispersed[i];
+  }
+  summary.reduced_chi_at_dm_zero = chi_of(undispersed, summary.bin_variance) / summary.independence;
   summary.bin_errors = bin_errors(summary, static_cast<double>(geometry.spectra.size()));
   const FoldSpec best = at_best_spin(fold.spec, grid.spin_of(search.trial), geometry.duration_s());
   summary.refined_dm = refine_dm(geometry, best, dispersed, variances, search.dm);

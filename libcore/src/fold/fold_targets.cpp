@@ -59,7 +59,38 @@ struct Item {
   Spin given;  // In the target's frame, at the first folded sample.
   FoldSpec spec;
   std::optional<FoldGrid> grid;  // None if it is not to be searched.
+  std::optional<Orbit> orbit;    // From the same time as `given`.
 };
+
+/// The spin that stands for a prediction in the files. Barycentred data get a cubic, since timing
+/// programs rebuild their phase from it. Other data get the mean frequency, as they have polycos.
+Spin spin_of_prediction(const std::function<double(double)>& turns, double duration_s,
+                        bool is_barycentric) {
+  const auto at = [&](double fraction) { return turns(fraction * duration_s) - turns(0.0); };
+  const double r = at(1.0);
+  const double z = 8.0 * (0.5 * r - at(0.5));
+  const double w = 64.0 * (at(0.25) - at(0.75) + 0.5 * r);
+  const PhaseModel mean{{r / duration_s, z / std::pow(duration_s, 2), w / std::pow(duration_s, 3)}};
+  return is_barycentric ? mean.at_start(duration_s) : Spin{r / duration_s};
+}
+
+/// Sub-bands are later aligned by shifts that suit the spin's frequency. An orbit changes that
+/// frequency from subint to subint, so this moves each profile by the difference.
+void allow_for_doppler(const FoldGeometry& geometry, FoldCube& fold) {
+  const Index bins = fold.spec.bins;
+  for (Index index = 0; index < std::ssize(fold.moments); ++index) {
+    const Index subint = index / fold.subbands;
+    const double time_s =
+        (static_cast<double>(subint) + 0.5) / fold.subints * geometry.duration_s();
+    const Range channels = geometry.channels_of(static_cast<int>(index % fold.subbands));
+    const double lag_s = fold.spec.dm * geometry.delay_per_dm_s[channels.end - 1];
+    const double turns = fold.spec.extra_turns(time_s) - fold.spec.extra_turns(time_s - lag_s);
+    const auto profile = std::span(fold.profiles).subspan(index * bins, bins);
+    std::ranges::rotate(
+        profile,
+        profile.begin() + std::llround((turns - std::floor(turns)) * fold.spec.bins) % bins);
+  }
+}
 
 class FoldJob {
  public:
@@ -112,28 +143,64 @@ class FoldJob {
     return track != nullptr ? barycentric_time_s(*track, start_s_) : start_s_;
   }
 
+  /// Sets the phase of a target that has a spin, and perhaps an orbit.
+  void follow_spin(const FoldTarget& target, Item& item) const {
+    const BarycentricTrack* track = item.track = track_to(data_, target);
+    double since_s =
+        target.found_in ? start_s(track) - search_offset_s(data_, target).value_or(0.0) : 0.0;
+    if (target.orbit) {
+      since_s = target.orbit->pulsar_time_s(since_s);
+      item.orbit = target.orbit->from(since_s);
+    }
+    const Spin given = item.given = target.spin.at(since_s);
+    item.spec.spin =
+        track != nullptr ? seen_from_site(given, *track, start_s_, geometry_.duration_s()) : given;
+    if (const std::optional<Orbit>& orbit = item.orbit) {
+      item.spec.extra_turns = [given, track, orbit = *orbit, first_s = start_s_,
+                               origin_s = start_s(track)](double time_s) {
+        const double seen_s =
+            track != nullptr ? barycentric_time_s(*track, first_s + time_s) - origin_s : time_s;
+        return given.turns(orbit.pulsar_time_s(seen_s)) - given.turns(seen_s);
+      };
+    }
+  }
+
+  void follow_prediction(const FoldTarget& target, Item& item) const {
+    require(!data_.track, "a prediction includes the site's motion");
+    const double first_turns = target.predicted_turns(start_s_);
+    const auto turns = [predicted = target.predicted_turns, first_turns, first_s = start_s_](
+                           double time_s) { return predicted(first_s + time_s) - first_turns; };
+    item.given = item.spec.spin =
+        spin_of_prediction(turns, geometry_.duration_s(), data_.barycentric);
+    item.spec.extra_turns = [turns, spin = item.given](double time_s) {
+      return turns(time_s) - spin.turns(time_s);
+    };
+    item.spec.phase_turns += target.keeps_predicted_phase ? first_turns : 0.0;
+  }
+
   Item plan(Index number, const FoldTarget& target) const {
     const double duration_s = geometry_.duration_s();
-    const BarycentricTrack* track = track_to(data_, target);
-    const Spin given =
-        target.found_in
-            ? target.spin.at(start_s(track) - search_offset_s(data_, target).value_or(0.0))
-            : target.spin;
-    FoldSpec spec{
-        .spin = track != nullptr ? seen_from_site(given, *track, start_s_, duration_s) : given,
-        .phase_turns = settings_.phase_turns,
-        .dm = target.dm,
-        .bins = FoldSettings::kDefaultBins};
+    Item item{number, nullptr,
+              {},     {{}, settings_.phase_turns, target.dm, FoldSettings::kDefaultBins},
+              {},     {}};
+    if (target.predicted_turns) {
+      follow_prediction(target, item);
+    } else {
+      follow_spin(target, item);
+    }
+    FoldSpec& spec = item.spec;
     spec.validate(geometry_);
     const double period_samples = 1.0 / (spec.spin.freq_hz * geometry_.sample_time_s);
-    spec.bins = target.bins.value_or(settings_.bins.value_or(
-        static_cast<int>(std::clamp<double>(std::round(period_samples), 2, spec.bins))));
+    const auto bins =
+        static_cast<unsigned>(std::clamp<double>(std::round(period_samples), 2, spec.bins));
+    spec.bins = target.bins.value_or(
+        settings_.bins.value_or(settings_.rounds_bins_up ? std::bit_ceil(bins) : bins));
     // Merge subints shorter than a turn, or subtracting their mean would remove the pulse.
     while (!settings_.subints && spec.merged_subints < geometry_.subints &&
            spec.spin.turns(duration_s) * spec.merged_subints < geometry_.subints) {
       spec.merged_subints *= 2;
     }
-    return {number, track, given, spec, {}};
+    return item;
   }
 
   /// Folds as many of the first items as fit one reading. Returns how many are done or have failed.
@@ -151,6 +218,11 @@ class FoldJob {
     items = items.first(pass->batch.folds());
     const double progress = progress_each * pass->batch.folds();
     FoldedPass folded = fold(resources_, data_.source, *pass, kReadingShare * progress);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (items[i].orbit) {
+        allow_for_doppler(geometry_, folded.folds[i]);
+      }
+    }
     take(items, folded);
     resources_.monitor.advance((1.0 - kReadingShare) * progress);
     return items.size();
@@ -167,7 +239,7 @@ class FoldJob {
         monitor.time("optimise", [&] { return search_fold(grid_search, geometry_, fold, grid); });
     const FoldSummary summary =
         monitor.time("optimise", [&] { return summarise_fold(geometry_, fold, grid, search); });
-    SearchedFold searched{velocity_, {}, {}, geometry_, fold, grid, search, summary};
+    SearchedFold searched{velocity_, {}, {}, geometry_, fold, grid, search, summary, item.orbit};
     const Spin best = grid.spin_of(search.trial);
     (data_.barycentric ? searched.barycentric : searched.topocentric) =
         FramedSpin{data_.start.plus_seconds(start_s_), best};
@@ -204,7 +276,11 @@ FoldTarget FoldTarget::of(const Candidate& candidate) {
   const double mean_hz = candidate.phase.mean.freq_hz;
   const Spin spin = candidate.phase.at_start(duration_s);
   const bool keeps_turning = spin.lowest_freq_hz(duration_s) > kMinShareOfMean * mean_hz;
-  return {keeps_turning ? spin : Spin{mean_hz}, candidate.dm, candidate.stretch, candidate.dm};
+  return {.spin = keeps_turning ? spin : Spin{mean_hz},
+          .dm = candidate.dm,
+          .found_in = candidate.stretch,
+          .found_dm = candidate.dm,
+          .orbit = candidate.phase.orbit};
 }
 
 FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings, double velocity) {
@@ -251,6 +327,15 @@ std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& ta
   }
   // Files round their epochs, so an offset under half a sample counts as none.
   return std::abs(offset_s) < 0.5 * shape.sample_time_s ? 0.0 : offset_s;
+}
+
+Mjd first_folded_time(const FoldData& data, const FoldSettings& settings, double dm) {
+  const FoldGeometry geometry =
+      choose_geometry(data.source.raw.shape(), settings, data.track ? data.track->velocity : 0.0);
+  const double start_s = static_cast<double>(geometry.spectra.begin) * geometry.sample_time_s;
+  return data.track ? data.track->start.plus_seconds(barycentric_time_s(*data.track, start_s) -
+                                                     dm * geometry.top_delay_per_dm_s)
+                    : data.start.plus_seconds(start_s);
 }
 
 FoldResult SearchedFold::result() const {

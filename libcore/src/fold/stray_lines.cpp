@@ -45,9 +45,9 @@ class StrayLines {
 
   /// Adds a line, unless it leaves a power of under 1 in the nearest harmonic.
   void add(const Spin& line, double power = HUGE_VAL) {
-    const double k = std::round(line.turns(duration_s_) / spin_.turns(duration_s_));
+    const double k = std::round(line.turns(duration_s_) / own_turns(duration_s_));
     const auto turns = [&](double time) {
-      return line.turns(time * duration_s_) - k * spin_.turns(time * duration_s_);
+      return line.turns(time * duration_s_) - k * own_turns(time * duration_s_);
     };
     // A faster rotation cancels within each subint, and would alias onto the pulsar.
     const double apart = std::abs(turns(1.0));
@@ -71,6 +71,10 @@ class StrayLines {
   }
 
  private:
+  double own_turns(double time_s) const {
+    return spin_.turns(time_s) + (fold_.spec.extra_turns ? fold_.spec.extra_turns(time_s) : 0.0);
+  }
+
   void subtract(int k, const std::vector<Rotation>& basis, int subband) const {
     const Index bins = fold_.spec.bins;
     const auto profile = [&](int subint) {

@@ -12,6 +12,7 @@ Candidate to_candidate(FourierCandidate found, double duration_s) {
   Candidate candidate{.stretch = {0.0, duration_s}};
   candidate.phase.mean = {found.r / duration_s, fdot_hz_s(found, duration_s),
                           found.w / (duration_s * duration_s * duration_s)};
+  candidate.phase.orbit = found.orbit;
   Scores& scores = candidate.scores;
   scores.search_sigma = found.sigma;
   for (const HarmonicFit& fit : found.fits) {

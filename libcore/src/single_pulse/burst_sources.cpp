@@ -10,7 +10,6 @@
 namespace stretto {
 namespace {
 
-constexpr double kMaxExpectedNoise = 0.01;
 constexpr double kMaxChance = 0.01;
 /// A period is sought among this many of a source's brightest bursts.
 constexpr std::size_t kMaxTimed = 24;
@@ -84,7 +83,9 @@ double phase_power(std::span<const Candidate* const> bursts, const Candidate& pu
   for (const double harmonic : {1.0, 2.0}) {
     std::complex<double> sum;
     for (const Candidate* burst : bursts) {
-      const double turns = spin.turns(burst->pulse().peak.time_s - pulsar.stretch.start_s);
+      const double since_s = burst->pulse().peak.time_s - pulsar.stretch.start_s;
+      const std::optional<Orbit>& orbit = pulsar.best_phase().orbit;
+      const double turns = spin.turns(orbit ? orbit->pulsar_time_s(since_s) : since_s);
       sum += std::polar(1.0, 2.0 * std::numbers::pi * harmonic * turns);
     }
     highest = std::max(highest, std::norm(sum) / static_cast<double>(bursts.size()));
@@ -151,7 +152,7 @@ std::optional<BurstPeriod> find_shared_period(std::span<const double> times_s, d
 
 bool is_burst(const Candidate& pulse) {
   return pulse.verdict == Verdict::kept && pulse.pulse().evidence &&
-         pulse.scores.expected_noise.value_or(0.0) <= kMaxExpectedNoise;
+         pulse.scores.expected_noise.value_or(0.0) <= kMaxBurstNoise;
 }
 
 bool is_dispersed_burst(const Candidate& pulse) {

@@ -120,7 +120,7 @@ BarycentricTrack track_barycentre(const Observation& observation, const SitePosi
   }
 
   const double first_delay_s = delays_s[kVelocitySteps];
-  BarycentricTrack track{tt.plus_seconds(first_delay_s), kStep_s, {}, 0.0};
+  BarycentricTrack track{tt.plus_seconds(first_delay_s), kStep_s, {}, 0.0, site};
   for (Index point = 0; point < points; ++point) {
     track.drift_s.push_back(delays_s[point + kVelocitySteps] - first_delay_s);
     track.velocity -= delays_s[point + 2 * kVelocitySteps] - delays_s[point];

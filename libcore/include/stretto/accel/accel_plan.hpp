@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stretto/accel/template_bank.hpp"
+#include "stretto/orbit/orbit_bank.hpp"
 
 namespace stretto {
 
@@ -52,9 +53,15 @@ struct AccelSettings {
   bool coherent = false;
   /// How many peaks of noise the screen would pass in 2^23 samples at zmax 200.
   int screened_peaks = 2400;
+  /// If set, the search resamples the series for each of these orbits. It must be coherent, with
+  /// no wmax and no `resample`.
+  std::shared_ptr<const OrbitBank> orbits = nullptr;
 
-  int max_z_index() const { return resample ? 0 : (zmax + 1) / 2; }
+  bool resamples() const { return resample || orbits; }
+  int max_z_index() const { return resamples() ? 0 : (zmax + 1) / 2; }
   int max_w_index() const { return (wmax + kWStep - 1) / kWStep; }
+  /// The search of a bank of orbits, with these harmonics, frequencies and threshold.
+  AccelSettings for_orbits(std::shared_ptr<const OrbitBank> bank) const;
   /// Throws UsageError if any setting is out of range.
   void validate() const;
 };
@@ -94,7 +101,7 @@ struct AccelPlan {
   std::shared_ptr<const TemplateBank> bank;
 
   Range half_bins;  ///< The points searched.
-  /// With settings.resample: the accelerations searched, in steps from 0.
+  /// With resampling: the accelerations searched, in steps from 0; or the bank's templates.
   Range resample_trials;
   /// The normalised spectrum is 0 outside these bins, and wherever the noise power is not positive.
   /// They leave out bin 0 (the mean) and the few bins above it (the baseline's drift).

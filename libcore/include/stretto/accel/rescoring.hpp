@@ -22,6 +22,7 @@ struct Nomination {
   /// If the screen summed powers: how many, and their sum.
   int summed_harmonics = 0;
   double summed_power = 0.0;
+  int trial = 0;  ///< As in FourierCandidate.
 };
 
 struct RescoringSettings {

@@ -8,6 +8,7 @@ struct ProcessorSpeed {
   double additions_s = 0.0;    ///< Channel samples added to a trial DM's series.
   double samples_s = 0.0;      ///< Samples searched with one template.
   double powers_s = 0.0;       ///< Samples times templates, with 8 harmonics.
+  double resampled_s = 0.0;    ///< Samples times resampling trials, likewise.
   double folded_bins_s = 0.0;  ///< Bins of the profiles at the trial periods of fast folding.
   double series_s = 0.0;       ///< Series of no length, whose steps still have to start and finish.
 };
@@ -18,6 +19,7 @@ constexpr ProcessorSpeed gpu_speed() {
           .additions_s = 5.8e13,
           .samples_s = 9.1e9,
           .powers_s = 5e11,
+          .resampled_s = 5.5e10,
           .folded_bins_s = 1.3e11,
           .series_s = 5e3};
 }
@@ -28,6 +30,7 @@ constexpr ProcessorSpeed cpu_speed(int threads) {
           .additions_s = 1.3e11 * gain,
           .samples_s = 2.4e7 * gain,
           .powers_s = 7e8 * gain,
+          .resampled_s = 1.2e8 * gain,
           .folded_bins_s = 4e8 * gain,
           .series_s = 1e3 * gain};
 }

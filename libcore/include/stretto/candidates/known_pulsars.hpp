@@ -18,6 +18,19 @@ struct KnownPulsars {
   double period_tolerance = 6e-4;
 };
 
+/// What a match looks at in a candidate.
+struct PeriodicSignal {
+  double freq_hz = 0.0;
+  double relative_error = 0.0;  ///< A bound on that of the frequency.
+  double dm = 0.0;
+  double turns_per_dm = 0.0;  ///< How far a DM error of 1 smears its highest harmonic.
+  std::optional<double> mjd = {};
+};
+
+/// The simplest ratio of frequencies at which a signal matches one pulsar, wherever that lies.
+std::optional<KnownMatch> match_pulsar(const CataloguePulsar& pulsar, const PeriodicSignal& signal,
+                                       double period_tolerance);
+
 /// Finds the pulsar that agrees in position, DM and period. Of several, it picks the simplest ratio
 /// of periods, and then the nearest period. A position of 0, 0 counts as unknown.
 /// docs/candidates.md has the rules.

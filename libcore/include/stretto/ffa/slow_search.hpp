@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "stretto/ffa/ffa_plan.hpp"
-#include "stretto/search/search.hpp"
+#include "stretto/search/segments.hpp"
 #include "stretto/spectrum/zapping.hpp"
 
 namespace stretto {
@@ -16,6 +16,7 @@ inline constexpr const char* kFfaSuffix = "_FFA";
 /// observation. Throws UsageError.
 std::shared_ptr<const PeriodicSearch> make_slow_search(const FfaSettings& settings,
                                                        ZapSettings zapping, double sweep_s_per_dm,
-                                                       double duration_s);
+                                                       double duration_s,
+                                                       const Segmentation& stretch = {});
 
 }  // namespace stretto

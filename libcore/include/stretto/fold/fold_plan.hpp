@@ -1,6 +1,7 @@
 // The plan of a fold: which samples are added, and into which bins.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -52,7 +53,12 @@ struct FoldSpec {
   double dm = 0.0;
   int bins = 0;
   int merged_subints = 1;  ///< The geometry's subints in one of this fold's. It divides them.
+  /// If set, what an orbit or an ephemeris adds to the phase of `spin` at each time.
+  std::function<double(double)> extra_turns = {};
 
+  double turns(double time_s) const {
+    return spin.turns(time_s) + (extra_turns ? extra_turns(time_s) : 0.0);
+  }
   /// Throws InputError if the data cannot be folded with these parameters.
   void validate(const FoldGeometry& geometry) const;
 };

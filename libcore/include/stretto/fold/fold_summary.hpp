@@ -34,6 +34,7 @@ struct FoldSummary {
 
   double independence = 1.0;  ///< The fraction of the bins' degrees of freedom that is independent.
   double reduced_chi = 0.0;
+  double reduced_chi_at_dm_zero = 0.0;     ///< At the best spin.
   std::vector<double> reduced_chi_so_far;  ///< [subint]: of all subints up to and including it.
   double log_chance = 0.0;                 ///< Log probability that noise gives this in one trial.
   double sigma = 0.0;

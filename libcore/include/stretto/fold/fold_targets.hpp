@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <optional>
 #include <span>
 #include <variant>
@@ -30,6 +31,12 @@ struct FoldTarget {
   std::optional<Stretch> found_in = {};
   double found_dm = 0.0;         ///< The DM of that search, on which a barycentric epoch depends.
   std::optional<int> bins = {};  ///< In place of the settings'.
+  /// If set, `spin` is in the pulsar's own time, and the orbit's time 0 is that of `spin`.
+  std::optional<Orbit> orbit = {};
+  /// If set, it replaces `spin`: the phase against the seconds since the data's first sample, as
+  /// they were recorded. The data must then have no track.
+  std::function<double(double)> predicted_turns = {};
+  bool keeps_predicted_phase = false;  ///< Otherwise phase counts from the first folded sample.
 
   /// Drops derivatives that would nearly stop the rotation, as those of red noise can.
   static FoldTarget of(const Candidate& candidate);
@@ -41,6 +48,7 @@ struct FoldSettings {
   static constexpr int kDefaultBins = 64;
 
   std::optional<int> bins = {};
+  bool rounds_bins_up = false;  ///< To a power of two, if `bins` is not set.
   std::optional<int> subints = {};
   int max_subints = 64;              ///< A power of two. It applies if `subints` is not set.
   std::optional<int> subbands = {};  ///< It must divide the channels.
@@ -59,6 +67,10 @@ FoldGeometry choose_geometry(const RawShape& shape, const FoldSettings& settings
 /// search than its own duration, so that its spin cannot be carried to them.
 std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& target);
 
+/// When a pulse in the first folded sample arrives: at the barycentre and at infinite frequency if
+/// the data have a track, and otherwise as they were recorded.
+Mjd first_folded_time(const FoldData& data, const FoldSettings& settings, double dm);
+
 /// The best spin in one frame of time, at the first folded sample.
 struct FramedSpin {
   Mjd epoch;
@@ -76,6 +88,8 @@ struct SearchedFold {
   const FoldGrid& grid;
   const FoldSearch& search;
   const FoldSummary& summary;
+  /// If it was taken out. Its time 0 is the epoch of the preferred frame.
+  std::optional<Orbit> orbit = {};
 
   const FramedSpin& preferred_frame() const { return barycentric ? *barycentric : *topocentric; }
   /// The file names in the result are left empty.

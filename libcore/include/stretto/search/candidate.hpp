@@ -46,6 +46,15 @@ struct Hit {
   double snr = 0.0;
 };
 
+/// How a source moved in one segment of the observation.
+struct Sighting {
+  double start_s = 0.0;
+  double end_s = 0.0;
+  double period_s = 0.0;
+  double acceleration_m_s2 = 0.0;
+  double snr = 0.0;
+};
+
 /// The first test that a candidate failed. The tests are made in this order.
 enum class Verdict {
   kept,
@@ -106,10 +115,13 @@ struct Candidate {
   std::optional<CandidateId> stronger = {};
   /// Its detections by rising DM, itself included. Empty if it was rejected before the DM tests.
   std::vector<Hit> hits = {};
+  /// In order of time. Empty unless it is kept, and segments were searched.
+  std::vector<Sighting> sightings = {};
 
   std::optional<KnownMatch> known = {};
   std::shared_ptr<const SourceEvidence> evidence = {};  ///< Null until it has been folded.
   std::shared_ptr<const FoldResult> fold = {};  ///< The fold that was saved and drawn, if any.
+  std::string par = {};                         ///< The file of its starting ephemeris, if any.
 
   // What a list shows: the fold's values if there are any, and otherwise the search's.
   const PhaseModel& best_phase() const { return evidence ? evidence->phase : phase; }

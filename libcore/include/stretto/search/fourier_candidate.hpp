@@ -5,9 +5,10 @@
 
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <vector>
 
-#include "stretto/base/observation.hpp"
+#include "stretto/timing/orbit.hpp"
 
 namespace stretto {
 
@@ -49,6 +50,10 @@ struct FourierCandidate {
   /// that. Both are 0 for other searches.
   double snr = 0.0;
   double duty_cycle = 0.0;
+
+  /// If it was found with an orbit taken out. z and w include the orbit's share.
+  std::optional<Orbit> orbit = {};
+  int trial = 0;  ///< While a resampling search runs: the trial whose spectrum holds the peak.
 
   bool is_coherent() const { return duty_cycle > 0.0; }
   /// The grid's steps, at the fundamental.

@@ -25,6 +25,9 @@ struct BurstSource {
   std::optional<Index> pulsar = {};  ///< The place in `pulsars` of the one whose pulses they are.
 };
 
+/// Noise would give at most this many as strong as a burst.
+inline constexpr double kMaxBurstNoise = 0.01;
+
 /// Whether a single pulse is not interference, and noise would seldom give one as strong.
 bool is_burst(const Candidate& pulse);
 

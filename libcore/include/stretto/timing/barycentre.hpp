@@ -16,6 +16,7 @@ struct BarycentricTrack {
   std::vector<double> drift_s;
   /// The site's mean velocity along the line of sight, over c. It is positive away from the source.
   double velocity = 0.0;
+  SitePosition_m site = {};
 };
 
 /// The track of `duration_s` from an observation's start, which is UTC in days of 86400 s. Throws

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "stretto/base/observation.hpp"
-#include "stretto/timing/spin.hpp"
+#include "stretto/timing/orbit.hpp"
 
 namespace stretto {
 
@@ -18,27 +18,24 @@ struct Stretch {
   double duration_s() const { return end_s - start_s; }
 };
 
-/// The rotation of a source during a Stretch: a cubic in time.
+/// The rotation of a source during a Stretch: a cubic in time, perhaps seen through an orbit.
 struct PhaseModel {
-  /// The frequency and its derivatives, averaged over the stretch. Searches measure these, because
-  /// their errors are independent.
+  /// The frequency and its derivatives as they are seen, averaged over the stretch. Searches
+  /// measure these, because their errors are independent. They include the orbit's share.
   Spin mean;
+  std::optional<Orbit> orbit = {};  ///< Its time 0 is the start of the stretch.
 
   /// The inverse of at_start().
-  static PhaseModel from_start(const Spin& start, double duration_s) {
-    return {{start.turns(duration_s) / duration_s, start.at(duration_s / 2.0).fdot_hz_s,
-             start.fddot_hz_s2}};
-  }
+  static PhaseModel from_start(const Spin& start, double duration_s,
+                               const std::optional<Orbit>& orbit = {});
 
   double period_s() const { return 1.0 / mean.freq_hz; }
   /// Positive for a rising frequency.
   double acceleration_m_s2() const { return kSpeedOfLight_m_s * mean.fdot_hz_s / mean.freq_hz; }
-  /// The same rotation, with time counted from the start of a stretch of this length.
-  Spin at_start(double duration_s) const {
-    return {
-        mean.freq_hz - duration_s * (mean.fdot_hz_s / 2.0 - duration_s * mean.fddot_hz_s2 / 12.0),
-        mean.fdot_hz_s - duration_s * mean.fddot_hz_s2 / 2.0, mean.fddot_hz_s2};
-  }
+  /// The rotation in the pulsar's own time, counted from the start of a stretch of this length.
+  Spin at_start(double duration_s) const;
+  /// The frequency that is seen at a time from the start.
+  double freq_hz_at(double time_s, double duration_s) const;
 };
 
 }  // namespace stretto

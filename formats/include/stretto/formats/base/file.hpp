@@ -34,6 +34,9 @@ enum class FileKind {
   sifted_list,
   sift_json,
   dm_plan,
+  dm_script,
+  orbit_bank,
+  survey,
   benchmark_json,
   plot,
   /// Any other output whose suffix the tool chooses, such as a .mask or a .pfd. If the user chooses

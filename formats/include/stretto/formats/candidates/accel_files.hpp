@@ -13,8 +13,9 @@ inline constexpr Index kMaxCandidateFileBytes = kGibibyte;
 /// The path of the ACCEL file for an input, in the same folder.
 Path accel_path(const Path& input, const AccelSettings& settings);
 
-/// The same for the search for slow pulsars, whose files have the same formats.
+/// The same for the searches for slow pulsars and of orbits, whose files have the same formats.
 Path ffa_path(const Path& input);
+Path orbit_path(const Path& input);
 
 /// The path of the ACCEL file to which a .cand, .txtcand or .json belongs. Others are unchanged.
 Path accel_path_of_companion(const Path& path);
@@ -23,9 +24,11 @@ Path accel_path_of_companion(const Path& path);
 struct AccelName {
   explicit AccelName(const Path& accel);
 
-  /// The name for the fold of a candidate, counted from 1: ACCEL_Cand_3, JERK_Cand_3 or
-  /// FFA_Cand_3.
+  /// The name for the fold of a candidate, counted from 1: ACCEL_Cand_3, JERK_Cand_3,
+  /// ORBIT_Cand_3 or FFA_Cand_3.
   std::string fold_name(Index number) const;
+  /// Whether it is from a search of orbits, which only the JSON holds.
+  bool has_orbits() const;
 
   std::string root;    ///< As "beam_DM12.50".
   std::string search;  ///< As "_ACCEL_200". Empty if the name is of another form.

@@ -1,4 +1,4 @@
-// The result of sifting: PRESTO's list, a table for spreadsheets, and our JSON, which also says why
+// The result of sifting: PRESTO's list, and our JSON, which also says why
 // each candidate was rejected. docs/candidates.md describes them.
 #pragma once
 
@@ -13,6 +13,7 @@
 namespace stretto {
 
 inline constexpr std::string_view kSiftJsonFormat = "stretto-sift";
+inline constexpr int kBeamJsonVersion = 2;
 
 /// As "B0329+54", or "B0329+54 (frequency x 3/2)".
 std::string describe(const KnownMatch& match);
@@ -25,11 +26,29 @@ std::string_view name_of(Verdict verdict);
 
 std::string format_sifted_list(const CandidateList& list);
 std::string format_sift_json(const CandidateList& list, const Provenance& provenance);
+
+/// What a beam's JSON says of the beam, beyond what its search.json has.
+struct BeamFacts {
+  std::string name;
+  std::string source = {};
+  double beam_arcsec = 0.0;
+  std::optional<double> masked_fraction = {};
+  std::string unfinished = {};  ///< What the results still lack. It is empty once they are whole.
+};
+
 /// The same for a beam, as version 2. Of the rejected, it has only the sources that stood above the
 /// noise, without their hits.
-std::string format_beam_json(const CandidateList& list, const Provenance& provenance);
-/// The kept candidates, a row for each.
-std::string format_sifted_csv(const CandidateList& list);
+std::string format_beam_json(const CandidateList& list, const BeamFacts& facts,
+                             const Provenance& provenance);
+
+struct SavedBeamList {
+  std::optional<BeamFacts> facts;    ///< Version 1 has none.
+  std::vector<Candidate> kept;       ///< Best first, with their folds and evidence.
+  std::vector<Candidate> set_aside;  ///< As CandidateList::set_aside().
+};
+
+/// Reads every version. Throws InputError.
+SavedBeamList parse_beam_json(std::string_view text, const Path& origin);
 
 /// As "kept 3 of 90 from 24 DMs; rejected: duplicate 80, harmonic 7".
 std::string summarise(const CandidateList& list);

@@ -1,6 +1,7 @@
 // A DM plan as the table that scripts parse, and as the file that Stretto's tools run.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,11 @@ std::string describe(const Sampling& sampling);
 
 /// The JSON of a plan file. Throws UsageError if the plan has more than kMaxTrials.
 std::string format_dm_plan(const DmPlan& plan, const Provenance& provenance);
+
+/// A Python script that makes the plan's calls of prepsubband on `raw`, whose outputs begin with
+/// `root`.
+std::string format_dm_script(const DmPlan& plan, std::span<const std::string> raw,
+                             const std::string& root);
 
 /// What it takes to run a plan.
 struct SavedDmPlan {

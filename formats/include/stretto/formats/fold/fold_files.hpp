@@ -9,12 +9,21 @@
 
 namespace stretto {
 
+/// What a fold's page shows beyond the fold itself.
+struct FoldPage {
+  std::string known = {};  ///< The pulsar that it is.
+  /// If there are any, they replace the cuts through the search in period and p-dot.
+  std::vector<Sighting> sightings = {};
+  bool scales_parts = false;  ///< Each row of a grey panel has its own scale.
+};
+
 /// Everything that the files record about one fold.
 struct FoldRecord : SearchedFold {
   std::string input_name;  ///< Without its folder.
   std::string candidate;
   std::string pfd_name;
   const Inf& inf;  ///< Describes the input. Its `samples` is the number available for folding.
+  const FoldPage& page;
 };
 
 /// A .pfd assumes equal sub-bands. If the lowest has fewer channels, the header extends it below

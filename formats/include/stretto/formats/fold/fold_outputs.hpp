@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "stretto/fold/fold_targets.hpp"
+#include "stretto/formats/fold/fold_files.hpp"
 #include "stretto/formats/raw/raw_data.hpp"
 #include "stretto/formats/series/inf.hpp"
 
@@ -18,18 +18,21 @@ struct FoldInput {
   /// `cleaning` may be null. A track starts at the first spectrum.
   FoldInput(const RawData& raw, const CleaningPlan* cleaning,
             std::optional<BarycentricTrack> track);
-  /// For a time series, which is folded without further barycentring.
-  FoldInput(const RawSource& series, Inf series_inf, const Path& path);
+  /// For a time series or sub-bands.
+  FoldInput(const RawSource& series, Inf series_inf, const Path& path,
+            std::optional<BarycentricTrack> track = {});
 
   Inf inf;
   FoldData data;
   std::string file_name;
 };
 
-/// A target's files are pfd_name(), and that with .bestprof, .png and .ps added.
+/// A target's files are pfd_name(), and that with .bestprof, .polycos, .png and .ps added.
 struct NamedFoldTarget : FoldTarget {
   std::string name;
   std::string root = {};
+  FoldPage page = {};
+  std::string polycos = {};  ///< The text of that file, if it has one.
 
   std::string pfd_name() const { return root + "_" + name + ".pfd"; }
 };

@@ -129,6 +129,7 @@ struct Caption {
   std::string text;
   double size = 1.0;  ///< Relative to the axes' labels.
   Colour colour = colours::kBlack;
+  double right = 0.995;  ///< Text that would pass this is made smaller.
 };
 
 struct Figure {

@@ -15,6 +15,9 @@
 
 namespace stretto {
 
+inline constexpr std::string_view kPulseJsonFormat = "stretto-pulses";
+inline constexpr int kPulseJsonVersion = 2;
+
 /// The header line is written even if there are no events.
 std::string format_singlepulse(std::span<const PulseEvent> events);
 

@@ -10,11 +10,14 @@
 
 namespace stretto {
 
+/// Names match in any case, and their J or B may be left out.
+bool is_same_name(std::string_view a, std::string_view b);
+
 struct Catalogue {
   std::vector<CataloguePulsar> pulsars;
   Index without_period = 0;  ///< The number of entries left out because they have no period.
 
-  /// Names match in any case, and their J or B may be left out. Returns null if there is none.
+  /// Returns null if there is none.
   const CataloguePulsar* find(std::string_view name) const;
 };
 

@@ -13,8 +13,9 @@ namespace stretto {
 /// A value as text, since an epoch or a frequency may have more digits than a double holds.
 struct Parameter {
   std::string text;
-  Index line = 0;     ///< Counted from 1.
-  double unit = 1.0;  ///< Converts to the key's usual unit: 0.001 for a period in ms.
+  Index line = 0;         ///< Counted from 1.
+  double unit = 1.0;      ///< Converts to the key's usual unit: 0.001 for a period in ms.
+  std::string next = {};  ///< The word after it: a fit flag, an error, or a second value.
 };
 
 /// What a file says of one pulsar.

@@ -1,0 +1,197 @@
+// Draws many orbits from the range. Then it takes as a template, again and again, the one that
+// covers most of those still left. A second set of orbits, which has no say in the choice, tells
+// when the coverage is reached.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <queue>
+#include <random>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "orbit/delay_shape.hpp"
+#include "stretto/base/error.hpp"
+#include "stretto/orbit/orbit_bank.hpp"
+
+namespace stretto {
+namespace {
+
+constexpr double kTwoPi = 2.0 * std::numbers::pi;
+constexpr int kGridAxes = 3;
+constexpr Index kChecks = 20000;
+/// With fewer draws for each template, the choice follows their luck and the bank grows.
+constexpr Index kDrawsPerTemplate = 30;
+
+double widest_radius_s(const OrbitRange& range, double rate_rad_s) {
+  return range.companion_msun *
+         std::cbrt(kSolarMass_s /
+                   std::pow((OrbitRange::kPulsar_msun + range.companion_msun) * rate_rad_s, 2));
+}
+
+class OrbitSampler {
+ public:
+  OrbitSampler(const OrbitRange& range, double duration_s)
+      : range_(range), duration_s_(duration_s) {}
+
+  /// The values are rounded to floats, so that no maths library's last digit changes a bank.
+  OrbitTemplate draw() {
+    const auto rounded = [](double value) { return double{static_cast<float>(value)}; };
+    const double rate_rad_s = rounded(
+        std::lerp(kTwoPi / range_.longest_for(duration_s_), kTwoPi / range_.shortest_s, uniform()));
+    const double radius_s = rounded(uniform() * widest_radius_s(range_, rate_rad_s));
+    return {rate_rad_s, radius_s, rounded(kTwoPi * uniform())};
+  }
+  DelayShape shape(const OrbitTemplate& one) const { return shape_of(one.orbit(), duration_s_); }
+
+ private:
+  double uniform() { return std::ldexp(static_cast<double>(random_() >> 11), -53); }
+
+  OrbitRange range_;
+  double duration_s_;
+  std::mt19937_64 random_{1};
+};
+
+/// The orbits that no template covers yet, in cubes as wide as a template reaches.
+class Uncovered {
+ public:
+  explicit Uncovered(double reach_s) : reach_s_(reach_s) {}
+
+  void add(const DelayShape& shape) {
+    cells_[cell_of(shape, reach_s_, kGridAxes)].push_back(shape);
+  }
+
+  Index count_near(const DelayShape& centre) {
+    return sum_over_cells(centre, [](auto& shapes, const auto& is_near) {
+      return std::ranges::count_if(shapes, is_near);
+    });
+  }
+  Index remove_near(const DelayShape& centre) {
+    return sum_over_cells(centre, [](auto& shapes, const auto& is_near) {
+      return static_cast<Index>(std::erase_if(shapes, is_near));
+    });
+  }
+
+ private:
+  template <class Count>
+  Index sum_over_cells(const DelayShape& centre, const Count& count) {
+    const auto is_near = [&](const DelayShape& shape) {
+      return squared_distance(shape, centre) <= reach_s_ * reach_s_;
+    };
+    Index sum = 0;
+    for (int i = 0; i < 27; ++i) {
+      const auto found =
+          cells_.find(cell_of(centre, reach_s_, kGridAxes, {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1}));
+      sum += found != cells_.end() ? count(found->second, is_near) : 0;
+    }
+    return sum;
+  }
+
+  double reach_s_;
+  std::unordered_map<std::uint64_t, std::vector<DelayShape>> cells_;
+};
+
+/// Returns nothing if these draws are too few.
+std::vector<OrbitTemplate> cover(OrbitSampler sampler, double reach_s, double coverage,
+                                 Index draws) {
+  Uncovered checks(reach_s);
+  for (Index i = 0; i < kChecks; ++i) {
+    checks.add(sampler.shape(sampler.draw()));
+  }
+  // Orbits that are much closer than the reach are equally good, so only one is on offer.
+  Uncovered left(reach_s);
+  std::vector<std::pair<OrbitTemplate, DelayShape>> offers;
+  std::unordered_set<std::uint64_t> offered;
+  for (Index i = 0; i < draws; ++i) {
+    const OrbitTemplate one = sampler.draw();
+    const DelayShape shape = sampler.shape(one);
+    left.add(shape);
+    if (offered.insert(cell_of(shape, reach_s / 3.0, kGridAxes + 1)).second) {
+      offers.emplace_back(one, shape);
+    }
+  }
+
+  // An offer's gain can only fall, so it is counted again only when it comes to the top.
+  std::priority_queue<std::pair<Index, std::size_t>> gains;
+  for (std::size_t i = 0; i < offers.size(); ++i) {
+    gains.emplace(left.count_near(offers[i].second), i);
+  }
+  const double margin = 3.0 * std::sqrt(coverage * (1.0 - coverage) / kChecks);
+  std::vector<OrbitTemplate> bank;
+  for (Index covered = 0; static_cast<double>(covered) < (coverage + margin) * kChecks;) {
+    if (gains.empty() || std::ssize(bank) * kDrawsPerTemplate > draws) {
+      return {};
+    }
+    const std::size_t best = gains.top().second;
+    gains.pop();
+    const auto& [one, shape] = offers[best];
+    if (const Index gain = left.count_near(shape); !gains.empty() && gain < gains.top().first) {
+      gains.emplace(gain, best);
+    } else if (left.remove_near(shape) > 0) {
+      covered += checks.remove_near(shape);
+      bank.push_back(one);
+    }
+  }
+  return bank;
+}
+
+/// The templates that the spread of the first two coordinates needs. Further ones need more.
+double estimate_templates(OrbitSampler sampler, double reach_s) {
+  constexpr int kDraws = 1000;
+  constexpr double kTemplatesPerArea = 6.0;
+  std::array<double, 2> variances{};
+  for (int i = 0; i < kDraws; ++i) {
+    const DelayShape shape = sampler.shape(sampler.draw());
+    variances = {variances[0] + shape[0] * shape[0] / kDraws,
+                 variances[1] + shape[1] * shape[1] / kDraws};
+  }
+  return kTemplatesPerArea * std::sqrt(variances[0] * variances[1]) / (reach_s * reach_s);
+}
+
+void check(const OrbitRange& range, double duration_s) {
+  if (range.shortest_s < 0.5 * duration_s) {
+    throw UsageError(fmt::format(
+        "an orbit of {:g} s is under half of the {:.0f} s searched; search a shorter stretch",
+        range.shortest_s, duration_s));
+  }
+  if (range.longest_for(duration_s) < range.shortest_s) {
+    throw UsageError("the longest orbit is shorter than the shortest");
+  }
+  const double rate_rad_s = kTwoPi / range.shortest_s;
+  if (rate_rad_s * widest_radius_s(range, rate_rad_s) > kMaxTemplateSpeed) {
+    throw UsageError(
+        fmt::format("such orbits reach over {:g} of the speed of light; choose a "
+                    "longer orbit or a lighter companion",
+                    kMaxTemplateSpeed));
+  }
+}
+
+}  // namespace
+
+double OrbitRange::longest_for(double duration_s) const {
+  return longest_s.value_or(std::max(10.0 * duration_s, 2.0 * shortest_s));
+}
+
+std::vector<OrbitTemplate> design_bank(const OrbitRange& range, double duration_s) {
+  check(range, duration_s);
+  // The mismatch is the variance of the phase, in radians squared.
+  const double reach_s = std::sqrt(range.mismatch) * range.spin_s / kTwoPi;
+  const OrbitSampler sampler(range, duration_s);
+  double room = std::max(500.0, estimate_templates(sampler, reach_s));
+  while (room < kMaxDesignedTemplates) {
+    room = std::min<double>(2.0 * room, kMaxDesignedTemplates);
+    const auto draws = static_cast<Index>(std::round(room / 1000.0)) * 1000 * kDrawsPerTemplate;
+    if (std::vector<OrbitTemplate> bank = cover(sampler, reach_s, range.coverage, draws);
+        !bank.empty()) {
+      return bank;
+    }
+  }
+  throw UsageError(
+      fmt::format("these orbits need over {} templates; choose a longer orbit, a "
+                  "lighter companion, a slower spin or a shorter stretch",
+                  kMaxDesignedTemplates));
+}
+
+}  // namespace stretto
