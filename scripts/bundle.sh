@@ -130,7 +130,7 @@ fi
 if $with_tests; then
   add_binaries tests "\$ORIGIN/../lib" "$build_dir"/tests/{test_*,search_raw}
 fi
-install -m 755 -t "$stage/bin" -- "$root"/scripts/{slurm_submit,slurm_task,tutorial}.sh
+install -m 755 -t "$stage/bin" -- "$root"/scripts/{slurm_submit,slurm_task,tutorial,survey_tutorial}.sh
 add_man_pages
 add_licences
 cat >"$stage/$marker" <<END

@@ -87,6 +87,15 @@ CASES = [
     Case(".fil", 15, "-numdms 100 -dmstep 1 --searches slow", 150),
     Case(".fil", 15, "-numdms 30 -dmstep 10 -zmax 20", 150),
     Case(".fil", 15, "-zmax 0", 100),
+    Case(".dat", 14, "--orbits shortest=60,companion=0.2,spin=0.01 -numharm 4", 300),
+    Case(".dat", 14, "--orbits shortest=30,companion=0.2,spin=0.004", 100),
+    Case(".dat", 16, "--orbits shortest=200,companion=0.4,spin=0.02", 100),
+    Case(
+        ".fil",
+        15,
+        "-numdms 10 -dmstep 5 -zmax 10 --searches accel --segments 1,2,4",
+        100,
+    ),
 ]
 
 

@@ -12,6 +12,7 @@
 #   --requeues N       how often a task that is killed or runs out of time goes again [3]
 #   --sbatch OPTION    passed on, as in --sbatch --partition=gpu; may be repeated. A request for
 #                      GPUs, processors, memory or time replaces the script's own
+#   --survey DB        end with a job that adds every beam to this database of psrsurvey
 #   --psrsearch FILE   the program [the one on PATH]
 #   --dry-run          print the sbatch commands, and submit nothing
 # shellcheck shell=bash
@@ -22,7 +23,7 @@ die() {
   exit 2
 }
 
-shards=1 gpus=auto cpus=auto at_once=0 requeues=3 program=psrsearch dry_run=false
+shards=1 gpus=auto cpus=auto at_once=0 requeues=3 program=psrsearch survey='' dry_run=false
 sbatch_options=() search_options=() operands=()
 
 # The sbatch options that affect the script's requests, and their environment variables.
@@ -47,6 +48,7 @@ read_options() {
         printf -v "${name//-/_}" %s "$2" && shift
         ;;
       --sbatch) sbatch_options+=("${2:?--sbatch needs an option}") && shift ;;
+      --survey) survey=${2:?--survey needs a file} && shift ;;
       --psrsearch) program=${2:?--psrsearch needs a file} && shift ;;
       --) search_options=("${@:2}") && break ;;
       -*) die "unknown option $1; options for psrsearch go after --" ;;
@@ -58,6 +60,9 @@ read_options() {
   [[ $shards != 0 && $cpus != 0 ]] || die "--shards and --cpus cannot be 0"
   program=$(command -v -- "$program") || die "psrsearch was not found; name it with --psrsearch"
   program=$(realpath -s -- "$program")
+  [[ -n $survey ]] || return 0
+  survey=$(realpath -m -s -- "$survey")
+  surveyor=$(PATH=${program%/*}:$PATH command -v psrsurvey) || die "psrsurvey was not found"
 }
 
 # Fills `observations` with the lines of a list, and `names` with their folders.
@@ -333,11 +338,24 @@ largest=$(largest_array) || die "Slurm does not answer"
 batch=$((largest / shards))
 ((batch > 0)) || die "this Slurm's arrays cannot hold $shards shards"
 exec 3>&1
+last_jobs=
 for ((first = 0; first < ${#observations[@]}; first += batch)); do
   count=$((${#observations[@]} - first < batch ? ${#observations[@]} - first : batch))
-  search=$(submit search $((first * shards)) $((count * shards)) "${requests[@]}")
+  job=$(submit search $((first * shards)) $((count * shards)) "${requests[@]}")
   if ((shards > 1)); then
     # Merge however the searches end, so that a bad observation fails only its own merge.
-    submit merge "$first" "$count" --dependency="afterany:$search" "${merge_requests[@]}" >/dev/null
+    job=$(submit merge "$first" "$count" --dependency="afterany:$job" "${merge_requests[@]}")
   fi
+  last_jobs+=:$job
 done
+
+if [[ -n $survey ]]; then
+  write_words "$jobs/survey" "$surveyor" add "$survey" --list "$jobs/folders"
+  $dry_run || printf '%s\n' "${names[@]/#/"$folder/"}" >"$jobs/folders"
+  # It needs no GPU. As a singleton, it waits for the like job of an earlier submission.
+  for name in "${!asked[@]}"; do
+    [[ $name == partition ]] || unset "asked[$name]"
+  done
+  set_requests 0 1 1024 $((${#names[@]} / 100 + 15))
+  submit survey 0 1 --dependency="afterany$last_jobs,singleton" "${requests[@]}" >/dev/null
+fi

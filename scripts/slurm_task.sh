@@ -2,7 +2,7 @@
 # Runs one task of an array from slurm_submit.sh. Slurm runs a copy, so it cannot source other
 # files.
 #
-# usage: slurm_task.sh JOBS search|merge FIRST SHARDS REQUEUES
+# usage: slurm_task.sh JOBS search|merge|survey FIRST SHARDS REQUEUES
 set -euo pipefail
 
 jobs=$1 step=$2 number=$(($3 + SLURM_ARRAY_TASK_ID)) shards=$4 requeues=$5
@@ -11,12 +11,11 @@ readonly device_fault=3 killed=$((128 + 9))
 mapfile -d '' -t command <"$jobs/$step"
 if [[ $step == merge ]]; then
   command+=(--merge)
-elif ((shards > 1)); then
+elif [[ $step == search ]] && ((shards > 1)); then
   command+=(--shard "$((number % shards + 1))/$shards")
   number=$((number / shards))
 fi
-mapfile -d '' -t observation <"$jobs/$number"
-command+=("${observation[@]}")
+[[ $step == survey ]] || mapfile -d '' -t -O "${#command[@]}" command <"$jobs/$number"
 
 echo "attempt $((${SLURM_RESTART_COUNT:-0} + 1)) on $HOSTNAME: ${command[*]@Q}"
 "${command[@]}" &

@@ -41,7 +41,7 @@ foreach(tool IN LISTS tools)
 endforeach()
 
 install(PROGRAMS scripts/slurm_submit.sh scripts/slurm_task.sh scripts/tutorial.sh
-  DESTINATION ${home}/bin)
+  scripts/survey_tutorial.sh DESTINATION ${home}/bin)
 install(FILES formats/src/timing/sites.txt DESTINATION share/stretto)
 install(FILES README.md DESTINATION share/doc/stretto)
 install(DIRECTORY docs DESTINATION share/doc/stretto)

@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(DdplanFixture, "ddplan takes the data's figures from a raw fil
 }
 
 TEST_CASE_FIXTURE(DdplanFixture, "ddplan refuses what it cannot do, by name") {
-  CHECK_HAS(refusal("ddplan -w", 2), "-w is not supported: write a plan file with --plan");
+  CHECK_HAS(refusal("ddplan -w", 2), "-w needs the raw data");
   CHECK_HAS(refusal("ddplan -x 3", 2), "unknown option -x");
   CHECK_HAS(refusal("ddplan --d1000", 2), "unknown option --d1000");
   CHECK_HAS(refusal("ddplan -d", 2), "-d needs a value");
@@ -121,6 +121,18 @@ TEST_CASE_FIXTURE(DdplanFixture, "ddplan plots last, and a failed plot loses not
     CHECK(read_file(folder / "p.png").starts_with("\x89PNG"));
     CHECK(read_file(folder / "p.eps").starts_with("%!PS"));
   }
+}
+
+TEST_CASE_FIXTURE(DdplanFixture, "DDplan.py -w writes a script in which a file's name stays text") {
+  const std::string name = "a\"b\nc";
+  write_file(folder / (name + ".fil"), read_file(folder / "in.fil"));
+  run_ok(folder, words_of("DDplan.py -w -d 100 -s 4") + Words{name + ".fil"});
+  const std::string script = read_file(folder / ("dedisp_" + name + ".py"));
+  CHECK_HAS(script, R"(os.fsdecode(b"a\x22b\x0ac.fil"),)");
+  CHECK_HAS(script, "subbands = 4\n");
+  CHECK_HAS(script, "calls = [\n    (0, ");
+  write_file(folder / "dedisp_in.py", "# My own\n");
+  CHECK(run(folder, words_of("DDplan.py -w -d 100 in.fil")).status == 4);
 }
 
 TEST_CASE_FIXTURE(DdplanFixture, "dedisp --plan writes what a call for each row would") {

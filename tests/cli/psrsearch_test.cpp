@@ -233,7 +233,7 @@ TEST_CASE("psrsearch reports without folds that fail, and leaves no report of an
   write_file(folder / "out/folds", "");
   CHECK(run(folder, search("-o out --fold 1 --known known.txt")).status == 4);
   CHECK_HAS(read_file(folder / "out/report.html"), "Mine");
-  CHECK_HAS(read_file(folder / "out/report.html"), "Caution: some folds failed");
+  CHECK_HAS(read_file(folder / "out/report.html"), R"("cautions": ["some folds failed)");
 
   fs::remove(folder / "out/candidates.csv");
   fs::create_directory(folder / "out/candidates.csv");
@@ -270,7 +270,7 @@ TEST_CASE(
                   "-snr 1500 -duty 0.04"));
   for (const std::string mode : {"full", "presto"}) {
     run_ok(folder, search("-zmax 0 --fold 1 -o " + mode) + Words{"--clean", mode});
-    CHECK_HAS(read_file(folder / mode / "report.html"), "Fold S/N");
+    CHECK_HAS(read_file(folder / mode / "report.html"), R"("fold_snr":)");
     const Row best = read_rows(folder / mode).at(0);
     CHECK(std::abs(number(best, "period_s") - 0.253) < 1e-3);
     CHECK(std::abs(number(best, "fold_dm") - 2.97) < 0.2);
@@ -283,7 +283,7 @@ TEST_CASE("psrsearch mentions a candidate that only just fails the noise limit")
   const Outcome outcome = run_ok(folder, search("-o out -zmax 0 --noise-limit 1e-30"));
   CHECK(read_rows(folder / "out").empty());
   CHECK_HAS(outcome.err, "the best left out is 7.3");
-  CHECK_HAS(read_file(folder / "out/report.html"), "<dt>Best left out</dt><dd>7.3");
+  CHECK_HAS(read_file(folder / "out/report.html"), R"("Best left out","value":"7.3)");
 }
 
 TEST_CASE("psrsearch does not list noise that gets its hits by coincidence") {
@@ -372,13 +372,13 @@ TEST_CASE("psrsearch of pure noise gives an empty list and a whole report") {
   const std::string report = read_file(folder / "out/report.html");
   CHECK(report.ends_with("</html>\n"));
   CHECK_HAS(report, "psrsearch s.fil -o out -hidm 60 -zmax 10");
-  CHECK_FALSE(contains(report, "http"));
-  CHECK_FALSE(contains(report, "Caution"));
+  CHECK_FALSE(contains(report, "://"));
+  CHECK_HAS(report, R"("cautions": [])");
 
   run_ok(folder, command + words_of("--noise-limit 1000 --fold 0"));
   CHECK_FALSE(read_rows(folder / "out").empty());
-  CHECK_HAS(read_file(folder / "out/report.html"), "Noise count");
-  CHECK_FALSE(contains(read_file(folder / "out/report.html"), "Fold S/N"));
+  CHECK_HAS(read_file(folder / "out/report.html"), R"("expected_noise":)");
+  CHECK_FALSE(contains(read_file(folder / "out/report.html"), R"("fold_snr":)"));
 }
 
 TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") {
@@ -399,7 +399,7 @@ TEST_CASE("psrsearch and sift label known pulsars, and users' text stays text") 
   const std::string report = read_file(folder / "out/report.html");
   CHECK_FALSE(contains(report, "<script>x"));
   CHECK_FALSE(contains(report, "<b>it"));
-  CHECK_HAS(report, "&#39;=&#60;b&#62;it&#39;\\&#39;&#39;s &#38; &#34;so&#34;.fil&#39;");
+  CHECK_HAS(report, R"('=\u003cb>it'\\''s & \"so\".fil')");
   const std::string table = read_file(folder / "out/candidates.csv");
   CHECK_HAS(table, ",\"'=<b>it's & \"\"so\"\"_DM");
   CHECK_HAS(table, ",'@<script>x (frequency x 2),");
@@ -438,6 +438,13 @@ TEST_CASE("psrsearch's dry run and its refusals leave nothing") {
                                         {"-o out -cohdm 20", 2},
                                         {"-o out --clean full -zerodm", 2},
                                         {"-o out --clean none -timesig 3", 2},
+                                        {"-o out --segments 0,2", 2},
+                                        {"-o out -start 0.6 -end 0.5", 2},
+                                        {"-o out -start 0.5 -end 0.5001", 1},
+                                        {"-o out --orbits shortest=100", 2},
+                                        {"-o out --orbits shortest=5,companion=0.1,spin=0.01", 2},
+                                        {"-o out --orbits shortest=9,companion=0.1,spin=0.0001", 2},
+                                        {"-o out --bank absent.txt", 1},
                                         {"-o s.fil/out", 4}}) {
     const Outcome outcome = run(folder, search(options));
     CHECK_MESSAGE(outcome.status == status, outcome.err);
@@ -463,8 +470,10 @@ TEST_CASE("psrsearch puts the burst in 28.fil first among its single pulses") {
     run_ok(folder, words_of("psrsearch -o out -hidm 600 -zmax 0 -nobary --fold 0 --pulses") +
                        Words{*data / "data/28.fil"});
     const std::string report = read_file(folder / "out/report.html");
-    CHECK_HAS(report.substr(0, report.find("<nav>")), " at DM 47");
-    CHECK(contains(report, "The waterfall of pulse 1") == can_plot());
+    const std::size_t first = report.find(R"("name":"pulse 1","dm":47)");
+    CHECK(first != std::string::npos);
+    CHECK(first == report.find(R"("name":"pulse )"));
+    CHECK(contains(report, "pulses/pulse_01.png") == can_plot());
   }
 }
 

@@ -40,6 +40,23 @@ Words search_into(const std::string& results, const std::string& folds = "1") {
 
 }  // namespace
 
+TEST_CASE("a survey takes the folders of the first release") {
+  const ScratchFolder folder;
+  if (!copy_first_release(folder)) {
+    return;
+  }
+  run_ok(folder, words_of("psrsurvey add s.db finished unfinished"));
+  const std::string status = run_ok(folder, words_of("psrsurvey status s.db")).out;
+  CHECK_HAS(status, "finished     0.0%  finished\n");
+  CHECK_HAS(status, "1 finished, 1 failed, 0 missing");
+  const std::string list = run_ok(folder, words_of("psrsurvey list s.db --csv")).out;
+  CHECK(count_lines(list) == 3);
+  CHECK_HAS(list, "\n1,obs_DM40.00_ACCEL_20:1,0.012");
+  CHECK_HAS(list, "\n2,pulse 1,");
+  CHECK_HAS(run_ok(folder, words_of("psrsurvey export s.db -o out")).out,
+            "1 candidates for CandyJar");
+}
+
 TEST_CASE("a finished search of the first release is listed, folded and reported again") {
   const ScratchFolder folder;
   if (!copy_first_release(folder)) {

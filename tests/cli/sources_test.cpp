@@ -39,7 +39,7 @@ TEST_CASE("a bright pulsar has one row, and its harmonics are set aside with the
   REQUIRE(rows.size() == 1);
   check_is(rows[0], 0.0893, 68.0);
   CHECK(number(rows[0], "dm_error") < 0.2);
-  CHECK_HAS(read_file(folder / "out/report.html"), "a harmonic or sidelobe of 89.");
+  CHECK_HAS(read_file(folder / "out/report.html"), R"("related":[{"period_s":)");
   const std::string json = read_file(folder / "out/candidates.json");
   CHECK_HAS(json, R"("reason":"harmonic")");
   CHECK_FALSE(contains(json, R"("reason":"duplicate")"));
@@ -108,7 +108,7 @@ TEST_CASE("a slow signal whose DM cannot be told from 0 is kept, and the list sa
   const std::vector<Row> rows = search(folder);
   REQUIRE(rows.size() == 1);
   CHECK(rows[0].at("nature") == "undecided");
-  CHECK_HAS(read_file(folder / "out/report.html"), "DM cannot be told from 0");
+  CHECK_HAS(read_file(folder / "out/report.html"), "from 0, so it may be interference");
 }
 
 TEST_CASE("a single bright burst makes no periodic source") {
@@ -165,7 +165,7 @@ TEST_CASE("psrsearch measures interference again if its file is damaged, and kee
   search(folder);
   const std::string saved = read_file(folder / "out/interference.bin");
   CHECK_HAS(read_file(folder / "out/report.html"), " zapped");
-  CHECK_HAS(read_file(folder / "out/report.html"), "<dd>1 blanked");
+  CHECK_HAS(read_file(folder / "out/report.html"), R"("value":"1 blanked)");
   std::string damaged = saved;
   damaged[saved.size() / 2] ^= 1;
   write_file(folder / "out/interference.bin", damaged);

@@ -133,6 +133,15 @@ Seeds known_seeds() {
           database};
 }
 
+Seeds timing_seeds() {
+  return {
+      "0PSRJ J1\nRAJ 10:00\nDECJ 5:00\nF0 3\nF1 -1D-15\nPEPOCH 50000\nDM 3\nUNITS TCB\nBINARY DD\n"
+      "PB 1\nA1 2\nT0 50000\nE 0.1\nGLEP_1 50001\nWAVE1 1 2\nTZRMJD 50000\nTZRSITE 7\n",
+      "1J1 1-Jan-15 0.00 57000.0 30.5 0.1 -6\n12.5 218.8 7 60 4 825\n1D-3 2e-3 0\n1e-9\n",
+      "2# TOBS (h): 1\n0.002 0.5 1.25\n0.002 0.5 1.25 4 0.6\n",
+      "3beamid,utc,png,classification\n1,x,\"P_59000.0_1_-2_3.5_40.png\",RFI\n"};
+}
+
 Seeds birdies_seeds() {
   return {"0# Freq Width\n  60.0  0.1\nB 29.7 0.02 Crab\n0.5,0.1\nB;7;1e-3",
           "1# Freq Width\n60.0 0.1 5 1\n29.7 0.02 3 0 1 # Crab\nP J0437-4715 10\n0.5 0.1\n"};
@@ -196,6 +205,7 @@ int main(int argc, char** argv) try {
   write_seeds(folder / "singlepulse", singlepulse_seeds());
   write_seeds(folder / "beam", beam_seeds());
   write_seeds(folder / "known", known_seeds());
+  write_seeds(folder / "timing", timing_seeds());
   write_seeds(folder / "birdies", birdies_seeds());
   write_seeds(folder / "dm_plan", {stretto::format_dm_plan(stretto::plan_dms({}), {})});
   write_seeds(folder / "tuning", {stretto::format_tuning({"1.0", "cuda", "GPU", {{"tile", 8}}})});

@@ -127,7 +127,7 @@ check_partitions
 out=$scratch/100%a
 # A user's own settings for squeue reach the tasks, and must not hide them.
 SQUEUE_STATES=PENDING "$submit" --shards 3 --cpus 1 --psrsearch "$here/unlucky_psrsearch.sh" \
-  list.txt "$out" -- "${options[@]}" | tee submitted.txt
+  --survey "$out/all.db" list.txt "$out" -- "${options[@]}" | tee submitted.txt
 search=$(awk '/^search/ { print $3 + 0; exit }' submitted.txt)
 [[ $(grep -c '^merge' submitted.txt) == 2 ]] || fail "the list was not split among arrays"
 scontrol show job "${search}_2" >job.txt
@@ -150,6 +150,7 @@ for name in first "$second"; do
   done
   [[ -s $out/$name/report.html ]] || fail "$name: there is no report"
 done
+[[ $(psrsurvey status "$out/all.db") == *"2 finished, 0 failed"* ]] || fail "the survey lacks a beam"
 [[ ! -e oops ]] || fail "a file's name was run as a command"
 
 # A task that was cancelled stays so, even if it sees its search killed and asks to go again.

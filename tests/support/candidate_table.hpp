@@ -12,9 +12,9 @@ namespace stretto::test {
 
 using Row = std::map<std::string, std::string>;
 
-/// The rows of a candidates.csv. Only their last cells may hold commas.
-inline std::vector<Row> read_rows(const std::filesystem::path& results) {
-  std::istringstream text(read_file(results / "candidates.csv"));
+/// The rows of a CSV table. Only their last cells may hold commas.
+inline std::vector<Row> parse_rows(const std::string& table) {
+  std::istringstream text(table);
   std::string heading;
   std::getline(text, heading);
   std::vector<Row> rows;
@@ -27,6 +27,10 @@ inline std::vector<Row> read_rows(const std::filesystem::path& results) {
     }
   }
   return rows;
+}
+
+inline std::vector<Row> read_rows(const std::filesystem::path& results) {
+  return parse_rows(read_file(results / "candidates.csv"));
 }
 
 inline double number(const Row& row, const char* column) {

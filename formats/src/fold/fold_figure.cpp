@@ -255,7 +255,7 @@ Panel sighting_panel(const FoldRecord& record, const PageArea& area, const char*
   PlotAxis x{"Time in the observation (s)", 0.0, record.inf.duration_s()};
   PlotAxis y{label, low - margin, high + margin};
   x.tick = tick_for(x, 5);
-  y.tick = tick_for(y, 4);
+  y.tick = tick_for(y, 5);
   return {area, "", x, y, {bars}, {}, {middles}};
 }
 

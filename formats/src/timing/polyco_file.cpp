@@ -47,6 +47,9 @@ Polyco read_polyco(LineCursor& line, const Path& origin) {
   };
   Polyco polyco{std::string(line.words().front()), {}};
   const long double middle = value_at(line, 3, "its MJD");
+  if (middle < 0.0L || middle > 1e6L) {
+    line.fail("a polyco needs its MJD as its word 4");
+  }
   polyco.middle =
       Mjd{static_cast<Index>(middle)}.plus_days(static_cast<double>(middle - std::trunc(middle)));
   polyco.dm = static_cast<double>(value_at(line, 4, "its DM"));

@@ -37,6 +37,17 @@ bool is_steady(const Candidate& candidate) {
          std::abs(fit.purity - 1.0) < 0.1 + kErrors * fit.purity * fit.purity_error();
 }
 
+/// Among the many drifts that a search tries, some join a moment of a stronger source to lucky
+/// noise. A faint candidate's steadiness is measured too poorly to rule that out.
+bool may_be_chance_drift(const Candidate& candidate) {
+  constexpr double kClearSigma = 12.0;
+  constexpr double kStill_bins = 2.0;
+  return candidate.scores.single_trial_sigma < kClearSigma &&
+         std::abs(candidate.phase.mean.fdot_hz_s) * std::pow(duration_s(candidate), 2) +
+                 std::abs(candidate.fourier().w) / 4.0 >
+             kStill_bins;
+}
+
 }  // namespace
 
 /// Times count from the source's epoch.
@@ -102,7 +113,7 @@ bool DopplerTrack::passes_through(const Candidate& other, double line_hz) const 
     return false;
   }
   const double scale = line_hz / harmonic / other.best_phase().mean.freq_hz;
-  if (is_steady(other)) {
+  if (is_steady(other) && !may_be_chance_drift(other)) {
     return !contradicts(other, scale);
   }
   const bool is_known_then = is_steady(source) && std::min(lead_s, lag_s) > -slack_s;

@@ -378,7 +378,8 @@ FoldTarget target_of_source(const Candidate& candidate, double sample_time_s) {
   target.orbit = evidence.phase.orbit;
   const int needed =
       bins_for(kBinsPerDuty / evidence.duty_cycle, target.spin.freq_hz, 2.0 * sample_time_s);
-  if (needed > FoldSettings::kDefaultBins) {
+  // Sub-bands are aligned by whole bins, so a period of very few samples also gets more bins.
+  if (needed > FoldSettings::kDefaultBins || needed * sample_time_s * target.spin.freq_hz > 1.0) {
     target.bins = needed;
   }
   return target;
