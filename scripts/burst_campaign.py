@@ -6,7 +6,6 @@ The data are simulated here, as floats, so that no burst saturates them.
 
 import argparse
 import json
-import struct
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from dirty_sky import Floats
+from dirty_sky import Floats, sigproc_header
 from injection import run_tool
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -33,20 +32,11 @@ NOISE_COUNTS = (0.1, 1.0, 10.0)
 
 def search(tools: Path, data: Floats, dm_step: float) -> list[dict[str, Any]]:
     """The candidates that are not interference."""
-
-    def word(text: str) -> bytes:
-        return struct.pack("<i", len(text)) + text.encode()
-
-    header = word("HEADER_START")
-    for key, count in {"nchans": CHANNELS, "nbits": 32, "nifs": 1}.items():
-        header += word(key) + struct.pack("<i", count)
-    reals = {"fch1": FREQS_MHZ[0], "foff": -CHANNEL_MHZ, "tsamp": SAMPLE_S}
-    for key, value in {**reals, "tstart": 6e4}.items():
-        header += word(key) + struct.pack("<d", value)
+    header = sigproc_header(FREQS_MHZ, SAMPLE_S, 32)
     options = f"--searches pulses -dmstep {dm_step} -numdms {TRIAL_DMS} -ncpus 1"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "x.fil").write_bytes(header + word("HEADER_END") + data.T.tobytes())
+        (folder / "x.fil").write_bytes(header + data.T.tobytes())
         command = [str(tools / "psrsearch"), "x.fil", "-o", "x", "-nobary"]
         run_tool(command + options.split(), folder)
         listed = json.loads((folder / "x/pulses.json").read_bytes())["candidates"]

@@ -217,23 +217,21 @@ def random_bandpass(rng: Random) -> Floats:
     return bandpass
 
 
-def write_filterbank(path: Path, data: Floats, bandpass: Floats) -> None:
-    """8-bit SIGPROC, with a deviation of 6 where the bandpass is 1."""
-
+def sigproc_header(freqs_mhz: Floats, sample_s: float, bits: int) -> bytes:
     def word(text: str) -> bytes:
         return struct.pack("<i", len(text)) + text.encode()
 
     header = word("HEADER_START")
-    for key, count in {"nchans": CHANNELS, "nbits": 8, "nifs": 1}.items():
+    for key, count in {"nchans": len(freqs_mhz), "nbits": bits, "nifs": 1}.items():
         header += word(key) + struct.pack("<i", count)
-    reals = {
-        "fch1": FREQS_MHZ[0],
-        "foff": -CHANNEL_MHZ,
-        "tsamp": SAMPLE_S,
-        "tstart": 6e4,
-    }
-    for key, value in reals.items():
+    reals = {"fch1": freqs_mhz[0], "foff": freqs_mhz[1] - freqs_mhz[0]}
+    for key, value in {**reals, "tsamp": sample_s, "tstart": 6e4}.items():
         header += word(key) + struct.pack("<d", value)
+    return header + word("HEADER_END")
+
+
+def write_filterbank(path: Path, data: Floats, bandpass: Floats) -> None:
+    """8-bit SIGPROC, with a deviation of 6 where the bandpass is 1."""
     levels = (6.0 * data + 60.0) * bandpass[:, None].astype(np.float32)
     samples = np.clip(np.rint(levels), 0, 255).astype(np.uint8)
-    path.write_bytes(header + word("HEADER_END") + samples.T.tobytes())
+    path.write_bytes(sigproc_header(FREQS_MHZ, SAMPLE_S, 8) + samples.T.tobytes())

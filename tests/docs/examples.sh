@@ -41,12 +41,20 @@ prepare() {
     fakepsr) in_two_files beam ;;
     ffasearch) series beam && simulate beam_DM150.00.dat -nsamp 65536 -period 6.1 ;;
     prepdata) series beam ;;
-    prepfold | sift) rfifind -time 2 -o beam beam.fil && series beam && accelsearch beam_DM*.dat ;;
+    prepfold | sift)
+      rfifind -time 2 -o beam beam.fil && series beam && accelsearch beam_DM*.dat &&
+        simulate parkes.fil --telescope Parkes --ra 05:34:32 --dec 22:00:52 &&
+        printf '%s\n' 'PSRJ J0534+2200' 'P0 0.03339' 'DM 55' >pulsar.par
+      ;;
     psrdiff)
       mkdir on_cpu && simulate on_cpu/x.dat && accelsearch -zmax 0 on_cpu/x.dat &&
         cp -r on_cpu on_gpu && cp -r on_cpu presto && cp -r on_cpu stretto
       ;;
     psrsearch) echo 'J0000+0000 0.03339 55' >pulsars.txt ;;
+    psrsurvey)
+      echo 'J0000+0000 0.03339 55' >pulsars.txt && echo png,classification >survey_labels.csv &&
+        psrsearch -zmax 0 -lodm 50 -hidm 60 -o results/beam beam.fil
+      ;;
     realfft) series obs && simulate long.dat ;;
     rednoise | zapbirds) series obs && realfft obs_DM*.dat ;;
   esac

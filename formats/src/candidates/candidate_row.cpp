@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "stretto/formats/base/text.hpp"
-#include "stretto/formats/candidates/evidence_text.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/search/evidence_text.hpp"
 
 namespace stretto {
 namespace {

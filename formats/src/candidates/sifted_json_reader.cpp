@@ -4,8 +4,8 @@
 
 #include "candidates/orbit_json.hpp"
 #include "stretto/accel/accel_plan.hpp"
-#include "stretto/formats/candidates/evidence_text.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/search/evidence_text.hpp"
 
 namespace stretto {
 namespace {

@@ -2,8 +2,8 @@
 #include <functional>
 
 #include "candidates/orbit_json.hpp"
-#include "stretto/formats/candidates/evidence_text.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
+#include "stretto/formats/search/evidence_text.hpp"
 
 namespace stretto {
 namespace {

@@ -90,7 +90,7 @@ void use_pen(cairo_t* context, const Pen& pen) {
 
 /// Cairo draws nothing more on a page once it is given text that is not UTF-8.
 std::string drawable(std::string_view text, cairo_t* context) {
-  constexpr std::size_t kMaxBytes = 1024;  // This is wider than any page.
+  constexpr std::size_t kMaxBytes = 1024;  // More would be too small to read, if it were fitted in.
   std::string result = printable(text.substr(0, kMaxBytes));
   cairo_glyph_t* glyphs = nullptr;
   int count = 0;

@@ -8,7 +8,7 @@
 
 #include "base/json_writer.hpp"
 #include "base/line_cursor.hpp"
-#include "stretto/formats/candidates/evidence_text.hpp"
+#include "stretto/formats/search/evidence_text.hpp"
 
 namespace stretto {
 namespace {

@@ -24,6 +24,7 @@ constexpr int kGridAxes = 3;
 constexpr Index kChecks = 20000;
 /// With fewer draws for each template, the choice follows their luck and the bank grows.
 constexpr Index kDrawsPerTemplate = 30;
+constexpr Index kSmallBank = 1000;
 
 double widest_radius_s(const OrbitRange& range, double rate_rad_s) {
   return range.companion_msun *
@@ -137,17 +138,15 @@ std::vector<OrbitTemplate> cover(OrbitSampler sampler, double reach_s, double co
   return bank;
 }
 
-/// The templates that the spread of the first two coordinates needs. Further ones need more.
-double estimate_templates(OrbitSampler sampler, double reach_s) {
-  constexpr int kDraws = 1000;
-  constexpr double kTemplatesPerArea = 6.0;
-  std::array<double, 2> variances{};
-  for (int i = 0; i < kDraws; ++i) {
-    const DelayShape shape = sampler.shape(sampler.draw());
-    variances = {variances[0] + shape[0] * shape[0] / kDraws,
-                 variances[1] + shape[1] * shape[1] / kDraws};
+/// Begins with draws enough for `expected` templates. Returns nothing if it needs over `most`.
+std::vector<OrbitTemplate> cover_within(const OrbitSampler& sampler, double reach_s,
+                                        double coverage, Index expected, Index most) {
+  for (Index room = std::clamp(2 * expected, kSmallBank, most);; room = std::min(2 * room, most)) {
+    std::vector<OrbitTemplate> bank = cover(sampler, reach_s, coverage, room * kDrawsPerTemplate);
+    if (!bank.empty() || room == most) {
+      return bank;
+    }
   }
-  return kTemplatesPerArea * std::sqrt(variances[0] * variances[1]) / (reach_s * reach_s);
 }
 
 void check(const OrbitRange& range, double duration_s) {
@@ -179,14 +178,27 @@ std::vector<OrbitTemplate> design_bank(const OrbitRange& range, double duration_
   // The mismatch is the variance of the phase, in radians squared.
   const double reach_s = std::sqrt(range.mismatch) * range.spin_s / kTwoPi;
   const OrbitSampler sampler(range, duration_s);
-  double room = std::max(500.0, estimate_templates(sampler, reach_s));
-  while (room < kMaxDesignedTemplates) {
-    room = std::min<double>(2.0 * room, kMaxDesignedTemplates);
-    const auto draws = static_cast<Index>(std::round(room / 1000.0)) * 1000 * kDrawsPerTemplate;
-    if (std::vector<OrbitTemplate> bank = cover(sampler, reach_s, range.coverage, draws);
-        !bank.empty()) {
-      return bank;
+  const auto design = [&](int doublings, double expected, Index most) {
+    return cover_within(sampler, std::ldexp(reach_s, doublings), range.coverage,
+                        std::llround(expected), most);
+  };
+  // A large bank is slow to design. Coarser ones come first, and their growth foretells its size.
+  int doublings = 0;
+  std::vector<OrbitTemplate> bank;
+  while ((bank = design(doublings, 0.0, kSmallBank)).empty()) {
+    ++doublings;
+  }
+  std::size_t coarser = doublings > 0 ? design(doublings + 1, 0.0, kSmallBank).size() : 0;
+  while (doublings > 0 && !bank.empty()) {
+    const auto size = static_cast<double>(bank.size());
+    const double growth = size / static_cast<double>(std::exchange(coarser, bank.size()));
+    if (size * std::pow(growth, doublings) > kMaxDesignedTemplates) {
+      break;
     }
+    bank = design(--doublings, size * growth, kMaxDesignedTemplates);
+  }
+  if (doublings == 0 && !bank.empty()) {
+    return bank;
   }
   throw UsageError(
       fmt::format("these orbits need over {} templates; choose a longer orbit, a "

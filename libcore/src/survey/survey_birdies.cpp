@@ -62,7 +62,8 @@ std::vector<ZapBand> survey_birdies(const Survey& survey, std::span<const Survey
     const SurveySignal& best = survey.signals[source.signals.front()];
     if (source.source_class == SourceClass::interference && source.beams > 1 && !best.is_burst &&
         source.label != "NOISE") {
-      add(best, std::clamp(kHarmonicsPerDuty / best.duty_cycle, 1.0, kMaxHarmonics), least);
+      add(best, std::clamp(std::round(kHarmonicsPerDuty / best.duty_cycle), 1.0, kMaxHarmonics),
+          least);
       for (const int number : source.signals) {
         add(survey.signals[number], 1.0, least);
       }

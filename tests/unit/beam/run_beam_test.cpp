@@ -84,7 +84,7 @@ TEST_CASE("a finished search of other methods is listed and folded from what it 
   CHECK(best_of(result).scores.power == kStoredPower);
   CHECK(best_of(result).fold != nullptr);
   CHECK_HAS(runner.said, "is listed from what that found");
-  CHECK_HAS(read_file(result.report), "<dd>old</dd>");
+  CHECK_HAS(read_file(result.report), R"("Searched on","value":"old")");
 
   runner.config.accel->zmax = 2;
   CHECK_HAS(message_of<InputError>([&] { runner.search(); }), "accel zmax was '0', and is now '2'");

@@ -82,7 +82,7 @@ TEST_CASE("figure: text is not markup, and no bytes break a page" * doctest::ski
   // Latin-1, a character that is cut short, a surrogate and an overlong form.
   CHECK(drawn(page("\xE9x\xE2\x82")) == drawn(page("?x??")));
   CHECK(drawn(page("\xED\xA0\x80x\xC0\xAF")) == drawn(page("???x??")));
-  CHECK(drawn(page(std::string(1'000'000, 'w'))) == drawn(page(std::string(100, 'w'))));
+  CHECK(drawn(page(std::string(1'000'000, 'w'))) == drawn(page(std::string(2000, 'w'))));
   CHECK_HAS(drawn(page(") quit (\\"), "a.ps"), R"(\) quit \(\\)");
   CHECK(drawn(page("\xFF"), "a.ps").ends_with("%%EOF\n"));
   CHECK(drawn(page("x"), "a.eps").starts_with("%!PS-Adobe-3.0 EPSF"));

@@ -1,4 +1,4 @@
-#include "stretto/formats/candidates/evidence_text.hpp"
+#include "stretto/formats/search/evidence_text.hpp"
 
 #include <fmt/format.h>
 
