@@ -138,8 +138,8 @@ def mismatch(signal: Floats, bank: Floats) -> float:
 
 def compare_banks(
     tools: Path, shortest: int, companion_msun: float, spin_s: float
-) -> tuple[int, float, int]:
-    """Our bank's size and coverage, and the size at which a stochastic bank covers 90%."""
+) -> tuple[int, Floats, int]:
+    """Our bank's size and mismatches, and the size at which a stochastic one covers 90%."""
     rng = np.random.default_rng(shortest)
 
     def draw(count: int) -> Floats:
@@ -160,7 +160,7 @@ def compare_banks(
             run_tool([str(tools / tool), *words], Path(name))
         bank = phase_shapes(np.loadtxt(Path(name, "x.bank"), ndmin=2), spin_s)
     signals = draw(SIGNALS)
-    coverage = np.mean([mismatch(signal, bank) <= MISMATCH for signal in signals])
+    losses = np.array([mismatch(signal, bank) for signal in signals])
 
     # A stochastic bank keeps each draw that it does not yet cover.
     stochastic = draw(1)
@@ -169,21 +169,21 @@ def compare_banks(
             stochastic = np.vstack([stochastic, offer])
             power = abs(np.exp(1j * (signals - offer)).mean(axis=1)) ** 2
             signals = signals[1 - power > MISMATCH]
-    return len(bank), float(coverage), len(stochastic)
+    return len(bank), losses, len(stochastic)
 
 
 def print_coverage(tools: Path) -> None:
     print(
-        "| Shortest orbit | Companion | Spin | Templates | Covered | Stochastic bank |"
+        "| Shortest orbit | Companion | Spin | Templates | Lose 20% | 50% | Stochastic |"
     )
-    print("|---" * 6 + "|")
+    print("|---" * 7 + "|")
     for shortest, companion_msun, spin_s in BANKS:
-        size, coverage, stochastic = compare_banks(
+        size, losses, stochastic = compare_banks(
             tools, shortest, companion_msun, spin_s
         )
         print(
             f"| {shortest} T | {companion_msun} | {1e3 * spin_s:g} ms | {size} |",
-            f"{coverage:.1%} | {stochastic} |",
+            f"{np.mean(losses <= MISMATCH):.1%} | {np.mean(losses <= 0.5):.1%} | {stochastic} |",
             flush=True,
         )
 

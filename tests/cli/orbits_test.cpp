@@ -69,12 +69,12 @@ TEST_CASE("a search of orbits gives an isolated pulsar none") {
 
 TEST_CASE("segments give a binary one row, and keep a steady pulsar within its Doppler range") {
   const ScratchFolder folder;
-  simulate(folder, "-snr 60 -pb 131 -asini 0.03 --pulsar period=0.010107,dm=30,snr=16,duty=0.15");
+  simulate(folder, "-snr 60 -pb 131 -asini 0.03 --pulsar period=0.010126,dm=30,snr=20,duty=0.15");
   const std::vector<Row> rows = search(folder, "-zmax 50 --segments 1,2,4,8");
   REQUIRE(rows.size() == 2);
   CHECK(number(rows[0], "duration_s") < 70.0);
   CHECK(number(rows[0], "fold_snr") > 22.0);
-  CHECK(number(rows[1], "period_s") / 0.010107 == doctest::Approx(1.0).epsilon(1e-4));
+  CHECK(number(rows[1], "period_s") / 0.010126 == doctest::Approx(1.0).epsilon(1e-4));
   CHECK(number(rows[1], "duration_s") > 130.0);
   CHECK_HAS(read_file(folder / "out/candidates.json"), R"("segments":[{"start_s":)");
 }

@@ -13,7 +13,7 @@ namespace {
 OrbitRange parse_range(const std::string& text) {
   static const std::map<std::string, CommandLine::Limits, std::less<>> limits = {
       {"shortest", {1.0, 1e9}}, {"longest", {1.0, 1e9}},   {"companion", {1e-4, 1e3}},
-      {"spin", {1e-4, 100.0}},  {"mismatch", {0.01, 1.0}}, {"coverage", {0.1, 0.99}}};
+      {"spin", {1e-4, 100.0}},  {"mismatch", {0.01, 0.9}}, {"coverage", {0.1, 0.99}}};
   std::map<std::string, double> values;
   for (const std::string_view part : split_at(text, ',')) {
     const std::vector<std::string_view> sides = split_at(part, '=');

@@ -1,6 +1,7 @@
 // Draws many orbits from the range. Then it takes as a template, again and again, the one that
 // covers most of those still left. A second set of orbits, which has no say in the choice, tells
-// when the coverage is reached.
+// when the coverage is reached. That choice leaves out the most extreme orbits, which are the most
+// valuable, so shortly before the end it adds templates until nearly all are within a looser limit.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,6 +26,10 @@ constexpr Index kChecks = 20000;
 /// With fewer draws for each template, the choice follows their luck and the bank grows.
 constexpr Index kDrawsPerTemplate = 30;
 constexpr Index kSmallBank = 1000;
+/// The looser limit on the variance of the phase over the usual one, and the share of the orbits
+/// that must be within it.
+constexpr double kLooseVariance = 3.0;
+constexpr double kLooseCoverage = 0.99;
 
 double widest_radius_s(const OrbitRange& range, double rate_rad_s) {
   return range.companion_msun *
@@ -62,6 +67,20 @@ class Uncovered {
 
   void add(const DelayShape& shape) {
     cells_[cell_of(shape, reach_s_, kGridAxes)].push_back(shape);
+    ++size_;
+  }
+
+  Index size() const { return size_; }
+
+  /// The same orbits, for templates that reach this many times as far.
+  Uncovered widened(double factor) const {
+    Uncovered wide(factor * reach_s_);
+    for (const auto& [cell, shapes] : cells_) {
+      for (const DelayShape& shape : shapes) {
+        wide.add(shape);
+      }
+    }
+    return wide;
   }
 
   Index count_near(const DelayShape& centre) {
@@ -69,8 +88,8 @@ class Uncovered {
       return std::ranges::count_if(shapes, is_near);
     });
   }
-  Index remove_near(const DelayShape& centre) {
-    return sum_over_cells(centre, [](auto& shapes, const auto& is_near) {
+  void remove_near(const DelayShape& centre) {
+    size_ -= sum_over_cells(centre, [](auto& shapes, const auto& is_near) {
       return static_cast<Index>(std::erase_if(shapes, is_near));
     });
   }
@@ -91,58 +110,102 @@ class Uncovered {
   }
 
   double reach_s_;
+  Index size_ = 0;
   std::unordered_map<std::uint64_t, std::vector<DelayShape>> cells_;
 };
 
-/// Returns nothing if these draws are too few.
-std::vector<OrbitTemplate> cover(OrbitSampler sampler, double reach_s, double coverage,
-                                 Index draws) {
-  Uncovered checks(reach_s);
-  for (Index i = 0; i < kChecks; ++i) {
-    checks.add(sampler.shape(sampler.draw()));
+/// The orbits that choose the templates, and those that check them.
+struct Remaining {
+  Uncovered voters;
+  Uncovered checks;
+
+  void remove_near(const DelayShape& centre) {
+    voters.remove_near(centre);
+    checks.remove_near(centre);
   }
-  // Orbits that are much closer than the reach are equally good, so only one is on offer.
-  Uncovered left(reach_s);
-  std::vector<std::pair<OrbitTemplate, DelayShape>> offers;
-  std::unordered_set<std::uint64_t> offered;
-  for (Index i = 0; i < draws; ++i) {
-    const OrbitTemplate one = sampler.draw();
-    const DelayShape shape = sampler.shape(one);
-    left.add(shape);
-    if (offered.insert(cell_of(shape, reach_s / 3.0, kGridAxes + 1)).second) {
-      offers.emplace_back(one, shape);
+};
+
+class Cover {
+ public:
+  Cover(OrbitSampler sampler, double reach_s, Index draws)
+      : left_{Uncovered(reach_s), Uncovered(reach_s)}, room_(draws / kDrawsPerTemplate) {
+    for (Index i = 0; i < kChecks; ++i) {
+      left_.checks.add(sampler.shape(sampler.draw()));
+    }
+    // Orbits that are much closer than the reach are equally good, so only one is on offer.
+    std::unordered_set<std::uint64_t> offered;
+    for (Index i = 0; i < draws; ++i) {
+      const OrbitTemplate one = sampler.draw();
+      const DelayShape shape = sampler.shape(one);
+      left_.voters.add(shape);
+      if (offered.insert(cell_of(shape, reach_s / 3.0, kGridAxes + 1)).second) {
+        offers_.push_back({one, shape});
+      }
     }
   }
 
-  // An offer's gain can only fall, so it is counted again only when it comes to the top.
-  std::priority_queue<std::pair<Index, std::size_t>> gains;
-  for (std::size_t i = 0; i < offers.size(); ++i) {
-    gains.emplace(left.count_near(offers[i].second), i);
-  }
-  const double margin = 3.0 * std::sqrt(coverage * (1.0 - coverage) / kChecks);
-  std::vector<OrbitTemplate> bank;
-  for (Index covered = 0; static_cast<double>(covered) < (coverage + margin) * kChecks;) {
-    if (gains.empty() || std::ssize(bank) * kDrawsPerTemplate > draws) {
+  /// Returns nothing if the draws are too few.
+  std::vector<OrbitTemplate> choose(double coverage) && {
+    constexpr double kLeftForLast = 0.04;
+    if (!extend(left_, coverage - kLeftForLast)) {
       return {};
     }
-    const std::size_t best = gains.top().second;
-    gains.pop();
-    const auto& [one, shape] = offers[best];
-    if (const Index gain = left.count_near(shape); !gains.empty() && gain < gains.top().first) {
-      gains.emplace(gain, best);
-    } else if (left.remove_near(shape) > 0) {
-      covered += checks.remove_near(shape);
-      bank.push_back(one);
+    const double factor = std::sqrt(kLooseVariance);
+    Remaining far{left_.voters.widened(factor), left_.checks.widened(factor)};
+    if (!extend(far, kLooseCoverage) || !extend(left_, coverage)) {
+      return {};
     }
+    std::vector<OrbitTemplate> bank(chosen_.size());
+    std::ranges::transform(chosen_, bank.begin(), &Offer::orbit);
+    return bank;
   }
-  return bank;
-}
+
+ private:
+  struct Offer {
+    OrbitTemplate orbit;
+    DelayShape shape;
+  };
+
+  bool extend(Remaining& left, double coverage) {
+    for (const Offer& one : chosen_) {
+      left.remove_near(one.shape);
+    }
+    // An offer's gain can only fall, so it is counted again only when it comes to the top.
+    std::priority_queue<std::pair<Index, std::size_t>> gains;
+    for (std::size_t i = 0; i < offers_.size(); ++i) {
+      gains.emplace(left.voters.count_near(offers_[i].shape), i);
+    }
+    const double margin = 3.0 * std::sqrt(coverage * (1.0 - coverage) / kChecks);
+    while (static_cast<double>(left.checks.size()) > (1.0 - coverage - margin) * kChecks) {
+      if (gains.empty() || std::ssize(chosen_) == room_) {
+        return false;
+      }
+      const std::size_t best = gains.top().second;
+      gains.pop();
+      const Offer& offer = offers_[best];
+      if (const Index gain = left.voters.count_near(offer.shape);
+          !gains.empty() && gain < gains.top().first) {
+        gains.emplace(gain, best);
+      } else if (gain > 0) {
+        left.remove_near(offer.shape);
+        chosen_.push_back(offer);
+      }
+    }
+    return true;
+  }
+
+  Remaining left_;
+  Index room_;
+  std::vector<Offer> offers_;
+  std::vector<Offer> chosen_;
+};
 
 /// Begins with draws enough for `expected` templates. Returns nothing if it needs over `most`.
 std::vector<OrbitTemplate> cover_within(const OrbitSampler& sampler, double reach_s,
                                         double coverage, Index expected, Index most) {
   for (Index room = std::clamp(2 * expected, kSmallBank, most);; room = std::min(2 * room, most)) {
-    std::vector<OrbitTemplate> bank = cover(sampler, reach_s, coverage, room * kDrawsPerTemplate);
+    std::vector<OrbitTemplate> bank =
+        Cover(sampler, reach_s, room * kDrawsPerTemplate).choose(coverage);
     if (!bank.empty() || room == most) {
       return bank;
     }
@@ -175,8 +238,8 @@ double OrbitRange::longest_for(double duration_s) const {
 
 std::vector<OrbitTemplate> design_bank(const OrbitRange& range, double duration_s) {
   check(range, duration_s);
-  // The mismatch is the variance of the phase, in radians squared.
-  const double reach_s = std::sqrt(range.mismatch) * range.spin_s / kTwoPi;
+  // A phase error of variance v leaves exp(-v) of the power.
+  const double reach_s = std::sqrt(-std::log1p(-range.mismatch)) * range.spin_s / kTwoPi;
   const OrbitSampler sampler(range, duration_s);
   const auto design = [&](int doublings, double expected, Index most) {
     return cover_within(sampler, std::ldexp(reach_s, doublings), range.coverage,

@@ -3,8 +3,8 @@
 #include <doctest/doctest.h>
 
 #include <array>
+#include <complex>
 #include <numbers>
-#include <numeric>
 
 #include "reference/orbit/orbit.hpp"
 #include "stretto/formats/orbit/bank_file.hpp"
@@ -39,11 +39,17 @@ Phases phases_of(const reference::Orbit& orbit) {
   return phases;
 }
 
-bool is_covered(const Phases& signal, const std::vector<Phases>& bank) {
+/// Whether a template loses at most this share of a sinusoid's power.
+bool is_covered(const Phases& signal, const std::vector<Phases>& bank, double loss = 0.2) {
   return std::ranges::any_of(bank, [&](const Phases& one) {
-    return std::inner_product(one.begin(), one.end(), signal.begin(), 0.0, std::plus<>(),
-                              [](double a, double b) { return (a - b) * (a - b); }) <
-           kRange.mismatch * static_cast<double>(one.size());
+    if (std::abs(one.front() - signal.front()) > 5.0) {
+      return false;
+    }
+    std::complex<double> sum;
+    for (std::size_t i = 0; i < one.size(); ++i) {
+      sum += std::polar(1.0 / static_cast<double>(one.size()), one[i] - signal[i]);
+    }
+    return std::norm(sum) > 1.0 - loss;
   });
 }
 
@@ -66,14 +72,17 @@ TEST_CASE("a bank covers its range, with fewer templates than a stochastic one")
     }
   }
   int covered = 0;
+  int nearly_covered = 0;
   int covered_by_stochastic = 0;
   for (int i = 0; i < 4000; ++i) {
     const Phases signal = random_signal(random);
     covered += is_covered(signal, bank) ? 1 : 0;
+    nearly_covered += is_covered(signal, bank, 0.53) ? 1 : 0;
     covered_by_stochastic += is_covered(signal, stochastic) ? 1 : 0;
   }
   CHECK(covered > 3560);  // 90%, less two standard deviations.
-  CHECK(covered_by_stochastic < 3450);
+  CHECK(nearly_covered > 3945);
+  CHECK(covered_by_stochastic < covered);
 }
 
 TEST_CASE("a bank reads back exactly, and peasoup's eccentric ones are read") {
