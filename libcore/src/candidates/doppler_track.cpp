@@ -37,6 +37,14 @@ bool is_steady(const Candidate& candidate) {
          std::abs(fit.purity - 1.0) < 0.1 + kErrors * fit.purity * fit.purity_error();
 }
 
+/// How far a steady drift may be from the curve of the orbit. A tangent to half an orbit ends up
+/// this share of its whole sweep away.
+double stray_hz(const Candidate& candidate) {
+  constexpr double kShare = 0.18;
+  const PhaseModel& phase = candidate.best_phase();
+  return phase.orbit ? 0.0 : kShare * std::abs(phase.mean.fdot_hz_s) * duration_s(candidate);
+}
+
 /// Among the many drifts that a search tries, some join a moment of a stronger source to lucky
 /// noise. A faint candidate's steadiness is measured too poorly to rule that out.
 bool may_be_chance_drift(const Candidate& candidate) {
@@ -74,10 +82,12 @@ bool DopplerTrack::contradicts(const Candidate& other, double scale) const {
         (!is_steady(*one) && duration_s(*one) > 1.5 * shorter_s)) {
       continue;
     }
+    const double tolerance_hz =
+        kTolerance_bins / shorter_s + std::max(stray_hz(*one), scale * stray_hz(other));
     for (const double fraction : {0.25, 0.5, 0.75}) {
       const double time_s = std::lerp(first_s, last_s, fraction);
       const double apart_hz = scale * freq_hz_at(other, time_s) - freq_hz_at(*one, time_s);
-      against += std::abs(apart_hz) * shorter_s > kTolerance_bins ? 1 : -1;
+      against += std::abs(apart_hz) > tolerance_hz ? 1 : -1;
     }
   }
   return against > 0;
