@@ -135,7 +135,7 @@ void run(Tool& tool) {
   if (options.writes_script) {
     const std::string root = Path(options.raw_files.front()).stem();
     write_bytes("dedisp_" + root + ".py", FileKind::dm_script,
-                format_dm_script(plan, options.raw_files, root));
+                format_dm_script(plan, options.raw_files, raw_options.arguments(), root));
   }
   if (!options.plot.empty()) {
     save_figure(dm_plan_figure(plan), options.plot, tool.console().warning_handler());

@@ -67,6 +67,12 @@ double delay_at_s(double dm, double freq_mhz) {
   return freq_mhz > 0.0 ? dispersion_delay_s(dm, freq_mhz) : 0.0;
 }
 
+/// The dishes of one observatory, and the catalogues' values for one dish, lie within this.
+bool are_one_site(const SitePosition_m& a, const SitePosition_m& b) {
+  constexpr double kReach_m = 3000.0;
+  return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]) < kReach_m;
+}
+
 }  // namespace
 
 void rename_timing_option(std::span<char*> arguments) {
@@ -151,8 +157,30 @@ NamedFoldTarget EphemerisOptions::target(const PredictedData& data,
   } else {
     predict_from_polycos(data, target);
   }
+  if (data.is_series) {
+    check_series_dm(data, target);
+  }
   target.dm = dm.value_or(target.dm);
   return target;
+}
+
+void EphemerisOptions::check_series_dm(const PredictedData& data,
+                                       const NamedFoldTarget& target) const {
+  const auto* band = std::get_if<RadioBand>(&data.input.inf.band);
+  if (band == nullptr) {
+    return;
+  }
+  const double centre_mhz =
+      band->low_channel_mhz + 0.5 * (band->bandwidth_mhz - band->channel_width_mhz);
+  const double apart = target.dm - data.input.inf.dm();
+  const double shift_turns =
+      (delay_at_s(apart, centre_mhz) - delay_at_s(apart, reference_mhz(data))) *
+      (target.predicted_turns(1.0) - target.predicted_turns(0.0));
+  if (std::abs(shift_turns) > kSmear_turns) {
+    tool_.console().warn(fmt::format(
+        "{}: is at DM {:g}, and the pulsar's is {:g}, which moves the pulse by {:.2g} turns",
+        data.path.string(), data.input.inf.dm(), target.dm, shift_turns));
+  }
 }
 
 void EphemerisOptions::predict_from_polycos(const PredictedData& data,
@@ -167,13 +195,21 @@ void EphemerisOptions::predict_from_polycos(const PredictedData& data,
                      fmt::format("is for the site '{}', and the data are {}centric",
                                  printable(nearest.site), fold.barycentric ? "bary" : "topo"));
   }
-  const auto turns = with_file_context(
-      polyco_file_, [&] { return join_polycos(polycos_, fold.start, duration_s(data)); });
+  const Observation& observation = data.input.inf.observation;
+  const SiteList sites = barycentre_.sites();
+  const std::optional<SitePosition_m> theirs = find_tempo_site(sites, site);
+  const std::optional<SitePosition_m> ours = sites.find(observation.telescope);
+  if (theirs && ours && !fold.barycentric && !are_one_site(*theirs, *ours)) {
+    throw InputError(polyco_file_,
+                     fmt::format("is for the site '{}', and the data are from '{}'",
+                                 printable(nearest.site), printable(observation.telescope)));
+  }
   // Polycos for another radio frequency see each pulse at another time.
   const double later_s =
       delay_at_s(nearest.dm, nearest.radio_mhz) - delay_at_s(nearest.dm, reference_mhz(data));
-  const double offset_turns = later_s * (turns(1.0) - turns(0.0));
-  target.predicted_turns = [=](double time_s) { return turns(time_s) + offset_turns; };
+  target.predicted_turns = with_file_context(polyco_file_, [&] {
+    return join_polycos(polycos_, fold.start.plus_seconds(later_s), duration_s(data));
+  });
   target.dm = nearest.dm;
   target.polycos = format_polycos(polycos_);
 }
@@ -182,6 +218,12 @@ void EphemerisOptions::predict_from_polycos(const PredictedData& data,
 Receiver EphemerisOptions::receiver_of(const PredictedData& data, Ephemeris& ephemeris) const {
   Observation observation = data.input.inf.observation;
   const SkyPosition pointed{observation.ra_deg, observation.dec_deg};
+  if (ephemeris.is_topocentric) {
+    if (observation.barycentric) {
+      throw InputError(par_file_, "is topocentric, and the data are barycentric");
+    }
+    return {std::nullopt, reference_mhz(data)};
+  }
   if (observation.barycentric) {
     constexpr double kEarthSpeed = 1e-4;
     const double apart_deg = ephemeris.position && pointed.is_set()
@@ -251,8 +293,8 @@ void EphemerisOptions::predict_from_ephemeris(const PredictedData& data,
   target.dm = predictor->dm();
   const std::string site =
       observation.telescope.empty() ? "unknown" : plain_word(observation.telescope);
-  target.polycos = format_polycos(
-      fit_polycos(*predictor, duration_s(data), short_name(name_), receiver.site ? site : "@"));
+  target.polycos = format_polycos(fit_polycos(*predictor, duration_s(data), short_name(name_),
+                                              observation.barycentric ? "@" : site));
 }
 
 }  // namespace stretto

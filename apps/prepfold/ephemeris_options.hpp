@@ -45,7 +45,8 @@ class EphemerisOptions : OptionGroup {
   void predict_from_polycos(const PredictedData& data, NamedFoldTarget& target) const;
   void predict_from_ephemeris(const PredictedData& data, NamedFoldTarget& target) const;
   Receiver receiver_of(const PredictedData& data, Ephemeris& ephemeris) const;
-  void check_omitted_terms(const Ephemeris& ephemeris, double duration_s) const;
+  void check_series_dm(const PredictedData& data, const NamedFoldTarget& target) const;
+  void check_omitted_terms(const Ephemeris& ephemeris, double fold_s) const;
 
   Tool& tool_;
   std::string par_file_;

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <map>
 #include <set>
+#include <system_error>
 #include <utility>
 
 #include "library/beam/search_directory.hpp"
@@ -21,6 +22,7 @@ namespace stretto {
 namespace {
 
 constexpr const char* kPlotFolder = "plots";
+constexpr const char* kMark = ".psrsurvey";
 /// Of each source, the viewer has this many signals, and the pictures of the first few.
 constexpr Index kMaxSignals = 20;
 constexpr std::size_t kMaxPictures = 4;
@@ -28,13 +30,17 @@ constexpr std::size_t kMaxPictures = 4;
 /// Reads signals from the database, and copies their pictures.
 class SignalCopier {
  public:
-  /// A folder that has `main_file` but no plots/ is someone else's.
-  SignalCopier(const SurveyOutput& output, const char* main_file) : output_(output) {
-    if (is_present(output.folder / "search.json") ||
-        (is_present(output.folder / main_file) && !is_present(output.folder / kPlotFolder))) {
+  /// `names` are all that will be written beside plots/.
+  SignalCopier(const SurveyOutput& output, std::initializer_list<const char*> names)
+      : output_(output) {
+    const Path mark = output.folder / kPlotFolder / kMark;
+    const auto exists = [&](const char* name) { return is_present(output.folder / name); };
+    if (exists("search.json") || (!is_present(mark) && std::ranges::any_of(names, exists))) {
       throw OutputError(output.folder, "holds other results, so it is kept; choose another -o");
     }
-    make_folder(output.folder / kPlotFolder);
+    make_folder(mark.parent_path());
+    write_bytes(mark, FileKind::other_output,
+                "psrsurvey made this folder, and may write it again.\n");
   }
 
   ShownSignal copy(int number, bool with_picture) {
@@ -67,9 +73,9 @@ class SignalCopier {
           beam.state != BeamState::missing &&
           output_.database.stored_fingerprint(beam.folder).ends_with(fingerprint_of(beam.folder));
       if (!entry->second) {
-        output_.warn(
-            printable(short_path(beam.folder)) +
-            ": has changed or gone since it was added, so its pictures are left out; add it again");
+        output_.warn(printable(short_path(beam.folder)) +
+                     ": has changed or gone since it was added, so its pictures are left out; add "
+                     "it again, or remove it");
       }
     }
     return entry->second;
@@ -110,20 +116,35 @@ void describe_survey(const Selection& selection, ViewerPage& page) {
   page.sections.push_back({.title = "Beams", .code = format_status(beams, false)});
 }
 
+/// Those of an earlier selection would pass for part of this one.
+void remove_candidate_files(const Path& folder) {
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    if (entry.path().extension() == ".candfile") {
+      remove_file(entry.path(), FileKind::other_output);
+    }
+  }
+}
+
 }  // namespace
 
 std::string write_view(const SurveyOutput& output) {
   constexpr const char* kPage = "index.html";
   const Selection& selection = output.selection;
-  SignalCopier copier(output, kPage);
+  SignalCopier copier(output, {kPage});
   ViewerPage page{output.database_path.stem()};
   describe_survey(selection, page);
   for (const Index place : selection.chosen) {
     const SurveySource& source = selection.all[place];
-    ShownSource shown{place + 1,    name_of(source.source_class),
-                      {},           source.known ? describe(*source.known) : "",
-                      source.label, {explain(source)},
-                      source.beams, source.epochs};
+    ShownSource shown{place + 1,
+                      name_of(source.source_class),
+                      {},
+                      source.known ? describe(*source.known) : "",
+                      source.label,
+                      {explain(source)},
+                      source.beams,
+                      source.epochs,
+                      source.label_number};
     std::erase(shown.reasons, "");
     for (const int number : shown_signals(selection.survey, source)) {
       shown.signals.push_back(copier.copy(number, shown.signals.size() < kMaxPictures));
@@ -137,8 +158,10 @@ std::string write_view(const SurveyOutput& output) {
 
 std::string write_export(const SurveyOutput& output) {
   constexpr const char* kTable = "candidates.csv";
+  constexpr const char* kBirdies = "birdies.zaplist";
+  constexpr const char* kPulsarX = "pulsarx";
   const Selection& selection = output.selection;
-  SignalCopier copier(output, kTable);
+  SignalCopier copier(output, {kTable, kBirdies, kPulsarX});
   std::vector<ShownSignal> signals;
   for (const Index place : selection.chosen) {
     if (const SurveySource& source = selection.all[place]; !selection.best_of(source).is_burst) {
@@ -154,15 +177,16 @@ std::string write_export(const SurveyOutput& output) {
     }
   }
   write_bytes(output.folder / kTable, FileKind::other_output, format_candyjar(pictured));
+  remove_candidate_files(output.folder / kPulsarX);
   for (const auto& [id, own] : by_beam) {
     const std::string name =
         fmt::format("{}_{}.candfile", id, Path(own.front()->beam->name).filename().string());
-    write_bytes(make_folder(output.folder / "pulsarx") / name, FileKind::other_output,
+    write_bytes(make_folder(output.folder / kPulsarX) / name, FileKind::other_output,
                 format_pulsarx(own));
   }
   const std::vector<ZapBand> birdies =
       survey_birdies(selection.survey, selection.all, output.database.tones());
-  write_bytes(output.folder / "birdies.zaplist", FileKind::other_output, format_zaplist(birdies));
+  write_bytes(output.folder / kBirdies, FileKind::other_output, format_zaplist(birdies));
   return fmt::format("{} has {} candidates for CandyJar, {} for PulsarX, and {} birdies\n",
                      printable(output.folder.native()), pictured.size(), signals.size(),
                      birdies.size());

@@ -35,7 +35,7 @@ const char* name_of(SourceClass source_class) {
 std::string explain(const SurveySource& source) {
   switch (source.sign) {
     case InterferenceSign::many_beams:
-      return "interference: about equally strong at one time in beams far apart";
+      return "interference: it is in beams far apart, or in most beams, at one time";
     case InterferenceSign::many_places:
       return "interference: it recurs over the sky at one topocentric frequency";
     case InterferenceSign::rejected:

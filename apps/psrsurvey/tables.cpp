@@ -67,6 +67,7 @@ std::vector<std::string> format_csv_list(const SurveyDatabase& database,
   });
   // The rows are read in the order of the file, and printed by rank.
   std::vector<std::pair<Index, std::size_t>> order;
+  order.reserve(selection.chosen.size());
   for (const Index place : selection.chosen) {
     order.emplace_back(selection.best_of(selection.all[place]).id, order.size());
   }

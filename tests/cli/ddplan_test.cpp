@@ -126,9 +126,12 @@ TEST_CASE_FIXTURE(DdplanFixture, "ddplan plots last, and a failed plot loses not
 TEST_CASE_FIXTURE(DdplanFixture, "DDplan.py -w writes a script in which a file's name stays text") {
   const std::string name = "a\"b\nc";
   write_file(folder / (name + ".fil"), read_file(folder / "in.fil"));
-  run_ok(folder, words_of("DDplan.py -w -d 100 -s 4") + Words{name + ".fil"});
+  run_ok(folder,
+         words_of("DDplan.py -w -d 100 -s 4 --reverse-band --dec -5:30:00") + Words{name + ".fil"});
   const std::string script = read_file(folder / ("dedisp_" + name + ".py"));
   CHECK_HAS(script, R"(os.fsdecode(b"a\x22b\x0ac.fil"),)");
+  CHECK_HAS(script, "--reverse-band");
+  CHECK_HAS(script, "--dec=-05:30:00");
   CHECK_HAS(script, "subbands = 4\n");
   CHECK_HAS(script, "calls = [\n    (0, ");
   write_file(folder / "dedisp_in.py", "# My own\n");

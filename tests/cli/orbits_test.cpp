@@ -67,6 +67,45 @@ TEST_CASE("a search of orbits gives an isolated pulsar none") {
         0.9 * number(rows[0], "fold_sigma"));
 }
 
+TEST_CASE("a starting ephemeris from an unknown site folds its own data") {
+  const ScratchFolder folder;
+  simulate(folder, "-snr 40 --telescope Fake");
+  const Row row = search(folder, "-nobary -zmax 0 --telescope Nowhere").at(0);
+  CHECK_HAS(read_file(folder / "out" / row.at("par")), "UNITS    TOPOCENTRIC");
+  CHECK(fold_sigma(folder, "-nosearch -par out/" + row.at("par") + " a.fil") >
+        0.9 * number(row, "fold_sigma"));
+}
+
+TEST_CASE(
+    "polycos from another radio frequency fold a binary, and those from another site do not") {
+  const ScratchFolder folder;
+  simulate(folder, "-snr 40");
+  write_file(folder / "eph",
+             "PSRJ J1200+2000\nF0 99\nDM 900\nBINARY ELL1\nPB 0.003\nA1 0.1\nTASC 60000\n");
+  const auto period_ms = [&](const std::string& options) {
+    const Words words = words_of(
+        run_ok(folder,
+               words_of("prepfold --plots none -nosearch -dm 0 -start 0.4 -end 0.5 " + options))
+            .out);
+    return std::stod(words.at(words.size() - 8));
+  };
+  const double low_ms = period_ms("-par eph --fch1 1000 -o low a.fil");
+  const double high_ms = period_ms("-par eph -o high a.fil");
+  CHECK(std::abs(period_ms("-polycos high_PSR_1200+2000.pfd.polycos --fch1 1000 a.fil") - low_ms) <
+        0.01 * std::abs(high_ms - low_ms));
+  CHECK_HAS(
+      run(folder,
+          words_of("prepfold -polycos high_PSR_1200+2000.pfd.polycos --telescope Parkes a.fil"))
+          .err,
+      "is for the site 'GBT'");
+}
+
+TEST_CASE("a steep drift that touches an orbit only at one end is no second source") {
+  const ScratchFolder folder;
+  simulate(folder, "-snr 160 -pb 120 -asini 0.022 -orbphase 0.24 -period 0.0242 -duty 0.08");
+  CHECK(search(folder, "-zmax 100 --orbits shortest=90,companion=0.3,spin=0.02").size() == 1);
+}
+
 TEST_CASE("segments give a binary one row, and keep a steady pulsar within its Doppler range") {
   const ScratchFolder folder;
   simulate(folder, "-snr 60 -pb 131 -asini 0.03 --pulsar period=0.010126,dm=30,snr=20,duty=0.15");

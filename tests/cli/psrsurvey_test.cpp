@@ -99,6 +99,8 @@ TEST_CASE_FIXTURE(SurveyFixture,
   CHECK(run(folder, words_of("psrsurvey status s.db --top 3")).status == 2);
   survey("add s.db r/b1");
   CHECK_HAS(run(folder, words_of("psrsurvey export s.db -o r/b1")).err, "holds other results");
+  write_file(folder / "birdies.zaplist", "50 0.1\n");
+  CHECK_HAS(run(folder, words_of("psrsurvey export s.db -o .")).err, "holds other results");
   {
     const SurveyDatabase writer(folder / "s.db", SurveyDatabase::Access::write);
     CHECK_HAS(run(folder, words_of("psrsurvey add s.db r/b2")).err, "one writer at a time");

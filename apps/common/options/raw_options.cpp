@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/raw/sigproc.hpp"
@@ -94,6 +96,38 @@ RawOverrides RawOptions::overrides() const {
     overrides.is_signed = signedness_ == "signed";
   }
   return overrides;
+}
+
+std::vector<std::string> RawOptions::arguments() const {
+  constexpr int kMjdDecimals = 15;
+  const RawOverrides given = overrides();
+  std::vector<std::string> words;
+  const auto add = [&](std::string_view name, const auto& value, const auto& to_text) {
+    if (value) {
+      words.push_back(fmt::format("--{}={}", name, to_text(*value)));
+    }
+  };
+  add("telescope", given.telescope, std::identity());
+  add("ra", given.ra_deg, format_right_ascension);
+  add("dec", given.dec_deg, format_declination);
+  add("tstart", given.start, [](const Mjd& start) { return format_mjd(start, kMjdDecimals); });
+  add("fch1", given.first_channel_mhz, std::identity());
+  add("foff", given.channel_step_mhz, std::identity());
+  add("if", given.polarisation, std::identity());
+  add("signedness", given.is_signed, [this](bool) { return signedness_; });
+  const bool reverses = reverse_band_ || given.redundant_invert != RedundantInvert::ignore;
+  for (const auto& [flag, is_given] :
+       {std::pair{reverses ? "--reverse-band" : "--invert", given.invert_band},
+        {"--filterbank", filterbank_},
+        {"--psrfits", psrfits_},
+        {"--noweights", given.ignore_weights},
+        {"--noscales", given.ignore_scales},
+        {"--nooffsets", given.ignore_offsets}}) {
+    if (is_given) {
+      words.emplace_back(flag);
+    }
+  }
+  return words;
 }
 
 }  // namespace stretto

@@ -1,6 +1,9 @@
 // The options of every tool that reads raw data.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "common/cli/command_line.hpp"
 #include "stretto/formats/raw/raw_data.hpp"
 
@@ -14,6 +17,8 @@ class RawOptions : OptionGroup {
 
   /// Throws UsageError if the options contradict each other.
   RawOverrides overrides() const;
+  /// Arguments that make any other tool read the data in the same way.
+  std::vector<std::string> arguments() const;
 
  private:
   RawOverrides overrides_;

@@ -43,9 +43,10 @@ void write_starting_pars(const BeamContext& context, CandidateList& list) {
   const std::optional<BarycentricTrack> track = track_after_search(context);
   const SeriesClock clock{beam.track() ? 0.0 : beam.raw().shape().freq_mhz.back(),
                           track ? &*track : nullptr};
+  const bool is_topocentric = !observation.barycentric && !track;
   std::string comment = "A starting point from one observation. The position is the beam's.";
-  if (!observation.barycentric && !track) {
-    comment += "\nThe site or the position is unknown, so these values are TOPOCENTRIC.";
+  if (is_topocentric) {
+    comment += "\nThe site or the position is unknown, so only prepfold can use these values.";
   }
   make_folder(context.config.directory / kParFolder);
   for (const Index index : std::span(list.ranking).first(std::min(kMaxPars, list.ranking.size()))) {
@@ -53,10 +54,11 @@ void write_starting_pars(const BeamContext& context, CandidateList& list) {
     const AccelName name(candidate.id.file);
     candidate.par =
         fmt::format("{}/{}_{}.par", kParFolder, name.root, name.fold_name(candidate.id.number));
-    write_bytes(
-        context.config.directory / candidate.par, FileKind::other_output,
-        format_par(starting_ephemeris(candidate, {observation.ra_deg, observation.dec_deg}, clock),
-                   comment));
+    Ephemeris ephemeris =
+        starting_ephemeris(candidate, {observation.ra_deg, observation.dec_deg}, clock);
+    ephemeris.is_topocentric = is_topocentric;
+    write_bytes(context.config.directory / candidate.par, FileKind::other_output,
+                format_par(ephemeris, comment));
   }
 }
 

@@ -5,7 +5,7 @@
 namespace stretto {
 namespace {
 
-/// A Python expression for a file name of any bytes.
+/// A Python expression for an argument of any bytes.
 std::string python_name(std::string_view name) {
   std::string bytes;
   for (const char c : name) {
@@ -18,8 +18,11 @@ std::string python_name(std::string_view name) {
 }  // namespace
 
 std::string format_dm_script(const DmPlan& plan, std::span<const std::string> raw,
-                             const std::string& root) {
+                             std::span<const std::string> raw_options, const std::string& root) {
   std::string files;
+  for (const std::string& option : raw_options) {
+    files += fmt::format("    {},\n", python_name(option));
+  }
   for (const std::string& file : raw) {
     files += fmt::format("    {},\n", python_name(file.starts_with('-') ? "./" + file : file));
   }
@@ -39,7 +42,8 @@ import subprocess
 import sys
 
 root = {}
-files = [
+# How to read the data, and their files.
+inputs = [
 {}]
 subbands = {}
 # The lowest DM, the step, the number of DMs and the downsampling of each call.
@@ -48,7 +52,7 @@ calls = [
 
 for low, step, count, downsampling in calls:
     plan = f"-nsub {{subbands}} -lodm {{low}} -dmstep {{step}} -numdms {{count}} -downsamp {{downsampling}}"
-    status = subprocess.call(["prepsubband", *plan.split(), "-o", root, *sys.argv[1:], *files])
+    status = subprocess.call(["prepsubband", *plan.split(), "-o", root, *sys.argv[1:], *inputs])
     if status != 0:
         sys.exit(status)
 )",

@@ -16,7 +16,9 @@ constexpr double kHour_s = 3600.0;
 OrbitTemplate read_template(const LineCursor& line) {
   constexpr double kSlowest_rad_s = 1e-12;
   constexpr double kMaxAngle_rad = 13.0;
-  const std::size_t columns = line.words().size();
+  const auto columns =
+      std::ranges::find(line.words(), '#', [](std::string_view word) { return word.front(); }) -
+      line.words().begin();
   if (columns != 3 && columns != 5) {
     line.fail(fmt::format("has {} columns, and a template has 3 or 5", columns));
   }

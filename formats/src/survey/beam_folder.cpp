@@ -52,6 +52,7 @@ void read_search(const Path& record, SurveyBeam& beam) {
   beam.low_mhz = number("low_mhz");
   beam.high_mhz = number("high_mhz");
   beam.velocity = number("velocity");
+  beam.low_dm = number("lodm");
   beam.high_dm = number("hidm");
 }
 

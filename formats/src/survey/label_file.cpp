@@ -77,6 +77,10 @@ std::vector<SurveyLabel> parse_labels(std::string_view text, const Path& origin)
   std::vector<SurveyLabel> labels;
   for (line.advance(); !line.at_end(); line.advance()) {
     LineFields fields = split_csv(line.line(), separator);
+    if (fields.size() == 1 && !trim(fields.front().text).empty() &&
+        line.line().find_first_of(",;\t") != std::string_view::npos) {
+      line.fail("its columns are not separated as the heading's are");
+    }
     fields.resize(std::max(fields.size(), titles.size()));
     // A row with no class says nothing.
     if (const std::string_view typed = trim(fields[classification].text); !typed.empty()) {

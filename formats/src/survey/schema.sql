@@ -12,7 +12,7 @@ CREATE TABLE beams (
   low_mhz REAL, high_mhz REAL,
   width_deg REAL,               -- At half power, or 0 if it is not known.
   velocity REAL,                -- A topocentric frequency is the listed one times 1 - velocity.
-  high_dm REAL,
+  low_dm REAL, high_dm REAL,
   masked_fraction REAL
 );
 

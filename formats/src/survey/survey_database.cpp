@@ -23,7 +23,7 @@ constexpr int kWait_ms = 120'000;
 
 constexpr const char* kBeamColumns =
     "name, source, telescope, ra_deg, dec_deg, start_mjd, duration_s, low_mhz, high_mhz, "
-    "width_deg, velocity, high_dm, masked_fraction";
+    "width_deg, velocity, low_dm, high_dm, masked_fraction";
 
 /// Without a fold, a search's grid and harmonics stand in for the errors and the width.
 constexpr const char* kLoadSignals = R"(
@@ -63,7 +63,7 @@ void read_cells(const SqlStatement& query, int first_column, CandidateRow& row) 
   }
 }
 
-const Path& checked(const Path& path, SurveyDatabase::Access access) {
+Path checked(const Path& path, SurveyDatabase::Access access) {
   if (access == SurveyDatabase::Access::create) {
     check_replaceable(path, FileKind::survey);
   } else {
@@ -152,7 +152,7 @@ std::vector<SurveyBeam> SurveyDatabase::beams() const {
   std::vector<SurveyBeam> beams;
   while (query.next()) {
     const std::string state = query.text(2);
-    const bool has_mask = std::holds_alternative<double>(query.cell(16));
+    const bool has_mask = std::holds_alternative<double>(query.cell(17));
     beams.push_back({query.integer(0),
                      state_->home / query.text(1),
                      state == name_of(BeamState::finished)  ? BeamState::finished
@@ -170,7 +170,8 @@ std::vector<SurveyBeam> SurveyDatabase::beams() const {
                      query.number(13),
                      query.number(14),
                      query.number(15),
-                     has_mask ? std::optional(query.number(16)) : std::nullopt});
+                     query.number(16),
+                     has_mask ? std::optional(query.number(17)) : std::nullopt});
   }
   return beams;
 }
@@ -297,6 +298,7 @@ void SurveyDatabase::store(const BeamFolder& folder, const std::string& fingerpr
                                         beam.high_mhz,
                                         beam.width_deg,
                                         beam.velocity,
+                                        beam.low_dm,
                                         beam.high_dm,
                                         number_cell(beam.masked_fraction.value_or(NAN)),
                                         id};

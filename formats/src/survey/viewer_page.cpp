@@ -60,6 +60,7 @@ void write_source(JsonWriter& json, const ShownSource& source) {
   json.key("class").string(source.source_class);
   json.key("known").string(source.known);
   json.key("label").string(source.label);
+  json.key("label_number").integer(source.label_number);
   json.key("reasons").strings(source.reasons);
   json.key("beams").integer(source.beams);
   json.key("epochs").integer(source.epochs);

@@ -32,27 +32,16 @@ Mjd to_mjd(long double days) {
   return Mjd{static_cast<Index>(whole)}.plus_days(static_cast<double>(days - whole));
 }
 
-/// TEMPO names a site by one character.
-std::string site_name(const std::string& code) {
-  static const std::map<std::string, std::string> names = {
-      {"0", "geocentre"}, {"coe", "geocentre"}, {"1", "GBT"},        {"3", "Arecibo"},
-      {"4", "Hobart"},    {"6", "VLA"},         {"7", "Parkes"},     {"8", "Jodrell"},
-      {"a", "GB140"},     {"f", "Nancay"},      {"g", "Effelsberg"}, {"i", "WSRT"},
-      {"k", "FAST"},      {"m", "MeerKAT"},     {"r", "GMRT"},       {"t", "LOFAR"},
-      {"u", "MWA"},       {"x", "LWA1"},        {"y", "CHIME"},      {"z", "SRT"}};
-  return names.contains(code) ? names.at(code) : code;
-}
-
 /// Converts to TDB as it reads, and keeps track of the keys that it has used.
 class EphemerisReader : ParameterReader {
  public:
   explicit EphemerisReader(const ParameterReader& reader) : ParameterReader(reader) {
     // tempo2 marks its files with EPHVER 5, and takes them as TCB unless they say otherwise.
     const std::string units = word("units").value_or(word("ephver") == "5" ? "tcb" : "tdb");
-    if (units != "tdb" && units != "tcb" && units != "si") {
+    if (units != "tdb" && units != "tcb" && units != "si" && units != "topocentric") {
       refuse(*find("units"), "TDB or TCB");
     }
-    rate_ = units == "tdb" ? 1.0L : kTcbRate;
+    rate_ = units == "tcb" || units == "si" ? kTcbRate : 1.0L;
   }
 
   Ephemeris read(const SiteList& sites) {
@@ -61,6 +50,7 @@ class EphemerisReader : ParameterReader {
       throw InputError(origin(), "has no F0 or P0");
     }
     Ephemeris ephemeris{pulsar->names.front()};
+    ephemeris.is_topocentric = word("units") == "topocentric";
     read_spin(pulsar->spin, ephemeris);
     read_glitches(ephemeris);
     read_position(pulsar->position, ephemeris);
@@ -69,10 +59,16 @@ class EphemerisReader : ParameterReader {
       ephemeris.dm.push_back(value(fmt::format("dm{}", order)) / std::pow(kYear_s, order));
     }
     ephemeris.dm_epoch = epoch("dmepoch").value_or(ephemeris.epoch);
-    if (word("binary") || find("a1") != nullptr) {
+    if (word("binary") || find("a1") != nullptr || find("pb") != nullptr ||
+        find("fb0") != nullptr) {
       ephemeris.binary = read_binary();
     }
     read_zero(sites, ephemeris);
+    for (const auto& [key, problem] : parameters().doubts) {
+      if (used_.contains(key) || key.empty()) {
+        throw InputError(origin(), problem);
+      }
+    }
     ephemeris.omitted = omitted_terms(*this, used_, ephemeris);
     return ephemeris;
   }
@@ -248,7 +244,7 @@ class EphemerisReader : ParameterReader {
   void read_zero(const SiteList& sites, Ephemeris& ephemeris) {
     const std::string code = word("tzrsite").value_or("");
     const bool is_barycentre = code == "@" || code == "ssb" || code == "bat";
-    const Receiver receiver{is_barycentre ? std::nullopt : sites.find(site_name(code)),
+    const Receiver receiver{is_barycentre ? std::nullopt : find_tempo_site(sites, code),
                             value("tzrfrq")};
     if (is_barycentre || (receiver.site && ephemeris.position)) {
       if (const std::optional<Mjd> time = epoch("tzrmjd", is_barycentre)) {
@@ -262,6 +258,16 @@ class EphemerisReader : ParameterReader {
 };
 
 }  // namespace
+
+std::optional<SitePosition_m> find_tempo_site(const SiteList& sites, const std::string& code) {
+  static const std::map<std::string, std::string> names = {
+      {"0", "geocentre"}, {"coe", "geocentre"}, {"1", "GBT"},        {"3", "Arecibo"},
+      {"4", "Hobart"},    {"6", "VLA"},         {"7", "Parkes"},     {"8", "Jodrell"},
+      {"a", "GB140"},     {"f", "Nancay"},      {"g", "Effelsberg"}, {"i", "WSRT"},
+      {"k", "FAST"},      {"m", "MeerKAT"},     {"r", "GMRT"},       {"t", "LOFAR"},
+      {"u", "MWA"},       {"x", "LWA1"},        {"y", "CHIME"},      {"z", "SRT"}};
+  return sites.find(names.contains(code) ? names.at(code) : code);
+}
 
 Ephemeris read_ephemeris(const Path& path, std::string_view name, const SiteList& sites) {
   std::optional<Ephemeris> found;
@@ -308,7 +314,7 @@ std::string format_par(const Ephemeris& ephemeris, std::string_view comment) {
     add("ECC", binary->eccentricity);
     add("OM", binary->periastron_rad / kRadiansPerDegree);
   }
-  add("UNITS", "TDB");
+  add("UNITS", ephemeris.is_topocentric ? "TOPOCENTRIC" : "TDB");
   return text;
 }
 

@@ -45,7 +45,10 @@ class TermJudge {
     if (key.starts_with("a1_")) {  // A further orbit.
       return {key, size(key), size("pb" + key.substr(2)) * kSecondsPerDay / kTwoPi};
     }
-    if (key == "p2") {
+    // Further recoveries from a glitch, and waves, jumps and pieces of an orbit, may be of any
+    // size.
+    if (key == "p2" || key.starts_with("glf0d") || key.starts_with("orbwave") ||
+        key.starts_with("bpj") || key.starts_with("t0x") || key.starts_with("a1x")) {
       return {key, size(key) > 0.0 ? HUGE_VAL : 0.0};
     }
     return binary_ ? judge_in_orbit(key) : OmittedTerm{key};

@@ -6,6 +6,7 @@
 
 #include "base/line_cursor.hpp"
 #include "stretto/formats/base/text.hpp"
+#include "timing/parameter_reader.hpp"
 
 namespace stretto {
 namespace {
@@ -29,6 +30,36 @@ void check_angle(const LineCursor& cursor) {
   }
 }
 
+/// Unless a spin follows it, a PSRB after a PSRJ is another name of the same pulsar.
+bool has_spin_ahead(LineCursor cursor) {
+  for (; !cursor.at_end() && !cursor.words()[0].starts_with('@'); cursor.advance()) {
+    if (const std::string key = key_of(cursor.words()[0]); key == "f0" || key == "p0") {
+      return true;
+    }
+  }
+  return false;
+}
+
+void note_doubts(const LineCursor& cursor, const std::string& key, PulsarParameters& pulsar) {
+  const std::vector<std::string_view>& words = cursor.words();
+  const auto note = [&](const std::string& under, std::string_view problem) {
+    pulsar.doubts.try_emplace(
+        under, fmt::format("line {}: '{}' {}", cursor.line_number(), printable(words[0]), problem));
+  };
+  const bool holds_number = key.find('=') != std::string::npos ||
+                            (words.size() < 2 && key.find_first_of("+-.") != std::string::npos &&
+                             key.find_first_of("0123456789") != std::string::npos);
+  if (holds_number) {
+    note("", "needs a space between the key and its value");
+  } else if (words.size() < 2) {
+    note(key, "has no value");
+  } else if (const auto earlier = pulsar.values.find(key);
+             earlier != pulsar.values.end() && earlier->second.text != words[1] &&
+             parse_value(words[1]) != parse_value(earlier->second.text)) {
+    note(key, fmt::format("has another value on line {}", earlier->second.line));
+  }
+}
+
 }  // namespace
 
 bool is_par_text(std::string_view text) {
@@ -47,21 +78,29 @@ bool is_par_text(std::string_view text) {
 
 std::vector<PulsarParameters> parse_par(std::string_view text, const Path& origin) {
   std::vector<PulsarParameters> pulsars(1);
+  std::string last_name_key;
   for (LineCursor cursor(text, origin); !cursor.at_end(); cursor.advance()) {
     const std::vector<std::string_view>& words = cursor.words();
     const std::string key = key_of(words[0]);
     const PulsarParameters& last = pulsars.back();
     const bool has_spin = last.values.contains("f0") || last.values.contains("p0");
-    if (key.starts_with('@') || (key == "psr" && has_spin && !last.names.empty())) {
+    if (key.starts_with('@') ||
+        (key == "psr" && has_spin && !last.names.empty() &&
+         (lower_case(words[0]) == last_name_key || has_spin_ahead(cursor)))) {
       pulsars.emplace_back();
     }
-    if (words.size() < 2 || key.starts_with('#') || key.starts_with('@') || key == "c") {
+    if (key.starts_with('#') || key.starts_with('@') || key == "c") {
+      continue;
+    }
+    note_doubts(cursor, key, pulsars.back());
+    if (words.size() < 2) {
       continue;
     }
     if (key == "raj" || key == "decj") {
       check_angle(cursor);
     }
     if (key == "psr") {
+      last_name_key = lower_case(words[0]);
       pulsars.back().names.emplace_back(words[1]);
     } else {
       pulsars.back().values[key] = {std::string(words[1]), cursor.line_number(), 1.0,

@@ -102,7 +102,9 @@ std::string format_polycos(std::span<const Polyco> polycos) {
 std::vector<Polyco> parse_polycos(std::string_view text, const Path& origin) {
   std::vector<Polyco> polycos;
   for (LineCursor line(text, origin); !line.at_end(); line.advance()) {
-    polycos.push_back(read_polyco(line, origin));
+    if (!line.words().front().starts_with('#')) {
+      polycos.push_back(read_polyco(line, origin));
+    }
   }
   return polycos;
 }

@@ -42,12 +42,6 @@ struct Chance {
 /// window, and noise fitted the shares that are seen.
 double motions_tried(const AccelPlan& screen, int harmonics, const NoisePeak& peak) {
   const AccelSettings& settings = screen.settings;
-  if (settings.orbits) {
-    // Scoring also moves z and w a little way from each template.
-    constexpr double kSeenPerOrbit = 2.0;
-    const double trials_per_s = peak.trials_in(peak.r / screen.spectrum.duration_s, 1.0);
-    return kSeenPerOrbit * settings.orbits->distinct(1.0 / trials_per_s);
-  }
   const double z_range = settings.resample ? static_cast<double>(screen.resample_trials.size()) *
                                                  ResamplePlan{screen}.drift_per_trial() * peak.r
                                            : 4.0 * settings.max_z_index() / harmonics;
@@ -58,7 +52,17 @@ double motions_tried(const AccelPlan& screen, int harmonics, const NoisePeak& pe
          (1.0 + kSeenInW * peak.trials_in(w_range, kVarianceOfW));
 }
 
-Chance chance_at(const AccelPlan& screen, int level, const NoisePeak& peak) {
+/// Scoring moves z and w from each template, so it also finds a peak that loses this share of its
+/// power there. Such peaks fill a patch around the template, and the patches may overlap.
+double orbits_tried(const AccelPlan& screen, const NoisePeak& peak, double loss) {
+  constexpr double kSeen = 1.3;  // Noise fitted both.
+  constexpr double kPatch = 1.6;
+  const double patch = 1.0 - kPatch * peak.depth() * std::log1p(-loss);
+  const double trials_per_s = peak.trials_in(peak.r / screen.spectrum.duration_s, 1.0);
+  return kSeen * patch * screen.settings.orbits->distinct(std::sqrt(patch) / trials_per_s);
+}
+
+Chance chance_at(const AccelPlan& screen, int level, const NoisePeak& peak, double loss) {
   const int harmonics = 1 << level;
   if (!screen.half_bins.contains(static_cast<Index>(2.0 * harmonics * peak.r))) {
     return {1.0, 0.0};
@@ -67,8 +71,9 @@ Chance chance_at(const AccelPlan& screen, int level, const NoisePeak& peak) {
   constexpr double kScatter = 0.6;
   constexpr double kLossOnGrid = 0.2;
   const double share = peak.shares[std::min<std::size_t>(harmonics, peak.shares.size()) - 1];
-  const double root = std::sqrt(peak.depth() * share + harmonics - 0.75);
-  return {motions_tried(screen, harmonics, peak),
+  const double root = std::sqrt(peak.depth() * share * (1.0 - loss) + harmonics - 0.75);
+  return {screen.settings.orbits ? orbits_tried(screen, peak, loss)
+                                 : motions_tried(screen, harmonics, peak),
           normal_below((root - kLossOnGrid - std::sqrt(screen.thresholds[level])) / kScatter)};
 }
 
@@ -78,7 +83,11 @@ double drifts_covered(const AccelPlan& plan, const NoisePeak& peak) {
   std::vector<Chance> chances;
   for (const AccelPlan* screen : {&plan, plan.narrow.get()}) {
     for (int level = 0; screen != nullptr && level < screen->levels(); ++level) {
-      chances.push_back(chance_at(*screen, level, peak));
+      for (const double loss : {0.0, 0.15, 0.3, 0.45, 0.6}) {
+        if (loss == 0.0 || screen->settings.orbits) {
+          chances.push_back(chance_at(*screen, level, peak, loss));
+        }
+      }
     }
   }
   std::ranges::sort(chances, std::greater<>(), &Chance::probability);

@@ -14,7 +14,7 @@ std::string name_at(const SkyPosition& position) {
   constexpr double kRounding = 1e-6;
   const auto minutes = static_cast<int>(position.ra_deg * 4.0 + kRounding);
   const auto arcminutes = static_cast<int>(std::abs(position.dec_deg) * 60.0 + kRounding);
-  return fmt::format("J{:02}{:02}{}{:02}{:02}", minutes / 60, minutes % 60,
+  return fmt::format("J{:02}{:02}{}{:02}{:02}", minutes / 60 % 24, minutes % 60,
                      position.dec_deg < 0.0 ? '-' : '+', arcminutes / 60, arcminutes % 60);
 }
 

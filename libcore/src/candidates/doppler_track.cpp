@@ -112,7 +112,17 @@ bool DopplerTrack::crosses(const Candidate& other, double scale) const {
 bool DopplerTrack::passes_through(const Candidate& other, double line_hz) const {
   const Candidate& source = *seen_.front();
   const double harmonic = std::round(line_hz / source.best_phase().mean.freq_hz);
-  if (harmonic < 1.0 || !is_within_doppler(line_hz / harmonic, source)) {
+  if (harmonic < 1.0) {
+    return false;
+  }
+  // A steep drift may reach the source only at its start or its end.
+  const double scale = line_hz / harmonic / other.best_phase().mean.freq_hz;
+  const double half_sweep_hz =
+      0.5 * scale * std::abs(other.best_phase().mean.fdot_hz_s) * duration_s(other);
+  if (!is_within_doppler(
+          std::clamp(source.best_phase().mean.freq_hz, line_hz / harmonic - half_sweep_hz,
+                     line_hz / harmonic + half_sweep_hz),
+          source)) {
     return false;
   }
   const double slack_s = 0.2 * std::min(duration_s(source), duration_s(other));
@@ -122,7 +132,6 @@ bool DopplerTrack::passes_through(const Candidate& other, double line_hz) const 
       std::max(std::abs(lead_s), std::abs(lag_s)) < slack_s) {
     return false;
   }
-  const double scale = line_hz / harmonic / other.best_phase().mean.freq_hz;
   if (is_steady(other) && !may_be_chance_drift(other)) {
     return !contradicts(other, scale);
   }

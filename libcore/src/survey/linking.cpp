@@ -1,5 +1,7 @@
 // Each appearance joins the stronger source nearby that it is least likely to match by chance, or
 // founds its own. The sources of each cell of the sky are kept in order of frequency, or of DM.
+// Exact matches are linked first, so that a steady pulsar is whole before a binary's wider reach
+// can take part of it.
 #include "survey/linking.hpp"
 
 #include <algorithm>
@@ -13,6 +15,8 @@ namespace {
 
 /// Orbits and slowing down change a frequency between epochs by up to this share.
 constexpr double kMaxChange = 2e-3;
+/// A steady pulsar's frequency changes by less, although a beam is not centred on it.
+constexpr double kSteadyChange = 2e-6;
 constexpr double kMaxChance = 0.01;
 /// Unrelated signals spread over this range of the logarithm of frequency, and of DM.
 constexpr double kFrequencyRange = 8.0;
@@ -24,8 +28,8 @@ constexpr std::array kMultiples = {2.0, 3.0, 4.0, 1.0 / 2.0, 1.0 / 3.0};
 
 class Linker {
  public:
-  Linker(const Survey& survey, const SurveyLayout& layout)
-      : survey_(survey), layout_(layout), cells_(layout.cells()) {}
+  Linker(const Survey& survey, const SurveyLayout& layout, double max_change)
+      : survey_(survey), layout_(layout), max_change_(max_change), cells_(layout.cells()) {}
 
   void add(Appearance appearance) {
     if (appearance.sign != InterferenceSign::none) {
@@ -35,7 +39,7 @@ class Linker {
       return;
     }
     const SurveySignal& signal = survey_.signals[appearance.signals.front()];
-    const std::size_t source = find_source(signal);
+    const std::size_t source = find_source(appearance);
     if (source == sources_.size()) {
       Cell& cell = cells_[layout_.cell(signal.beam)];
       (signal.is_burst ? cell.bursts : cell.periodic).emplace(key_of(signal), source);
@@ -76,7 +80,8 @@ class Linker {
   }
 
   /// Returns the number that a new source would get, if none matches.
-  std::size_t find_source(const SurveySignal& signal) const {
+  std::size_t find_source(const Appearance& appearance) const {
+    const SurveySignal& signal = survey_.signals[appearance.signals.front()];
     const auto shelf_of = [&](int cell) -> const Shelf& {
       return signal.is_burst ? cells_[cell].bursts : cells_[cell].periodic;
     };
@@ -86,42 +91,82 @@ class Linker {
     }
     const double key = key_of(signal);
     const double reach = signal.is_burst ? 2.0 * dm_tolerance(survey_, signal, signal)
-                                         : kMaxChange * key + 4.0 * signal.freq_error_hz;
+                                         : max_change_ * key + 4.0 * signal.freq_error_hz;
     std::pair best{kMaxChance, sources_.size()};
     for (const int cell : layout_.cells_around(signal.beam)) {
       const Shelf& shelf = shelf_of(cell);
       for (auto near = shelf.lower_bound(key - reach);
            near != shelf.end() && near->first <= key + reach; ++near) {
         best = std::min(
-            best, {rivals * chance(signal, near->first, sources_[near->second]), near->second});
+            best, {rivals * chance(appearance, near->first, sources_[near->second]), near->second});
       }
     }
     return best.second;
   }
 
+  /// Whether two signals of one time must be two sources. `ratio` is that of their frequencies, if
+  /// they are one.
+  bool are_two(const SurveySignal& a, const SurveySignal& b, double ratio) const {
+    if (a.beam == b.beam) {
+      return true;
+    }
+    // A binary has another frequency in another segment.
+    const double longer_s = std::max(a.duration_s, b.duration_s);
+    const bool is_one_stretch = std::min(a.duration_s, b.duration_s) > 0.7 * longer_s &&
+                                (a.duration_s > 0.7 * survey_.beams[a.beam].duration_s ||
+                                 std::abs(a.mjd - b.mjd) * kSecondsPerDay < 0.2 * longer_s);
+    return layout_.pointing(a.beam) == layout_.pointing(b.beam) && is_one_stretch &&
+           std::abs(topocentric_hz(survey_, a) - ratio * topocentric_hz(survey_, b)) * longer_s >
+               1.5 * std::max(1.0, ratio);
+  }
+
+  bool may_be_in_one_place(const SurveySignal& a, const SurveySignal& b) const {
+    const SurveyBeam& beam = survey_.beams[a.beam];
+    return layout_.widths_apart(a.beam, b.beam) <= SurveyLayout::kNear_widths &&
+           (beam.position.is_set() || beam.source == survey_.beams[b.beam].source);
+  }
+
   /// How often an unrelated source would match as well. It is infinite if they do not match.
-  double chance(const SurveySignal& signal, double key, const SurveySource& source) const {
+  double chance(const Appearance& appearance, double key, const SurveySource& source) const {
+    const SurveySignal& signal = survey_.signals[appearance.signals.front()];
     const SurveySignal& best = survey_.signals[source.signals.front()];
-    if (layout_.widths_apart(signal.beam, best.beam) > SurveyLayout::kNear_widths ||
-        !have_one_dm(survey_, signal, best)) {
+    if (!may_be_in_one_place(signal, best) || !have_one_dm(survey_, signal, best)) {
       return HUGE_VAL;
     }
-    const bool shares_beam = std::ranges::any_of(
-        source.signals, [&](int other) { return survey_.signals[other].beam == signal.beam; });
+    const auto any_pair = [&](const auto& is_so) {
+      return std::ranges::any_of(appearance.signals, [&](int own) {
+        return std::ranges::any_of(source.signals, [&](int other) {
+          return is_so(survey_.signals[own], survey_.signals[other]);
+        });
+      });
+    };
     const double in_dm = std::min(1.0, 2.0 * dm_tolerance(survey_, signal, best) / kDmRange);
     if (signal.is_burst) {
       // Bursts are rare, and interference gathers at low DMs.
       constexpr double kRarity = 0.02;
-      return shares_beam ? 0.0
-                         : (signal.is_dispersed && best.is_dispersed ? kRarity * in_dm : HUGE_VAL);
+      if (any_pair([](const SurveySignal& a, const SurveySignal& b) { return a.beam == b.beam; })) {
+        return 0.0;
+      }
+      return signal.is_dispersed && best.is_dispersed ? kRarity * in_dm : HUGE_VAL;
+    }
+    if (any_pair([this](const SurveySignal& a, const SurveySignal& b) {
+          // Either may be listed at a multiple of the source's frequency.
+          constexpr double kSixths = 6.0;
+          const double ratio = a.freq_hz / b.freq_hz;
+          return are_two(a, b,
+                         ratio > 1.0 ? std::round(kSixths * ratio) / kSixths
+                                     : kSixths / std::round(kSixths / ratio));
+        })) {
+      return HUGE_VAL;
     }
     const double apart_hz = std::max(std::abs(signal.freq_hz - key),
                                      std::hypot(signal.freq_error_hz, best.freq_error_hz));
-    return shares_beam ? HUGE_VAL : in_dm * 2.0 * apart_hz / key / kFrequencyRange;
+    return in_dm * 2.0 * apart_hz / key / kFrequencyRange;
   }
 
   const Survey& survey_;
   const SurveyLayout& layout_;
+  double max_change_;
   std::vector<Cell> cells_;
   std::vector<SurveySource> sources_;
   std::map<int, std::size_t> lines_;  // The source of each line of interference.
@@ -131,11 +176,16 @@ class Linker {
 
 std::vector<SurveySource> link_appearances(const Survey& survey, const SurveyLayout& layout,
                                            std::vector<Appearance> appearances) {
-  Linker linker(survey, layout);
+  Linker exact(survey, layout, kSteadyChange);
   for (Appearance& appearance : appearances) {
-    linker.add(std::move(appearance));
+    exact.add(std::move(appearance));
   }
-  return std::move(linker).take();
+  appearances = std::vector<Appearance>();
+  Linker loose(survey, layout, kMaxChange);
+  for (SurveySource& source : std::move(exact).take()) {
+    loose.add({std::move(source.signals), std::move(source.known), source.sign});
+  }
+  return std::move(loose).take();
 }
 
 }  // namespace stretto

@@ -18,24 +18,50 @@ bool is_pulsar_itself(const Appearance& appearance) {
   return appearance.known && appearance.known->numerator == appearance.known->denominator;
 }
 
-InterferenceSign judge_alone(const Survey& survey, const SurveyLayout& layout,
-                             const Appearance& appearance) {
-  // Where the positions of tied-array beams lie within one width, their number still tells.
-  constexpr Index kManyBeams = 6;
+/// A dish's sidelobes are much fainter than this, so they show no source in two far beams.
+constexpr double kAboveSidelobes = 0.2;
+
+bool is_in_far_beams(const Survey& survey, const SurveyLayout& layout,
+                     const Appearance& appearance) {
   const SurveySignal& best = survey.signals[appearance.signals.front()];
-  std::set<int> as_strong;
+  std::set<int> far;
   for (const int number : appearance.signals) {
-    if (const SurveySignal& signal = survey.signals[number]; signal.snr >= kAboutEqual * best.snr) {
-      if (layout.widths_apart(best.beam, signal.beam) > SurveyLayout::kFar_widths) {
-        return InterferenceSign::many_beams;
+    const SurveySignal& signal = survey.signals[number];
+    if (signal.snr >= kAboveSidelobes * best.snr &&
+        layout.widths_apart(best.beam, signal.beam) > SurveyLayout::kFar_widths) {
+      far.insert(layout.observation(signal.beam));
+      if (far.size() > 1 || signal.snr >= kAboutEqual * best.snr) {
+        return true;
       }
-      as_strong.insert(layout.observation(signal.beam));
     }
   }
-  if (std::ssize(as_strong) >= kManyBeams &&
-      2 * std::ssize(as_strong) >= layout.observations_in(layout.pointing(best.beam))) {
+  return false;
+}
+
+/// Headers often give tied-array beams the width of a dish, or no position. Their number still
+/// tells, once it is more than even a close tiling has above half power.
+bool is_in_most_beams(const Survey& survey, const SurveyLayout& layout,
+                      const Appearance& appearance) {
+  const SurveySignal& best = survey.signals[appearance.signals.front()];
+  const bool is_placed = survey.beams[best.beam].position.is_set();
+  std::set<std::pair<Direction, int>> places;
+  for (const int number : appearance.signals) {
+    if (const SurveySignal& signal = survey.signals[number]; signal.snr >= kAboutEqual * best.snr) {
+      places.emplace(layout.direction(signal.beam),
+                     is_placed ? 0 : layout.observation(signal.beam));
+    }
+  }
+  return std::ssize(places) >= (is_placed ? 20 : 6) &&
+         2 * std::ssize(places) >= layout.observations_in(layout.pointing(best.beam));
+}
+
+InterferenceSign judge_alone(const Survey& survey, const SurveyLayout& layout,
+                             const Appearance& appearance) {
+  if (appearance.signals.size() > 1 && (is_in_far_beams(survey, layout, appearance) ||
+                                        is_in_most_beams(survey, layout, appearance))) {
     return InterferenceSign::many_beams;
   }
+  const SurveySignal& best = survey.signals[appearance.signals.front()];
   const bool is_vouched_for = std::ranges::any_of(appearance.signals, [&](int number) {
     return survey.signals[number].is_dispersed && !survey.signals[number].is_rejected;
   });

@@ -6,7 +6,9 @@
 #include <numbers>
 #include <numeric>
 #include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "stretto/base/dispersion.hpp"
 #include "stretto/survey/survey_sources.hpp"
@@ -82,13 +84,19 @@ double SurveyLayout::widths_apart(int a, int b) const {
 void SurveyLayout::find_pointings(std::span<const SurveyBeam> beams) {
   std::vector<int> order(beams.size());
   std::iota(order.begin(), order.end(), 0);
+  // Data that start at the very same time are from one telescope, whatever a search was told.
+  std::map<double, std::string_view> telescopes;
+  for (const SurveyBeam& beam : beams) {
+    telescopes.try_emplace(beam.start_mjd, beam.telescope);
+  }
+  const auto telescope_of = [&](const SurveyBeam& beam) { return telescopes.at(beam.start_mjd); };
   std::ranges::sort(order, {},
-                    [&](int i) { return std::tie(beams[i].telescope, beams[i].start_mjd); });
+                    [&](int i) { return std::pair(telescope_of(beams[i]), beams[i].start_mjd); });
   const SurveyBeam* first = nullptr;
   std::map<std::tuple<std::string, double, double, double>, int> observations;
   for (const int i : order) {
     const SurveyBeam& beam = beams[i];
-    if (first == nullptr || beam.telescope != first->telescope ||
+    if (first == nullptr || telescope_of(beam) != telescope_of(*first) ||
         (beam.start_mjd - first->start_mjd) * kSecondsPerDay > 0.5 * first->duration_s) {
       first = &beam;
       observations_in_.push_back(0);

@@ -66,8 +66,9 @@ class KnownAround {
  private:
   bool is_due(const MissedPulsar& near) const {
     const SurveyBeam& beam = survey_.beams[near.beam];
+    const double dm = near.pulsar->dm.value_or(beam.low_dm);
     return beam.state == BeamState::finished && near.offset_deg <= 0.5 * beam_width_deg(beam) &&
-           near.pulsar->dm.value_or(0.0) <= beam.high_dm;
+           dm >= beam.low_dm && dm <= beam.high_dm;
   }
 
   std::optional<KnownMatch> match_of(const MissedPulsar& near, const SurveySignal& signal) const {
@@ -96,7 +97,9 @@ class KnownAround {
 /// halves it.
 void score(const Survey& survey, const SurveyLayout& layout, SurveySource& source) {
   std::ranges::stable_sort(source.signals, {}, [&](int number) {
-    return std::pair(survey.signals[number].is_rejected, -survey.signals[number].snr);
+    // Of two copies of a folder, the one that was added later is the likelier to exist.
+    const SurveySignal& signal = survey.signals[number];
+    return std::tuple(signal.is_rejected, -signal.snr, -survey.beams[signal.beam].id);
   });
   std::vector<std::tuple<int, int, double>> seen;
   bool is_dispersed = false;
@@ -135,18 +138,34 @@ SourceClass class_of(const SurveySource& source) {
   return source.known ? SourceClass::known : SourceClass::unknown;
 }
 
-/// A source takes the latest label of any of its signals.
-void apply_labels(const Survey& survey, std::span<SurveySource> sources) {
-  std::vector<SurveySource*> source_of(survey.signals.size());
-  for (SurveySource& source : sources) {
-    for (const int number : source.signals) {
-      source_of[number] = &source;
+/// [signal]: the number of its last label, from 1; or 0.
+std::vector<Index> last_label_of_each(const Survey& survey) {
+  std::vector<Index> last(survey.signals.size());
+  Index number = 0;
+  for (const std::vector<int>& signals : find_labelled(survey, survey.labels)) {
+    ++number;
+    for (const int signal : signals) {
+      last[signal] = number;
     }
   }
-  const std::vector<std::vector<int>> labelled = find_labelled(survey, survey.labels);
-  for (std::size_t i = 0; i < labelled.size(); ++i) {
-    for (const int number : labelled[i]) {
-      source_of[number]->label = survey.labels[i].label == "CLEARED" ? "" : survey.labels[i].label;
+  return last;
+}
+
+/// A source takes the label of its strongest signal that has one. But a faint signal that looked
+/// like noise, or one burst that looked like interference, says nothing against a clearer one.
+void take_label(const Survey& survey, std::span<const Index> last_labels, SurveySource& source) {
+  constexpr double kClearer = 1.2;
+  const SurveySignal& best = survey.signals[source.signals.front()];
+  for (const int number : source.signals) {
+    if (last_labels[number] == 0) {
+      continue;
+    }
+    const std::string& label = survey.labels[last_labels[number] - 1].label;
+    const bool may_lapse = label == "NOISE" || (label == "RFI" && best.is_burst);
+    if (!may_lapse || best.snr < kClearer * survey.signals[number].snr) {
+      source.label = label == "CLEARED" ? "" : label;
+      source.label_number = last_labels[number];
+      return;
     }
   }
 }
@@ -165,12 +184,13 @@ SurveyList list_sources(const Survey& survey, const KnownPulsars& known) {
   }
   find_interference(survey, layout, appearances);
   std::vector<SurveySource> sources = link_appearances(survey, layout, std::move(appearances));
-  apply_labels(survey, sources);
+  const std::vector<Index> last_labels = last_label_of_each(survey);
 
   std::vector<std::tuple<SourceClass, double, std::size_t>> order;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     SurveySource& source = sources[i];
     score(survey, layout, source);
+    take_label(survey, last_labels, source);
     source.source_class = class_of(source);
     // What every beam rejected has served as evidence, and is not listed.
     if (!survey.signals[source.signals.front()].is_rejected || !source.label.empty()) {

@@ -1,4 +1,5 @@
 // Resampling for a bank of orbits, and the whole search of one.
+#include <algorithm>
 #include <numbers>
 
 #include "conformance/guarded_rows.hpp"

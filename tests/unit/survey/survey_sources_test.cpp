@@ -1,6 +1,7 @@
 #include "stretto/survey/survey_sources.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include <numbers>
 
@@ -131,6 +132,69 @@ TEST_CASE_FIXTURE(Sky,
   REQUIRE(sources.size() == 2);
   CHECK(sources[0].epochs == 2);
   CHECK(sources[1].sign == InterferenceSign::many_beams);
+}
+
+TEST_CASE_FIXTURE(Sky,
+                  "a pulsar of a cluster is not taken for a brighter one of nearly its period") {
+  const int first = point(50.0, 59000.0);
+  see(first, 333.3, 100.0, 40.0);
+  SUBCASE("in the next beam") {
+    see(first + 1, 332.8, 100.0, 30.0);
+  }
+  SUBCASE("at nearly twice its period") {
+    see(first + 1, 166.4, 100.0, 15.0);
+  }
+  SUBCASE("at another epoch") {
+    see(first, 332.8, 100.0, 18.0);
+    see(point(50.0, 59001.0), 332.8, 100.0, 30.0);
+  }
+  const std::vector<SurveySource> sources = list();
+  REQUIRE(sources.size() == 2);
+  CHECK(std::ranges::count(sources, 40.0, &SurveySource::score) == 1);
+}
+
+TEST_CASE_FIXTURE(Sky, "a binary is confirmed at another frequency") {
+  see(point(50.0, 59000.0), 333.3, 100.0, 20.0);
+  see(point(50.0, 59001.0), 333.1, 100.0, 15.0);
+  CHECK(list().at(0).epochs == 2);
+}
+
+TEST_CASE_FIXTURE(Sky, "a signal in many beams is judged by where they lie") {
+  const int first = point(50.0, 59000.0);
+  see(first + 7, 81.0, 85.0, 55.0);
+  see(first + 9, 81.0, 85.0, 20.0);
+  CHECK(list().at(0).source_class == SourceClass::unknown);
+  see(first + 10, 81.0, 85.0, 20.0);
+  CHECK(list().at(0).sign == InterferenceSign::many_beams);
+
+  // Tied-array beams overlap, so a pulsar is about as strong in all seven.
+  survey.signals.clear();
+  for (int beam = 0; beam < 7; ++beam) {
+    survey.beams[beam].width_deg = 1.0;
+    see(beam, 81.0, 85.0, beam == 0 ? 40.0 : 22.0);
+  }
+  CHECK(list().at(0).source_class == SourceClass::unknown);
+}
+
+TEST_CASE_FIXTURE(Sky, "another search of the same data confirms nothing, and misses no other DM") {
+  see(point(50.0, 59000.0), 30.0, 120.0, 20.0);
+  survey.beams.push_back(SurveyBeam(survey.beams.front()));
+  survey.beams.back().telescope = "Parkes";
+  see(13, 30.0, 120.0, 20.0);
+  CHECK(list().at(0).epochs == 1);
+
+  const KnownPulsars known{{{{"B1"}, {3.0}, {}, 20.0, survey.beams[5].position}}};
+  CHECK(list_sources(survey, known).missed.size() == 1);
+  survey.beams[5].low_dm = 100.0;
+  CHECK(list_sources(survey, known).missed.empty());
+}
+
+TEST_CASE_FIXTURE(Sky, "a faint signal that was labelled as noise does not hide a clear one") {
+  see(point(50.0, 59000.0), 30.0, 120.0, 7.0);
+  survey.labels.push_back({false, 59000.0, survey.beams[0].position, 30.0, 120.0, "NOISE"});
+  CHECK(list().at(0).source_class == SourceClass::interference);
+  see(point(50.0, 59001.0), 30.0, 120.0, 15.0);
+  CHECK(list().at(0).source_class == SourceClass::unknown);
 }
 
 TEST_CASE_FIXTURE(Sky, "unrelated signals are seldom taken for interference, or confirmed") {

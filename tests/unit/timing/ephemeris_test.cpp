@@ -99,6 +99,7 @@ TEST_CASE("an ephemeris names the terms that are left out, and refuses what it l
   CHECK(ephemeris.omitted[0].key == "PX");
   CHECK(ephemeris.omitted[2].key == "WAVE2");
   CHECK(ephemeris.omitted[2].amplitude_s == 0.3);
+  CHECK(read("PSRJ a\nF0 3\nF0 3.0\nPSRB b\nDM 7\n").dm.at(0) == 7.0);
   for (const auto& [text, cause] : {std::pair{"PSR a\nF0 3\nF1 -1e-15\n", "PEPOCH"},
                                     {"PSR a\nDM 3\n", "F0 or P0"},
                                     {"PSR a\nF0 3\nUNITS UTC\n", "TDB or TCB"},
@@ -106,6 +107,11 @@ TEST_CASE("an ephemeris names the terms that are left out, and refuses what it l
                                     {"PSR a\nF0 3\nBINARY BT\nPB 1\nA1 1\n", "T0"},
                                     {"PSR a\nF0 3\nBINARY ELL1\nA1 1\nTASC 5\n", "PB or FB0"},
                                     {"PSR a\nF0 3\nBINARY XYZ\n", "BT, DD or ELL1"},
+                                    {"PSR a\nF0 3\nF0 4\n", "another value on line 2"},
+                                    {"PSR a\nF0 3\nDM\n", "no value"},
+                                    {"PSR a\nF0 3\nF1-1e-13\n", "needs a space"},
+                                    {"PSR a\nF0 3\nDM=3\n", "needs a space"},
+                                    {"PSR a\nF0 3\nPB 1\nT0 5\n", "A1"},
                                     {"PSR a\nF0 3\nPSR b\nF0 4\n", "several pulsars"}}) {
     CHECK_HAS(message_of<InputError>([bad = text] { read(bad); }), cause);
   }

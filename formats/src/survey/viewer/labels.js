@@ -5,11 +5,11 @@ import { element } from "./text.js";
 /** The keys 1 to 6 give these. */
 export const CLASSES = ["T1_CAND", "T2_CAND", "KNOWN_PSR", "NB_PSR", "RFI", "NOISE"];
 
-const keyOf = (source) => `stretto label ${source.signals[0].png}`;
+const keyOf = (signal) => `stretto label ${signal.png}`;
 
 /**
  * A source's `label` is what the survey had when the page was written, and its `chosen` is what the
- * user has made of that. A choice lapses once the survey has another label, which is then newer.
+ * user has made of that. A choice lapses once the survey has taken any newer label.
  */
 export class Labels {
   /** `warn` is told if the browser will not keep them. */
@@ -22,8 +22,12 @@ export class Labels {
   load() {
     this.#withStorage((storage) => {
       for (const source of this.sources) {
-        const kept = JSON.parse(storage.getItem(keyOf(source)));
-        source.chosen = kept?.over === source.label ? kept.chosen : undefined;
+        // The signal that was labelled may since have been outshone, which overrules NOISE.
+        source.chosen = source.signals
+          .map((signal) => JSON.parse(storage.getItem(keyOf(signal))))
+          .find(
+            (kept, i) => kept?.over === source.label_number && (i === 0 || kept.chosen !== "NOISE"),
+          )?.chosen;
       }
     });
   }
@@ -35,8 +39,8 @@ export class Labels {
   /** An empty label takes any other away. */
   set(source, label) {
     source.chosen = label;
-    const kept = JSON.stringify({ chosen: label, over: source.label });
-    this.#withStorage((storage) => storage.setItem(keyOf(source), kept));
+    const kept = JSON.stringify({ chosen: label, over: source.label_number });
+    this.#withStorage((storage) => storage.setItem(keyOf(source.signals[0]), kept));
   }
 
   /** Only this user's choices are saved, so that the file cannot undo anyone else's. */

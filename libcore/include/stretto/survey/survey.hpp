@@ -28,6 +28,7 @@ struct SurveyBeam {
   double high_mhz = 0.0;
   double width_deg = 0.0;  ///< At half power; 0 if it is not known.
   double velocity = 0.0;   ///< What barycentring took out, as in BarycentricTrack.
+  double low_dm = 0.0;
   double high_dm = 0.0;
   std::optional<double> masked_fraction = {};
 };

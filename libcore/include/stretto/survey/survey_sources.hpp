@@ -16,7 +16,7 @@ enum class SourceClass { unknown, known, interference };
 /// Why other beams show that a source is interference.
 enum class InterferenceSign {
   none,
-  many_beams,   ///< It is about equally strong in beams far apart, at one time.
+  many_beams,   ///< It is too strong in beams far apart, or in too many, at one time.
   many_places,  ///< It recurs over the sky at one topocentric frequency.
   rejected,     ///< The beam in which it is strongest took it for interference.
 };
@@ -30,6 +30,7 @@ struct SurveySource {
   double score = 0.0;
   std::optional<KnownMatch> known = {};
   std::string label = {};
+  Index label_number = 0;  ///< Of the label that counts, or that cleared it. From 1; 0 if none.
 };
 
 /// A known pulsar that lies in a beam whose list lacks it.

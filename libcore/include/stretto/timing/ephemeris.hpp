@@ -82,6 +82,8 @@ struct Ephemeris {
   };
   std::optional<Arrival> zero = {};
   std::vector<OmittedTerm> omitted = {};
+  /// It describes one observation from an unknown site, in that site's own time.
+  bool is_topocentric = false;
 
   double dm_at(const Mjd& time) const;
   /// It must have a position.

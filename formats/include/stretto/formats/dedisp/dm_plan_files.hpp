@@ -27,7 +27,7 @@ std::string format_dm_plan(const DmPlan& plan, const Provenance& provenance);
 /// A Python script that makes the plan's calls of prepsubband on `raw`, whose outputs begin with
 /// `root`.
 std::string format_dm_script(const DmPlan& plan, std::span<const std::string> raw,
-                             const std::string& root);
+                             std::span<const std::string> raw_options, const std::string& root);
 
 /// What it takes to run a plan.
 struct SavedDmPlan {

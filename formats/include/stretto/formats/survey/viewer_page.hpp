@@ -26,6 +26,7 @@ struct ShownSource {
   std::vector<std::string> reasons = {};  ///< Besides the best signal's own explanation.
   int beams = 1;
   int epochs = 1;
+  Index label_number = 0;  ///< As in SurveySource.
 };
 
 /// Part of what the viewer keeps out of the way.

@@ -22,6 +22,9 @@ struct Parameter {
 struct PulsarParameters {
   std::vector<std::string> names;
   std::map<std::string, Parameter, std::less<>> values;  ///< By TEMPO's key, in lower case.
+  /// The keys that have two values or none, each with a message. A line that is no key and value
+  /// has an empty key.
+  std::map<std::string, std::string> doubts = {};
 };
 
 /// Whether the lines of `text` begin with the keys of an ephemeris.
