@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <utility>
 
 #include "stretto/formats/base/text.hpp"
@@ -80,7 +81,7 @@ std::vector<std::string> format_csv_list(const SurveyDatabase& database,
       fmt::format("{},kind,class,label,beams,epochs,score,reason,gl_deg,gb_deg,folder\n",
                   fmt::join(CandidateRow::columns(), ","));
   std::string line;
-  database.for_each_row(ids, [&](std::size_t i, CandidateRow& row) {
+  const auto format_row = [&](std::size_t i, CandidateRow& row) {
     const Index place = selection.chosen[order[i].second];
     const SurveySource& source = selection.all[place];
     const SurveySignal& best = selection.best_of(source);
@@ -95,7 +96,24 @@ std::vector<std::string> format_csv_list(const SurveyDatabase& database,
                                                   number_cell(source.score), explain(source)});
     line.back() = ',';
     lines[order[i].second + 1] = line += beam_cells[best.beam];
-  });
+  };
+  // One batch is read while the one before it is formatted.
+  constexpr std::size_t kBatch = 1024;
+  std::vector<CandidateRow> ready(kBatch);
+  std::vector<CandidateRow> next(kBatch);
+  const auto read_from = [&](std::size_t first) {
+    const auto rest = std::span(ids).subspan(std::min(first, ids.size()));
+    database.read_rows(rest.first(std::min(kBatch, rest.size())), next);
+  };
+  read_from(0);
+  for (std::size_t first = 0; first < ids.size(); first += kBatch) {
+    ready.swap(next);
+    std::future<void> reading = std::async(std::launch::async, read_from, first + kBatch);
+    for (std::size_t i = first; i < std::min(first + kBatch, ids.size()); ++i) {
+      format_row(i, ready[i - first]);
+    }
+    reading.get();
+  }
   return lines;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -15,13 +16,17 @@ struct CellWriter {
     text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), value));
   }
   void operator()(const std::string& value) const {
-    const std::string_view quote = value.find_first_of(",;\"\n\r") == std::string::npos ? "" : "\"";
+    const bool needs_quotes = std::ranges::any_of(
+        value, [](char c) { return c == ',' || c == ';' || c == '"' || c == '\n' || c == '\r'; });
+    const std::string_view quote = needs_quotes ? "\"" : "";
     text += quote;
-    text += value.find_first_of("=+-@\t\r") == 0 ? "'" : "";
-    for (const char c : value) {
-      text.append(c == '"' ? 2 : 1, c);
+    text += value.substr(0, 1).find_first_of("=+-@\t\r") == 0 ? "'" : "";
+    std::string_view rest = value;
+    for (std::size_t mark = 0; (mark = rest.find('"')) != std::string_view::npos;
+         rest.remove_prefix(mark + 1)) {
+      text.append(rest.substr(0, mark + 1)) += '"';
     }
-    text += quote;
+    text.append(rest) += quote;
   }
 
   std::string& text;

@@ -231,16 +231,13 @@ SignalRecord SurveyDatabase::record(Index signal_id) const {
   return record;
 }
 
-void SurveyDatabase::for_each_row(
-    std::span<const Index> signal_ids,
-    const std::function<void(std::size_t, CandidateRow&)>& visit) const {
+void SurveyDatabase::read_rows(std::span<const Index> signal_ids,
+                               std::span<CandidateRow> rows) const {
   SqlStatement query(state_->sql,
                      fmt::format("SELECT {} FROM signals WHERE id = ?", row_columns()));
-  CandidateRow row;
   for (std::size_t place = 0; place < signal_ids.size(); ++place) {
     require(query.with({signal_ids[place]}).next(), "a signal must be in the survey");
-    read_cells(query, 0, row);
-    visit(place, row);
+    read_cells(query, 0, rows[place]);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace stretto {
@@ -176,9 +177,19 @@ class Linker {
 
 std::vector<SurveySource> link_appearances(const Survey& survey, const SurveyLayout& layout,
                                            std::vector<Appearance> appearances) {
+  // Among those of about equal strength, going cell by cell keeps the shelves in the cache.
+  constexpr double kBandsPerOctave = 2.0;
+  std::vector<std::tuple<int, int, std::size_t>> order;
+  order.reserve(appearances.size());
+  for (const Appearance& one : appearances) {
+    const SurveySignal& best = survey.signals[one.signals.front()];
+    order.emplace_back(-static_cast<int>(kBandsPerOctave * std::log2(std::max(best.snr, 1.0))),
+                       layout.cell(best.beam), order.size());
+  }
+  std::ranges::sort(order);
   Linker exact(survey, layout, kSteadyChange);
-  for (Appearance& appearance : appearances) {
-    exact.add(std::move(appearance));
+  for (const auto& [band, cell, index] : order) {
+    exact.add(std::move(appearances[index]));
   }
   appearances = std::vector<Appearance>();
   Linker loose(survey, layout, kMaxChange);

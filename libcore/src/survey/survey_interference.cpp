@@ -79,21 +79,27 @@ class LineFinder {
       }
     }
     std::ranges::sort(by_frequency_);
+    // A transmitter's clock drifts a little from day to day.
+    constexpr double kDrift = 2e-5;
+    for (const auto& [freq_hz, appearance] : by_frequency_) {
+      reaches_hz_.push_back(std::max(1.1 / best_of(appearance).duration_s, kDrift * freq_hz));
+    }
   }
 
   /// The most crowded frequencies are tried first, so that a line is taken from its middle.
   void run() {
     std::vector<std::pair<Index, std::size_t>> seeds;
     for (std::size_t place = 0; place < by_frequency_.size(); ++place) {
-      if (const Index count = std::ssize(line_at(place)); count > 1) {
+      if (const Index count = std::ssize(line_at(place));
+          count > 1 &&
+          (is_seen_everywhere(by_frequency_[place].second) || is_beyond_chance(place, count))) {
         seeds.emplace_back(-count, place);
       }
     }
     std::ranges::sort(seeds);
     std::vector<bool> is_tried(by_frequency_.size());
     for (const auto& [fewness, place] : seeds) {
-      if (is_tried[place] ||
-          !(is_seen_everywhere(by_frequency_[place].second) || is_beyond_chance(place, -fewness))) {
+      if (is_tried[place]) {
         continue;
       }
       std::vector<std::size_t> members;
@@ -120,14 +126,8 @@ class LineFinder {
     return {std::ranges::lower_bound(by_frequency_, freq_hz - reach_hz, {}, &Entry::first),
             std::ranges::upper_bound(by_frequency_, freq_hz + reach_hz, {}, &Entry::first)};
   }
-  /// A transmitter's clock drifts a little from day to day.
-  double reach_hz(std::size_t place) const {
-    constexpr double kDrift = 2e-5;
-    const auto& [freq_hz, appearance] = by_frequency_[place];
-    return std::max(1.1 / best_of(appearance).duration_s, kDrift * freq_hz);
-  }
   std::span<const Entry> line_at(std::size_t place) const {
-    return within(by_frequency_[place].first, reach_hz(place));
+    return within(by_frequency_[place].first, reaches_hz_[place]);
   }
 
   /// Whether the signals at nearby frequencies are too few to give this many here by chance.
@@ -138,11 +138,12 @@ class LineFinder {
       return false;
     }
     const double freq_hz = by_frequency_[place].first;
-    const double wide_hz = std::max(0.1 * freq_hz, 20.0 * reach_hz(place));
+    const double wide_hz = std::max(0.1 * freq_hz, 20.0 * reaches_hz_[place]);
     const auto around =
         static_cast<double>(within(freq_hz, wide_hz).size() - line_at(place).size());
-    const double expected = (around + 0.1) * reach_hz(place) / wide_hz;
-    return -std::expm1(log_upper_gamma(static_cast<double>(count - 1), expected)) < kChance;
+    const double expected = (around + 0.1) * reaches_hz_[place] / wide_hz;
+    return static_cast<double>(count - 1) > expected &&
+           -std::expm1(log_upper_gamma(static_cast<double>(count - 1), expected)) < kChance;
   }
 
   /// The strongest appearance at each of the first few places that are far from each other.
@@ -200,6 +201,7 @@ class LineFinder {
   const SurveyLayout& layout_;
   std::vector<Appearance>& appearances_;
   std::vector<Entry> by_frequency_;
+  std::vector<double> reaches_hz_;  // [place in by_frequency_]
   int lines_ = 0;
 };
 

@@ -1,7 +1,6 @@
 // A survey's beams, signals and labels, in one SQLite file. schema.sql has its tables.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -29,9 +28,8 @@ class SurveyDatabase {
   Survey load() const;
   std::vector<ZapBand> tones() const;
   SignalRecord record(Index signal_id) const;
-  /// The quick way to read many. `signal_ids` are ascending. `visit` may change the row.
-  void for_each_row(std::span<const Index> signal_ids,
-                    const std::function<void(std::size_t place, CandidateRow& row)>& visit) const;
+  /// Fills the first rows. It is fastest if the ids ascend.
+  void read_rows(std::span<const Index> signal_ids, std::span<CandidateRow> rows) const;
   /// The folder's fingerprint_of() when it was stored, or "".
   std::string stored_fingerprint(const Path& folder) const;
 
