@@ -60,12 +60,13 @@ def simulate(rng: Random, orbit_s: float) -> Floats:
 
 
 def searches(orbit_s: float) -> dict[str, str]:
-    bank = f"shortest={orbit_s},companion={COMPANION_MSUN},spin=0.02"
+    bank = f"shortest={orbit_s},companion={COMPANION_MSUN}"
     return {
         "Acceleration": "-zmax 200",
         "Jerk": "-zmax 200 -wmax 600",
         "Segments": "-zmax 200 --segments 1,2,4,8",
-        "Orbits": f"-zmax 0 --orbits {bank}",
+        "Orbits": f"-zmax 0 --orbits {bank},spin=0.02",
+        "Finer orbits": f"-zmax 0 --orbits {bank},spin=0.01",
     }
 
 

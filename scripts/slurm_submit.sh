@@ -7,7 +7,7 @@
 #
 #   --shards N         split each observation among N tasks, and merge them in a later job [1]
 #   --gpus N           for each task; 0 uses the CPU [enough for real time, if the partition has them]
-#   --cpus N           for each task [8]
+#   --cpus N           for each task [8, or all that the partition's largest node has]
 #   --at-once N        the most tasks of an array that run together
 #   --requeues N       how often a task that is killed or runs out of time goes again [3]
 #   --sbatch OPTION    passed on, as in --sbatch --partition=gpu; may be repeated. A request for
@@ -206,6 +206,13 @@ most_gpus_in_a_node() {
     awk -F: '$1 == "gpu" && $NF + 0 > most { most = $NF + 0 } END { print most + 0 }'
 }
 
+# A job that asks for more processors than any node has would wait for ever. A dry run may have
+# no Slurm to ask.
+usual_cpus() {
+  { partitions %c 2>/dev/null || true; } |
+    awk '$1 + 0 > most { most = $1 + 0 } END { print (most > 0 && most < 8 ? most : 8) }'
+}
+
 # within_limit MINUTES: caps MINUTES at the partition's time limit. A job that asks for more may
 # never start, whereas one that runs out of time resumes from its last pass.
 within_limit() {
@@ -246,7 +253,8 @@ set_requests() {
 
 # plan MOST_GPUS PSRSEARCH_OPTION...: sets `requests` for sbatch and `resources` for psrsearch.
 plan() {
-  local count threads=${cpus/auto/8} granted wanted memory seconds working
+  local count threads=$cpus granted wanted memory seconds working
+  [[ $threads != auto ]] || threads=$(usual_cpus)
   estimate -ncpus "$threads" "${@:2}"
   count=$(gpus_asked)
   if [[ -z $count ]]; then

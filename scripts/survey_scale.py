@@ -58,12 +58,14 @@ def write_beam(model: Path, number: int, folder: Path) -> None:
 
 
 def measure(command: list[str], folder: Path) -> str:
+    """The time, the processor's time in the program itself, and the memory."""
     start_s = time.monotonic()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{command[1]} failed")
-    return f"{time.monotonic() - start_s:.1f} s, {usage.ru_maxrss / 1024:.0f} MiB"
+    wall_s = time.monotonic() - start_s
+    return f"{wall_s:.1f} s ({usage.ru_utime:.1f}), {usage.ru_maxrss / 1024:.0f} MiB"
 
 
 def main() -> None:

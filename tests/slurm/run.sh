@@ -85,6 +85,7 @@ check_requests() {
   check_request 'gres.gpu:1 gres.scratch:1 =cuda=' --cpus 1 --sbatch --gres=scratch:1
   check_request '=cpu=' --cpus 1 --sbatch --gres=none
   check_request 'CpusPerTres=gres.gpu:1 -ncpus=2=' --gpus 2 --sbatch --cpus-per-gpu=1
+  check_request 'CPUs/Task=2 -ncpus=2='
   check_request 'CPUs/Task=2 -ncpus=2=' --sbatch -c --sbatch 2
   check_request 'MemPerTres=gres.gpu:4096' --cpus 1 --sbatch --mem-per-gpu=4G
   check_request 'TimeLimit=00:03:00' --cpus 1 --sbatch -t3

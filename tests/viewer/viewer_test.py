@@ -174,7 +174,7 @@ class ViewerTest(unittest.TestCase):
         shutil.move(self.folder / "out/report.html", self.folder)
         shutil.rmtree(self.folder / "out")
         self.browser.get((self.folder / "report.html").as_uri())
-        self.check_picture()
+        self.wait_for(lambda: self.find("#picture").get_property("naturalWidth") > 0)
         self.assertEqual(self.browser.title, name)
         self.assertIn(HOSTILE, self.find("#headline").text)
         self.assertFalse(self.find("#about").is_displayed())

@@ -216,8 +216,8 @@ Panel dm_panel(const FoldRecord& record, const PageArea& area) {
                            at_zero,
                            {11.0},
                            colours::kOrange,
-                           Symbol::disc,
-                           "at DM 0"});
+                           Symbol::disc});
+  panel.x.label += "; the dot is at 0";
   panel.y.high = std::max(panel.y.high, 1.1 * at_zero.front());
   return panel;
 }

@@ -146,7 +146,12 @@ function bindFilters() {
   form.elements.label.append(...["UNCAT", ...CLASSES].map((name) => element("option", {}, name)));
   form.oninput = refilter;
   // The keys go back to the list once a choice is made.
-  form.onchange = (event) => event.target.matches("select") && event.target.blur();
+  form.onchange = ({ target }) => {
+    if (target.matches("select")) {
+      target.blur();
+      refilter();
+    }
+  };
   form.onsubmit = (event) => event.preventDefault();
   // The fields are cleared only after this event.
   form.onreset = () => setTimeout(() => keepBox(undefined));
