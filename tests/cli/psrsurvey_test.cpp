@@ -80,7 +80,8 @@ TEST_CASE_FIXTURE(SurveyFixture,
   survey("label r/s.db labels.csv");
 
   fs::remove_all(folder / "r/b1");
-  CHECK_HAS(run_ok(folder, words_of("psrsurvey view r/s.db -o v")).err, "changed or gone");
+  const std::string warnings = run_ok(folder, words_of("psrsurvey view r/s.db -o v")).err;
+  CHECK((warnings.find("changed or gone") != std::string::npos) == can_plot());
   search(1, "-nobary -numharm 4");
   CHECK(survey("add r/s.db r/b1 r/b2") == "1 beams were read, and 1 are unchanged\n");
   fs::rename(folder / "r", folder / "moved");
