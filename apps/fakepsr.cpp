@@ -140,7 +140,7 @@ double simulate(Tool& tool, const Options& options, const Simulation& simulation
     write_filterbank(options.output, format_filterbank_header(options.output.observation(), raw),
                      data, tool.monitor());
   }
-  return static_cast<double>(raw.spectra) * raw.sample_time_s;
+  return raw.duration_s();
 }
 
 void run(Tool& tool) {

@@ -89,7 +89,7 @@ class Prepfold {
     } else if (std::ranges::all_of(targets, is_in(false))) {
       config.is_off = true;
     }
-    const double duration_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+    const double duration_s = shape.duration_s();
     return plan_barycentring(config, path, observation, duration_s, overrides, tool_.messages());
   }
 
@@ -105,7 +105,7 @@ class Prepfold {
       return;
     }
     const RawShape& shape = data.source.raw.shape();
-    const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+    const double data_s = shape.duration_s();
     const double share = target.found_in->duration_s() / data_s;
     const std::optional<double> offset_s = search_offset_s(data, target);
     if (target.found_in->epoch && !offset_s) {

@@ -85,7 +85,7 @@ double Injection::run(const SimulationOutput& output, const Simulation& simulati
     console.warn(fmt::format("{}: the samples saturate, and hold {:.0f}% of the S/N asked for",
                              name, 100.0 * share));
   }
-  return static_cast<double>(raw.spectra) * raw.sample_time_s;
+  return raw.duration_s();
 }
 
 }  // namespace stretto

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <numbers>
 #include <system_error>
 
 #include "stretto/base/dispersion.hpp"
@@ -51,8 +50,7 @@ std::string short_name(std::string_view name) {
 }
 
 double duration_s(const PredictedData& data) {
-  const RawShape& shape = data.input.data.source.raw.shape();
-  return static_cast<double>(shape.spectra) * shape.sample_time_s;
+  return data.input.data.source.raw.shape().duration_s();
 }
 
 /// Folds are timed at the highest channel, but a barycentred series at infinite frequency.
@@ -229,8 +227,8 @@ Receiver EphemerisOptions::receiver_of(const PredictedData& data, Ephemeris& eph
     const double apart_deg = ephemeris.position && pointed.is_set()
                                  ? separation_deg(pointed, ephemeris.position_at(observation.start))
                                  : 0.0;
-    const double drift_turns = kEarthSpeed * apart_deg * std::numbers::pi / 180.0 *
-                               duration_s(data) * static_cast<double>(ephemeris.freq_hz.front());
+    const double drift_turns = kEarthSpeed * apart_deg * kRadiansPerDegree * duration_s(data) *
+                               static_cast<double>(ephemeris.freq_hz.front());
     if (drift_turns > kSmear_turns) {
       tool_.console().warn(fmt::format(
           "{}: was barycentred for a position {:.2g} degrees from the pulsar's, so the pulse may "

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numbers>
 
 #include "common/options/dm_options.hpp"
 #include "stretto/formats/candidates/accel_files.hpp"
@@ -56,11 +55,10 @@ std::optional<Orbit> TargetOptions::orbit_from(const Mjd& arrival) const {
   if (!command_line_.given("bin")) {
     return std::nullopt;
   }
-  constexpr double kYear_s = 365.25 * kSecondsPerDay;
   const double since_s = arrival.seconds_since(Mjd::from_days(periastron_mjd_));
   Orbit orbit = orbit_.from(since_s);
   orbit.periastron_rad =
-      (periastron_deg_ + periastron_deg_per_year_ * since_s / kYear_s) * std::numbers::pi / 180.0;
+      (periastron_deg_ + periastron_deg_per_year_ * since_s / kYear_s) * kRadiansPerDegree;
   // Time 0 is when that pulse left.
   return orbit.from(orbit.pulsar_time_s(-orbit.delay_s(0.0)));
 }

@@ -128,8 +128,7 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
       {"CPU threads", std::to_string(threads)},
       {"Time on the CPU (s)", whole(cpu_s)},
       {"Time on one H100 (s)", whole(gpu_s)},
-      {"H100s for real time",
-       whole((gpu_s - kStart_s) / (static_cast<double>(shape.spectra) * shape.sample_time_s))},
+      {"H100s for real time", whole((gpu_s - kStart_s) / shape.duration_s())},
   };
   return format_section("Observation", describe_observation(beam.raw())) +
          format_section("Cleaning", describe_cleaning(beam)) +

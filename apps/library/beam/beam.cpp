@@ -51,8 +51,7 @@ Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
       raw_(config.inputs, config.overrides, messages.warn),
       ranges_(dm_ranges(config, raw_, messages)) {
   const RawShape& shape = raw_.shape();
-  track_ = plan_barycentring(config.barycentre, raw_.path(), raw_.observation(),
-                             static_cast<double>(shape.spectra) * shape.sample_time_s,
+  track_ = plan_barycentring(config.barycentre, raw_.path(), raw_.observation(), shape.duration_s(),
                              config.overrides, messages);
   cleaning_ = cleaning_settings(config.cleaning, raw_, messages.warn);
   if (config.mask && !cleaning_.mask && config.cleaning.mode != CleaningMode::none) {
@@ -60,7 +59,7 @@ Beam::Beam(const BeamConfig& config, int threads, const Messages& messages)
     mask_recipe_ = {grid, config.mask->settings(grid, cleaning_, raw_, threads)};
   }
   if (std::optional<OrbitConfig>& orbits = config_.orbits) {
-    const double duration_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+    const double duration_s = shape.duration_s();
     orbits->settings = orbits->settings.for_orbits(std::make_shared<const OrbitBank>(
         orbits->request, duration_s * (config.stretch.end - config.stretch.start)));
   }

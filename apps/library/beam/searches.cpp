@@ -40,8 +40,7 @@ std::vector<std::shared_ptr<const Search>> make_searches(
   if (config.slow) {
     const RawShape& shape = raw.shape();
     searches.push_back(make_slow_search(*config.slow, zapping, describe_raw(raw).sweep_s_per_dm(),
-                                        static_cast<double>(shape.spectra) * shape.sample_time_s,
-                                        config.stretch));
+                                        shape.duration_s(), config.stretch));
   }
   if (const auto& pulses = config.pulses) {
     searches.push_back(std::make_shared<SinglePulseSearch>(pulses->settings, pulses->low_dm,

@@ -24,9 +24,8 @@ std::optional<BarycentricTrack> track_after_search(const BeamContext& context) {
   const WarningHandler ignore = [](const std::string&) {};
   try {
     return plan_barycentring({false, context.config.barycentre.sites_file}, raw.path(),
-                             raw.observation(),
-                             static_cast<double>(raw.shape().spectra) * raw.shape().sample_time_s,
-                             context.config.overrides, {ignore, ignore, context.messages.fail});
+                             raw.observation(), raw.shape().duration_s(), context.config.overrides,
+                             {ignore, ignore, context.messages.fail});
   } catch (const InputError&) {
     return std::nullopt;
   }

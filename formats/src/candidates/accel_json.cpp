@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "candidates/orbit_json.hpp"
+#include "candidates/candidate_json.hpp"
 #include "stretto/accel/resample_plan.hpp"
 #include "stretto/base/digest.hpp"
 #include "stretto/formats/accel/accel_text.hpp"
@@ -174,15 +174,9 @@ HarmonicFit read_fit(const JsonObject& json) {
 }
 
 FourierCandidate read_candidate(const JsonObject& json, const Path& origin) {
-  FourierCandidate candidate;
-  candidate.r = json.positive("r");
-  candidate.z = json.finite("z");
-  candidate.w = json.finite("w");
-  candidate.harmonics = static_cast<int>(json.integer("harmonics", {1, kMaxHarmonics + 1}));
+  FourierCandidate candidate = read_fourier_candidate(json);
   candidate.power = json.finite("power");
   candidate.sigma = json.finite("sigma");
-  candidate.coherent_power = json.finite("coherent_power");
-  candidate.orbit = read_orbit(json);
   if (json.has("duty_cycle")) {
     candidate.snr = json.positive("snr");
     candidate.duty_cycle = json.positive("duty_cycle");

@@ -2,8 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "candidates/orbit_json.hpp"
-#include "stretto/accel/accel_plan.hpp"
+#include "candidates/candidate_json.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/formats/search/evidence_text.hpp"
 
@@ -17,14 +16,8 @@ CandidateId read_id(const JsonObject& json) {
 }
 
 Candidate read_candidate(const JsonObject& json) {
-  FourierCandidate fourier;
-  fourier.r = json.positive("r");
-  fourier.z = json.finite("z");
-  fourier.w = json.finite("w");
-  fourier.harmonics = static_cast<int>(json.integer("harmonics", {1, kMaxHarmonics + 1}));
+  FourierCandidate fourier = read_fourier_candidate(json);
   fourier.sigma = json.finite("search_sigma");
-  fourier.coherent_power = json.finite("coherent_power");
-  fourier.orbit = read_orbit(json);
   Candidate candidate = to_candidate(fourier, json.positive("period_s") * fourier.r);
   candidate.id = read_id(json);
   candidate.dm = json.finite("dm");

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <functional>
 
-#include "candidates/orbit_json.hpp"
+#include "candidates/candidate_json.hpp"
 #include "stretto/formats/candidates/sifted_list.hpp"
 #include "stretto/formats/search/evidence_text.hpp"
 

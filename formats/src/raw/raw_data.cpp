@@ -194,7 +194,7 @@ void note_other_target(RawFileInfo& info, const Observation& first) {
                                         printable(here.source), printable(first.source)));
   }
   const double east_deg = std::remainder(here.ra_deg - first.ra_deg, 360.0) *
-                          std::cos(first.dec_deg * std::numbers::pi / 180.0);
+                          std::cos(first.dec_deg * kRadiansPerDegree);
   if (std::hypot(east_deg, here.dec_deg - first.dec_deg) > kSamePointing_deg) {
     info.oddities.emplace_back(
         "points over an arcminute from where the first file does; it is joined all the same");

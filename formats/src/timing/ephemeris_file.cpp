@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <set>
 #include <utility>
 
@@ -17,9 +16,6 @@
 namespace stretto {
 namespace {
 
-constexpr double kRadiansPerDegree = std::numbers::pi / 180.0;
-constexpr double kDaysPerYear = 365.25;
-constexpr double kYear_s = kDaysPerYear * kSecondsPerDay;
 constexpr int kMaxOrder = 30;
 
 // TCB runs faster than TDB by this, and they differed by kTdbAtOrigin_s at kTcbOrigin_mjd.

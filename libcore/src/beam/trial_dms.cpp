@@ -27,7 +27,7 @@ double choose_high_dm(const TrialDmSettings& settings, const RawShape& shape,
     throw UsageError(fmt::format("-lodm is above {}, so give -hidm too", kDefault));
   }
   const double unit_sweep_s = sweep_s_per_dm(shape.freq_mhz.front(), shape.freq_mhz.back());
-  const double half_s = 0.5 * static_cast<double>(shape.spectra) * shape.sample_time_s;
+  const double half_s = 0.5 * shape.duration_s();
   if (kDefault * unit_sweep_s <= half_s) {
     return kDefault;
   }

@@ -331,7 +331,7 @@ std::vector<Examination> examine_stretch(const Reading& reading,
 std::vector<FoldGroup> group_by_stretch(std::span<const Candidate* const> candidates,
                                         const RawShape& shape) {
   constexpr double kNearlyAll = 0.99;
-  const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+  const double data_s = shape.duration_s();
   std::vector<FoldGroup> groups;
   for (Index i = 0; i < std::ssize(candidates); ++i) {
     const Stretch& stretch = candidates[i]->stretch;

@@ -319,7 +319,7 @@ std::optional<double> search_offset_s(const FoldData& data, const FoldTarget& ta
         -dispersion_delay_s(target.found_dm, shape.freq_mhz.back() * (1.0 + track->velocity)));
   }
   const double offset_s = search.epoch->seconds_since(first_sample) + search.start_s;
-  const double data_s = static_cast<double>(shape.spectra) * shape.sample_time_s;
+  const double data_s = shape.duration_s();
   const double gap_s = std::max(offset_s - data_s, -offset_s - search.duration_s());
   // The search's errors in f-dot grow to a bin or two within its own duration, and on from there.
   if (gap_s > search.duration_s()) {

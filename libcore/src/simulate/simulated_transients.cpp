@@ -39,7 +39,7 @@ void check_band(const auto& band, const RawShape& raw) {
 }
 
 void check_pulse(const SimulatedPulse& pulse, const RawShape& raw) {
-  const double duration_s = static_cast<double>(raw.spectra) * raw.sample_time_s;
+  const double duration_s = raw.duration_s();
   check_band(pulse, raw);
   if (!(pulse.time_s >= 0.0 && pulse.time_s <= duration_s)) {
     throw UsageError(fmt::format("a pulse at {} s is outside the observation, which lasts {:.6g} s",

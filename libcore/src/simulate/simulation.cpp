@@ -220,7 +220,7 @@ void check_simulation(const Simulation& simulation, const RawShape& raw) {
     throw UsageError("a simulation needs at least one sample, of a positive length");
   }
   for (const SimulatedPulsar& pulsar : simulation.pulsars) {
-    check_pulsar(pulsar, raw.sample_time_s, static_cast<double>(raw.spectra) * raw.sample_time_s);
+    check_pulsar(pulsar, raw.sample_time_s, raw.duration_s());
   }
   check_transients(simulation, raw);
 }

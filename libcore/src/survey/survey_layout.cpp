@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <numeric>
 #include <string>
 #include <string_view>
@@ -15,8 +14,6 @@
 
 namespace stretto {
 namespace {
-
-constexpr double kRadian_deg = 180.0 / std::numbers::pi;
 
 /// Without a fold, the DM is known to a quarter of the pulse's width.
 double dm_error_of(const Survey& survey, const SurveySignal& signal) {
@@ -31,14 +28,14 @@ double dm_error_of(const Survey& survey, const SurveySignal& signal) {
 }  // namespace
 
 Direction direction_of(const SkyPosition& position) {
-  const double ra = position.ra_deg / kRadian_deg;
-  const double dec = position.dec_deg / kRadian_deg;
+  const double ra = position.ra_deg * kRadiansPerDegree;
+  const double dec = position.dec_deg * kRadiansPerDegree;
   return {std::cos(dec) * std::cos(ra), std::cos(dec) * std::sin(ra), std::sin(dec)};
 }
 
 double chord_deg(const Direction& a, const Direction& b) {
   const Direction step{a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-  return kRadian_deg * std::sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
+  return std::sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]) / kRadiansPerDegree;
 }
 
 double beam_width_deg(const SurveyBeam& beam) {
@@ -46,7 +43,7 @@ double beam_width_deg(const SurveyBeam& beam) {
   const double centre_hz = 0.5e6 * (beam.low_mhz + beam.high_mhz);
   return beam.width_deg > 0.0 || centre_hz <= 0.0
              ? beam.width_deg
-             : kRadian_deg * 1.2 * kSpeedOfLight_m_s / (centre_hz * kDish_m);
+             : 1.2 * kSpeedOfLight_m_s / (centre_hz * kDish_m) / kRadiansPerDegree;
 }
 
 double sweep_s_per_dm(const SurveyBeam& beam) {
@@ -114,7 +111,7 @@ void SurveyLayout::find_pointings(std::span<const SurveyBeam> beams) {
 void SurveyLayout::find_cells() {
   double reach = 1e-6;
   for (const Place& place : beams_) {
-    reach = std::max(reach, kNear_widths * place.width_deg / kRadian_deg);
+    reach = std::max(reach, kNear_widths * place.width_deg * kRadiansPerDegree);
   }
   const auto cube_of = [=](const Direction& direction, int corner, double step) {
     std::array<Index, 3> cube{};

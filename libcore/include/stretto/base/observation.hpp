@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,9 @@
 namespace stretto {
 
 inline constexpr double kSecondsPerDay = 86400.0;
+inline constexpr double kDaysPerYear = 365.25;
+inline constexpr double kYear_s = kDaysPerYear * kSecondsPerDay;
+inline constexpr double kRadiansPerDegree = std::numbers::pi / 180.0;
 inline constexpr double kSpeedOfLight_m_s = 299792458.0;
 
 /// A Modified Julian Date. One double would resolve only 0.6 microseconds.

@@ -74,6 +74,7 @@ struct RawShape {
   Index spectra = 0;        ///< Gaps included.
   std::vector<Range> gaps;  ///< Unrecorded spectra, ascending. No gap touches another or an end.
 
+  double duration_s() const { return static_cast<double>(spectra) * sample_time_s; }
   /// The stretches between the gaps, in order.
   std::vector<Range> recorded() const;
 };

@@ -1,10 +1,12 @@
-// A candidate's orbit, as every JSON format has it.
+// The members of a candidate that accelsearch's JSON and sift's have in common.
 #pragma once
 
 #include <optional>
 
 #include "base/json_reader.hpp"
 #include "base/json_writer.hpp"
+#include "stretto/accel/accel_plan.hpp"
+#include "stretto/search/fourier_candidate.hpp"
 #include "stretto/timing/orbit.hpp"
 
 namespace stretto {
@@ -34,6 +36,18 @@ inline std::optional<Orbit> read_orbit(const JsonObject& candidate) {
     candidate.reject("orbit", "an orbit that a pulsar can have");
   }
   return orbit;
+}
+
+/// Leaves the sigma and the power, which mean different things in the two. Throws InputError.
+inline FourierCandidate read_fourier_candidate(const JsonObject& json) {
+  FourierCandidate candidate;
+  candidate.r = json.positive("r");
+  candidate.z = json.finite("z");
+  candidate.w = json.finite("w");
+  candidate.harmonics = static_cast<int>(json.integer("harmonics", {1, kMaxHarmonics + 1}));
+  candidate.coherent_power = json.finite("coherent_power");
+  candidate.orbit = read_orbit(json);
+  return candidate;
 }
 
 }  // namespace stretto
