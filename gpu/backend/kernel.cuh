@@ -89,6 +89,14 @@ __device__ __forceinline__ T warp_sum(T value) {
   return warp_reduce(value, [](T a, T b) { return a + b; });
 }
 
+__device__ __forceinline__ int warp_max(int value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kAllLanes, value);
+#else
+  return warp_reduce(value, [](int a, int b) { return max(a, b); });
+#endif
+}
+
 /// Returns the inclusive prefix sum over the warp's lanes.
 template <class T>
 __device__ __forceinline__ T warp_scan(T value) {

@@ -146,10 +146,19 @@ TEST_CASE("fast folding: the spectrum of the running sum") {
 
 TEST_SUITE_END();
 
-TEST_CASE("fast folding: every number of bins, and four merges") {
+TEST_CASE("fast folding: every number of bins, every radix, and four merges") {
   if (backend_or_skip()) {
     for (const int bins : {128, 256, 512}) {
       example(fmt::format("{} bins", bins), [=] { check_cells(20000, {900.0, 1300.0, bins, 2}); });
+    }
+    for (const int drift_step : {1, 2}) {
+      for (int radix = 3; radix <= kMaxFfaRadix; ++radix) {
+        // Periods from this one on take radix * radix segments.
+        const double low_s = 4000.0 / (2.0 * radix * radix - 1.0);
+        example(fmt::format("radix {} and drift step {}", radix, drift_step), [=] {
+          check_cells(4000, {low_s, 1.1 * low_s, 32, drift_step});
+        });
+      }
     }
     example("four merges", [] { check_cells(30000, {20.0, 21.0, 32, 1}); });
   }
