@@ -45,11 +45,17 @@ class CpuWhitener final : public Whitener {
     const Index count = levels_.size();
     for (Index own = windows.begin; own < windows.end; ++own) {
       const Index end = own + 1 == count ? plan_.bins : plan_.windows[own].end;
-      for (Index bin = plan_.windows[own].begin; bin < end; ++bin) {
-        const double level = whitening_level(plan_.windows.data(), levels_.data(), count, own, bin);
-        const double factor = level > 0.0 ? 1.0 / std::sqrt(level) : 0.0;
-        spectrum[bin] = Complex(std::complex<double>(spectrum[bin]) * factor);
-      }
+      const Index anchor = level_anchor(plan_.windows[own]);
+      const auto divide_part = [&](Range bins, Index before) {
+        const LevelLine line = whitening_line(plan_.windows.data(), levels_.data(), count, before);
+        for (Index bin = bins.begin; bin < bins.end; ++bin) {
+          const double level = line.at(bin);
+          const double factor = level > 0.0 ? 1.0 / std::sqrt(level) : 0.0;
+          spectrum[bin] = Complex(std::complex<double>(spectrum[bin]) * factor);
+        }
+      };
+      divide_part({plan_.windows[own].begin, anchor}, own - 1);
+      divide_part({anchor, end}, own);
     }
   }
 

@@ -12,7 +12,7 @@
 #include "accel/correlation_bands.hpp"
 #include "accel/segment_fft.cuh"
 #include "accel/team_fft.cuh"
-#include "accel/tensor_bounds.hpp"
+#include "accel/tensor/tensor_bounds.hpp"
 
 namespace stretto::gpu {
 namespace {

@@ -13,14 +13,22 @@ __device__ __forceinline__ float2 normalise(float2 value, float scale) {
           fminf(fmaxf(scale * value.y, -kLimit), kLimit)};
 }
 
-// One block per normalisation window; limited by the median's arithmetic.
-__global__ void median_kernel(const float2* spectrum, const NormalisationWindow* windows,
-                              float2* normalised) {
-  __shared__ MedianScratch scratch;
-  const NormalisationWindow window = windows[blockIdx.x];
-  const float scale = scale_for_level(median_level<kWarps, 16>(spectrum, window.measured, scratch));
-#pragma unroll 4
-  for (Index bin = window.scaled.begin + threadIdx.x; bin < window.scaled.end; bin += kThreads) {
+// A team for each normalisation window; limited by the median's arithmetic.
+template <int Warps, int Kept>
+__global__ void __launch_bounds__(kThreads)
+    median_kernel(const float2* __restrict__ spectrum, const NormalisationWindow* windows,
+                  Index count, float2* __restrict__ normalised) {
+  __shared__ MedianScratch scratch[kWarps / Warps];
+  const Index own = global_thread() / Team<Warps>::kThreads;
+  if (own >= count) {
+    return;
+  }
+  const NormalisationWindow window = windows[own];
+  const float scale = scale_for_level(
+      median_level<Warps, Kept>(spectrum, window.measured, scratch[warp_id() / Warps]));
+#pragma unroll 8
+  for (Index bin = window.scaled.begin + Team<Warps>::thread(); bin < window.scaled.end;
+       bin += Team<Warps>::kThreads) {
     normalised[bin] = normalise(spectrum[bin], scale);
   }
 }
@@ -70,9 +78,13 @@ DeviceRows<const Complex> Normaliser::run(DeviceRows<const Complex> spectrum) co
   float2* to = as_float2(normalised_.data());
   const unsigned bin_blocks = blocks_for(plan_.used_bins.size(), kThreads);
   switch (plan_.settings.normalisation) {
-    case Normalisation::median:
-      launch(stream_, median_kernel, windows_.size(), kThreads, from, windows_.data(), to);
+    case Normalisation::median: {
+      const bool fits_warp = plan_.windows.front().measured.size() <= kMaxLaneKeys * kWarp;
+      launch(stream_, fits_warp ? median_kernel<1, kMaxLaneKeys> : median_kernel<kWarps, 16>,
+             blocks_for(windows_.size(), fits_warp ? kWarps : 1), kThreads, from, windows_.data(),
+             windows_.size(), to);
       break;
+    }
     case Normalisation::local_power:
       launch(stream_, local_power_kernel, bin_blocks, kThreads, from, plan_.used_bins,
              plan_.local_power_bins, plan_.local_power_factor, to);

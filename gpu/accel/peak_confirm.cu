@@ -46,7 +46,7 @@ class WindowPoints {
   template <int Warps, class Body>
   __device__ void for_each_flagged(const Body& body) const {
     const int max_z_index = work_.bank.max_z_index;
-    const int length = run_length(work_.tile.harmonics, quads_for(max_z_index) == 1);
+    const int length = run_length(work_.tile.harmonics);
     // Adjacent lanes get adjacent half bins, so that their loads coalesce.
     const int first_column = __ffs(flagged_.half_bins) - 1;
     const int columns = 32 - __clz(flagged_.half_bins) - first_column;
@@ -82,12 +82,20 @@ class WindowPoints {
     return sum;
   }
 
-  /// Computes the point's harmonic sum exactly, with an equal share of the lanes for each harmonic.
-  /// All lanes must call it with the same point.
+  /// Computes the point's harmonic sum exactly. All lanes must call it with the same point. Half a
+  /// warp takes each harmonic, which is enough to load whole cache lines.
   __device__ ArgmaxKey exact(int point) const {
-    static_assert(kMaxHarmonics <= kWarp);
-    const int lanes = kWarp >> level_;
-    const int k = 1 + lane_id() / lanes;
+    const int lanes = level_ == 0 ? kWarp : kWarp / 2;
+    float sum = 0.0F;
+    for (int k = 1 + lane_id() / lanes; k <= 1 << level_; k += 2) {
+      sum += term_power(point, k, lanes);
+    }
+    return make_key(level_ == 0 ? sum : sum + __shfl_xor_sync(kAllLanes, sum, lanes), point);
+  }
+
+ private:
+  /// Each group of `lanes` lanes computes the power of its own harmonic.
+  __device__ float term_power(int point, int k, int lanes) const {
     const int z = z_index(point);
     const int w = work_.w_index;
     const Index own_half_bin = fraction(half_bin(point), k);
@@ -99,18 +107,17 @@ class WindowPoints {
     const int end =
         min(Index{2} * template_half_width(own_z, own_w), work_.spectrum.size - first_bin);
     float2 amplitude{};
-#pragma unroll 8
-    for (int tap = max(-first_bin, Index{0}) + lane_id() % lanes; tap < end; tap += lanes) {
+#pragma unroll 4
+    for (int tap = max(-first_bin, Index{0}) + (lane_id() & (lanes - 1)); tap < end; tap += lanes) {
       amplitude = multiply_add(taps[tap], values[first_bin + tap], amplitude);
     }
     for (int distance = 1; distance < lanes; distance *= 2) {
       amplitude.x += __shfl_xor_sync(kAllLanes, amplitude.x, distance);
       amplitude.y += __shfl_xor_sync(kAllLanes, amplitude.y, distance);
     }
-    return make_key(warp_sum(lane_id() % lanes == 0 ? power_of(amplitude) : 0.0F), point);
+    return power_of(amplitude);
   }
 
- private:
   __device__ float term_bound(int point, int k) const {
     const int z = z_index(point);
     const UpperBoundStrip& strip = work_.tile.strips[k * (work_.tile.harmonics >> level_) - 1];

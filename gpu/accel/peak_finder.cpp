@@ -4,6 +4,7 @@
 
 #include "accel/normaliser.hpp"
 #include "accel/peak_kernels.hpp"
+#include "accel/steady_finder.hpp"
 #include "backend/stages.hpp"
 #include "stretto/accel/best_peaks.hpp"
 #include "stretto/accel/peak_finder.hpp"
@@ -196,12 +197,16 @@ class CudaPeakFinder : public PeakFinder {
 template <>
 std::unique_ptr<PeakFinder> Stages::make<PeakFinder>(const Stream& stream,
                                                      const PeakFinder::Spec& spec) {
+  if (SteadyFinder::suits(spec.plan)) {
+    return std::make_unique<SteadyFinder>(stream, spec.plan);
+  }
   return std::make_unique<CudaPeakFinder>(stream, spec.plan, spec.workspace_bytes);
 }
 
 template <>
 Footprint Stages::footprint<PeakFinder>(const Device& device, const PeakFinder::Spec& spec) {
-  return needs_of(device, spec.plan).total();
+  return SteadyFinder::suits(spec.plan) ? Footprint{SteadyFinder::bytes(spec.plan)}
+                                        : needs_of(device, spec.plan).total();
 }
 
 }  // namespace stretto::gpu

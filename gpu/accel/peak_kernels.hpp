@@ -8,9 +8,9 @@
 namespace stretto::gpu {
 
 /// The screen sums this many values of |z_index| at a time, called a run. It is a multiple of twice
-/// the harmonics, so that every harmonic's run starts on a word, or else it covers the whole bank.
-constexpr int run_length(int harmonics, bool one_quad) {
-  return one_quad ? 2 : harmonics < 8 ? 16 : 2 * harmonics;
+/// the harmonics, so that every harmonic's run starts on a word.
+constexpr int run_length(int harmonics) {
+  return harmonics < 8 ? 16 : 2 * harmonics;
 }
 
 /// A peak window and a harmonic level at which a sum of upper bounds passes the threshold. Every

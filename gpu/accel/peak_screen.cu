@@ -51,7 +51,7 @@ __device__ __forceinline__ void add_harmonic(const UpperBoundTile& tile, Index h
   const std::uint32_t* column = column_of<Harmonics, K>(strip, half_bin) + first_quad * kQuadStride;
   unsigned words[kWords];
   unroll<kWords>([&](auto i) {
-    const bool exists = !IsLast || Run == 2 || i.value < strip.quads - first_quad;
+    const bool exists = !IsLast || i.value < strip.quads - first_quad;
     words[i.value] = exists ? __ldg(column + i.value * kQuadStride) : 0;
   });
   unroll<Run>([&](auto j) {
@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(kThreads)
   __builtin_assume(half_bin >= 0);
 
   unsigned passed_runs[Levels] = {};
-  const int last = Run == 2 ? 0 : (tile.strips[kHarmonics - 1].quads - 1) / (Run / 2);
+  const int last = (tile.strips[kHarmonics - 1].quads - 1) / (Run / 2);
 #pragma unroll 1
   for (int run = 0; run < last; ++run) {
     screen_run<Levels, Run, false>(tile, batch, half_bin, run, passed_runs);
@@ -131,11 +131,8 @@ template <int Levels = 1>
 void launch_screen(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch) {
   constexpr int kHarmonics = 1 << (Levels - 1);
   if (tile.harmonics == kHarmonics) {
-    const bool one_quad = tile.strips[kHarmonics - 1].quads == 1;
-    launch(stream,
-           one_quad ? screen_kernel<Levels, run_length(kHarmonics, true)>
-                    : screen_kernel<Levels, run_length(kHarmonics, false)>,
-           batch.turns.size(), kThreads, tile, batch);
+    launch(stream, screen_kernel<Levels, run_length(kHarmonics)>, batch.turns.size(), kThreads,
+           tile, batch);
   } else if constexpr (Levels < kMaxHarmonicLevels) {
     launch_screen<Levels + 1>(stream, tile, batch);
   }

@@ -2,7 +2,6 @@
 // each point of a grid a block, in which a thread sums the harmonics at four phases. A search has
 // only thousands of either, so both are bound by latency.
 #include <algorithm>
-#include <numbers>
 
 #include "accel/interpolation.cuh"
 #include "backend/argmax_key.cuh"
@@ -49,9 +48,12 @@ __global__ void subints_kernel(const float2* spectrum, Index bins, const PlacedG
                                int count, float2* rows, ArgmaxKey* keys) {
   extern __shared__ float2 series[];
   const auto row = static_cast<int>(blockIdx.x);
-  int number = 0;  // Becomes the last grid that starts by this row.
-  for (int step = kGridsAtOnce / 2; step > 0; step /= 2) {
-    number += number + step < count && grids[number + step].first_row <= row ? step : 0;
+  // The last grid that starts by this row. The threads try a grid each, far apart and then close.
+  static_assert(kGridsAtOnce <= kInterpolationThreads * kInterpolationThreads);
+  int number = 0;
+  for (const int step : {+kInterpolationThreads, 1}) {
+    const int own = number + step * static_cast<int>(threadIdx.x);
+    number += step * (__syncthreads_count(own < count && grids[own].first_row <= row) - 1);
   }
   const int k = row - grids[number].first_row + 1;
   const RzwPoint point = grids[number].grid.harmonic(k);
@@ -63,13 +65,6 @@ __global__ void subints_kernel(const float2* spectrum, Index bins, const PlacedG
   if (k == 1 && threadIdx.x == 0) {
     keys[number] = 0;
   }
-}
-
-/// phasor(), with an error of 1e-6, which only ties between scores can show.
-__device__ __forceinline__ float2 rough_phasor(float turns) {
-  float2 result;
-  __sincosf(2.0F * std::numbers::pi_v<float> * (turns - rintf(turns)), &result.y, &result.x);
-  return result;
 }
 
 /// Fills `amplitudes` and `powers` for one point. Four lanes share each harmonic's subints.

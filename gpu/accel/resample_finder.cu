@@ -2,12 +2,10 @@
 // pass from that to the powers at whole and half bins; and harmonic sums, which update each peak
 // window's best point. The host waits only after queuing all trials. Grids are [trial][position].
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "accel/normaliser.hpp"
-#include "accel/peak_kernels.hpp"
-#include "backend/argmax_key.cuh"
+#include "accel/power_sums.cuh"
 #include "backend/complex_fft.hpp"
 #include "backend/kernel.cuh"
 #include "backend/stages.hpp"
@@ -59,23 +57,12 @@ __global__ void resample_kernel(const float* __restrict__ phases, Index samples,
 constexpr int kTileBins = 4 * kThreads;
 constexpr int kTileOutputs = kTileBins - 2 * kHalfBinReach;
 
-/// Returns the powers at bins[0] and half a bin above it. The next higher bin is bins[Up].
-template <int Up>
-__device__ __forceinline__ float2 two_powers(const float2* bins) {
-  float2 between{};
-  unroll<kHalfBinReach>([&](auto t) {
-    constexpr float kWeight = half_bin_weight(t.value);
-    between = between + kWeight * (bins[-Up * t.value] - bins[Up * (1 + t.value)]);
-  });
-  return {power_of(bins[0]), power_of(between)};
-}
-
 // Bins k and M - k of a real spectrum come from the same two values of the M-point complex FFT. So
 // a block untangles a tile of the lower half and its mirror image into shared memory, and
 // interpolates there. It reads each value once and writes each power once, and is memory-bound.
 __global__ void __launch_bounds__(kThreads)
     powers_kernel(const float2* __restrict__ transforms, Index bins, float turns_per_bin,
-                  float2* __restrict__ powers, Index pitch_bins) {
+                  CodedPowers to) {
   __shared__ float2 lower[kTileBins];
   __shared__ float2 upper[kTileBins];
   const float2* transform = transforms + blockIdx.y * bins;
@@ -99,147 +86,60 @@ __global__ void __launch_bounds__(kThreads)
   });
   __syncthreads();
 
-  float2* row = powers + blockIdx.y * pitch_bins;
+  constexpr float kGain = half_bin_weight(0);
   for (int i = kHalfBinReach + threadIdx.x; i < kHalfBinReach + kTileOutputs; i += kThreads) {
     const Index k = first + i;
-    if (2 * k <= bins && k < pitch_bins) {
-      row[k] = two_powers<1>(lower + i);
+    if (2 * k <= bins) {
+      store_powers(to, blockIdx.y, k, two_powers<kHalfBinReach>(lower + i, kGain));
     }
-    if (0 < k && 2 * k < bins && bins - k < pitch_bins) {
-      row[bins - k] = two_powers<-1>(upper + i);
+    if (0 < k && 2 * k < bins) {
+      store_powers(to, blockIdx.y, bins - k, two_powers<kHalfBinReach, -1>(upper + i, kGain));
     }
   }
 }
 
-/// A key's point holds the trial in this many low bits, and the half bin within the window above.
-constexpr int kTrialBits = 28;
-
-/// The best point so far of each window and level.
-struct Bests {
-  ArgmaxKey* keys;  // [level][window]
-  Range half_bins;
-  Range windows;
-  Index first_trial;
-  float thresholds[kMaxHarmonicLevels];
-
-  __device__ void offer(int level, Index half_bin, Index trial, float power) const {
-    if (power > thresholds[level] && half_bins.contains(half_bin)) {
-      const auto point = static_cast<unsigned>(half_bin % kPeakWindowHalfBins << kTrialBits |
-                                               (trial - first_trial));
-      atomicMax(keys + level * windows.size() + (half_bin / kPeakWindowHalfBins - windows.begin),
-                make_key(power, point));
-    }
-  }
-
-  __device__ Peak peak_at(Index index) const {
-    const unsigned point = key_point(keys[index]);
-    return {(windows.begin + index % windows.size()) * kPeakWindowHalfBins + (point >> kTrialBits),
-            static_cast<int>(first_trial + point % (1U << kTrialBits)), 1 << index / windows.size(),
-            key_power(keys[index])};
-  }
-};
-
-constexpr int kSumsPerThread = 8;
-constexpr int kSumsPerBlock = kSumsPerThread * kThreads;
-
-// A thread sums 8 half bins, kThreads apart. Every number of harmonics divides kThreads, so a
-// term's 8 loads are at constant offsets from one address. Loads limit the speed: harmonic k of h
-// reads k / h of the powers, though many of them are still in the L2 cache.
-template <int Levels>
-__global__ void __launch_bounds__(kThreads)
-    sums_kernel(const float* __restrict__ powers, Index pitch, Index first_trial,
-                const __grid_constant__ Bests bests) {
-  const Index first = (bests.half_bins.begin / kSumsPerBlock + blockIdx.x) * kSumsPerBlock;
-  const float* row = powers + blockIdx.y * pitch;
-  float sums[kSumsPerThread] = {};
-  unroll<Levels>([&](auto level) {
-    constexpr int kSummed = 1 << level.value;
-    unroll<(kSummed + 1) / 2>([&](auto odd) {
-      constexpr int kHarmonic = 2 * odd.value + 1;
-      const float* from = row + (first >> level.value) * kHarmonic +
-                          (threadIdx.x * kHarmonic + kSummed / 2) / kSummed;
-      unroll<kSumsPerThread>(
-          [&](auto i) { sums[i.value] += from[i.value * (kThreads / kSummed * kHarmonic)]; });
-    });
-    float highest = 0.0F;
-    unroll<kSumsPerThread>([&](auto i) { highest = fmaxf(highest, sums[i.value]); });
-    if (highest > bests.thresholds[level.value]) {
-      unroll<kSumsPerThread>([&](auto i) {
-        bests.offer(level.value, first + i.value * kThreads + threadIdx.x, first_trial + blockIdx.y,
-                    sums[i.value]);
-      });
-    }
-  });
+/// A batch is large enough to fill a GPU. Its size depends only on the plan, because cuFFT may
+/// round differently at another size.
+Index batch_of(const ResamplePlan& plan) {
+  return std::clamp<Index>((Index{1} << 22) / plan.samples(), 1,
+                           std::min<Index>(64, plan.trials().size()));
 }
-
-// One thread per window and level. `peaks` has room for them all.
-__global__ void list_kernel(const __grid_constant__ Bests bests, Index key_count, unsigned* count,
-                            Peak* peaks) {
-  if (const Index index = global_thread(); index < key_count && bests.keys[index] != 0) {
-    peaks[atomicAdd(count, 1U)] = bests.peak_at(index);
-  }
-}
-
-/// The lengths of the stage's arrays. The batch is large enough to fill a GPU. Its size depends
-/// only on the plan, because cuFFT may round differently at another batch size.
-struct Sizes {
-  explicit Sizes(const ResamplePlan& plan)
-      : bins(plan.samples() / 2),
-        batch(std::clamp<Index>((Index{1} << 21) / bins, 1,
-                                std::min<Index>(64, plan.trials().size()))),
-        pitch(round_up(plan.search.half_bins.end, kSumsPerBlock)),
-        key_count(plan.search.levels() * plan.search.peak_windows().size()) {}
-
-  Index bins;
-  Index batch;
-  Index pitch;  ///< The row stride of the powers, with one row per trial.
-  Index key_count;
-};
 
 class CudaResampleFinder : public ResampleFinder {
  public:
   CudaResampleFinder(const Stream& stream, const ResamplePlan& plan)
       : stream_(stream),
         plan_(plan),
-        sizes_(plan),
+        bins_(plan.samples() / 2),
+        batch_(batch_of(plan)),
         normaliser_(stream, plan.search),
         real_fft_(Stages::make<RealFft>(stream, {plan.samples()})),
-        pairs_fft_(stream, sizes_.bins, sizes_.batch),
-        phases_(stream.array<Complex>(2 * sizes_.bins)),
-        series_(stream.array<Complex>(sizes_.batch * sizes_.bins)),
-        powers_(stream.array<float>(sizes_.batch * sizes_.pitch)),
-        keys_(stream.array<ArgmaxKey>(sizes_.key_count)),
-        count_(stream.array<unsigned>(1)),
-        peaks_(stream.array<Peak>(sizes_.key_count)) {
-    require(plan.trials().size() <= 1 << kTrialBits, "a trial must fit in a rank");
+        pairs_fft_(stream, bins_, batch_),
+        phases_(stream.array<Complex>(2 * bins_)),
+        series_(stream.array<Complex>(batch_ * bins_)),
+        sums_(stream, plan.search, plan.trials(), batch_) {
     if (plan.search.settings.orbits) {
       knots_.emplace(stream.upload(plan.orbit_knots()));
     }
-    stream.zero(powers_);
-    stream.finish("prepare the search");
   }
 
   std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {
-    require(spectrum.rows() == 1 && spectrum.columns() == sizes_.bins,
-            "the spectrum must fit the plan");
-    launch(stream_, phases_kernel, blocks_for(sizes_.bins, kThreads), kThreads,
-           as_float2(normaliser_.run(spectrum).data()), sizes_.bins, as_float2(phases_.data()));
-    real_fft_->inverse(DeviceRows<Complex>(phases_.data(), 2, sizes_.bins).as<float>());
+    require(spectrum.rows() == 1 && spectrum.columns() == bins_, "the spectrum must fit the plan");
+    launch(stream_, phases_kernel, blocks_for(bins_, kThreads), kThreads,
+           as_float2(normaliser_.run(spectrum).data()), bins_, as_float2(phases_.data()));
+    real_fft_->inverse(DeviceRows<Complex>(phases_.data(), 2, bins_).as<float>());
 
-    const AccelPlan& search = plan_.search;
     const Range trials = plan_.trials();
-    Bests bests{keys_.data(), search.half_bins, search.peak_windows(), trials.begin, {}};
-    std::copy(search.thresholds.begin(), search.thresholds.end(), bests.thresholds);
-    stream_.zero(keys_);
-    for (Index first = trials.begin; first < trials.end; first += sizes_.batch) {
-      search_batch(intersect({first, first + sizes_.batch}, trials), bests);
+    sums_.clear();
+    for (Index first = trials.begin; first < trials.end; first += batch_) {
+      search_batch(intersect({first, first + batch_}, trials));
     }
-    return collect(bests);
+    return sums_.collect();
   }
 
   DeviceRows<const Complex> spectrum_of(Index trial) override {
     require(plan_.trials().contains(trial), "a trial must be one of the plan's");
-    const DeviceRows<Complex> spectrum(series_.data(), 1, sizes_.bins);
+    const DeviceRows<Complex> spectrum(series_.data(), 1, bins_);
     resample({trial, trial + 1});
     real_fft_->forward(spectrum.as<float>());
     return spectrum;
@@ -264,53 +164,28 @@ class CudaResampleFinder : public ResampleFinder {
            as_float2(series_.data()));
   }
 
-  void search_batch(Range trials, const Bests& bests) const {
-    constexpr std::array kSumsKernels = {sums_kernel<1>, sums_kernel<2>,
-                                         sums_kernel<3>, sums_kernel<4>,
-                                         sums_kernel<5>, sums_kernel<kMaxHarmonicLevels>};
-    if (trials.size() < sizes_.batch) {
+  void search_batch(Range trials) const {
+    if (trials.size() < batch_) {
       stream_.zero(series_);  // cuFFT transforms the spare rows too.
     }
     resample(trials);
     pairs_fft_.forward(series_.data());
-    launch(stream_, powers_kernel,
-           dim3(blocks_for(sizes_.bins / 2 + 1, kTileOutputs), trials.size()), kThreads,
-           as_float2(series_.data()), sizes_.bins,
-           static_cast<float>(1.0 / static_cast<double>(plan_.samples())),
-           reinterpret_cast<float2*>(powers_.data()), sizes_.pitch / 2);
-    const Index blocks = sizes_.pitch / kSumsPerBlock - bests.half_bins.begin / kSumsPerBlock;
-    launch(stream_, kSumsKernels[plan_.search.levels() - 1], dim3(blocks, trials.size()), kThreads,
-           powers_.data(), sizes_.pitch, trials.begin, bests);
-  }
-
-  std::vector<Peak> collect(const Bests& bests) const {
-    stream_.zero(count_);
-    launch(stream_, list_kernel, blocks_for(sizes_.key_count, kThreads), kThreads, bests,
-           sizes_.key_count, count_.data(), peaks_.data());
-    stream_.finish("search a resampled series");
-    unsigned count = 0;
-    stream_.copy(count_.data(), &count, kBytes<unsigned>);
-    stream_.finish("download peaks");
-    std::vector<Peak> peaks(count);
-    if (count > 0) {
-      stream_.copy(peaks_.data(), peaks.data(), count * kBytes<Peak>);
-      stream_.finish("download peaks");
-    }
-    return peaks;
+    launch(stream_, powers_kernel, dim3(blocks_for(bins_ / 2 + 1, kTileOutputs), trials.size()),
+           kThreads, as_float2(series_.data()), bins_,
+           static_cast<float>(1.0 / static_cast<double>(plan_.samples())), sums_.rows());
+    sums_.add(trials);
   }
 
   const Stream& stream_;
   ResamplePlan plan_;
-  Sizes sizes_;
+  Index bins_;
+  Index batch_;
   Normaliser normaliser_;
   std::unique_ptr<RealFft> real_fft_;
   ComplexFft pairs_fft_;
   Array<Complex> phases_;  // [0 or 1][n]: the normalised series at n, and at n + 1/2
   Array<Complex> series_;  // [trial][pair], and then their transforms
-  Array<float> powers_;    // [trial][half_bin]
-  Array<ArgmaxKey> keys_;
-  Array<unsigned> count_;
-  Array<Peak> peaks_;
+  PowerSums sums_;
   std::optional<Array<double>> knots_;
 };
 
@@ -324,13 +199,12 @@ std::unique_ptr<ResampleFinder> Stages::make<ResampleFinder>(const Stream& strea
 
 template <>
 Footprint Stages::footprint<ResampleFinder>(const Device& device, const ResamplePlan& plan) {
-  const Sizes sizes(plan);
-  return {
-      Normaliser::bytes(plan.search) + Stages::footprint<RealFft>(device, {plan.samples()}).least +
-      ComplexFft::workspace_bytes(device, sizes.bins, sizes.batch) +
-      (2 + sizes.batch) * sizes.bins * kBytes<Complex> + sizes.batch * sizes.pitch * kBytes<float> +
-      sizes.key_count * (kBytes<ArgmaxKey> + kBytes<Peak>)+kBytes<unsigned> +
-      plan.orbit_knot_count() * kBytes<double>};
+  const Index bins = plan.samples() / 2;
+  const Index batch = batch_of(plan);
+  return {Normaliser::bytes(plan.search) +
+          Stages::footprint<RealFft>(device, {plan.samples()}).least +
+          ComplexFft::workspace_bytes(device, bins, batch) + (2 + batch) * bins * kBytes<Complex> +
+          PowerSums::bytes(plan.search, batch) + plan.orbit_knot_count() * kBytes<double>};
 }
 
 }  // namespace stretto::gpu

@@ -8,6 +8,8 @@
 namespace stretto::gpu {
 
 inline constexpr int kMedianDigits = 256;
+/// The most keys that a thread should keep in registers.
+inline constexpr int kMaxLaneKeys = 32;
 
 /// Shared memory for one team.
 struct MedianScratch {

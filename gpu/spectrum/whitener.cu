@@ -1,5 +1,4 @@
-// Both kernels give a window to a warp or, if the windows are wide, to a block. The medians are
-// compute-bound.
+// Both kernels give a window to a warp. The medians are compute-bound.
 #include "backend/stages.hpp"
 #include "spectrum/median.cuh"
 #include "stretto/spectrum/spectrum_stages.hpp"
@@ -9,36 +8,46 @@ namespace stretto::gpu {
 namespace {
 
 constexpr int kWarps = 4;
-/// A thread keeps this many of a window's keys in registers.
-constexpr int kKeptKeys = 8;
+constexpr int kFewKeys = 8;
 
-template <int Warps>
+/// A lane keeps `Kept` of the window's keys in registers.
+template <int Kept>
 __global__ void level_kernel(const float2* spectrum, const Range* windows, Index count,
                              double* levels) {
-  __shared__ MedianScratch scratch[kWarps / Warps];
-  if (const Index own = global_thread() / Team<Warps>::kThreads; own < count) {
-    const double level =
-        median_level<Warps, kKeptKeys>(spectrum, windows[own], scratch[warp_id() / Warps]);
-    if (Team<Warps>::thread() == 0) {
+  __shared__ MedianScratch scratch[kWarps];
+  if (const Index own = global_thread() / kWarp; own < count) {
+    const double level = median_level<1, Kept>(spectrum, windows[own], scratch[warp_id()]);
+    if (lane_id() == 0) {
       levels[own] = level;
     }
   }
 }
 
-template <int Warps>
+// Grid: [before or after the anchor][window].
 __global__ void whiten_kernel(float2* spectrum, Index bins, const Range* windows, Index count,
                               const double* levels) {
-  const Index own = global_thread() / Team<Warps>::kThreads;
+  const Index own = global_thread() / kWarp;
   if (own >= count) {
     return;
   }
-  const Index end = own + 1 == count ? bins : windows[own].end;
-  for (Index bin = windows[own].begin + Team<Warps>::thread(); bin < end;
-       bin += Team<Warps>::kThreads) {
-    spectrum[bin] =
-        scale_for_level(whitening_level(windows, levels, count, own, bin)) * spectrum[bin];
+  const Index anchor = level_anchor(windows[own]);
+  const Range part = blockIdx.y == 0 ? Range{windows[own].begin, anchor}
+                                     : Range{anchor, own + 1 == count ? bins : windows[own].end};
+  const LevelLine line = whitening_line(windows, levels, count, own - 1 + blockIdx.y);
+  constexpr int kAtOnce = 4;
+  for (Index first = part.begin + lane_id(); first < part.end; first += kAtOnce * kWarp) {
+    float2 values[kAtOnce];
+    unroll<kAtOnce>([&](auto i) {
+      const Index bin = first + i.value * kWarp;
+      values[i.value] = bin < part.end ? spectrum[bin] : float2{};
+    });
+    unroll<kAtOnce>([&](auto i) {
+      if (const Index bin = first + i.value * kWarp; bin < part.end) {
+        spectrum[bin] = scale_for_level(line.at(bin)) * values[i.value];
+      }
+    });
   }
-  if (global_thread() == 0) {
+  if (global_thread() == 0 && blockIdx.y == 0) {
     spectrum[0] = {1.0F, 0.0F};
   }
 }
@@ -48,19 +57,19 @@ class CudaWhitener : public Whitener {
   CudaWhitener(const Stream& stream, const WhiteningPlan& plan)
       : stream_(stream),
         bins_(plan.bins),
-        is_wide_(plan.windows.back().size() > kKeptKeys * kWarp),
+        is_wide_(plan.windows.back().size() > kFewKeys * kWarp),
         windows_(stream.upload(plan.windows)),
         levels_(stream.array<double>(windows_.size())) {}
 
   void run(DeviceRows<Complex> spectra) override {
     require(spectra.columns() == bins_, "the spectra must have the planned length");
-    const unsigned blocks = blocks_for(windows_.size(), is_wide_ ? 1 : kWarps);
+    const unsigned blocks = blocks_for(windows_.size(), kWarps);
     for (Index row = 0; row < spectra.rows(); ++row) {
       float2* spectrum = as_float2(spectra.row_data(row));
-      launch(stream_, is_wide_ ? level_kernel<kWarps> : level_kernel<1>, blocks, kWarps * kWarp,
-             spectrum, windows_.data(), windows_.size(), levels_.data());
-      launch(stream_, is_wide_ ? whiten_kernel<kWarps> : whiten_kernel<1>, blocks, kWarps * kWarp,
-             spectrum, bins_, windows_.data(), windows_.size(), levels_.data());
+      launch(stream_, is_wide_ ? level_kernel<kMaxLaneKeys> : level_kernel<kFewKeys>, blocks,
+             kWarps * kWarp, spectrum, windows_.data(), windows_.size(), levels_.data());
+      launch(stream_, whiten_kernel, dim3(blocks, 2), kWarps * kWarp, spectrum, bins_,
+             windows_.data(), windows_.size(), levels_.data());
     }
     stream_.finish("whiten a spectrum");
   }

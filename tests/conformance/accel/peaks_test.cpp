@@ -278,6 +278,20 @@ TEST_CASE("peaks: every method of correlation gives the same ones beside bright 
   });
 }
 
+TEST_CASE("peaks: every tuning gives the same ones beside bright signals, for any zmax") {
+  for_each_example({{.bins = 701, .zmax = 50, .harmonics = 2, .signal = 1e6},
+                    {.bins = 701, .zmax = 130, .harmonics = 1, .signal = 1e4},
+                    {.bins = 701, .zmax = 210, .harmonics = 1, .signal = 1e9}},
+                   [](const SearchExample& subject) {
+                     const std::vector<Peak> peaks = subject.run(backend(), 1, 1.0);
+                     subject.check(peaks);
+                     for_each_tuning({"accel"}, [&](Backend& tuned) {
+                       check_identical("the peaks of two tunings", peaks,
+                                       subject.run(tuned, 1, 0.0));
+                     });
+                   });
+}
+
 TEST_CASE("peaks: long searches") {
   for_each_example({{.bins = 150001, .zmax = 0, .harmonics = 16},
                     {.bins = 20001, .zmax = 10, .harmonics = 32, .low_bin = 100},

@@ -22,7 +22,7 @@ class RealFft : public Stage {
   virtual void inverse(DeviceRows<float> rows) = 0;
 };
 
-/// Divides each bin, in place, by the root of whitening_level(), or zeroes it if that is not
+/// Divides each bin, in place, by the root of its whitening_line(), or zeroes it if that is not
 /// positive. Bin 0 becomes 1.
 class Whitener : public Stage {
  public:

@@ -45,20 +45,31 @@ constexpr Index level_anchor(Range window) {
   return window.begin + window.size() / 2;
 }
 
-/// The level at a bin that lies in window `own`, or past it if it is the last. The level is linear
-/// between anchors, but at least half the lower of the two. Beyond the first and last anchors it is
-/// constant, because extrapolating two noisy medians would give false candidates at the top.
-constexpr double whitening_level(const Range* windows, const double* levels, Index count, Index own,
-                                 Index bin) {
-  const Index before = bin < level_anchor(windows[own]) ? own - 1 : own;
-  if (before < 0 || before == count - 1) {
-    return levels[own];
+/// The level over the bins between two anchors.
+struct LevelLine {
+  Index anchor = 0;
+  double level = 0.0;  ///< At the anchor.
+  double slope = 0.0;
+  double least = 0.0;
+
+  constexpr double at(Index bin) const {
+    return std::max(level + slope * static_cast<double>(bin - anchor), least);
   }
-  const double slope = 2.0 * (levels[before + 1] - levels[before]) /
-                       static_cast<double>(windows[before].size() + windows[before + 1].size());
-  const double level =
-      levels[before] + slope * static_cast<double>(bin - level_anchor(windows[before]));
-  return std::max(level, 0.5 * std::min(levels[before], levels[before + 1]));
+};
+
+/// The level from the anchor of window `before` on, or up to the first anchor if that is -1. It is
+/// linear between anchors, but at least half the lower of the two. Beyond the first and last
+/// anchors it is constant, because extrapolating two noisy medians would give false candidates at
+/// the top.
+constexpr LevelLine whitening_line(const Range* windows, const double* levels, Index count,
+                                   Index before) {
+  if (before < 0 || before == count - 1) {
+    return {.level = levels[before < 0 ? 0 : before]};
+  }
+  return {level_anchor(windows[before]), levels[before],
+          2.0 * (levels[before + 1] - levels[before]) /
+              static_cast<double>(windows[before].size() + windows[before + 1].size()),
+          0.5 * std::min(levels[before], levels[before + 1])};
 }
 
 }  // namespace stretto

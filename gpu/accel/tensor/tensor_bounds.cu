@@ -1,79 +1,16 @@
-// Upper bounds on the powers, as matrix products of 16-bit floats with 32-bit sums.
-//
-// Negate every other bin of the spectrum, and call it Y. Apart from a phase, the template of +z is
-// then a + ib, and that of -z is a - ib. So the four real sums of a and b times Re Y and Im Y give
-// the powers of both. A template without jerk is also symmetric about its centre, so the two bins
-// at each distance are added first, which halves the products. With jerk, their difference meets
-// the template's odd part, whose sign is all that differs between +w and -w. The templates of whole
-// bins have one more tap below the centre than above it: this edge tap is applied apart, in floats.
-//
-// A block holds 1024 bins in shared memory, and a warp takes a tile of 32. In each product, the
-// rows are Re and Im of 8 bins, and the columns are a and b of 4 templates. A lane ends with the
-// words of one quad at four consecutive bins. The registers allow few warps, so each warp keeps the
-// tensor cores busy itself: it encodes one set of sums while they work on the next.
+// The table of templates, and the kernel in which each warp makes its own products, with a group of
+// templates at a time. The registers allow few warps, so each warp keeps the tensor cores busy
+// itself: it encodes one set of sums while they work on the next. See tensor_tiles.cuh.
 #include <cmath>
 
-#include "accel/correlation.cuh"
-#include "accel/tensor_bounds.hpp"
+#include "accel/tensor/tensor_tiles.cuh"
 
 namespace stretto::gpu {
 namespace {
 
-using Layer = TensorBounds::Layer;
+using namespace tensor;
 
-constexpr int kThreads = 4 * kWarp;
-constexpr int kBlockBins = 1024;
-constexpr int kTileBins = UpperBoundStrip::kPageBins;
-constexpr int kLaneBins = 4;
-constexpr int kStepTaps = TensorBounds::kStepTaps;
-constexpr int kGroupQuads = TensorBounds::kGroupQuads;
-constexpr int kHaloBins = TensorBounds::kMaxSteps * kStepTaps;
 constexpr Index kRowBytes = kWarp * kBytes<uint4>;
-
-// Taps, bins and sums of bins are each rounded once, by at most 2^-11, and a template's squares add
-// up to at most 1. So an amplitude errs by at most e, which is about 1.5 * 2^-10 times the root of
-// the total power that the template reaches. The true power is at most (1 + kSlack) times the
-// computed one, plus (1 + 1 / kSlack) e^2. In noise, that raises a peak's bound by about 2%.
-constexpr float kRelativeError = 0x1.9p-10F;
-constexpr float kSlack = 0x1p-7F;
-constexpr float kFloorPerPower = (1.0F + 1.0F / kSlack) * kRelativeError * kRelativeError;
-constexpr float kAmplitudeScale = 0x1p-6F * (1.0F + kSlack / 2.0F);
-static_assert(kAmplitudeScale * kAmplitudeScale >= (1.0F + kSlack) * kBoundScale);
-/// Scaled bins are clamped to this, so that two add up to a finite fp16. The floor that a clamped
-/// bin brings saturates every bound that it reaches.
-constexpr float kLargestPart = 32000.0F;
-static_assert(kFloorPerPower * kLargestPart * kLargestPart > 65504.0F);
-
-/// A warp's lanes form 8 rows of 4. In a product, the row chooses the bins or the template that a
-/// lane supplies, and the column chooses its four taps. In the result, the column chooses the quad.
-__device__ __forceinline__ int lane_row() {
-  return lane_id() / 4;
-}
-
-__device__ __forceinline__ int lane_column() {
-  return lane_id() % 4;
-}
-
-/// Adds the product of a 16 x 16 matrix of bins and a 16 x 8 matrix of taps, shared by the warp.
-__device__ __forceinline__ void add_product([[maybe_unused]] float4& sums,
-                                            [[maybe_unused]] uint4 bins,
-                                            [[maybe_unused]] uint2 taps) {
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)
-      : "r"(bins.x), "r"(bins.y), "r"(bins.z), "r"(bins.w), "r"(taps.x), "r"(taps.y));
-#elif __CUDA_ARCH__ >= 750
-  const auto add_half = [&](unsigned real, unsigned imaginary, unsigned own_taps) {
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
-        "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-        : "+f"(sums.x), "+f"(sums.y), "+f"(sums.z), "+f"(sums.w)
-        : "r"(real), "r"(imaginary), "r"(own_taps));
-  };
-  add_half(bins.x, bins.y, taps.x);
-  add_half(bins.z, bins.w, taps.y);
-#endif
-}
 
 /// One template of a z >= 0, as it applies to Y.
 class Template {
@@ -143,54 +80,15 @@ __global__ void table_kernel(BankView bank, Layer layer, uint4* table) {
   }
 }
 
-/// A block's part of Y, scaled, with the halo on each side.
-struct alignas(16) BlockSpectrum {
-  static constexpr int kBins = kBlockBins + 2 * kHaloBins;
-
-  __half2 bins[kBins];
-  float power[kBins / kLaneBins];  // The total of each four bins.
-
-  /// `first_bin` is even.
-  __device__ void load(const PaddedRow& spectrum, Index first_bin) {
-    const auto clamp = [](float part) { return fmaxf(-kLargestPart, fminf(part, kLargestPart)); };
-    for (int first = kLaneBins * threadIdx.x; first < kBins; first += kLaneBins * kThreads) {
-      float sum = 0.0F;
-      unroll<kLaneBins>([&](auto i) {
-        constexpr float kScale = i.value % 2 == 0 ? kAmplitudeScale : -kAmplitudeScale;
-        const float2 scaled = kScale * spectrum[first_bin + first + i.value];
-        const float2 value{clamp(scaled.x), clamp(scaled.y)};
-        bins[first + i.value] = __floats2half2_rn(value.x, value.y);
-        sum = power_of(value, sum);
-      });
-      power[first / kLaneBins] = sum;
-    }
-  }
-};
-
-/// Eight consecutive bins of shared memory, from a multiple of four.
-struct EightBins {
-  __half2 values[8];
-
-  __device__ explicit EightBins(const __half2* first) {
-    unroll<2>([&](auto half) {
-      const uint4 four = reinterpret_cast<const uint4*>(first)[half.value];
-      const unsigned words[] = {four.x, four.y, four.z, four.w};
-      unroll<4>([&](auto i) { values[4 * half.value + i.value] = halves_of(words[i.value]); });
-    });
-  }
-};
-
 /// The strip of a w >= 0, and the words of that of -w, which has the same shape.
 struct Strips {
   UpperBoundStrip own;
   std::uint32_t* mirror;
 };
 
-/// For each of four bins, joins the encoded bounds of an even and an odd |z_index| into a word.
 __device__ __forceinline__ uint4 join_words(uint4 even, uint4 odd) {
-  constexpr unsigned kHighBytes = 0x7531;
-  return {__byte_perm(even.x, odd.x, kHighBytes), __byte_perm(even.y, odd.y, kHighBytes),
-          __byte_perm(even.z, odd.z, kHighBytes), __byte_perm(even.w, odd.w, kHighBytes)};
+  return {join_word(even.x, odd.x), join_word(even.y, odd.y), join_word(even.z, odd.z),
+          join_word(even.w, odd.w)};
 }
 
 /// One lane's share of a tile. Groups come in order of width, so each step's bins are paired once,
@@ -232,7 +130,8 @@ class Tile {
   /// Takes the groups from `group` on, which have at least `Steps` steps.
   template <int Steps>
   __device__ void write_from(int group, int groups, const Strips& strips) {
-    reached_power_ += pair_bins<Steps - 1>();
+    reached_power_ +=
+        pair_bins<kParts, Parity>(spectrum_, bin_, Steps - 1, pairs_ + kParts * (Steps - 1));
 #pragma unroll 1
     for (const int end = min(groups, layer_.groups_within[Steps]); group < end; ++group) {
       if constexpr (Jerk) {
@@ -251,50 +150,19 @@ class Tile {
     }
   }
 
-  /// Fills pairs_ for a step. Returns the power of the bins that the step adds to the reach.
-  template <int Step>
-  __device__ float pair_bins() {
-    const int above = bin_ + kStepTaps * Step + 4 * lane_column();
-    const int below = bin_ - kStepTaps * Step - 4 * lane_column() - 4;
-    const EightBins up(spectrum_.bins + above);
-    const EightBins down(spectrum_.bins + below);
-    unroll<kParts * kLaneBins>([&](auto item) {
-      constexpr int kPart = item.value / kLaneBins;
-      constexpr int kBin = item.value % kLaneBins;
-      const auto pair = [&](int tap) {
-        const __half2 higher = up.values[kBin + tap + Parity];
-        const __half2 lower = down.values[4 + kBin - tap];
-        return bits_of(kPart == 0 ? __hadd2(higher, lower) : __hsub2(higher, lower));
-      };
-      constexpr unsigned kReal = 0x5410;
-      constexpr unsigned kImaginary = 0x7632;
-      pairs_[kParts * Step + kPart][kBin] = {
-          __byte_perm(pair(0), pair(1), kReal), __byte_perm(pair(0), pair(1), kImaginary),
-          __byte_perm(pair(2), pair(3), kReal), __byte_perm(pair(2), pair(3), kImaginary)};
-    });
-    float power = spectrum_.power[above / kLaneBins + 1] + spectrum_.power[below / kLaneBins];
-    power += __shfl_xor_sync(kAllLanes, power, 1);
-    return power + __shfl_xor_sync(kAllLanes, power, 2);
-  }
-
   __device__ int edge_bin(int z_index) const {
     return bin_ - template_half_width(min(z_index, layer_.max_z_index), Jerk ? layer_.w_index : 0);
   }
 
   /// For each bin, encode_bounds() of +z and -z.
   __device__ uint4 encode(const Sums& sums) const {
-    const float floor = kFloorPerPower * reached_power_;
-    const auto both_signs = [&](int bin) {
-      float4 own = sums.of_bin[bin];
-      if constexpr (Parity == 0) {
-        const auto [a, b] = sums.edge_tap;
-        const float2 y = __half22float2(spectrum_.bins[sums.edge_bin + bin]);
-        own = {fmaf(a, y.x, own.x), fmaf(b, y.x, own.y), fmaf(a, y.y, own.z), fmaf(b, y.y, own.w)};
-      }
-      return encode_bounds(power_of({own.x - own.w, own.z + own.y}, floor),
-                           power_of({own.x + own.w, own.z - own.y}, floor));
+    const auto at = [&](int bin) {
+      const float4 own = sums.of_bin[bin];
+      return encode_signs(
+          Parity == 0 ? add_edge(own, sums.edge_tap, spectrum_.bins[sums.edge_bin + bin]) : own,
+          reached_power_);
     };
-    return {both_signs(0), both_signs(1), both_signs(2), both_signs(3)};
+    return {at(0), at(1), at(2), at(3)};
   }
 
   /// The products of one part of the lane's even (`Odd` is 0) or odd |z_index|.
@@ -389,7 +257,6 @@ __global__ void __launch_bounds__(kThreads, MaxSteps*(Jerk ? 2 : 1) <= 5 ? 3 : 2
 auto choose_kernel(const Layer& layer) {
   const int steps = layer.steps(layer.groups - 1);
   return layer.w_index != 0 ? bounds_kernel<true, TensorBounds::kMaxJerkSteps>
-         : steps == 1       ? bounds_kernel<false, 1>
          : steps <= 5       ? bounds_kernel<false, 5>
                             : bounds_kernel<false, TensorBounds::kMaxSteps>;
 }
@@ -418,7 +285,7 @@ std::vector<Layer> plan_layers(int max_z_index, int max_w_index) {
 bool TensorBounds::is_available(const Device& device) {
   device.select();
   cudaFuncAttributes attributes{};
-  check(cudaFuncGetAttributes(&attributes, bounds_kernel<false, 1>), "load a kernel");
+  check(cudaFuncGetAttributes(&attributes, bounds_kernel<false, 5>), "load a kernel");
   return attributes.ptxVersion >= 75;
 }
 
@@ -430,7 +297,10 @@ Index TensorBounds::bytes(int max_z_index, int max_w_index) {
 TensorBounds::TensorBounds(const Stream& stream, const DeviceBank& bank)
     : stream_(stream),
       layers_(plan_layers(bank.max_z_index(), bank.max_w_index())),
-      table_(stream.array<std::byte>(bytes(bank.max_z_index(), bank.max_w_index()))) {
+      table_(stream.array<std::byte>(bytes(bank.max_z_index(), bank.max_w_index()))),
+      uses_warpgroups_(stream.device().params().product_warps == 0
+                           ? has_warpgroup_products(stream)
+                           : stream.device().params().product_warps > 1) {
   for (const Layer& layer : layers_) {
     launch(stream, table_kernel, 2, kWarp, bank.view(), layer,
            reinterpret_cast<uint4*>(table_.data()));
@@ -441,10 +311,12 @@ TensorBounds::TensorBounds(const Stream& stream, const DeviceBank& bank)
 int TensorBounds::write(DeviceRows<const Complex> spectrum, int w_index,
                         const UpperBoundStrip& strip, std::uint32_t* mirror) const {
   const Layer& layer = layers_[w_index];
-  if (layer.groups > 0) {
+  const auto* table = reinterpret_cast<const uint4*>(table_.data());
+  if (w_index == 0 && uses_warpgroups_) {
+    write_by_warpgroups(stream_, PaddedRow(spectrum), layer, table, strip);
+  } else if (layer.groups > 0) {
     launch(stream_, choose_kernel(layer), dim3(blocks_for(strip.bins, kBlockBins), 2), kThreads,
-           PaddedRow(spectrum), layer, reinterpret_cast<const uint4*>(table_.data()),
-           Strips{strip, mirror});
+           PaddedRow(spectrum), layer, table, Strips{strip, mirror});
   }
   return std::min(strip.quads, kGroupQuads * layer.groups);
 }

@@ -51,6 +51,7 @@ class TensorBounds {
   const Stream& stream_;
   std::vector<Layer> layers_;  // [|w_index|]
   Array<std::byte> table_;
+  bool uses_warpgroups_;
 };
 
 }  // namespace stretto::gpu
