@@ -8,6 +8,7 @@
 #include "backend/rows.hpp"
 #include "backend/stages.hpp"
 #include "stretto/accel/factory.hpp"
+#include "stretto/backend/sample_decoder.hpp"
 #include "stretto/dedisp/factory.hpp"
 #include "stretto/ffa/factory.hpp"
 #include "stretto/fold/factory.hpp"
@@ -33,14 +34,16 @@ std::vector<TuningEntry> tuning_entries() {
       {&TuningParams::teams_per_block, {"teams_per_block", "accel", {4, 12, 8}}},
       {&TuningParams::quads_per_block, {"quads_per_block", "accel", {1, 2, 4, 16}}},
       {&TuningParams::segments_per_team, {"segments_per_team", "accel", {4, 1, 2, 8}}},
+      // The warps that share a matrix product. 0 means 4 if they have an instruction for it.
+      {&TuningParams::product_warps, {"product_warps", "accel", {0, 1, 4}}},
       {&TuningParams::cufft_batch_mib, {"cufft_batch_mib", "plane-cufft", {32, 16, 64, 256}}},
   };
 }
 
 const StageTable<Stages>& stage_table() {
-  static const StageTable<Stages> table(RfiFactory{}, DedispFactory{}, SpectrumFactory{},
-                                        AccelFactory{}, FfaFactory{}, SinglePulseFactory{},
-                                        FoldFactory{});
+  static const StageTable<Stages> table(DecodingFactory{}, RfiFactory{}, DedispFactory{},
+                                        SpectrumFactory{}, AccelFactory{}, FfaFactory{},
+                                        SinglePulseFactory{}, FoldFactory{});
   return table;
 }
 

@@ -1,6 +1,6 @@
 # The code that the tools and the installed library share: opening a backend, and searching a beam
 # into a directory. It does not depend on the command line.
-find_files(sources beam/*.cpp host/*.cpp preparation/*.cpp)
+find_files(sources beam/*.cpp results/*.cpp host/*.cpp preparation/*.cpp)
 add_library(stretto_library STATIC ${sources})
 target_include_directories(stretto_library PUBLIC ${PROJECT_SOURCE_DIR}/apps)
 precompile_usual_headers(stretto_library)

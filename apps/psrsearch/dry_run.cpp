@@ -8,21 +8,16 @@
 #include <utility>
 
 #include "library/beam/description.hpp"
+#include "library/beam/host_memory.hpp"
 #include "stretto/backend/processor_speed.hpp"
 #include "stretto/beam/beam_schedule.hpp"
 #include "stretto/formats/base/text.hpp"
 #include "stretto/formats/fold/fold_outputs.hpp"
-#include "stretto/spectrum/find_interference.hpp"
 
 namespace stretto {
 namespace {
 
-// Disk and memory sizes for an observation with heavy interference.
-constexpr Index kTrialBytes = 200'000;
 constexpr Index kMaskCellDiskBytes = 16;
-constexpr Index kMaskCellMemoryBytes = 64;
-/// Host memory for the CUDA libraries, the pinned buffers and the folds.
-constexpr Index kProcessBytes = 3 * kGibibyte;
 /// The memory that an H100 has left for the time series of a pass.
 constexpr Index kAssumedGpuBytes = 40 * kGibibyte;
 constexpr double kStart_s = 1.0;
@@ -92,13 +87,6 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
   const Index cells = beam.mask_recipe() ? beam.mask_recipe()->grid.cells() : 0;
   const Index folds = config.shard ? 0 : config.list.folds;
   const Index listed = config.shard ? trials.size() : beam.plan().trials();
-  // Single pulses are judged from sums of the raw data, and from windows of them.
-  const Index pulse_bytes = config.pulses && !config.shard
-                                ? std::min(2 * kGibibyte, shape.spectra * shape.layout.channels / 4)
-                                : 0;
-  const Index host_bytes = kProcessBytes + cells * kMaskCellMemoryBytes +
-                           std::max(2 * listed * kTrialBytes + pulse_bytes,
-                                    beam.cleaning().is_full ? interference_host_bytes(shape) : 0);
   // Making the mask and folding each cost about as much as reading the data four times.
   const Index other_reads =
       4 * ((cells > 0 ? 1 : 0) + (folds > 0 ? 1 : 0)) + (beam.cleaning().is_full ? 2 : 0);
@@ -122,7 +110,7 @@ std::string describe_run(const BeamConfig& config, const Beam& beam,
                     needs.block_bytes + std::max(needs.block_bytes, 4 * needs.stages.preferred)))},
   };
   const std::vector<Detail> estimates = {
-      {"Other host memory (MiB)", mebibytes(host_bytes)},
+      {"Other host memory (MiB)", mebibytes(other_host_bytes(config, beam))},
       {"Disk (MiB)", mebibytes(cells * kMaskCellDiskBytes + listed * kTrialBytes +
                                folds * fold_output_bytes(shape))},
       {"CPU threads", std::to_string(threads)},

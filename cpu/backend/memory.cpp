@@ -1,19 +1,18 @@
 #include "backend/memory.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
 
 #include "backend/parallel.hpp"
+#include "stretto/base/huge_pages.hpp"
 
 namespace stretto::cpu {
 namespace {
 
 constexpr Index kPageBytes = 4096;
-constexpr Index kHugePageBytes = 2 * kMebibyte;
 
 }  // namespace
 
@@ -24,12 +23,7 @@ Allocation allocate_aligned(Index bytes) {
   if (posix_memalign(&memory, huge ? kHugePageBytes : kAlignment, std::max<Index>(bytes, 1)) != 0) {
     throw DeviceError(fmt::format("cannot allocate {} MiB of memory", ceil_div(bytes, kMebibyte)));
   }
-#ifdef MADV_HUGEPAGE
-  if (huge) {
-    // Failure is harmless. With 4 KiB pages, each page fault costs more than filling the page.
-    madvise(memory, bytes, MADV_HUGEPAGE);
-  }
-#endif
+  prefer_huge_pages({static_cast<std::byte*>(memory), static_cast<std::size_t>(bytes)});
   return {static_cast<std::byte*>(memory), [](std::byte* held) { std::free(held); }};
 }
 

@@ -2,6 +2,7 @@
 // read whole spectra. The sums are transposed in shared memory and written directly to pinned
 // memory. The bus to the host limits the speed.
 #include <algorithm>
+#include <cstdint>
 
 #include "backend/kernel.cuh"
 #include "backend/stages.hpp"
@@ -14,6 +15,23 @@ namespace {
 constexpr Index kPieceSamples = 8192;
 
 static_assert(SubbandGrid::kMaxSubbands == kWarp);
+
+/// Loads `AtOnce` units at a time. An int cannot overflow: a subband has at most 2^13 channels of
+/// 16 bits.
+template <class P, int AtOnce>
+__device__ __forceinline__ auto sum_units(const typename P::Unit* units, int count) {
+  struct alignas(AtOnce * sizeof(*units)) Vector {
+    typename P::Unit units[AtOnce];
+  };
+  std::conditional_t<P::kIsReal, double, int> sum = 0;
+  for (int i = 0; i < count / AtOnce; ++i) {
+    const Vector vector = reinterpret_cast<const Vector*>(units)[i];
+    unroll<AtOnce * P::kFields>([&](auto j) {
+      sum += P::sample(vector.units[j.value / P::kFields], j.value % P::kFields);
+    });
+  }
+  return sum;
+}
 
 // A block takes kWarp samples, one for each warp. `sums` is [subband][kPieceSamples].
 template <class P>
@@ -29,14 +47,10 @@ __global__ void __launch_bounds__(kWarp* kWarp)
     double sum = 0.0;
     for (Index spectrum = t * downsample; spectrum < (t + 1) * downsample; ++spectrum) {
       const auto* from = units + (spectrum * layout.channels + own.begin) / P::kFields;
-      // An int cannot overflow: a subband has at most 2^13 channels of 16 bits.
-      std::conditional_t<P::kIsReal, double, int> part = 0;
-      for (int i = 0; i < count; ++i) {
-        for (int field = 0; field < P::kFields; ++field) {
-          part += P::sample(from[i], field);
-        }
-      }
-      sum += part;
+      const bool has_vectors =
+          (reinterpret_cast<std::uintptr_t>(from) | count * sizeof(*from)) % sizeof(uint4) == 0;
+      sum += has_vectors ? sum_units<P, sizeof(uint4) / sizeof(*from)>(from, count)
+                         : sum_units<P, 1>(from, count);
     }
     tile[warp_id()][lane_id()] = static_cast<float>(sum);
   }

@@ -5,14 +5,17 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <utility>
 
 #include "library/beam/beam_interference.hpp"
 #include "library/beam/beam_mask.hpp"
+#include "library/beam/host_memory.hpp"
 #include "library/beam/identity.hpp"
-#include "library/beam/results.hpp"
 #include "library/beam/search_directory.hpp"
+#include "library/host/host_limits.hpp"
+#include "library/results/results.hpp"
 #include "stretto/backend/raw_cache.hpp"
 #include "stretto/beam/beam_schedule.hpp"
 #include "stretto/formats/base/text.hpp"
@@ -35,8 +38,11 @@ class BeamRun {
     timer_.time("plan", [&] {
       schedule_beam(machine_.devices, beam_.plan(), std::array{beam_.own_trials()});
     });
-    if (keeps_raw_data(main_during_passes(), beam_.plan(), beam_.raw().shape())) {
-      cache_.emplace(machine_.main, beam_.raw());
+    // Other jobs may share the host, and may be making the same choice.
+    const Index host_bytes = (available_memory_bytes() - other_host_bytes(config_, beam_)) / 4;
+    if (const std::optional<Space> space =
+            place_raw_cache(main_during_passes(), beam_.plan(), beam_.raw(), host_bytes)) {
+      cache_.emplace(machine_.main, beam_.raw(), *space);
     }
     const std::vector<Method> steps = identify_search(beam_, config_.overrides);
     SearchDirectory directory(config_.directory, steps, machine_.provenance, config_.merges);
@@ -83,12 +89,15 @@ class BeamRun {
     return resources;
   }
 
-  /// The main backend goes on with its own cache. Any other device gets one in `caches`.
+  /// The main backend goes on with its own cache. Any other device gets one in `caches`, or shares
+  /// one on the host.
   Resources with_cache(Resources device, std::deque<RawCache>& caches) {
     if (&device.backend != &machine_.main.backend) {
-      return keeps_raw_data(device, beam_.plan(), beam_.raw().shape())
-                 ? caches.emplace_back(device, beam_.raw()).resources()
-                 : device;
+      if (place_raw_cache(device, beam_.plan(), beam_.raw(), 0)) {
+        return caches.emplace_back(device, beam_.raw(), Space::device).resources();
+      }
+      device.raw_cache = cache_ && cache_->space() == Space::host ? &*cache_ : nullptr;
+      return device;
     }
     device.memory_bytes -= machine_.main.memory_bytes - main().memory_bytes;
     device.raw_cache = main().raw_cache;
@@ -106,7 +115,13 @@ class BeamRun {
     beam.keep_searches_of(found);
     const Path mask_plot = beam.mask_recipe() ? beam_mask_path(directory.path(), ".png") : Path();
     const Machine machine{main(), {}, machine_.provenance};
-    return write_results({config_, machine, messages_, beam}, std::move(found), mask_plot, timer_);
+    const std::unique_ptr<PulseLister> pulses =
+        pulses_ ? std::move(pulses_) : PulseLister::make(beam, main());
+    if (pulses) {
+      pulses->add(found);
+    }
+    return write_results({config_, machine, messages_, beam}, std::move(found), pulses.get(),
+                         mask_plot, timer_);
   }
 
   /// The passes of a search that another release finished, or none. It gives `beam` that search's
@@ -175,16 +190,28 @@ class BeamRun {
     for (const Resources& device : machine_.devices) {
       devices.push_back(with_cache(device, caches));
     }
-    search_beam(devices, beam_.plan(), missing, beam_.raw(), [&](PassResult pass) {
+    const PassPreview preview = config_.shard ? nullptr : list_pulses_early(passes);
+    const PassSink save = [&](PassResult pass) {
       directory.save(pass, mask);
       std::call_once(first, [&] { report_removed(pass.removed, messages_); });
       if (!config_.shard) {
         const std::lock_guard lock(mutex);
         passes.push_back(std::move(pass));
       }
-    });
+    };
+    search_beam(devices, beam_.plan(), missing, beam_.raw(), save, preview);
     beam_.raw().report_replacements(messages_.warn);
     return passes;
+  }
+
+  PassPreview list_pulses_early(std::span<const PassResult> finished) {
+    pulses_ = PulseLister::make(beam_, main());
+    if (!pulses_) {
+      return nullptr;
+    }
+    PassPreview add = std::bind_front(&PulseLister::add, pulses_.get());
+    std::ranges::for_each(finished, add);
+    return add;
   }
 
   void check_none_missing(std::span<const PassResult> passes) const {
@@ -207,6 +234,7 @@ class BeamRun {
   Monitor timer_;  // The steps of this run, for the report.
   Beam beam_;
   std::optional<RawCache> cache_;  // On the main backend.
+  std::unique_ptr<PulseLister> pulses_;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include "raw/encoded_files.hpp"
 #include "raw/float_repair.hpp"
 #include "raw/raw_file.hpp"
 #include "raw/sample_reader.hpp"
@@ -25,13 +26,6 @@ using namespace std::string_view_literals;
 constexpr double kStartTolerance_s = 1e-6;
 constexpr double kSamePointing_deg = 1.0 / 60.0;
 constexpr Index kMagicBytes = 16;
-
-/// Spectra that follow one another in one file and in the observation.
-struct Segment {
-  Range spectra;
-  Index file = 0;
-  Index first_stored = 0;
-};
 
 std::optional<RawFormat> format_of(std::string_view start) {
   if (start.starts_with("\x0c\0\0\0HEADER_START"sv)) {
@@ -283,6 +277,7 @@ struct RawData::State {
   std::vector<RawFileInfo> infos;
   std::vector<Segment> segments;
   std::deque<FloatRepair> repairs;  // [file], or none if the samples are presented as integers.
+  std::optional<EncodedFiles> encoded;
 
   /// Parses the files, checks that they share one set-up, and returns their band.
   Band parse(const std::vector<Path>& paths, const RawOverrides& overrides);
@@ -348,6 +343,9 @@ RawData::RawData(const std::vector<Path>& paths, const RawOverrides& overrides,
     }
     state.infos.push_back(file.info);
   }
+  if (EncodedFiles::suit(state.files, state.shape.layout)) {
+    state.encoded.emplace(state.files, state.segments, state.shape.layout);
+  }
   report_oddities(state.infos, warn);
 }
 
@@ -370,23 +368,35 @@ void RawData::read(Range spectra, std::span<std::byte> packed) const {
   const State& state = *state_;
   const Index spectrum_bytes = state.shape.layout.spectrum_bytes();
   require(std::ssize(packed) == spectra.size() * spectrum_bytes, "the buffer must fit the spectra");
-  auto segment = std::ranges::upper_bound(state.segments, spectra.begin, {},
-                                          [](const Segment& s) { return s.spectra.end; });
+  const std::span<const Segment> segments = state.segments;
+  auto segment = segment_from(segments, spectra.begin);
   for (Index at = spectra.begin; at < spectra.end; ++segment) {
-    require(segment != state.segments.end() && segment->spectra.contains(at),
+    require(segment != segments.end() && segment->spectra.contains(at),
             "only recorded spectra can be read");
-    const Index count = std::min(spectra.end, segment->spectra.end) - at;
-    const Index first = segment->first_stored + (at - segment->spectra.begin);
+    const Range stored = segment->stored(intersect(spectra, segment->spectra));
     const std::span<std::byte> part =
-        packed.subspan((at - spectra.begin) * spectrum_bytes, count * spectrum_bytes);
+        packed.subspan((at - spectra.begin) * spectrum_bytes, stored.size() * spectrum_bytes);
     SampleReader reader(state.files[segment->file], state.shape.layout);
     if (state.repairs.empty()) {
-      reader.read({first, first + count}, part);
+      reader.read(stored, part);
     } else {
-      state.repairs[segment->file].read(reader, {first, first + count}, part);
+      state.repairs[segment->file].read(reader, stored, part);
     }
-    at += count;
+    at += stored.size();
   }
+}
+
+void RawData::read_ahead(Range spectra) const {
+  const std::span<const Segment> segments = state_->segments;
+  for (auto segment = segment_from(segments, spectra.begin);
+       segment != segments.end() && segment->spectra.begin < spectra.end; ++segment) {
+    SampleReader(state_->files[segment->file], shape().layout)
+        .read_ahead(segment->stored(intersect(spectra, segment->spectra)));
+  }
+}
+
+const EncodedSource* RawData::encoded() const {
+  return state_->encoded ? &*state_->encoded : nullptr;
 }
 
 std::vector<Index> RawData::replaced_samples() const {

@@ -1,6 +1,8 @@
 // Where everything lies in a raw file. Each format's parser makes a RawFile for SampleReader.
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "stretto/formats/raw/raw_data.hpp"
@@ -49,7 +51,30 @@ struct RawFile {
   std::vector<Run> runs;     ///< Ascending.
 
   Index subint_start(Index subint) const { return info.header_bytes + subint * subint_bytes; }
+  /// The byte in which a stored spectrum begins.
+  Index byte_of(Index spectrum) const {
+    return subint_start(spectrum / info.subint_spectra) + samples_offset +
+           spectrum % info.subint_spectra * info.samples.spectrum_bits() / 8;
+  }
 };
+
+/// Spectra that follow one another in one file and in the observation.
+struct Segment {
+  Range spectra;
+  Index file = 0;
+  Index first_stored = 0;
+
+  /// The indices in the file of some of its spectra.
+  Range stored(Range own) const {
+    return {own.begin - spectra.begin + first_stored, own.end - spectra.begin + first_stored};
+  }
+};
+
+/// The first of these ascending segments that ends after a spectrum.
+inline auto segment_from(std::span<const Segment> segments, Index spectrum) {
+  return std::ranges::upper_bound(segments, spectrum, {},
+                                  [](const Segment& segment) { return segment.spectra.end; });
+}
 
 /// These apply the overrides of signedness, polarisation and calibration. They throw InputError.
 RawFile parse_sigproc_file(const InputFile& input, const RawOverrides& overrides);

@@ -3,6 +3,8 @@
 // conversion costs about as much as the read itself.
 #include "raw/sample_reader.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>
@@ -211,7 +213,7 @@ void SampleReader::load_array(const SubintArray& array, Index subint, std::span<
   }
 }
 
-void SampleReader::load_calibration(Index subint) {
+void SampleReader::load_terms(Index subint) {
   const Calibration& calibration = file_.info.calibration;
   const Index channels = samples_.channels;
   const auto load_or_fill = [&](bool matters, const SubintArray& array, float trivial, Index count,
@@ -222,6 +224,19 @@ void SampleReader::load_calibration(Index subint) {
     }
   };
   load_or_fill(calibration.weights, file_.weights, 1.0F, channels, weight_);
+  load_or_fill(calibration.scales, file_.scales, 1.0F, channels * samples_.used.size(), scale_);
+  load_or_fill(calibration.offsets, file_.offsets, 0.0F, std::ssize(scale_), offset_);
+  // A dead channel often has NaN for its scale, and NaN times a weight of 0 is still NaN.
+  for (Index first = 0; calibration.weights && first < std::ssize(scale_); first += channels) {
+    for (Index c = 0; c < channels; ++c) {
+      scale_[first + c] = weight_[c] == 0.0F ? 0.0F : scale_[first + c];
+      offset_[first + c] = weight_[c] == 0.0F ? 0.0F : offset_[first + c];
+    }
+  }
+}
+
+void SampleReader::load_calibration(Index subint) {
+  load_terms(subint);
   if (masks_) {
     // -1 sets every bit of a signed sample, and an unsigned one saturates.
     const float all_bits = samples_.is_signed ? -1.0F : std::numeric_limits<float>::max();
@@ -230,18 +245,31 @@ void SampleReader::load_calibration(Index subint) {
     as_stored.descending = false;
     mask_.resize(layout_.spectrum_bytes());
     pack_spectrum(as_stored, weight_, mask_);
-  } else {
-    load_or_fill(calibration.scales, file_.scales, 1.0F, channels * samples_.used.size(), scale_);
-    load_or_fill(calibration.offsets, file_.offsets, 0.0F, std::ssize(scale_), offset_);
-    // A dead channel often has NaN for its scale, and NaN times a weight of 0 is still NaN.
-    for (Index first = 0; calibration.weights && first < std::ssize(scale_); first += channels) {
-      for (Index c = 0; c < channels; ++c) {
-        scale_[first + c] = weight_[c] == 0.0F ? 0.0F : scale_[first + c];
-        offset_[first + c] = weight_[c] == 0.0F ? 0.0F : offset_[first + c];
-      }
-    }
   }
   calibrated_subint_ = subint;
+}
+
+std::vector<ChannelScale> SampleReader::read_scales(Index subint) {
+  load_terms(subint);
+  calibrated_subint_ = -1;
+  std::vector<ChannelScale> channels(samples_.channels);
+  const std::size_t second = scale_.size() - channels.size();
+  for (std::size_t c = 0; c < channels.size(); ++c) {
+    channels[c] = {static_cast<float>(file_.info.calibration.zero),
+                   {scale_[c], scale_[second + c]},
+                   {offset_[c], offset_[second + c]},
+                   weight_[c]};
+  }
+  return channels;
+}
+
+void SampleReader::read_ahead(Range stored) const {
+  // Linux takes at most a disk's read-ahead window from each call, and that can be this small.
+  constexpr Index kStepBytes = Index{128} * 1024;
+  for (Index at = file_.byte_of(stored.begin), end = file_.byte_of(stored.end); at < end;
+       at += kStepBytes) {
+    ::posix_fadvise(input_.descriptor(), at, std::min(kStepBytes, end - at), POSIX_FADV_WILLNEED);
+  }
 }
 
 const std::byte* SampleReader::read_native(Index subint, Range spectra) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "raw/raw_file.hpp"
+#include "stretto/raw/encoded_source.hpp"
 
 namespace stretto {
 
@@ -43,8 +44,12 @@ class SampleReader {
 
   /// `stored` indexes the spectra in the file. Floats are not checked for NaN or infinity.
   void read(Range stored, std::span<std::byte> packed);
+  /// Asks the operating system to start reading them.
+  void read_ahead(Range stored) const;
+  std::vector<ChannelScale> read_scales(Index subint);
 
  private:
+  void load_terms(Index subint);
   void load_calibration(Index subint);
   void load_array(const SubintArray& array, Index subint, std::span<float> values);
   /// These take spectra counted from the start of the subint.

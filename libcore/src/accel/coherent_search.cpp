@@ -5,6 +5,7 @@
 #include <cmath>
 #include <iterator>
 #include <map>
+#include <mutex>
 #include <set>
 #include <utility>
 
@@ -39,22 +40,44 @@ std::vector<FourierCandidate> select_peaks(const AccelPlan& plan, std::vector<Pe
   return selected;
 }
 
+class SharedFinder final : public PeakFinder {
+ public:
+  SharedFinder(Backend& backend, const Spec& spec)
+      : worker_(backend.make_worker(1)), finder_(worker_->make<PeakFinder>(spec)) {}
+
+  std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {
+    const std::lock_guard lock(mutex_);
+    return finder_->run(spectrum);
+  }
+
+ private:
+  std::unique_ptr<Worker> worker_;
+  std::unique_ptr<PeakFinder> finder_;
+  std::mutex mutex_;
+};
+
 }  // namespace
 
+std::shared_ptr<PeakFinder> make_shared_finder(Backend& backend, const PeakFinder::Spec& spec) {
+  return std::make_shared<SharedFinder>(backend, spec);
+}
+
 CoherentSearch::CoherentSearch(Worker& worker, const AccelPlan& plan, const PulseTrials& trials,
-                               const SearchSchedule& schedule, int threads, Monitor& monitor)
+                               const SearchSchedule& schedule, int threads, Monitor& monitor,
+                               std::shared_ptr<PeakFinder> finder)
     : plan_(plan),
       monitor_(monitor),
+      finder_(std::move(finder)),
       rescorer_(worker,
                 {trials, plan.settings.sigma,
                  plan.max_z_index() > 0 || plan.settings.wmax > 0 || plan.settings.resamples(),
                  plan.settings.wmax > 0 || plan.settings.orbits, threads}) {
   monitor.time("prepare", [&] {
     if (plan.settings.resamples()) {
-      std::unique_ptr<ResampleFinder> finder = worker.make<ResampleFinder>({plan});
-      resample_finder_ = finder.get();
-      finder_ = std::move(finder);
-    } else {
+      std::unique_ptr<ResampleFinder> own = worker.make<ResampleFinder>({plan});
+      resample_finder_ = own.get();
+      finder_ = std::move(own);
+    } else if (!finder_) {
       finder_ = worker.make<PeakFinder>({plan, schedule.workspace_bytes});
     }
     if (plan.narrow) {

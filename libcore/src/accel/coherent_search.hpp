@@ -9,12 +9,16 @@
 
 namespace stretto {
 
+/// A PeakFinder on a worker of its own, which several threads may call.
+std::shared_ptr<PeakFinder> make_shared_finder(Backend& backend, const PeakFinder::Spec& spec);
+
 /// Searches one whitened spectrum after another on a worker: screen, nominate and score.
 class CoherentSearch {
  public:
-  /// The arguments must outlive the search.
+  /// The arguments must outlive the search. It makes its own finder, unless one is given.
   CoherentSearch(Worker& worker, const AccelPlan& plan, const PulseTrials& trials,
-                 const SearchSchedule& schedule, int threads, Monitor& monitor);
+                 const SearchSchedule& schedule, int threads, Monitor& monitor,
+                 std::shared_ptr<PeakFinder> finder);
 
   SearchResult run(DeviceRows<const Complex> spectrum);
 
@@ -25,7 +29,7 @@ class CoherentSearch {
 
   const AccelPlan& plan_;
   Monitor& monitor_;
-  std::unique_ptr<PeakFinder> finder_;
+  std::shared_ptr<PeakFinder> finder_;
   ResampleFinder* resample_finder_ = nullptr;  // Points to finder_ if the plan resamples.
   std::unique_ptr<PeakFinder> narrow_finder_;
   Rescorer rescorer_;

@@ -63,14 +63,14 @@ GroupPlan plan_group(const Resources& resources, const AccelSettings& settings,
 }
 
 /// Makes what takes one worker's spectra to their candidates.
-std::function<SearchResult(DeviceRows<const Complex>)> make_search(const WorkerContext& context,
-                                                                   const GroupPlan& plan,
-                                                                   Monitor& monitor) {
+std::function<SearchResult(DeviceRows<const Complex>)> make_search(
+    const WorkerContext& context, const GroupPlan& plan, Monitor& monitor,
+    const std::shared_ptr<PeakFinder>& shared_finder) {
   if (plan.coherent_trials) {
     return std::bind_front(
         &CoherentSearch::run,
         std::make_shared<CoherentSearch>(context.worker, plan.search, *plan.coherent_trials,
-                                         plan.schedule, context.threads, monitor));
+                                         plan.schedule, context.threads, monitor, shared_finder));
   }
   return std::bind_front(
       &SpectrumSearch::run,
@@ -144,10 +144,14 @@ void search(const Resources& resources, const AccelSettings& settings, const Ser
         })) {
       continue;
     }
+    const std::shared_ptr<PeakFinder> shared_finder =
+        plan.schedule.shares_finder
+            ? make_shared_finder(resources.backend, {plan.search, plan.schedule.workspace_bytes})
+            : nullptr;
     ItemQueue queue(group);
     run_workers(resources, plan.schedule.workers, [&](const WorkerContext& context) {
       SpectrumLoader loader(resources, context.worker, group.shape, plan.whitening, plan.zapping);
-      const auto find = make_search(context, plan, monitor);
+      const auto find = make_search(context, plan, monitor, shared_finder);
       for (auto item = queue.take(); item && !context.should_stop(); item = queue.take()) {
         attempt(*item, sink, [&] {
           const SearchResult result = find(loader.load(source, *item));

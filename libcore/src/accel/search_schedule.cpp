@@ -52,7 +52,11 @@ SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan
   const Footprint narrow = narrow_bytes(backend, plan, threads);
   const Index for_narrow = std::min(narrow.preferred - narrow.least,
                                     std::max(spare / 4, spare - (main.preferred - main.least)));
-  return {workers, main.least + spare - for_narrow, narrow.least + for_narrow};
+  const bool shares_finder = workers == 1 && !backend.info().is_host && plan.settings.coherent &&
+                             !plan.settings.resamples() && max_workers(resources, items) > 1 &&
+                             2 * worker.preferred - main.preferred <= resources.memory_bytes;
+  return {shares_finder ? 2 : workers, main.least + spare - for_narrow, narrow.least + for_narrow,
+          shares_finder};
 }
 
 }  // namespace stretto

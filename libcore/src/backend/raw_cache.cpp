@@ -2,63 +2,101 @@
 
 #include <algorithm>
 #include <iterator>
+#include <vector>
+
+#include "stretto/base/huge_pages.hpp"
 
 namespace stretto {
 namespace {
 
-/// Pipelines read on past the end of the data. These rows hold one such read.
-Index margin_spectra(const RawShape& shape) {
-  return std::max<Index>(4096, 8 * kMebibyte / shape.layout.spectrum_bytes());
+Index stored_spectrum_bytes(const Backend& backend, const RawSource& source) {
+  const EncodedSource* encoded = encoded_for(backend, source);
+  return encoded != nullptr ? encoded->layout().spectrum_bytes()
+                            : source.shape().layout.spectrum_bytes();
 }
 
-Index cached_spectra(const RawShape& shape) {
-  return shape.spectra + std::min(shape.spectra, margin_spectra(shape));
+/// Adds a range to stretches that do not touch. Returns the parts that are new, from the last.
+std::vector<Range> add(Range range, std::map<Index, Index>& stretches) {
+  std::vector<Range> added;
+  Range joined = range;
+  for (auto after = stretches.upper_bound(range.end);
+       after != stretches.begin() && std::prev(after)->second >= range.begin;) {
+    const auto [begin, end] = *std::prev(after);
+    added.push_back({end, range.end});
+    range.end = begin;
+    joined = {std::min(begin, joined.begin), std::max(end, joined.end)};
+    stretches.erase(begin);
+  }
+  added.push_back(range);
+  stretches.emplace(joined.begin, joined.end);
+  std::erase_if(added, [](Range part) { return part.begin >= part.end; });
+  return added;
 }
 
 }  // namespace
 
-Index RawCache::bytes(const RawShape& shape) {
-  return cached_spectra(shape) * shape.layout.spectrum_bytes();
+const EncodedSource* encoded_for(const Backend& backend, const RawSource& source) {
+  return backend.info().is_host ? nullptr : source.encoded();
 }
 
-RawCache::RawCache(const Resources& resources, const RawSource& source)
+Index RawCache::bytes(const Backend& backend, const RawSource& source) {
+  return source.shape().spectra * stored_spectrum_bytes(backend, source);
+}
+
+RawCache::RawCache(const Resources& resources, const RawSource& source, Space space)
     : source_(source),
+      space_(space),
+      spectrum_bytes_(stored_spectrum_bytes(resources.backend, source)),
       resources_{resources.backend, resources.monitor, resources.threads,
-                 resources.memory_bytes - bytes(source.shape()), this},
-      owner_(resources.backend.make_worker(1)),
-      spectra_(*owner_, cached_spectra(source.shape()), source.shape().layout.spectrum_bytes()) {}
-
-/// All spectra past the end are alike, so reads that start there share the same rows.
-Range RawCache::place_of(Range spectra) const {
-  const Index begin = std::min(spectra.begin, source_.shape().spectra);
-  return {begin, begin + spectra.size()};
+                 resources.memory_bytes - kReadBackBytes, this} {
+  const Index size = bytes(resources.backend, source);
+  if (space == Space::host) {
+    host_ = make_large_array<std::byte>(size);
+  } else {
+    resources_.memory_bytes -= size;
+    owner_ = resources.backend.make_worker(1);
+    device_ = DeviceBuffer<std::byte>(*owner_, source.shape().spectra, spectrum_bytes_);
+  }
 }
 
-bool RawCache::fetch(Worker& worker, Range spectra, DeviceRows<std::byte> rows) const {
-  const Range place = place_of(spectra);
-  {
-    const std::lock_guard lock(mutex_);
-    const auto after = kept_.upper_bound(place.begin);
-    if (after == kept_.begin() || std::prev(after)->second < place.end) {
-      return false;
-    }
-  }
-  copy(worker, spectra_.view().take_rows(place), rows);
-  return true;
+bool RawCache::holds(Range spectra) const {
+  const std::lock_guard lock(mutex_);
+  const auto after = kept_.upper_bound(spectra.begin);
+  return after != kept_.begin() && std::prev(after)->second >= spectra.end;
+}
+
+DeviceRows<const std::byte> RawCache::on_device(Range spectra) const {
+  return device_.view().take_rows(spectra);
+}
+
+HostRows<const std::byte> RawCache::on_host(Range spectra) const {
+  require(space_ == Space::host, "the cache must be on the host");
+  return {host_.get() + spectra.begin * spectrum_bytes_, spectra.size(), spectrum_bytes_};
 }
 
 void RawCache::keep(Worker& worker, Range spectra, DeviceRows<const std::byte> rows) {
-  Range place = intersect(place_of(spectra), {0, spectra_.view().rows()});
-  // Another worker may be copying some of these rows too, but it has the same bytes.
-  copy(worker, rows.take_rows({0, place.size()}), spectra_.view().take_rows(place));
-  const std::lock_guard lock(mutex_);
-  for (auto after = kept_.upper_bound(place.end);
-       after != kept_.begin() && std::prev(after)->second >= place.begin;) {
-    const auto [begin, end] = *std::prev(after);
-    place = {std::min(begin, place.begin), std::max(end, place.end)};
-    kept_.erase(begin);
+  keep_with(spectra, [&](Range part) {
+    copy(worker, rows.take_rows({part.begin - spectra.begin, part.end - spectra.begin}),
+         device_.view().take_rows(part));
+  });
+}
+
+void RawCache::keep(Range spectra, HostRows<const std::byte> rows) {
+  require(space_ == Space::host, "the cache must be on the host");
+  keep_with(spectra, [&](Range part) {
+    std::copy_n(rows.row_data(part.begin - spectra.begin), part.size() * spectrum_bytes_,
+                host_.get() + part.begin * spectrum_bytes_);
+  });
+}
+
+void RawCache::keep_with(Range spectra, const std::function<void(Range)>& copy) {
+  std::unique_lock lock(mutex_);
+  for (const Range part : add(spectra, taken_)) {
+    lock.unlock();
+    copy(part);
+    lock.lock();
+    add(part, kept_);
   }
-  kept_.emplace(place.begin, place.end);
 }
 
 }  // namespace stretto

@@ -5,7 +5,21 @@
 #include <numbers>
 #include <utility>
 
+#include "stretto/base/error.hpp"
+
 namespace stretto {
+namespace {
+
+/// The standard's product checks for infinities, which keeps loops from vectorising.
+std::complex<double> times(std::complex<double> a, std::complex<double> b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+std::complex<double> times_i(std::complex<double> a) {
+  return {-a.imag(), a.real()};
+}
+
+}  // namespace
 
 ProfileHarmonics::ProfileHarmonics(int bins) {
   for (int bin = 0; bin < bins; ++bin) {
@@ -33,31 +47,54 @@ void ProfileHarmonics::first(std::span<const double> profile,
     }
     return;
   }
-  const std::vector<std::complex<double>> all = transform({profile.begin(), profile.end()});
-  std::copy_n(all.begin() + 1, harmonics.size(), harmonics.begin());
+  require(std::ssize(harmonics) <= count(), "a harmonic must lie below the Nyquist frequency");
+  // The even and odd bins are transformed together, as real and imaginary parts.
+  std::vector<std::complex<double>> pairs(bins / 2);
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    pairs[i] = {profile[2 * i], profile[2 * i + 1]};
+  }
+  pairs = transform_half(std::move(pairs));
+  for (std::size_t k = 1; k <= harmonics.size(); ++k) {
+    const std::complex<double> mirror = std::conj(pairs[bins / 2 - k]);
+    harmonics[k - 1] = 0.5 * (pairs[k] + mirror + times(roots_[k], times_i(mirror - pairs[k])));
+  }
 }
 
 std::vector<double> ProfileHarmonics::profile(
     std::span<const std::complex<double>> harmonics) const {
-  std::vector<std::complex<double>> values(roots_.size());
-  std::ranges::transform(harmonics, values.begin() + 1, [](auto one) { return std::conj(one); });
+  require(std::ssize(harmonics) <= count(), "a harmonic must lie below the Nyquist frequency");
+  // The inverse of first(), as the conjugate of a forward transform.
+  std::vector<std::complex<double>> pairs(roots_.size() / 2);
+  for (std::size_t k = 1; k <= harmonics.size(); ++k) {
+    const std::complex<double> even = 0.5 * std::conj(harmonics[k - 1]);
+    const std::complex<double> odd = times_i(times(even, roots_[k]));
+    pairs[k] += even - odd;
+    pairs[pairs.size() - k] += std::conj(even + odd);
+  }
+  pairs = transform_half(std::move(pairs));
   std::vector<double> profile(roots_.size());
-  std::ranges::transform(transform(std::move(values)), profile.begin(),
-                         [](auto one) { return one.real(); });
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    profile[2 * i] = pairs[i].real();
+    profile[2 * i + 1] = -pairs[i].imag();
+  }
   return profile;
 }
 
-/// Stockham's FFT. Each step joins pairs of the 2 * `count` interleaved transforms.
-std::vector<std::complex<double>> ProfileHarmonics::transform(
+/// Stockham's FFT of half as many values as there are bins. Each step joins pairs of the 2 *
+/// `count` interleaved transforms.
+std::vector<std::complex<double>> ProfileHarmonics::transform_half(
     std::vector<std::complex<double>> from) const {
-  const std::size_t bins = roots_.size();
-  std::vector<std::complex<double>> to(bins);
-  for (std::size_t count = bins / 2; count > 0; count /= 2, from.swap(to)) {
-    for (std::size_t start = 0; start < bins / 2; start += count) {
+  const std::size_t half = from.size() / 2;
+  std::vector<std::complex<double>> to(from.size());
+  for (std::size_t count = half; count > 0; count /= 2, from.swap(to)) {
+    for (std::size_t start = 0; start < half; start += count) {
+      const std::complex<double> root = roots_[2 * start];
+      const std::complex<double>* __restrict in = &from[start];
+      std::complex<double>* __restrict out = to.data();
       for (std::size_t i = start; i < start + count; ++i) {
-        const std::complex<double> odd = roots_[start] * from[start + count + i];
-        to[i] = from[start + i] + odd;
-        to[i + bins / 2] = from[start + i] - odd;
+        const std::complex<double> odd = times(root, in[count + i]);
+        out[i] = in[i] + odd;
+        out[i + half] = in[i] - odd;
       }
     }
   }
@@ -67,8 +104,11 @@ std::vector<std::complex<double>> ProfileHarmonics::transform(
 void ProfileHarmonics::add(std::span<double> profile, int harmonic,
                            std::complex<double> amount) const {
   amount *= 2.0 / static_cast<double>(profile.size());
-  for (std::size_t bin = 0; bin < profile.size(); ++bin) {
-    profile[bin] += (amount * std::conj(roots_[bin * harmonic % roots_.size()])).real();
+  std::size_t root = 0;
+  for (double& value : profile) {
+    value += times(amount, std::conj(roots_[root])).real();
+    root += harmonic;
+    root -= root >= roots_.size() ? roots_.size() : 0;
   }
 }
 

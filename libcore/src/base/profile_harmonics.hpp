@@ -25,7 +25,7 @@ class ProfileHarmonics {
   void add(std::span<double> profile, int harmonic, std::complex<double> amount) const;
 
  private:
-  std::vector<std::complex<double>> transform(std::vector<std::complex<double>> from) const;
+  std::vector<std::complex<double>> transform_half(std::vector<std::complex<double>> from) const;
 
   std::vector<std::complex<double>> roots_;
 };

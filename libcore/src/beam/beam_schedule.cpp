@@ -67,21 +67,26 @@ Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Ind
   return bytes;
 }
 
-bool keeps_raw_data(const Resources& device, const BeamPlan& plan, const RawShape& raw) {
-  const Index left = device.memory_bytes - RawCache::bytes(raw);
+std::optional<Space> place_raw_cache(const Resources& device, const BeamPlan& plan,
+                                     const RawSource& raw, Index host_bytes) {
   // The mask and the folds are not scheduled yet. They take far less than this.
   constexpr Index kLeastLeft = kGibibyte;
-  if (device.backend.info().is_host || left < std::max(device.memory_bytes / 2, kLeastLeft)) {
-    return false;
+  const Index budget = device.memory_bytes - RawCache::kReadBackBytes;
+  if (device.backend.info().is_host || budget < kLeastLeft) {
+    return std::nullopt;
   }
+  Index least = 0;
+  Index ample = std::max(budget / 2, kLeastLeft);
   for (Index range = 0; range < std::ssize(plan.ranges); ++range) {
-    if (2 * beam_stage_bytes(device, plan, range).least +
-            kMinPassTrials * series_bytes(plan, range) >
-        left) {
-      return false;
-    }
+    const Index stages = beam_stage_bytes(device, plan, range).least;
+    least = std::max(least, stages + series_bytes(plan, range));
+    ample = std::max(ample, 2 * stages + kMinPassTrials * series_bytes(plan, range));
   }
-  return true;
+  const Index bytes = RawCache::bytes(device.backend, raw);
+  if (bytes + ample <= budget) {
+    return Space::device;
+  }
+  return bytes <= host_bytes && least <= budget ? std::optional(Space::host) : std::nullopt;
 }
 
 std::vector<BeamPass> schedule_beam(std::span<const Resources> devices, const BeamPlan& plan,

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <set>
 #include <utility>
 
@@ -17,7 +18,7 @@ namespace stretto {
 namespace {
 
 PassResult run_pass(Resources resources, const BeamPlan& plan, const BeamPass& pass,
-                    const RawSource& source) {
+                    const RawSource& source, const PassPreview& preview) {
   const DedispersionPlan& range = plan.ranges[pass.range];
   const Index first = pass.trials.begin - plan.trials_of(pass.range).begin;
   const std::unique_ptr<Worker> owner = resources.backend.make_worker(1);
@@ -32,12 +33,21 @@ PassResult run_pass(Resources resources, const BeamPlan& plan, const BeamPass& p
     return dedisperse(resources, range, {first, first + pass.trials.size()}, source, rows.view());
   });
   const DedispersedBlock block(range, first, rows.view());
-  for (const auto& search : plan.searches) {
-    const Method method = search->method();
-    result.sections[method.name] = {method.version, timer.time(search->step_name(), [&] {
-                                      return search->run(resources, block);
-                                    })};
+  const auto run_searches = [&](bool periodic) {
+    for (const auto& search : plan.searches) {
+      if ((dynamic_cast<const PeriodicSearch*>(search.get()) != nullptr) == periodic) {
+        const Method method = search->method();
+        result.sections[method.name] = {method.version, timer.time(search->step_name(), [&] {
+                                          return search->run(resources, block);
+                                        })};
+      }
+    }
+  };
+  run_searches(false);
+  if (preview) {
+    preview(result);
   }
+  run_searches(true);
   result.times = timer.times();
   return result;
 }
@@ -49,7 +59,8 @@ std::pair<Index, Index> order_of(Range trials) {
 }  // namespace
 
 void search_beam(std::span<const Resources> devices, const BeamPlan& plan,
-                 std::span<const Range> trials, const RawSource& source, const PassSink& sink) {
+                 std::span<const Range> trials, const RawSource& source, const PassSink& sink,
+                 const PassPreview& preview) {
   require(!devices.empty(), "a search needs a device");
   Monitor& monitor = devices.front().monitor;
   const std::vector<BeamPass> passes =
@@ -58,9 +69,22 @@ void search_beam(std::span<const Resources> devices, const BeamPlan& plan,
 
   std::atomic<std::size_t> next = 0;
   run_threads(static_cast<int>(devices.size()), [&](int device, const FirstFailure& failure) {
+    // A GPU starts its next pass while the sink takes the last one.
+    std::future<void> sinking = std::async(std::launch::deferred, [] {});
     for (std::size_t i = next++; i < passes.size() && !failure.happened(); i = next++) {
-      sink(run_pass(devices[device], plan, passes[i], source));
+      PassResult pass =
+          run_pass(devices[device], plan, passes[passes.size() - 1 - i], source, preview);
+      if (devices[device].backend.info().is_host) {
+        sink(std::move(pass));
+        continue;
+      }
+      sinking.get();
+      sinking = std::async(std::launch::async, [&sink, own = std::move(pass)]() mutable {
+        unbind_thread();
+        sink(std::move(own));
+      });
     }
+    sinking.get();
   });
 }
 

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "stretto/base/error.hpp"
-#include "stretto/base/parallel.hpp"
 
 namespace stretto {
 namespace {
@@ -92,15 +91,11 @@ void FilledSource::read(Range spectra, std::span<std::byte> packed) const {
   }
 }
 
-void FilledSource::read(Range spectra, std::span<std::byte> packed, int threads) const {
-  const Index bytes = source_.shape().layout.spectrum_bytes();
-  require(std::ssize(packed) == spectra.size() * bytes, "the buffer must fit the spectra");
-  const Index step = ceil_div(spectra.size(), threads);
-  parallel_for(ceil_div(spectra.size(), step), threads, [&](Index piece) {
-    const Index first = spectra.begin + piece * step;
-    const Range own = intersect({first, first + step}, spectra);
-    read(own, packed.subspan(piece * step * bytes, own.size() * bytes));
-  });
+FilledSource::Run FilledSource::run_from(Index first) const {
+  const Stretch& own = *std::ranges::upper_bound(
+      stretches_, first, {}, [](const Stretch& stretch) { return stretch.missing.end; });
+  const bool is_recorded = first < own.recorded.end;
+  return {{first, is_recorded ? own.recorded.end : own.missing.end}, is_recorded};
 }
 
 }  // namespace stretto

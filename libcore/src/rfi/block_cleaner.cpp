@@ -1,6 +1,8 @@
 #include "rfi/block_cleaner.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "rfi/block_clipper.hpp"
 #include "stretto/backend/buffer.hpp"
@@ -9,6 +11,10 @@
 namespace stretto {
 namespace {
 
+Index raw_floats(const CleaningPlan& plan) {
+  return ceil_div(plan.block_spectra() * plan.raw_layout().spectrum_bytes(), kBytes<float>);
+}
+
 /// Full cleaning. All its decisions are in the plan, so a block needs no other.
 class BlockLeveller final : public BlockCleaner {
  public:
@@ -16,10 +22,15 @@ class BlockLeveller final : public BlockCleaner {
       : plan_(plan),
         loader_(loader),
         stage_(loader.worker().make<Leveller>({plan_.raw_layout(), plan_.block_spectra()})),
-        raw_(loader.worker(), plan_.block_spectra(), plan_.raw_layout().spectrum_bytes()) {}
+        memory_(loader.worker(), 1, raw_floats(plan)),
+        raw_(memory_.view().as<std::byte>().data(), plan_.block_spectra(),
+             plan_.raw_layout().spectrum_bytes()) {
+    // Missing spectra are blanked and never loaded, but the stage still reads their rows.
+    loader.worker().fill_rows(memory_.view(), std::array{0.0F});
+  }
 
   RemovedSamples clean(Index block, DeviceRows<std::byte> cleaned) override {
-    loader_.load(plan_.spectra_of(block), raw_.view());
+    const DeviceRows<const std::byte> raw = loader_.view_recorded(plan_.spectra_of(block), raw_);
     return loader_.monitor().time("clean", [&] {
       const std::vector<Blank> blanks = plan_.blanks(block);
       const std::vector<std::uint8_t> recorded = plan_.recorded(block);
@@ -32,7 +43,7 @@ class BlockLeveller final : public BlockCleaner {
           const Range rows{first - start, end - start};
           const auto own = blanks.empty() ? std::span(blanks)
                                           : std::span(blanks).subspan(rows.begin, rows.size());
-          stage_->run(raw_.view().take_rows(rows), first, ramps(first, stretch.interval), own,
+          stage_->run(raw.take_rows(rows), first, ramps(first, stretch.interval), own,
                       cleaned.take_rows(rows));
           count(stretch.interval, std::span(recorded).subspan(rows.begin, rows.size()), own,
                 removed);
@@ -60,14 +71,16 @@ class BlockLeveller final : public BlockCleaner {
     removed.read += spectra * plan_.raw_layout().channels;
     removed.masked += spectra * plan_.masked_count(interval);
     const SubbandGrid grid(plan_.cleaned_layout());
-    for (int subband = 0; subband < grid.count() && !blanks.empty(); ++subband) {
-      Index blanked = 0;
-      for (std::size_t i = 0; i < blanks.size(); ++i) {
-        blanked += blanks[i].subbands >> subband & recorded[i];
+    std::array<Index, SubbandGrid::kMaxSubbands> blanked{};  // [subband]: spectra.
+    for (std::size_t i = 0; i < blanks.size(); ++i) {
+      for (unsigned left = recorded[i] != 0 ? blanks[i].subbands : 0; left != 0; left &= left - 1) {
+        ++blanked[std::countr_zero(left)];
       }
+    }
+    for (int subband = 0; subband < grid.count() && !blanks.empty(); ++subband) {
       const Range own = grid.channels_of(subband);
       removed.clipped +=
-          blanked *
+          blanked[subband] *
           std::ranges::count(plan_.masked_channels(interval).subspan(own.begin, own.size()), 0);
     }
   }
@@ -75,7 +88,8 @@ class BlockLeveller final : public BlockCleaner {
   const CleaningPlan& plan_;
   RawLoader& loader_;
   std::unique_ptr<Leveller> stage_;
-  DeviceBuffer<std::byte> raw_;
+  DeviceBuffer<float> memory_;
+  DeviceRows<std::byte> raw_;  // A block, in that memory.
 };
 
 }  // namespace
@@ -83,8 +97,8 @@ class BlockLeveller final : public BlockCleaner {
 Index BlockCleaner::device_bytes(const CleaningPlan& plan) {
   const RawLayout& layout = plan.raw_layout();
   const Index spectra = plan.block_spectra();
-  return spectra * layout.spectrum_bytes() + (plan.is_full() ? Leveller::max_bytes(layout, spectra)
-                                                             : Cleaner::max_bytes(layout, spectra));
+  return raw_floats(plan) * kBytes<float> + (plan.is_full() ? Leveller::max_bytes(layout, spectra)
+                                                            : Cleaner::max_bytes(layout, spectra));
 }
 
 std::unique_ptr<BlockCleaner> BlockCleaner::make(const CleaningPlan& plan, RawLoader& loader) {

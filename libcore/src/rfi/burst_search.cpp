@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "base/order_statistics.hpp"
+#include "stretto/base/huge_pages.hpp"
 #include "stretto/base/parallel.hpp"
 #include "stretto/rfi/bursts.hpp"
 
@@ -31,21 +32,26 @@ float median_of_five(float a, float b, float c, float d, float e) {
 std::vector<float> flatten(std::span<const float> row, Range piece, float scale) {
   const Index first = piece.begin / kMeanSamples - 2;
   const Index last = std::ssize(row) / kMeanSamples - 1;
-  std::vector<float> means;
-  for (Index i = first; i < ceil_div(piece.end, kMeanSamples) + 2; ++i) {
+  const Index runs = ceil_div(piece.size(), kMeanSamples);
+  std::vector<float> means(runs + 4);
+  for (Index i = first; i < first + runs + 4; ++i) {
     // Beyond its ends, the series is mirrored.
     const Index mirrored = i < 0 ? -i : (i > last ? 2 * last - i : i);
     const float* own = &row[mirrored * kMeanSamples];
-    means.push_back(std::accumulate(own, own + kMeanSamples, 0.0F) / kMeanSamples);
+    means[i - first] = std::accumulate(own, own + kMeanSamples, 0.0F) / kMeanSamples;
   }
-  std::vector<float> flat(piece.size());
-  for (Index start = 0; start < piece.size(); start += kMeanSamples) {
-    const float* near = &means[start / kMeanSamples];
-    const float baseline = median_of_five(near[0], near[1], near[2], near[3], near[4]);
-    for (Index t = start; t < std::min(start + kMeanSamples, piece.size()); ++t) {
-      flat[t] = scale * (row[piece.begin + t] - baseline);
+  for (Index i = 0; i < runs; ++i) {
+    means[i] = median_of_five(means[i], means[i + 1], means[i + 2], means[i + 3], means[i + 4]);
+  }
+  std::vector<float> flat(&row[piece.begin], &row[piece.begin] + piece.size());
+  flat.resize(runs * kMeanSamples);
+  for (Index i = 0; i < runs; ++i) {
+    const float baseline = means[i];
+    for (float& sample : std::span(flat).subspan(i * kMeanSamples).first<kMeanSamples>()) {
+      sample = scale * (sample - baseline);
     }
   }
+  flat.resize(piece.size());
   return flat;
 }
 
@@ -60,7 +66,11 @@ struct Band {
 void keep_outliers(const Band& band, double min_snr, std::vector<Burst>& best) {
   const float white = std::sqrt(band.variance);
   const float limit = static_cast<float>(min_snr) * white;
-  if (std::ranges::count_if(band.sums, [=](float sum) { return std::abs(sum) > limit; }) == 0) {
+  int outliers = 0;  // With an int, the loop vectorises best.
+  for (const float sum : band.sums) {
+    outliers += std::abs(sum) > limit ? 1 : 0;
+  }
+  if (outliers == 0) {
     return;
   }
   constexpr float kDeviationsPerMedian = 1.4826F;
@@ -126,7 +136,7 @@ std::vector<Burst> search_piece(const Level& level, Range piece, std::span<const
 std::vector<Burst> find_boxcars(const SubbandSeries& series, std::span<const double> noise,
                                 double min_snr, int threads) {
   const Index halved = series.samples() / 2;
-  const auto memory = std::make_unique_for_overwrite<float[]>(series.subbands() * halved);
+  const auto memory = make_large_array<float>(series.subbands() * halved);
   const HostRows<float> coarse(memory.get(), series.subbands(), halved);
   std::vector<Burst> boxcars;
   for (Level level{series.rows};

@@ -25,8 +25,9 @@ RfiStatsSchedule schedule_rfi_stats(const Resources& resources, const RawLayout&
   const auto worker_bytes = [&](int threads) {
     return input_bytes + resources.backend.footprint<RfiStats>({layout, spectra}, threads).least;
   };
-  const int workers =
-      fit_workers(resources, std::min<Index>(intervals, kRawDataWorkers), worker_bytes);
+  // Beside a GPU, most of the work is on the host, in pieces too short to share among threads.
+  const int limit = (resources.backend.info().is_host ? 1 : 2) * kRawDataWorkers;
+  const int workers = fit_workers(resources, std::min<Index>(intervals, limit), worker_bytes);
   int threads = threads_per_worker(resources, workers);
   while (threads > 1 && workers * worker_bytes(threads) > resources.memory_bytes) {
     --threads;
@@ -79,7 +80,7 @@ void measure_share(const SharedWork& work, const WorkerContext& context) {
   const Index block_spectra = work.cleaning.block_spectra();
   const RawLayout layout = work.cleaning.cleaned_layout();
   Monitor& monitor = work.resources.monitor;
-  RawLoader loader(work.resources, context, work.source,
+  RawLoader loader(work.resources, context.worker, context.threads, work.source,
                    block_spectra * work.cleaning.raw_layout().spectrum_bytes());
   const std::unique_ptr<BlockCleaner> cleaner = BlockCleaner::make(work.cleaning, loader);
   const DeviceBuffer<std::byte> buffer(context.worker, buffer_spectra(grid, work.cleaning),

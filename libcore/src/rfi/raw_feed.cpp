@@ -40,7 +40,7 @@ RawFeed::RawFeed(const Resources& resources, const WorkerContext& context, const
                  const FilledSource& source, RemovalTally& tally, Index first_spectrum)
     : shape_(shape),
       tally_(tally),
-      loader_(resources, context, source, shape.piece_bytes()),
+      loader_(resources, context.worker, context.threads, source, shape.piece_bytes()),
       next_spectrum_(first_spectrum) {
   if (shape.cleaning == nullptr) {
     buffer_ = DeviceBuffer<std::byte>(context.worker, 1, shape.piece_bytes());

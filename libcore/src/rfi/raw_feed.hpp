@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/raw_loader.hpp"
+#include "backend/workers.hpp"
 #include "rfi/block_cleaner.hpp"
 #include "stretto/backend/buffer.hpp"
 

@@ -321,10 +321,10 @@ class BurstFit {
 
 std::vector<JudgedPulse> judge_pulses(const RawSource& source, const CleaningPlan* cleaning,
                                       std::span<const RawPulse> pulses, double lowest_dm,
-                                      int threads) {
+                                      int threads, GranuleSums* granules) {
   std::vector<JudgedPulse> judged(pulses.size());
   std::vector<Index> waiting(pulses.size());
-  WindowReader reader(source, cleaning, threads);
+  WindowReader reader(source, cleaning, threads, granules);
   std::iota(waiting.begin(), waiting.end(), 0);
   for (int reading = 0; reading < kMaxReadings && !waiting.empty(); ++reading) {
     std::vector<RawPulse> places(waiting.size());

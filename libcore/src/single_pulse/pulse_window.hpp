@@ -57,9 +57,13 @@ struct PulseWindow {
 /// granules, and those are kept.
 class WindowReader {
  public:
-  /// The arguments must outlive the reader.
-  WindowReader(const RawSource& source, const CleaningPlan* cleaning, int threads)
-      : source_(source), cleaning_(cleaning), threads_(threads) {}
+  /// The arguments must outlive the reader. Without `granules`, it keeps its own.
+  WindowReader(const RawSource& source, const CleaningPlan* cleaning, int threads,
+               GranuleSums* granules)
+      : source_(source),
+        cleaning_(cleaning),
+        threads_(threads),
+        pages_((granules != nullptr ? *granules : own_).pages) {}
 
   /// Calls `take` with each pulse's index and window, from several threads.
   void read(std::span<const RawPulse> pulses,
@@ -71,8 +75,8 @@ class WindowReader {
   const RawSource& source_;
   const CleaningPlan* cleaning_;
   int threads_;
-  /// [page][granule][channel]: the sum of its samples, or NaN if any is masked.
-  std::map<Index, std::vector<float>> pages_;
+  GranuleSums own_;
+  std::map<Index, std::vector<float>>& pages_;
 };
 
 }  // namespace stretto

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "single_pulse/pulse_noise.hpp"
+#include "stretto/base/parallel.hpp"
 #include "stretto/single_pulse/judge_pulses.hpp"
 #include "stretto/single_pulse/pulse_search.hpp"
 
@@ -65,18 +66,21 @@ void judge_candidates(const PulseData& data, const PulseNoise& noise, double low
   const RawShape& shape = data.raw.shape();
   std::vector<Candidate*> chosen;
   std::vector<RawPulse> places;
+  parallel_for(std::ssize(clusters.candidates), threads, [&](Index i) {
+    Candidate& candidate = clusters.candidates[i];
+    candidate.scores.expected_noise = noise.count(candidate.pulse().peak.snr);
+  });
   for (Candidate& candidate : clusters.candidates) {
     auto& cluster = std::get<PulseCluster>(candidate.detail);
     const RawPulse place = locate_pulse(data.range_of(cluster.peak), shape, cluster.peak);
     cluster.arrival_s = place.middle() * shape.sample_time_s;
-    candidate.scores.expected_noise = noise.count(cluster.peak.snr);
     if (candidate.scores.expected_noise <= kMaxJudgedNoise) {
       chosen.push_back(&candidate);
       places.push_back(place);
     }
   }
-  const std::vector<JudgedPulse> judged =
-      judge_pulses(data.raw, data.ranges.front().cleaning(), places, low_dm, threads);
+  const std::vector<JudgedPulse> judged = judge_pulses(data.raw, data.ranges.front().cleaning(),
+                                                       places, low_dm, threads, data.granules);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     take_judgement(judged[i], noise, *chosen[i]);
   }
@@ -200,7 +204,7 @@ std::vector<Waterfall> read_waterfalls(const PulseData& data,
                       {first, first + std::llround(peak.width_s / sample_time_s)},
                       track ? track->velocity : 0.0});
   }
-  return make_waterfalls(data.raw, data.ranges.front().cleaning(), places, threads);
+  return make_waterfalls(data.raw, data.ranges.front().cleaning(), places, threads, data.granules);
 }
 
 }  // namespace stretto

@@ -85,11 +85,13 @@ Waterfall make_waterfall(const RawShape& raw, const RawPulse& pulse, const Pulse
 }  // namespace
 
 std::vector<Waterfall> make_waterfalls(const RawSource& source, const CleaningPlan* cleaning,
-                                       std::span<const RawPulse> pulses, int threads) {
+                                       std::span<const RawPulse> pulses, int threads,
+                                       GranuleSums* granules) {
   std::vector<Waterfall> waterfalls(pulses.size());
-  WindowReader(source, cleaning, threads).read(pulses, [&](Index i, const PulseWindow& window) {
-    waterfalls[i] = make_waterfall(source.shape(), pulses[i], window);
-  });
+  WindowReader(source, cleaning, threads, granules)
+      .read(pulses, [&](Index i, const PulseWindow& window) {
+        waterfalls[i] = make_waterfall(source.shape(), pulses[i], window);
+      });
   return waterfalls;
 }
 

@@ -9,6 +9,7 @@
 
 #include "backend/workers.hpp"
 #include "rfi/raw_feed.hpp"
+#include "stretto/base/huge_pages.hpp"
 #include "stretto/dedisp/dedispersion_plan.hpp"
 #include "stretto/rfi/bursts.hpp"
 
@@ -154,7 +155,7 @@ Interference find_interference(const Resources& resources, const RawSource& sour
     return found;
   }
   const Index padded = good_length(samples);
-  const auto memory = std::make_unique_for_overwrite<float[]>(grid.count() * padded);
+  const auto memory = make_large_array<float>(grid.count() * padded);
   const SubbandSeries whole{grid.delays_per_dm_s(shape.freq_mhz),
                             downsample * shape.sample_time_s,
                             {memory.get(), grid.count(), padded}};

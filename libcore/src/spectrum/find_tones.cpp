@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "backend/transfer_buffer.hpp"
 #include "backend/workers.hpp"
 #include "base/order_statistics.hpp"
 #include "stretto/backend/buffer.hpp"
@@ -37,11 +38,17 @@ void transform_and_whiten(const Resources& resources, HostRows<float> rows) {
     const DeviceBuffer<float> buffer(context.worker, 1, rows.columns());
     const std::unique_ptr<RealFft> fft = context.worker.make<RealFft>({rows.columns()});
     const std::unique_ptr<Whitener> whitener = context.worker.make<Whitener>(whitening);
+    TransferBuffer transfers(resources, context.worker, TransferBuffer::kDefaultBytes / 2);
     for (Index row = context.number; row < rows.rows() && !context.should_stop(); row += workers) {
-      upload(context.worker, rows.take_row(row), buffer.view());
+      const std::span<float> own = rows[row];
+      transfers.read(buffer.view().as<std::byte>(), [&](Index first, std::span<std::byte> bytes) {
+        std::ranges::copy(std::as_bytes(own).subspan(first, bytes.size()), bytes.begin());
+      });
       fft->forward(buffer.view());
       whitener->run(buffer.view().as<Complex>());
-      download(context.worker, buffer.view(), rows.take_row(row));
+      transfers.write(buffer.view(), [&](Index, Index first, std::span<const float> values) {
+        std::ranges::copy(values, own.begin() + first);
+      });
     }
   });
 }

@@ -1,4 +1,4 @@
-// Raw data that stay on the device.
+// Raw data that stay in memory.
 #include "stretto/backend/raw_cache.hpp"
 
 #include <doctest/doctest.h>
@@ -7,7 +7,7 @@
 #include <atomic>
 #include <vector>
 
-#include "stretto/raw/filled_source.hpp"
+#include "stretto/backend/cached_source.hpp"
 #include "stretto/simulate/simulation.hpp"
 #include "support/memory_source.hpp"
 #include "support/random.hpp"
@@ -38,32 +38,35 @@ class CountedSource : public RawSource {
 TEST_CASE("a raw cache gives exactly the spectra that it has kept") {
   constexpr Index kSpectra = 300;
   const CountedSource source(kSpectra);
-  const FilledSource filled(source);
   MockBackend backend({});
   Monitor monitor;
   const std::unique_ptr<Worker> worker = backend.make_worker(1);
   Random random(5);
   Index hits = 0;
   for (int round = 0; round < 20; ++round) {
-    RawCache cache({backend, monitor, 1, kMebibyte}, source);
-    CHECK(cache.resources().memory_bytes == kMebibyte - RawCache::bytes(source.shape()));
-    std::vector<bool> is_kept(2 * kSpectra);
+    const Space space = round % 2 == 0 ? Space::device : Space::host;
+    RawCache cache({backend, monitor, 1, kGibibyte}, source, space);
+    CHECK(cache.resources().memory_bytes ==
+          kGibibyte - RawCache::kReadBackBytes - (space == Space::device ? 16 * kSpectra : 0));
+    std::vector<bool> is_kept(kSpectra);
     for (int step = 0; step < 60; ++step) {
-      const Index begin = random.integer(0, kSpectra + 40);
-      const Range spectra{begin, begin + random.integer(1, 40)};
+      const Index begin = random.integer(0, kSpectra - 1);
+      const Range spectra{begin, std::min(begin + random.integer(1, 40), kSpectra)};
       std::vector<std::byte> expected(spectra.size() * 16);
-      filled.read(spectra, expected);
-      std::vector<std::byte> fetched(expected.size());
-      const bool is_hit = cache.fetch(*worker, spectra, {fetched.data(), spectra.size(), 16});
-      const auto first = is_kept.begin() + std::min(begin, kSpectra);
-      REQUIRE(is_hit == (std::count(first, first + spectra.size(), false) == 0));
-      if (is_hit) {
+      source.read(spectra, expected);
+      const auto first = is_kept.begin() + begin;
+      REQUIRE(cache.holds(spectra) == (std::count(first, first + spectra.size(), false) == 0));
+      if (cache.holds(spectra)) {
         ++hits;
-        REQUIRE(fetched == expected);
-      } else {
+        const std::byte* kept = space == Space::device ? cache.on_device(spectra).data()
+                                                       : cache.on_host(spectra).data();
+        REQUIRE(std::equal(expected.begin(), expected.end(), kept));
+      } else if (space == Space::device) {
         cache.keep(*worker, spectra, {expected.data(), spectra.size(), 16});
-        std::fill_n(first, spectra.size(), true);
+      } else {
+        cache.keep(spectra, {expected.data(), spectra.size(), 16});
       }
+      std::fill_n(first, spectra.size(), true);
     }
   }
   CHECK(hits > 200);
@@ -89,13 +92,18 @@ TEST_CASE("with a raw cache, dedispersion reads its source once and gives the sa
       return sink.values();
     };
     const std::vector<float> expected = series(plain, source);
-    RawCache cache(plain, source);
-    CHECK(series(cache.resources(), source) == expected);
-    CHECK(source.take_spectra_read() >= 2 * source.shape().spectra);
-    CHECK(series(cache.resources(), source) == expected);
-    CHECK(source.take_spectra_read() == 0);
-    series(cache.resources(), other);
-    CHECK(other.take_spectra_read() >= other.shape().spectra);
+    for (const Space space : {Space::device, Space::host}) {
+      const RawCache cache(plain, source, space);
+      source.take_spectra_read();
+      CHECK(series(cache.resources(), source) == expected);
+      CHECK(source.take_spectra_read() >= source.shape().spectra);
+      CHECK(series(cache.resources(), source) == expected);
+      std::vector<std::byte> all(16 * source.shape().spectra);
+      CachedSource(cache, 1).read({0, source.shape().spectra}, all);
+      CHECK(source.take_spectra_read() == 0);
+      series(cache.resources(), other);
+      CHECK(other.take_spectra_read() >= other.shape().spectra);
+    }
   }
 }
 

@@ -19,7 +19,7 @@ inline constexpr int kLocalNoiseCount = 20;
 
 /// The phase in turns of a signal with w = 1, at the fraction u of the observation.
 constexpr double jerk_turns(double u) {
-  return u * (u - 0.5) * (u - 1.0) / 6.0;
+  return u * (u - 0.5) * (u - 1.0) * (1.0 / 6.0);
 }
 
 struct RzwPoint {

@@ -10,6 +10,8 @@ struct SearchSchedule {
   int workers = 1;
   Index workspace_bytes = 0;         ///< For each worker's PeakFinder.
   Index narrow_workspace_bytes = 0;  ///< The same for the plan's narrow screen.
+  /// The workers take turns with one PeakFinder, so that one can use it while another scores.
+  bool shares_finder = false;
 };
 
 /// The device memory of one search worker. With `from_series`, it also transforms and whitens.

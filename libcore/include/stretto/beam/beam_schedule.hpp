@@ -1,6 +1,7 @@
 // How a beam's trials are cut into passes. Like any schedule, it never changes the result.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -19,9 +20,11 @@ struct BeamPass {
 /// The device memory that the stages need for one range, in addition to the dedispersed block.
 Footprint beam_stage_bytes(const Resources& resources, const BeamPlan& plan, Index range);
 
-/// Whether a device should keep the raw data in a RawCache. A GPU does if they leave room for long
-/// passes. On the host, the operating system's cache does the same job.
-bool keeps_raw_data(const Resources& device, const BeamPlan& plan, const RawShape& raw);
+/// Where a device should keep the raw data in a RawCache, if anywhere. A GPU keeps them itself if
+/// they leave room for long passes, and otherwise in up to `host_bytes` of the host's memory. The
+/// CPU takes so long over a pass that it reads them again.
+std::optional<Space> place_raw_cache(const Resources& device, const BeamPlan& plan,
+                                     const RawSource& raw, Index host_bytes);
 
 /// Splits ascending ranges of trials into passes that each fit on any of the devices. Throws
 /// DeviceError if not even one series fits, and InputError if a DM range has nothing to search.

@@ -27,13 +27,17 @@ struct PassResult {
   std::vector<StepTime> times;  ///< The elapsed time of each pipeline.
 };
 
-/// Each device's thread calls it as it finishes a pass.
+/// It is called as each pass finishes, from several threads.
 using PassSink = std::function<void(PassResult)>;
+/// It is called likewise with each pass as it stands before its periodic searches, which come last.
+using PassPreview = std::function<void(const PassResult&)>;
 
 /// Searches the plan's trials in the ascending ranges `trials`. Each device takes the next
-/// remaining pass. Throws as schedule_beam() does, before any work.
+/// remaining pass, from the highest DMs down. The longest pass is then the last, which gives time
+/// to work on the previews. Throws as schedule_beam() does, before any work.
 void search_beam(std::span<const Resources> devices, const BeamPlan& plan,
-                 std::span<const Range> trials, const RawSource& source, const PassSink& sink);
+                 std::span<const Range> trials, const RawSource& source, const PassSink& sink,
+                 const PassPreview& preview = {});
 
 /// Returns the trials of `wanted` that no pass covers, as ascending ranges.
 std::vector<Range> missing_trials(Range wanted, std::span<const PassResult> passes);

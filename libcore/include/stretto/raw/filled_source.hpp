@@ -23,8 +23,13 @@ class FilledSource {
 
   /// As RawSource::read, for any spectra from 0 on.
   void read(Range spectra, std::span<std::byte> packed) const;
-  /// The same, with the spectra shared among threads.
-  void read(Range spectra, std::span<std::byte> packed, int threads) const;
+
+  /// The longest run of spectra from `first` on that are all recorded, or all missing.
+  struct Run {
+    Range spectra;
+    bool is_recorded;
+  };
+  Run run_from(Index first) const;
 
  private:
   struct Stretch {

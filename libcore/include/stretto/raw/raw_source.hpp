@@ -79,6 +79,8 @@ struct RawShape {
   std::vector<Range> recorded() const;
 };
 
+class EncodedSource;
+
 class RawSource {
  public:
   virtual ~RawSource() = default;
@@ -88,6 +90,11 @@ class RawSource {
   /// Fills `packed` with spectra that lie in the data and outside every gap. Float samples are
   /// finite. Several threads may read at once, in any order, and get the same values each time.
   virtual void read(Range spectra, std::span<std::byte> packed) const = 0;
+
+  /// A hint that those of these spectra that are recorded will be read soon. It does not wait.
+  virtual void read_ahead(Range /*spectra*/) const {}
+  /// Null unless the same data can be had in that form.
+  virtual const EncodedSource* encoded() const { return nullptr; }
 };
 
 }  // namespace stretto

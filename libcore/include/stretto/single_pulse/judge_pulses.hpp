@@ -20,6 +20,6 @@ struct JudgedPulse {
 /// interference; if it is negative, none is.
 std::vector<JudgedPulse> judge_pulses(const RawSource& source, const CleaningPlan* cleaning,
                                       std::span<const RawPulse> pulses, double lowest_dm,
-                                      int threads);
+                                      int threads, GranuleSums* granules = nullptr);
 
 }  // namespace stretto

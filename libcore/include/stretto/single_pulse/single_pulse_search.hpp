@@ -16,6 +16,7 @@ struct PulseData {
   const RawSource& raw;
   std::span<const DedispersionPlan> ranges;  ///< By rising DM.
   RemovedSamples removed = {};
+  GranuleSums* granules = nullptr;
 
   /// The plan of the series in which an event was found.
   const DedispersionPlan& range_of(const PulseEvent& event) const;

@@ -32,6 +32,7 @@ struct Waterfall {
 /// is scaled by its own noise. Samples that `cleaning` masks or ignores are left out, but nothing
 /// is clipped.
 std::vector<Waterfall> make_waterfalls(const RawSource& source, const CleaningPlan* cleaning,
-                                       std::span<const RawPulse> pulses, int threads);
+                                       std::span<const RawPulse> pulses, int threads,
+                                       GranuleSums* granules = nullptr);
 
 }  // namespace stretto

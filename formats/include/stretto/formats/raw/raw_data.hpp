@@ -121,6 +121,8 @@ class RawData : public RawSource {
   /// A float that is NaN, infinite or large enough to overflow a sum is replaced by its channel's
   /// mean over the spectra around it. Throws InputError.
   void read(Range spectra, std::span<std::byte> packed) const override;
+  void read_ahead(Range spectra) const override;
+  const EncodedSource* encoded() const override;
 
   /// In time order.
   const std::vector<RawFileInfo>& files() const;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "library/beam/results.hpp"
+#include "library/results/results.hpp"
 
 namespace stretto {
 

@@ -1,7 +1,7 @@
 // report.html: the viewer, over the lists that a beam has just written.
 #pragma once
 
-#include "library/beam/pulse_results.hpp"
+#include "library/results/pulse_results.hpp"
 
 namespace stretto {
 

@@ -1,4 +1,4 @@
-#include "library/beam/starting_pars.hpp"
+#include "library/results/starting_pars.hpp"
 
 #include <fmt/format.h>
 

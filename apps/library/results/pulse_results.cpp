@@ -1,4 +1,4 @@
-#include "library/beam/pulse_results.hpp"
+#include "library/results/pulse_results.hpp"
 
 #include <fmt/format.h>
 
@@ -29,14 +29,14 @@ std::vector<Index> choose_pages(std::span<const Candidate> pulses) {
   return chosen;
 }
 
-void draw(const BeamContext& context, const PulseRecord& record, PulseReport& report) {
+void draw(const BeamContext& context, PulseLister& lister, const PulseRecord& record,
+          PulseReport& report) {
   const int threads = context.machine.main.threads;
   const std::vector<Candidate>& pulses = record.clusters.candidates;
   const std::vector<Index> chosen = choose_pages(pulses);
   std::vector<const Candidate*> bursts(chosen.size());
   std::ranges::transform(chosen, bursts.begin(), [&](Index i) { return &pulses[i]; });
-  const std::vector<Waterfall> waterfalls =
-      read_waterfalls({context.beam.raw(), context.beam.plan().ranges}, bursts, threads);
+  const std::vector<Waterfall> waterfalls = lister.read_waterfalls(bursts);
 
   std::vector<Figure> figures(chosen.size() + 1);
   parallel_for(std::ssize(figures), threads, [&](Index i) {
@@ -65,14 +65,10 @@ void draw(const BeamContext& context, const PulseRecord& record, PulseReport& re
 
 }  // namespace
 
-PulseList list_pulses(const BeamContext& context, const SinglePulseSearch& search,
-                      const PassResult& found) {
-  return search.list({context.beam.raw(), context.beam.plan().ranges, found.removed},
-                     found.sections.at(search.method().name).trials, context.machine.main.threads);
-}
-
-PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSearch& search,
-                                PulseList list, const CandidateList& pulsars) {
+PulseReport write_pulse_results(const BeamContext& context, PulseLister& lister,
+                                const CandidateList& pulsars) {
+  const SinglePulseSearch& search = lister.search();
+  PulseList list = lister.take();
   if (list.dropped_events > 0) {
     context.messages.warn(
         fmt::format("the {} weakest single-pulse events are left out; see --pulse-max-events",
@@ -108,7 +104,7 @@ PulseReport write_pulse_results(const BeamContext& context, const SinglePulseSea
               format_pulse_candidates(list.clusters.candidates, &bursts));
   write_bytes(directory / "pulses.json", FileKind::other_output,
               format_pulse_json(record, context.machine.provenance));
-  draw(context, record, report);
+  draw(context, lister, record, report);
   report.candidates = std::move(list.clusters.candidates);
   return report;
 }

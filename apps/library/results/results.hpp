@@ -3,6 +3,7 @@
 
 #include "library/beam/beam.hpp"
 #include "library/beam/run_beam.hpp"
+#include "library/results/pulse_lister.hpp"
 
 namespace stretto {
 
@@ -14,8 +15,9 @@ struct BeamContext {
   const Beam& beam;
 };
 
-/// `found` has all the trials. `mask_plot` may be empty, and `timer` has this run's steps so far.
-BeamResult write_results(const BeamContext& context, PassResult found, const Path& mask_plot,
-                         Monitor& timer);
+/// `found` has all the trials, and so has `pulses` unless it is null. `mask_plot` may be empty, and
+/// `timer` has this run's steps so far.
+BeamResult write_results(const BeamContext& context, PassResult found, PulseLister* pulses,
+                         const Path& mask_plot, Monitor& timer);
 
 }  // namespace stretto

@@ -1,16 +1,14 @@
-#include "library/beam/results.hpp"
+#include "library/results/results.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
-#include <future>
 #include <utility>
 
-#include "library/beam/report.hpp"
 #include "library/beam/search_directory.hpp"
-#include "library/beam/starting_pars.hpp"
-#include "stretto/base/parallel.hpp"
+#include "library/results/report.hpp"
+#include "library/results/starting_pars.hpp"
 #include "stretto/fold/examine_sources.hpp"
 #include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/candidate_row.hpp"
@@ -185,27 +183,14 @@ std::vector<Detail> describe_list(const BeamContext& context, const PassResult& 
 
 }  // namespace
 
-BeamResult write_results(const BeamContext& context, PassResult found, const Path& mask_plot,
-                         Monitor& timer) {
+BeamResult write_results(const BeamContext& context, PassResult found, PulseLister* pulses,
+                         const Path& mask_plot, Monitor& timer) {
   const auto& [config, machine, messages, beam] = context;
   const Path report_path = config.directory / kReportName;
   std::vector<StepTime> times = timer.times();
   add_times(times, found.times);
   timer.clear_times();
 
-  // Sifting and folding leave most threads idle beside a GPU, so the single pulses are listed
-  // meanwhile.
-  const bool has_idle_threads = !machine.main.backend.info().is_host && machine.main.threads > 1;
-  const auto pulse_searches = beam.plan().searches_of<SinglePulseSearch>();
-  std::future<PulseList> pulses;
-  for (const SinglePulseSearch* search : pulse_searches) {
-    pulses = std::async(has_idle_threads ? std::launch::async : std::launch::deferred, [&, search] {
-      if (has_idle_threads) {
-        unbind_thread();
-      }
-      return list_pulses(context, *search, found);
-    });
-  }
   BeamList list = timer.time("sift", [&] {
     return BeamList(context.beam.plan(), take_periodic(context.beam, found), context.config.list);
   });
@@ -223,14 +208,13 @@ BeamResult write_results(const BeamContext& context, PassResult found, const Pat
   CandidateList periodic = std::move(list).take();
 
   PulseReport pulse_report;
-  if (pulses.valid()) {
+  if (pulses != nullptr) {
     timer.time("write", [&] {
       write_lists(context, periodic,
                   "its single pulses are not listed: it has stopped, or is still running");
     });
-    pulse_report = timer.time("list pulses", [&] {
-      return write_pulse_results(context, *pulse_searches.front(), pulses.get(), periodic);
-    });
+    pulse_report =
+        timer.time("list pulses", [&] { return write_pulse_results(context, *pulses, periodic); });
     notes.pulses = &pulse_report;
   }
   timer.time("write", [&] {

@@ -1,4 +1,4 @@
-#include "library/beam/report.hpp"
+#include "library/results/report.hpp"
 
 #include <fmt/format.h>
 
