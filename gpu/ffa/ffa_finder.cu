@@ -79,13 +79,12 @@ class CudaFfaFinder : public FfaFinder {
 
  private:
   void search(const FfaBand& band, const float* sums, ArgmaxKey* cells) const {
-    const Index half = profiles_.size() / 2;
-    const Index batch = half / band.floats_per_coarse();
+    const Index batch = profiles_.size() / 2 / band.floats_per_coarse();
     require(batch > 0, "the workspace must hold the least footprint");
     for (Index first = band.coarse.begin; first < band.coarse.end; first += batch) {
       const Index rows = std::min(batch, band.coarse.end - first) * band.grid.segments;
       float* from = profiles_.data();
-      float* to = from + half;
+      float* to = from + batch * band.floats_per_coarse();  // It is aligned for vectors.
       int segments = band.grid.segments;
       for (std::span<const int> left = band.radices; !left.empty(); std::swap(from, to)) {
         const FfaMerges merges(band.grid, left);

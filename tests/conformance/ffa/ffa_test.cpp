@@ -20,13 +20,15 @@ FfaPlan plan_of(Index samples, const FfaSettings& settings) {
 }
 
 std::vector<FfaPeak> find_cells(const FfaPlan& plan, const reference::Series& samples, int threads,
-                                bool has_least_memory) {
+                                double spare_share) {
   reference::Series sums(samples.size());
   std::exclusive_scan(samples.begin(), samples.end(), sums.begin(), 0.0);
   const auto worker = backend().make_worker(threads);
   const GuardedRows<float> device(*worker, 1, std::vector<float>(sums.begin(), sums.end()));
   const Footprint bytes = backend().footprint<FfaFinder>({plan}, threads);
-  const Index workspace = has_least_memory ? bytes.least : bytes.preferred;
+  const Index workspace =
+      bytes.least +
+      static_cast<Index>(spare_share * static_cast<double>(bytes.preferred - bytes.least));
   Index count = 0;
   for (const FfaBand& band : plan.bands) {
     count += band.cells();
@@ -44,7 +46,7 @@ void check_cells(Index length, const FfaSettings& settings) {
   reference::Series samples(plan.samples);
   Random random(length);
   std::ranges::generate(samples, [&] { return random.normal() / std::sqrt(plan.samples); });
-  const std::vector<FfaPeak> cells = find_cells(plan, samples, 3, true);
+  const std::vector<FfaPeak> cells = find_cells(plan, samples, 3, 0.0);
   Comparison comparison("cells", "band", "cell");
   auto cell = cells.begin();
   for (const FfaBand& band : plan.bands) {
@@ -68,9 +70,11 @@ void check_cells(Index length, const FfaSettings& settings) {
     }
   }
   comparison.check();
-  CHECK(std::ranges::equal(cells, find_cells(plan, samples, 1, false), [](auto a, auto b) {
-    return a.snr == b.snr && a.trial == b.trial && a.boxcar == b.boxcar;
-  }));
+  for (const double spare_share : {0.377, 1.0}) {
+    CHECK(std::ranges::equal(cells, find_cells(plan, samples, 1, spare_share), [](auto a, auto b) {
+      return a.snr == b.snr && a.trial == b.trial && a.boxcar == b.boxcar;
+    }));
+  }
 }
 
 struct Found : FfaSink {
