@@ -39,6 +39,11 @@ __device__ __forceinline__ unsigned encode_bounds(float first, float second) {
 #endif
 }
 
+/// Decodes the +z and -z bounds of a quad's even or odd |z_index|. A low byte of 0xFF rounds up.
+__device__ __forceinline__ __half2 decode_bounds(unsigned word, unsigned odd) {
+  return halves_of(__byte_perm(word, ~0U, 0x1404 + odd * 0x2020));
+}
+
 /// The output of Correlator::run: one row of float powers per z.
 struct PowerRows {
   float* data;

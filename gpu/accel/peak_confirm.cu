@@ -1,11 +1,12 @@
 // Finds the exact best point of each flagged peak window.
 //
-// A team visits only the half bins and runs that the screen names. By direct sums over the
-// spectrum, it computes the power at the point with the highest bound, and then at every point
-// whose bound reaches the best power so far. So the result does not depend on segments or tiles.
-// Cache latency limits the speed, so a team is one warp for a peak of noise, and a block for a
-// bright signal.
+// A team visits only the runs that the screen names, in slices of 16 values of |z|. By direct sums
+// over the spectrum, it computes the power at the point with the highest bound, and then at every
+// point whose bound reaches the best power so far. So the result does not depend on segments or
+// tiles. Cache latency limits the speed, so a team is one warp for a peak of noise, and a block for
+// a bright signal.
 #include <cmath>
+#include <limits>
 
 #include "accel/correlation.cuh"
 #include "accel/peak_kernels.hpp"
@@ -16,11 +17,32 @@ namespace {
 
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarp;
-constexpr int kBlocksPerMultiprocessor = 6;
+constexpr int kBlocksPerMultiprocessor = 4;
 /// Inflates a bound to cover kErrorSlack, one fp16 ulp, and the rounding error of the direct sums.
 constexpr float kBoundMargin = 1.0F + 2.0F * kErrorSlack;
-/// A window with more flagged half bins times runs than this takes a whole block.
-constexpr int kMostForOneWarp = 8;
+/// A window with more flagged runs than this takes a whole block.
+constexpr int kMostForOneWarp = 1;
+/// In a slice, a lane takes one half bin at this many values of |z|, with both signs.
+constexpr int kLaneRows = 8;
+constexpr int kSliceRows = kLaneRows * kWarp / kPeakWindowHalfBins;
+static_assert(run_length(1) % kSliceRows == 0);
+
+/// A bound as an fp16 in the high half, and below it the lane and the place among the lane's
+/// points. It is 0 for a point that is not searched.
+using BoundKey = int;
+
+/// A lane's keys in one slice: [2 * row + is_negative].
+struct SliceKeys {
+  BoundKey keys[2 * kLaneRows];
+
+  /// The warp's highest key that is below `ceiling`.
+  __device__ BoundKey highest_below(BoundKey ceiling) const {
+    BoundKey highest = 0;
+    unroll<2 * kLaneRows>(
+        [&](auto i) { highest = max(highest, keys[i.value] < ceiling ? keys[i.value] : 0); });
+    return warp_max(highest);
+  }
+};
 
 struct ConfirmWork {
   UpperBoundTile tile;
@@ -41,27 +63,59 @@ class WindowPoints {
         first_half_bin_((work.batch.windows.begin + flagged.window) * kPeakWindowHalfBins),
         rows_(2 * work.bank.max_z_index + 1) {}
 
-  /// Calls body(point, its bound) on all lanes together, until each flagged point has had a lane in
-  /// a team of so many warps. A lane with no point gets a bound of 0.
-  template <int Warps, class Body>
-  __device__ void for_each_flagged(const Body& body) const {
-    const int max_z_index = work_.bank.max_z_index;
-    const int length = run_length(work_.tile.harmonics);
-    // Adjacent lanes get adjacent half bins, so that their loads coalesce.
-    const int first_column = __ffs(flagged_.half_bins) - 1;
-    const int columns = 32 - __clz(flagged_.half_bins) - first_column;
-    for (int run = 0; run * length <= max_z_index; ++run) {
-      const int rows = min(length, max_z_index + 1 - run * length);
-      const int items = (flagged_.runs >> run % 32 & 1) != 0 ? 2 * rows * columns : 0;
-      for (int first = warp_id() % Warps * kWarp; first < items; first += Warps * kWarp) {
-        const int item = first + lane_id();
-        const int row = run * length + item / columns / 2;
-        const bool is_negative = item / columns % 2 != 0;
-        const int point =
-            (first_column + item % columns) * rows_ + max_z_index + (is_negative ? -row : row);
-        body(point, item < items && !(is_negative && row == 0) ? bound(point) : 0.0F);
-      }
+  __device__ int slices() const { return work_.bank.max_z_index / kSliceRows + 1; }
+  __device__ bool is_flagged(int slice) const {
+    const int run = slice >> (__ffs(run_length(work_.tile.harmonics) / kSliceRows) - 1);
+    return (flagged_.runs >> run % 32 & 1) != 0;
+  }
+
+  /// Sums the bounds of a slice. All lanes must call it.
+  __device__ SliceKeys keys_of(int slice) const {
+    const int column = lane_id() % kPeakWindowHalfBins;
+    const int first_row = slice * kSliceRows + lane_id() / kPeakWindowHalfBins * kLaneRows;
+    const int max_row = work_.bank.max_z_index;
+    const bool is_searched = (flagged_.half_bins >> column & 1) != 0 &&
+                             work_.half_bins.contains(first_half_bin_ + column);
+    __half2 sums[kLaneRows];
+    unroll<kLaneRows>([&](auto i) { sums[i.value] = halves_of(0); });
+#pragma unroll 2
+    for (int k = 1; k <= (is_searched ? 1 << level_ : 0); ++k) {
+      const UpperBoundStrip& strip = work_.tile.strips[k * (work_.tile.harmonics >> level_) - 1];
+      const Index own = fraction(first_half_bin_ + column, k);
+      const std::uint32_t* words = strip.word((own >> 1) - strip.first_bin, 0, own & 1);
+      unroll<kLaneRows>([&](auto i) {
+        const unsigned row = fraction(min(first_row + i.value, max_row), k);
+        const unsigned word = __ldg(words + row / 2 * UpperBoundStrip::kQuadStride);
+        sums[i.value] = __hadd2(sums[i.value], decode_bounds(word, row % 2));
+      });
     }
+    SliceKeys slice_keys;
+    unroll<2 * kLaneRows>([&](auto i) {
+      constexpr bool kIsNegative = i.value % 2 != 0;
+      const int row = first_row + i.value / 2;
+      const unsigned bits = bits_of(sums[i.value / 2]);
+      const bool exists = is_searched && row <= max_row && !(kIsNegative && row == 0);
+      slice_keys.keys[i.value] =
+          exists ? (kIsNegative ? bits & 0xFFFF0000U : bits << 16) | i.value * kWarp | lane_id()
+                 : 0;
+    });
+    return slice_keys;
+  }
+
+  __device__ int point_of(int slice, BoundKey key) const {
+    const int lane = key % kWarp;
+    const int place = key / kWarp % (2 * kLaneRows);
+    const int row = slice * kSliceRows + lane / kPeakWindowHalfBins * kLaneRows + place / 2;
+    return lane % kPeakWindowHalfBins * rows_ + work_.bank.max_z_index +
+           (place % 2 == 0 ? row : -row);
+  }
+
+  /// An upper bound on the harmonic sum of a key's point. Each fp16 addition may have rounded down.
+  __device__ float bound_of(BoundKey key) const {
+    const float margin = kBoundMargin * (1.0F + 0x1.1p-11F * ((1 << level_) - 1));
+    return key >> 16 >= static_cast<int>(kSaturatedBound << 8)
+               ? INFINITY
+               : __half2float(__ushort_as_half(key >> 16)) * margin / kBoundScale;
   }
 
   __device__ Peak peak(ArgmaxKey best) const {
@@ -69,24 +123,12 @@ class WindowPoints {
             work_.w_index};
   }
 
-  /// Returns an upper bound on the point's harmonic sum, or 0 outside the searched range.
-  __device__ float bound(int point) const {
-    if (!work_.half_bins.contains(half_bin(point))) {
-      return 0.0F;
-    }
-    float sum = 0.0F;
-#pragma unroll 8
-    for (int k = 1; k <= 1 << level_; ++k) {
-      sum += term_bound(point, k);
-    }
-    return sum;
-  }
-
   /// Computes the point's harmonic sum exactly. All lanes must call it with the same point. Half a
   /// warp takes each harmonic, which is enough to load whole cache lines.
   __device__ ArgmaxKey exact(int point) const {
     const int lanes = level_ == 0 ? kWarp : kWarp / 2;
     float sum = 0.0F;
+#pragma unroll 1
     for (int k = 1 + lane_id() / lanes; k <= 1 << level_; k += 2) {
       sum += term_power(point, k, lanes);
     }
@@ -118,17 +160,6 @@ class WindowPoints {
     return power_of(amplitude);
   }
 
-  __device__ float term_bound(int point, int k) const {
-    const int z = z_index(point);
-    const UpperBoundStrip& strip = work_.tile.strips[k * (work_.tile.harmonics >> level_) - 1];
-    const int row = fraction(abs(z), k);
-    const Index own = fraction(half_bin(point), k);
-    const unsigned word = *strip.word((own >> 1) - strip.first_bin, row / 2, own & 1);
-    const unsigned byte = word >> (row % 2 * 16 + (z < 0 ? 8 : 0)) & 0xFF;
-    return byte >= kSaturatedBound
-               ? INFINITY
-               : __half2float(__ushort_as_half(byte << 8 | 0xFF)) * (kBoundMargin / kBoundScale);
-  }
   __device__ Index half_bin(int point) const {
     return first_half_bin_ + point / rows_;
   }
@@ -148,56 +179,62 @@ class WindowPoints {
   int rows_;
 };
 
-template <int Warps>
-__device__ ArgmaxKey best_of_team(ArgmaxKey own) {
-  return Team<Warps>::reduce(own, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
-}
-
-/// Lists the window's best point if it exceeds the threshold. The whole team must call it.
-template <int Warps>
-__device__ void confirm(const ConfirmWork& work, FlaggedWindow flagged) {
+/// Lists the window's best point if it exceeds the threshold. A team of one warp, or of the whole
+/// block, must call it together. The two rounds share their code, to spare the instruction cache.
+__device__ __forceinline__ void confirm(const ConfirmWork& work, FlaggedWindow flagged, int warps) {
+  constexpr BoundKey kNoCeiling = std::numeric_limits<BoundKey>::max();
   const WindowPoints points(work, flagged);
   const float threshold = work.batch.thresholds[flagged.level];
-  ArgmaxKey likeliest = 0;
-  points.for_each_flagged<Warps>(
-      [&](int point, float bound) { likeliest = max(likeliest, make_key(bound, point)); });
-  likeliest = best_of_team<Warps>(likeliest);
-  if (key_power(likeliest) <= threshold) {
-    return;
-  }
-
-  ArgmaxKey best = points.exact(key_point(likeliest));
-  points.for_each_flagged<Warps>([&](int point, float bound) {
-    bound = point == key_point(likeliest) ? 0.0F : bound;
-    while (const unsigned rivals =
-               __ballot_sync(kAllLanes, bound > threshold && bound >= key_power(best))) {
-      const int lane = __ffs(rivals) - 1;
-      best = max(best, points.exact(__shfl_sync(kAllLanes, point, lane)));
-      bound = lane_id() == lane ? 0.0F : bound;
+  SliceKeys keys{};
+  int held_slice = -1;
+  int likeliest = -1;
+  ArgmaxKey best = 0;  // The highest bound in the first round, and the highest power in the second.
+#pragma unroll 1
+  for (int round = 0; round < 2; ++round) {
+    if (round == 1) {
+      likeliest = key_point(best);
+      best = points.exact(likeliest);
     }
-  });
-  best = best_of_team<Warps>(best);
-  if (Team<Warps>::thread() == 0 && key_power(best) > threshold) {
+    for (int slice = warp_id() & (warps - 1); slice < points.slices(); slice += warps) {
+      if (!points.is_flagged(slice)) {
+        continue;
+      }
+      if (slice != held_slice) {
+        keys = points.keys_of(held_slice = slice);
+      }
+      for (BoundKey key = kNoCeiling; (key = keys.highest_below(key)) != 0;) {
+        const float bound = points.bound_of(key);
+        const int point = points.point_of(slice, key);
+        if (round == 0 || bound <= threshold || bound < key_power(best)) {
+          best = round == 0 ? max(best, make_key(bound, point)) : best;
+          break;
+        }
+        best = point == likeliest ? best : max(best, points.exact(point));
+      }
+    }
+    if (warps > 1) {
+      best = block_reduce(best, [](ArgmaxKey a, ArgmaxKey b) { return max(a, b); });
+    }
+    if (key_power(best) <= threshold) {
+      return;
+    }
+  }
+  if (threadIdx.x % (warps * kWarp) == 0) {
     work.batch.peaks[atomicAdd(&work.batch.counts->peaks, 1U)] = points.peak(best);
   }
 }
 
-__device__ bool needs_block(FlaggedWindow flagged) {
-  return __popc(flagged.runs) * __popc(flagged.half_bins) > kMostForOneWarp;
-}
-
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
     confirm_kernel(const __grid_constant__ ConfirmWork work) {
-  const FlaggedWindow* flagged = work.batch.flagged;
   const Index count = work.batch.counts->flagged;
-  for (Index i = blockIdx.x; i < count; i += gridDim.x) {
-    if (needs_block(flagged[i])) {
-      confirm<kWarps>(work, flagged[i]);
-    }
-  }
-  for (Index i = blockIdx.x + warp_id() * gridDim.x; i < count; i += gridDim.x * kWarps) {
-    if (!needs_block(flagged[i])) {
-      confirm<1>(work, flagged[i]);
+#pragma unroll 1
+  for (int warps = kWarps; warps >= 1; warps /= kWarps) {
+    const Index team = blockIdx.x + warp_id() / warps * gridDim.x;
+    for (Index i = team; i < count; i += gridDim.x * (kWarps / warps)) {
+      const FlaggedWindow flagged = work.batch.flagged[i];
+      if ((__popc(flagged.runs) > kMostForOneWarp) == (warps > 1)) {
+        confirm(work, flagged, warps);
+      }
     }
   }
 }

@@ -2,8 +2,8 @@
 //
 // A thread takes one half bin and loops over |z| in runs, with +z and -z in the two halves of a
 // half2. The mapping from a run's bounds to its sums is known at compile time, and each bound is
-// loaded once per run. Harmonic k of h reads (k / h)^2 of the plane, so memory and
-// instructions limit the speed about equally.
+// loaded once per run. Harmonic k of h reads (k / h)^2 of the plane, so memory and the
+// number of requests to the L2 cache limit the speed.
 #include <cuda_fp16.h>
 
 #include <algorithm>
@@ -20,12 +20,6 @@ constexpr int kQuadStride = UpperBoundStrip::kQuadStride;
 /// Lowers the threshold by 2%, to cover 32 fp16 additions and kBoundMargin in peak_confirm.cu.
 constexpr float kThresholdMargin = 0.98F;
 
-/// Decodes the +z and -z bounds of a quad's even or odd |z_index|. A low byte of 0xFF rounds up.
-template <int Odd>
-__device__ __forceinline__ __half2 decode_bounds(unsigned word) {
-  return halves_of(__byte_perm(word, ~0U, Odd == 0 ? 0x1404 : 0x3424));
-}
-
 /// The word of quad 0 at subharmonic(half_bin, K, Harmonics), found with 32-bit arithmetic.
 template <int Harmonics, int K>
 __device__ __forceinline__ const std::uint32_t* column_of(const UpperBoundStrip& strip,
@@ -37,7 +31,7 @@ __device__ __forceinline__ const std::uint32_t* column_of(const UpperBoundStrip&
       static_cast<unsigned>(half_bin / kCycle) * K + rest / (2 * kPageBins) -
       static_cast<unsigned>(static_cast<std::uint64_t>(strip.first_bin) / kPageBins);
   return strip.words + std::uint64_t{page} * static_cast<unsigned>(strip.page_stride) +
-         (rest % 2 * kPageBins + rest / 2 % kPageBins);
+         UpperBoundStrip::place_in_quad(rest);
 }
 
 /// Adds the harmonic at fraction K / Harmonics to the sums of a run. In the last run, sums beyond
@@ -56,7 +50,7 @@ __device__ __forceinline__ void add_harmonic(const UpperBoundTile& tile, Index h
   });
   unroll<Run>([&](auto j) {
     constexpr int kRow = static_cast<int>(subharmonic(j.value, K, Harmonics));
-    const __half2 bounds = decode_bounds<kRow % 2>(words[kRow / 2]);
+    const __half2 bounds = decode_bounds(words[kRow / 2], kRow % 2);
     sums[j.value] = K == Harmonics ? bounds : __hadd2(sums[j.value], bounds);
   });
 }

@@ -31,8 +31,9 @@ constexpr int z_index_of(int quad, int member) {
   return (2 * quad + member / 2) * (member % 2 == 0 ? 1 : -1);
 }
 
-/// A PlaneStrip in device memory: words[page][quad][parity][bin of the page]. A page's rows are
-/// cache lines, and a kernel steps from quad to quad by a constant.
+/// A PlaneStrip in device memory: words[page][quad][half of the page][parity][bin]. A cache line
+/// thus holds 32 consecutive half bins of a quad, and a kernel steps from quad to quad by a
+/// constant.
 struct UpperBoundStrip {
   static constexpr int kPageBins = 32;
   static constexpr int kQuadStride = 2 * kPageBins;
@@ -55,8 +56,12 @@ struct UpperBoundStrip {
   /// `column` counts bins from first_bin. It is negative for the overlap that a segment discards.
   constexpr std::uint32_t* word(Index column, int quad, int parity) const {
     static_assert(kPageBins == 1 << 5);
-    return words + (column >> 5) * page_stride + quad * kQuadStride + parity * kPageBins +
-           (column & (kPageBins - 1));
+    return words + (column >> 5) * page_stride + quad * kQuadStride +
+           place_in_quad(2 * static_cast<unsigned>(column) + parity);
+  }
+  static constexpr unsigned place_in_quad(unsigned half_bin) {
+    constexpr unsigned kLineBins = kPageBins / 2;
+    return (half_bin & 2 * kLineBins) + half_bin % 2 * kLineBins + half_bin / 2 % kLineBins;
   }
 };
 

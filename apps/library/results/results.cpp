@@ -31,7 +31,14 @@ CandidateList take_periodic(const Beam& beam, PassResult& found) {
   const int decimals = distinct_dm_decimals(all_dms(plan.ranges), kDefaultDmDecimals);
   const double sweep_s_per_dm = beam.sweep_s_per_dm();
   const Observation observation = beam.observation();
+  std::size_t count = 0;
+  for (const auto& [name, section] : found.sections) {
+    for (const TrialResult& trial : section.trials) {
+      count += trial.candidates.size();
+    }
+  }
   CandidateList list;
+  list.all.reserve(count);
   for (const PeriodicSearch* search : plan.searches_of<PeriodicSearch>()) {
     auto result = found.sections.at(search->method().name).trials.begin();
     for (const DedispersionPlan& range : plan.ranges) {
@@ -192,7 +199,8 @@ BeamResult write_results(const BeamContext& context, PassResult found, PulseList
   timer.clear_times();
 
   BeamList list = timer.time("sift", [&] {
-    return BeamList(context.beam.plan(), take_periodic(context.beam, found), context.config.list);
+    return BeamList(context.beam.plan(), take_periodic(context.beam, found), context.config.list,
+                    context.machine.main.threads);
   });
   // If this run ends early, an earlier one's report must not pass for that of the new lists.
   remove_file(report_path, FileKind::other_output);

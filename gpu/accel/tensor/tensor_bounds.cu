@@ -102,7 +102,8 @@ class Tile {
   /// `column` is the tile's first bin in the strips.
   __device__ void write(const uint4* table, const Strips& strips, Index column) {
     row_ = table + (layer_.first_row + Parity * layer_.parity_rows) * kWarp + lane_id();
-    to_ = reinterpret_cast<uint4*>(strips.own.word(column, lane_column(), Parity)) + lane_row();
+    to_ = reinterpret_cast<uint4*>(
+        strips.own.word(column + kLaneBins * lane_row(), lane_column(), Parity));
     reached_power_ = spectrum_.power[bin_ / kLaneBins];
     const int groups =
         min(layer_.groups_within[MaxSteps], (strips.own.quads + kGroupQuads - 1) / kGroupQuads);

@@ -3,8 +3,6 @@
 // A product takes a set of four groups, whose taps the tensor cores read from shared memory. A
 // block is one warpgroup, and a multiprocessor holds two: one encodes its sums while the other
 // multiplies. The tensor cores and the rate of instructions limit the speed about equally.
-#include <algorithm>
-
 #include "accel/tensor/warpgroup_product.cuh"
 
 namespace stretto::gpu::tensor {
@@ -26,15 +24,16 @@ struct Sets {
       group_rows[group] = row;
     }
     for (int group = first_group; group < layer.groups; group += kSetGroups, ++count) {
-      const int steps = layer.steps(group + kSetGroups - 1);
-      first_steps[count + 1] = first_steps[count] + steps;
-      std::fill(within + steps, within + kMaxSteps + 1, count + 1);
+      first_steps[count + 1] =
+          first_steps[count] +
+          static_cast<int>(round_up(layer.steps(group + kSetGroups - 1), kStepsAtOnce));
     }
   }
 
+  constexpr int steps(int set) const { return first_steps[set + 1] - first_steps[set]; }
+
   int first_group;
   int count = 0;
-  int within[kMaxSteps + 1] = {};              ///< [n]: how many sets have at most n steps.
   int first_steps[kMaxSets + 1] = {};          ///< Where each set's StepTaps begin.
   int group_rows[kMaxSets * kSetGroups] = {};  ///< Where each group begins in a parity's table.
 };
@@ -51,15 +50,30 @@ struct Work {
   }
 };
 
+/// The edge tap of a template of whole bins, and how far below the centre it lies.
+struct alignas(16) Edge {
+  float2 tap;
+  int distance;
+};
+
+/// [set][matrix][lane_column()]
+using Edges = Edge[kMaxSets][kProductMatrices][kGroupQuads];
+
 /// Each warp copies one group of every set, and pads it with zeros.
-__device__ void load_taps(const Work& work, int parity, StepTaps* taps) {
+__device__ void load_taps(const Work& work, int parity, StepTaps* taps, Edges& edges) {
   static_assert(kSetGroups * kWarp == kThreads);
   for (int set = 0; set < work.sets.count; ++set) {
     const int group = work.sets.first_group + set * kSetGroups + warp_id();
     const int own_steps = group < 0 ? 0 : work.layer.steps(group);
     const int first = work.sets.first_steps[set];
-#pragma unroll 4
-    for (int step = 0; first + step < work.sets.first_steps[set + 1]; ++step) {
+    if (const int odd = lane_row(); odd < 2) {
+      const int z_index = 2 * (kGroupQuads * max(group, 0) + lane_column()) + odd;
+      edges[set][2 * warp_id() + odd][lane_column()] = {
+          reinterpret_cast<const float2*>(work.rows_of(max(group, 0), parity))[odd],
+          template_half_width(min(z_index, work.layer.max_z_index))};
+    }
+#pragma unroll 2
+    for (int step = 0; step < work.sets.steps(set); ++step) {
       const uint4 row =
           step < own_steps ? __ldg(work.rows_of(group, parity) + (1 + step) * kWarp) : uint4{};
       auto* words = taps[first + step].words + 2 * warp_id();
@@ -72,104 +86,110 @@ __device__ void load_taps(const Work& work, int parity, StepTaps* taps) {
   publish_taps();
 }
 
-/// One lane's share of a tile. Each step's bins are paired once, when the first set needs them.
+/// One lane's share of a tile. All sets run the same code, so that it fits the instruction cache.
 template <int Parity>
 class Tile {
  public:
   /// The tile starts at `first_bin` of the spectrum, and at `column` of the strip.
-  __device__ Tile(const Work& work, const BlockSpectrum& spectrum, const StepTaps* taps,
-                  int first_bin, Index column)
+  __device__ __forceinline__ Tile(const Work& work, const BlockSpectrum& spectrum, int first_bin,
+                                  Index column, int steps)
       : work_(work),
-        spectrum_(spectrum),
-        taps_(taps),
-        bin_(kHaloBins + first_bin + kLaneBins * lane_row()),
+        bins_(spectrum.bins + kHaloBins + first_bin + kLaneBins * lane_row()),
         quads_(column < work.strip.bins ? min(work.strip.quads, kGroupQuads * work.layer.groups)
                                         : 0),
-        to_(reinterpret_cast<uint4*>(work.strip.word(column, 0, Parity)) + lane_row()),
-        reached_power_(spectrum.power[bin_ / kLaneBins]) {}
-
-  /// Takes the sets from `set` up to `end`, which have at least `Steps` steps.
-  template <int Steps = 1>
-  __device__ __forceinline__ void write(int set, int end) {
-    reached_power_ += pair_bins<1, Parity>(spectrum_, bin_, Steps - 1, pairs_ + Steps - 1);
-#pragma unroll 1
-    for (; set < min(end, work_.sets.within[Steps]); ++set) {
-      write_set<Steps>(set);
-    }
-    if constexpr (Steps < kMaxSteps) {
-      if (set < end) {
-        write<Steps + 1>(set, end);
+        to_(reinterpret_cast<uint4*>(
+            work.strip.word(column + kLaneBins * lane_row(), lane_column(), Parity))) {
+    const int bin = kHaloBins + first_bin + kLaneBins * lane_row();
+    float power = spectrum.power[bin / kLaneBins];
+    unroll<kMaxSteps / kStepsAtOnce>([&](auto some) {
+      constexpr int kFirst = some.value * kStepsAtOnce;
+      if (kFirst < steps) {
+        unroll<kStepsAtOnce>([&](auto i) {
+          power += pair_bins<1, Parity>(spectrum, bin, kFirst + i.value, pairs_ + kFirst + i.value);
+        });
+      } else {
+        unroll<kStepsAtOnce * kLaneBins>(
+            [&](auto i) { pairs_[kFirst + i.value / kLaneBins][i.value % kLaneBins] = {}; });
       }
-    }
+      reached_powers_[some.value] = power;
+    });
   }
 
- private:
-  struct Edge {
-    float2 tap;
-    const __half2* bin;  ///< Where that tap lies for the lane's first bin.
-  };
-
-  __device__ Edge edge_of(int group, int odd) const {
-    const int z_index = 2 * (kGroupQuads * group + lane_column()) + odd;
-    return {__ldg(reinterpret_cast<const float2*>(work_.rows_of(group, 0)) + odd),
-            spectrum_.bins + bin_ - template_half_width(min(z_index, work_.layer.max_z_index))};
-  }
-
-  template <int Steps>
-  __device__ __forceinline__ void write_set(int set) const {
+  __device__ __forceinline__ void write(int set, const StepTaps* taps,
+                                        const Edges& all_edges) const {
     const int first_group = work_.sets.first_group + set * kSetGroups;
+    const int steps = work_.sets.steps(set);
+    float reached_power = 0.0F;
+    unroll<kMaxSteps / kStepsAtOnce>([&](auto some) {
+      reached_power =
+          some.value * kStepsAtOnce < steps ? reached_powers_[some.value] : reached_power;
+    });
     Edge edges[kProductMatrices] = {};
-    unsigned words[kSetGroups][kLaneBins];
+    unroll<Parity == 0 ? kProductMatrices : 0>(
+        [&](auto i) { edges[i.value] = all_edges[set][i.value][lane_column()]; });
+    unsigned words[kSetGroups][kLaneBins] = {};
     unroll<kLaneBins>([&](auto bin) {
       WarpgroupProduct product;
-      product.start<Steps>([&](int step) { return pairs_[step][bin.value]; },
-                           taps_ + work_.sets.first_steps[set]);
+      product.start([&](int step) { return pairs_[step][bin.value]; },
+                    taps + work_.sets.first_steps[set], steps);
       __half2 edge_bins[kProductMatrices] = {};
-      unroll<Parity == 0 ? kProductMatrices : 0>([&](auto i) {
-        if constexpr (bin.value == 0) {
-          edges[i.value] = edge_of(max(first_group + i.value / 2, 0), i.value % 2);
-        }
-        edge_bins[i.value] = edges[i.value].bin[bin.value];
-      });
+      unroll<Parity == 0 ? kProductMatrices : 0>(
+          [&](auto i) { edge_bins[i.value] = bins_[bin.value - edges[i.value].distance]; });
       const float4* sums = product.finish();
       const auto encode = [&](int i) {
         return encode_signs(Parity == 0 ? add_edge(sums[i], edges[i].tap, edge_bins[i]) : sums[i],
-                            reached_power_);
+                            reached_power);
       };
-      unroll<kSetGroups>([&](auto i) {
-        words[i.value][bin.value] = join_word(encode(2 * i.value), encode(2 * i.value + 1));
-      });
+      const auto encode_group = [&](int i) {
+        words[i][bin.value] = join_word(encode(2 * i), encode(2 * i + 1));
+      };
+      encode_group(2);
+      encode_group(3);
+      if (first_group + 1 >= 0) {
+        encode_group(0);
+        encode_group(1);
+      }
     });
     unroll<kSetGroups>([&](auto i) {
       const unsigned* own = words[i.value];
-      if (const int quad = kGroupQuads * (first_group + i.value) + lane_column();
-          0 <= quad && quad < quads_) {
-        __stcs(to_ + quad * (UpperBoundStrip::kQuadStride / kLaneBins),
+      const int first_quad = kGroupQuads * (first_group + i.value);
+      if (first_quad >= 0 && first_quad + lane_column() < quads_) {
+        __stcs(to_ + first_quad * (UpperBoundStrip::kQuadStride / kLaneBins),
                uint4{own[0], own[1], own[2], own[3]});
       }
     });
   }
 
+ private:
   const Work& work_;
-  const BlockSpectrum& spectrum_;
-  const StepTaps* taps_;
-  int bin_;    // The first of the lane's bins in spectrum_.
+  const __half2* bins_;  // The first of the lane's.
   int quads_;  // Those to write. A warp past the end of the strip only keeps the others company.
-  uint4* to_;  // The lane's words of quad 0.
-  float reached_power_;
+  uint4* to_;  // The lane's words in group 0.
+  float reached_powers_[kMaxSteps / kStepsAtOnce];
   uint4 pairs_[kMaxSteps][kLaneBins];
 };
 
-// Grid: [bins][parity].
+template <int Parity>
+__device__ __forceinline__ void write_tile(const Work& work, const BlockSpectrum& spectrum,
+                                           const StepTaps* taps, const Edges& edges, int first_bin,
+                                           Index column) {
+  const int groups = min(work.layer.groups, (work.strip.quads + kGroupQuads - 1) / kGroupQuads);
+  const int sets = (groups - work.sets.first_group + kSetGroups - 1) / kSetGroups;
+  const Tile<Parity> tile(work, spectrum, first_bin, column, work.sets.steps(sets - 1));
+#pragma unroll 1
+  for (int set = 0; set < sets; ++set) {
+    tile.write(set, taps, edges);
+  }
+}
+
+// Grid: [parity][bins].
 __global__ void __launch_bounds__(kThreads, 2)
     warpgroup_kernel(PaddedRow spectrum, const __grid_constant__ Work work) {
   extern __shared__ StepTaps taps[];
   __shared__ BlockSpectrum own;
-  const int parity = blockIdx.x % 2;
-  load_taps(work, parity, taps);
-  const int groups = min(work.layer.groups, (work.strip.quads + kGroupQuads - 1) / kGroupQuads);
-  const int sets = (groups - work.sets.first_group + kSetGroups - 1) / kSetGroups;
-  const Index begin = Index{blockIdx.x / 2} * kBlockSpans * kBlockBins;
+  __shared__ Edges edges;
+  load_taps(work, blockIdx.y, taps, edges);
+  const Index begin = Index{blockIdx.x} * kBlockSpans * kBlockBins;
   const Index end = min(begin + kBlockSpans * kBlockBins, work.strip.bins);
   for (Index first = begin; first < end; first += kBlockBins) {
     own.load(spectrum, work.strip.first_bin + first - kHaloBins);
@@ -178,11 +198,8 @@ __global__ void __launch_bounds__(kThreads, 2)
     for (int step = 0; step < kBlockBins && first + step < end;
          step += kThreads / kWarp * kTileBins) {
       const int bin = step + kTileBins * warp_id();
-      if (parity == 0) {
-        Tile<0>(work, own, taps, bin, first + bin).write(0, sets);
-      } else {
-        Tile<1>(work, own, taps, bin, first + bin).write(0, sets);
-      }
+      blockIdx.y == 0 ? write_tile<0>(work, own, taps, edges, bin, first + bin)
+                      : write_tile<1>(work, own, taps, edges, bin, first + bin);
     }
     __syncthreads();
   }
@@ -205,7 +222,7 @@ void write_by_warpgroups(const Stream& stream, PaddedRow spectrum, const Layer& 
                          const uint4* table, const UpperBoundStrip& strip) {
   const Sets sets(layer);
   launch_with_shared(stream, warpgroup_kernel,
-                     {2 * blocks_for(strip.bins, kBlockSpans * kBlockBins), kThreads,
+                     {dim3(blocks_for(strip.bins, kBlockSpans * kBlockBins), 2), kThreads,
                       sets.first_steps[sets.count] * kBytes<StepTaps>},
                      spectrum, Work{layer, sets, table, strip});
 }

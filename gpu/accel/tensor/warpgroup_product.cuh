@@ -14,6 +14,8 @@ inline constexpr bool kHasWarpgroupProducts = false;
 
 /// A product takes this many matrices of taps, of 8 columns each.
 inline constexpr int kProductMatrices = 8;
+/// Its number of steps is a multiple of this.
+inline constexpr int kStepsAtOnce = 2;
 
 /// One step's taps, in shared memory. add_product() would give a lane words[matrix][0 and 1][lane].
 struct alignas(128) StepTaps {
@@ -31,31 +33,9 @@ __device__ __forceinline__ void publish_taps() {
 class WarpgroupProduct {
  public:
   /// bins(step) gives a lane's factors, as for add_product().
-  template <int Steps, class Bins>
-  __device__ __forceinline__ void start(const Bins& bins, const StepTaps* taps) {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-    // In units of 16 bytes: the address, and the distances to a matrix's second half and to the
-    // next.
-    const std::uint64_t descriptor =
-        static_cast<unsigned>(__cvta_generic_to_shared(taps)) / 16 % (1U << 14) |
-        std::uint64_t{sizeof(taps->words[0][0]) / 16} << 16 |
-        std::uint64_t{sizeof(taps->words[0]) / 16} << 32;
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    unroll<Steps>([&](auto step) {
-      multiply<step.value == 0>(bins(step.value),
-                                descriptor + step.value * (sizeof(StepTaps) / 16));
-    });
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-#else
-    unroll<kProductMatrices>([&](auto matrix) {
-      sums_[matrix.value] = {};
-      unroll<Steps>([&](auto step) {
-        const auto& words = taps[step.value].words[matrix.value];
-        add_product(sums_[matrix.value], bins(step.value),
-                    {words[0][lane_id()], words[1][lane_id()]});
-      });
-    });
-#endif
+  template <class Bins>
+  __device__ __forceinline__ void start(const Bins& bins, const StepTaps* taps, int steps) {
+    multiply_from<0>(bins, taps, steps);
   }
 
   /// Waits, and returns the sums of each matrix.
@@ -86,9 +66,16 @@ class WarpgroupProduct {
                : "r"(bins.x), "r"(bins.y), "r"(bins.z), "r"(bins.w), "l"(descriptor))
   // clang-format on
 
-  template <bool IsFirst>
-  __device__ __forceinline__ void multiply(uint4 bins, std::uint64_t descriptor) {
-    if constexpr (IsFirst) {
+  template <int Step>
+  __device__ __forceinline__ void multiply(uint4 bins, const StepTaps* taps) {
+    // In units of 16 bytes: the address, and the distances to a matrix's second half and to the
+    // next.
+    const std::uint64_t first =
+        static_cast<unsigned>(__cvta_generic_to_shared(taps)) / 16 % (1U << 14) |
+        std::uint64_t{sizeof(taps->words[0][0]) / 16} << 16 |
+        std::uint64_t{sizeof(taps->words[0]) / 16} << 32;
+    const std::uint64_t descriptor = first + Step * (sizeof(StepTaps) / 16);
+    if constexpr (Step == 0) {
       STRETTO_PRODUCT("=f", "0");
     } else {
       STRETTO_PRODUCT("+f", "1");
@@ -96,7 +83,40 @@ class WarpgroupProduct {
   }
 #undef STRETTO_PRODUCT
 #undef STRETTO_SUMS
+
+  __device__ __forceinline__ void fence() {
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+  }
+  __device__ __forceinline__ void commit() {
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+  }
+#else
+  template <int Step>
+  __device__ __forceinline__ void multiply(uint4 bins, const StepTaps* taps) {
+    unroll<kProductMatrices>([&](auto matrix) {
+      const auto& words = taps[Step].words[matrix.value];
+      sums_[matrix.value] = Step == 0 ? float4{} : sums_[matrix.value];
+      add_product(sums_[matrix.value], bins, {words[0][lane_id()], words[1][lane_id()]});
+    });
+  }
+
+  __device__ __forceinline__ void fence() {}
+  __device__ __forceinline__ void commit() {}
 #endif
+
+  /// There is code for each even number of steps, so that no branch comes between two products.
+  template <int Skipped, class Bins>
+  __device__ __forceinline__ void multiply_from(const Bins& bins, const StepTaps* taps, int steps) {
+    constexpr int kSteps = Skipped + kStepsAtOnce;
+    if constexpr (kSteps < TensorBounds::kMaxSteps) {
+      if (steps > kSteps) {
+        return multiply_from<kSteps>(bins, taps, steps);
+      }
+    }
+    fence();
+    unroll<kSteps>([&](auto step) { multiply<step.value>(bins(step.value), taps); });
+    commit();
+  }
 
   float4 sums_[kProductMatrices];
 };

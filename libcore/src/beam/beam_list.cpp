@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "stretto/base/parallel.hpp"
+
 namespace stretto {
 namespace {
 
@@ -18,8 +20,9 @@ constexpr std::size_t kMaxBatch = 96;
 
 }  // namespace
 
-BeamList::BeamList(const BeamPlan& plan, CandidateList candidates, const ListSettings& settings)
-    : plan_(plan), settings_(settings), list_(std::move(candidates)) {
+BeamList::BeamList(const BeamPlan& plan, CandidateList candidates, const ListSettings& settings,
+                   int threads)
+    : plan_(plan), settings_(settings), threads_(threads), list_(std::move(candidates)) {
   SiftSettings sifting = settings.sifting;
   if (settings.noise_limit) {
     // In a short observation, the baseline's drift gives "periods" that do not repeat even once.
@@ -37,11 +40,16 @@ BeamList::BeamList(const BeamPlan& plan, CandidateList candidates, const ListSet
 /// The false alarms that would reach the list from all searches of all trials.
 FalseAlarms BeamList::false_alarms(SiftCuts cuts) const {
   cuts.min_hits = static_cast<int>(std::min<Index>(cuts.min_hits, plan_.trials()));
+  const auto searches = plan_.searches_of<PeriodicSearch>();
+  const Index ranges = std::ssize(plan_.ranges);
+  std::vector<FalseAlarms> parts(searches.size() * ranges);
+  parallel_for(std::ssize(parts), threads_, [&](Index i) {
+    parts[i] = searches[i / ranges]->false_alarms(plan_.ranges[i % ranges],
+                                                  list_.searches.at(0).sweep_s_per_dm, cuts);
+  });
   FalseAlarms alarms;
-  for (const PeriodicSearch* search : plan_.searches_of<PeriodicSearch>()) {
-    for (const DedispersionPlan& range : plan_.ranges) {
-      alarms += search->false_alarms(range, list_.searches.at(0).sweep_s_per_dm, cuts);
-    }
+  for (const FalseAlarms& part : parts) {
+    alarms += part;
   }
   return alarms;
 }

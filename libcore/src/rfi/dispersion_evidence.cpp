@@ -118,7 +118,11 @@ std::vector<std::complex<double>> SubbandHarmonics::sum_at(double dm,
   };
   Parts turn{std::vector<double>(subbands()), std::vector<double>(subbands())};
   Parts turned = turn;
-  for (int subband = 0; subband < subbands(); ++subband) {
+  // A signal in part of the band gives the rest no weight.
+  const auto has_weight = [](double weight) { return weight != 0.0; };
+  const auto first = static_cast<int>(std::ranges::find_if(weights, has_weight) - weights.begin());
+  const Index end = weights.rend() - std::find_if(weights.rbegin(), weights.rend(), has_weight);
+  for (int subband = first; subband < end; ++subband) {
     const std::complex<double> own = dedispersing_turn(*this, subband, dm);
     turn.x[subband] = own.real();
     turn.y[subband] = own.imag();
@@ -126,12 +130,11 @@ std::vector<std::complex<double>> SubbandHarmonics::sum_at(double dm,
     turned.y[subband] = own.imag() * weights[subband] / norm;
   }
   std::vector<std::complex<double>> sums(harmonics);
-  const Index count = subbands();
   for (int i = 0; i < harmonics; ++i) {
     double real = 0.0;
     double imaginary = 0.0;
 #pragma omp simd reduction(+ : real, imaginary)
-    for (Index subband = 0; subband < count; ++subband) {
+    for (Index subband = first; subband < end; ++subband) {
       const double a = values[subband * harmonics + i].real();
       const double b = values[subband * harmonics + i].imag();
       const double x = turned.x[subband];

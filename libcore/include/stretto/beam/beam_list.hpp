@@ -37,7 +37,8 @@ struct SourceFolder {
 class BeamList {
  public:
   /// Sifts and labels the periodic candidates. `plan` and `settings` must outlive the list.
-  BeamList(const BeamPlan& plan, CandidateList candidates, const ListSettings& settings);
+  BeamList(const BeamPlan& plan, CandidateList candidates, const ListSettings& settings,
+           int threads = 1);
 
   const CandidateList& candidates() const { return list_; }
   CandidateList take() && { return std::move(list_); }
@@ -59,6 +60,7 @@ class BeamList {
 
   const BeamPlan& plan_;
   const ListSettings& settings_;
+  int threads_;
   CandidateList list_;
   FalseAlarms alarms_;
 };
