@@ -69,15 +69,6 @@ endif()
 list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
 set(cuda_summary "yes (CUDA ${CUDAToolkit_VERSION}, for ${architectures})" PARENT_SCOPE)
 
-# Hopper's machine code is built for 90a, which adds its fastest matrix products. PTX for 90a would
-# not run on later cards.
-set(targets ${CMAKE_CUDA_ARCHITECTURES})
-if(targets STREQUAL native AND CMAKE_CUDA_ARCHITECTURES_NATIVE)
-  set(targets ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
-endif()
-list(TRANSFORM targets REPLACE "^90-real$" 90a-real)
-list(TRANSFORM targets REPLACE "^90$" "90a-real;90-virtual")
-
 find_files(sources *.cpp *.cu)
 add_library(stretto_cuda MODULE ${sources})
 target_include_directories(stretto_cuda PRIVATE .)
@@ -85,7 +76,6 @@ target_link_libraries(stretto_cuda PRIVATE stretto_core CUDA::cudart_static CUDA
 target_link_options(stretto_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(stretto_cuda PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/stretto
-  CUDA_ARCHITECTURES "${targets}"
   CUDA_STANDARD 20
   CXX_VISIBILITY_PRESET hidden
   CUDA_VISIBILITY_PRESET hidden)

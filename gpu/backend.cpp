@@ -34,8 +34,6 @@ std::vector<TuningEntry> tuning_entries() {
       {&TuningParams::teams_per_block, {"teams_per_block", "accel", {4, 12, 8}}},
       {&TuningParams::quads_per_block, {"quads_per_block", "accel", {1, 2, 4, 16}}},
       {&TuningParams::segments_per_team, {"segments_per_team", "accel", {4, 1, 2, 8}}},
-      // The warps that share a matrix product. 0 means 4 if they have an instruction for it.
-      {&TuningParams::product_warps, {"product_warps", "accel", {0, 1, 4}}},
       {&TuningParams::cufft_batch_mib, {"cufft_batch_mib", "plane-cufft", {32, 16, 64, 256}}},
   };
 }

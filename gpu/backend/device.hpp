@@ -24,7 +24,6 @@ struct TuningParams {
   Index teams_per_block = 0;
   Index quads_per_block = 0;
   Index segments_per_team = 0;
-  Index product_warps = 0;
   Index cufft_batch_mib = 0;
 };
 

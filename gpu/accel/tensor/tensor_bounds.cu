@@ -1,6 +1,7 @@
-// The table of templates, and the kernel in which each warp makes its own products, with a group of
-// templates at a time. The registers allow few warps, so each warp keeps the tensor cores busy
-// itself: it encodes one set of sums while they work on the next. See tensor_tiles.cuh.
+// The table of templates, and the kernel that applies tensor_tiles.cuh to a group of them at a
+// time. The registers allow few warps, so each warp keeps the tensor cores busy itself: it encodes
+// one set of sums while they work on the next. Hopper's products for four warps at once (wgmma) are
+// no faster here, and take as much energy.
 #include <cmath>
 
 #include "accel/tensor/tensor_tiles.cuh"
@@ -298,10 +299,7 @@ Index TensorBounds::bytes(int max_z_index, int max_w_index) {
 TensorBounds::TensorBounds(const Stream& stream, const DeviceBank& bank)
     : stream_(stream),
       layers_(plan_layers(bank.max_z_index(), bank.max_w_index())),
-      table_(stream.array<std::byte>(bytes(bank.max_z_index(), bank.max_w_index()))),
-      uses_warpgroups_(stream.device().params().product_warps == 0
-                           ? has_warpgroup_products(stream)
-                           : stream.device().params().product_warps > 1) {
+      table_(stream.array<std::byte>(bytes(bank.max_z_index(), bank.max_w_index()))) {
   for (const Layer& layer : layers_) {
     launch(stream, table_kernel, 2, kWarp, bank.view(), layer,
            reinterpret_cast<uint4*>(table_.data()));
@@ -313,9 +311,7 @@ int TensorBounds::write(DeviceRows<const Complex> spectrum, int w_index,
                         const UpperBoundStrip& strip, std::uint32_t* mirror) const {
   const Layer& layer = layers_[w_index];
   const auto* table = reinterpret_cast<const uint4*>(table_.data());
-  if (w_index == 0 && uses_warpgroups_) {
-    write_by_warpgroups(stream_, PaddedRow(spectrum), layer, table, strip);
-  } else if (layer.groups > 0) {
+  if (layer.groups > 0) {
     launch(stream_, choose_kernel(layer), dim3(blocks_for(strip.bins, kBlockBins), 2), kThreads,
            PaddedRow(spectrum), layer, table, Strips{strip, mirror});
   }

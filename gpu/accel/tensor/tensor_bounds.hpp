@@ -51,7 +51,6 @@ class TensorBounds {
   const Stream& stream_;
   std::vector<Layer> layers_;  // [|w_index|]
   Array<std::byte> table_;
-  bool uses_warpgroups_;
 };
 
 }  // namespace stretto::gpu

@@ -9,7 +9,7 @@
 //
 // A block holds 1024 bins in shared memory, and a warp takes a tile of 32. In each product, the
 // rows are Re and Im of 8 bins, and the columns are a and b of the templates. A lane ends with the
-// words of its quads at four consecutive bins. This file has what the two kernels share.
+// words of its quads at four consecutive bins.
 #pragma once
 
 #include "accel/correlation.cuh"
@@ -157,12 +157,5 @@ __device__ __forceinline__ unsigned encode_signs(float4 sums, float reached_powe
   return encode_bounds(power_of({sums.x - sums.w, sums.z + sums.y}, floor),
                        power_of({sums.x + sums.w, sums.z - sums.y}, floor));
 }
-
-/// Whether this GPU has Hopper's products for a warpgroup, and this build has code for them.
-bool has_warpgroup_products(const Stream& stream);
-
-/// Queues the kernel that uses them. The layer has no jerk.
-void write_by_warpgroups(const Stream& stream, PaddedRow spectrum, const Layer& layer,
-                         const uint4* table, const UpperBoundStrip& strip);
 
 }  // namespace stretto::gpu::tensor
