@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws docs/performance.svg from the first table of docs/performance.md. Needs matplotlib."""
+"""Draws docs/performance.svg from the main workloads in docs/performance.md. Needs matplotlib."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,8 @@ def milliseconds(cell: str) -> float:
 
 
 def read_rows(text: str) -> list[Row]:
-    """The rows of the first table that name a peer."""
+    """The rows of the main workloads that name a peer."""
+    text = text[text.index("## Main workloads") :]
     table = text[text.index("\n|") + 1 :].split("\n\n")[0]
     cells = [
         [cell.strip() for cell in line.split("|")[1:5]] for line in table.splitlines()
