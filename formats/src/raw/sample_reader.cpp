@@ -175,28 +175,27 @@ void SampleReader::read(Range stored, std::span<std::byte> packed) {
           ? subint_spectra
           : ceil_div(kTileBytes * 8, samples_.spectrum_samples() * std::max(8, samples_.bits));
   for (Index at = stored.begin; at < stored.end;) {
-    const Index first = at % subint_spectra;
-    const Index count = std::min({stored.end - at, subint_spectra - first, tile_spectra});
-    read_subint(at / subint_spectra, {first, first + count},
-                packed.subspan((at - stored.begin) * layout_.spectrum_bytes(),
-                               count * layout_.spectrum_bytes()));
+    const Index count =
+        std::min({stored.end - at, subint_spectra - at % subint_spectra, tile_spectra});
+    read_subint({at, at + count}, packed.subspan((at - stored.begin) * layout_.spectrum_bytes(),
+                                                 count * layout_.spectrum_bytes()));
     at += count;
   }
 }
 
-void SampleReader::read_subint(Index subint, Range spectra, std::span<std::byte> packed) {
+void SampleReader::read_subint(Range spectra, std::span<std::byte> packed) {
+  const Index subint = spectra.begin / file_.info.subint_spectra;
   if ((scales_ || masks_) && subint != calibrated_subint_) {
     load_calibration(subint);
   }
   const Index spectrum_bytes = layout_.spectrum_bytes();
   if (passes_bytes_) {
-    input_.read(file_.subint_start(subint) + file_.samples_offset + spectra.begin * spectrum_bytes,
-                packed);
+    input_.read(file_.byte_of(spectra.begin), packed);
     if (samples_.big_endian) {
       swap_byte_order(packed, samples_.bits);
     }
   } else {
-    convert(read_native(subint, spectra), spectra.size(), packed.data());
+    convert(read_native(spectra), spectra.size(), packed.data());
   }
   for (Index t = 0; masks_ && t < spectra.size(); ++t) {
     apply_mask(mask_.data(), spectrum_bytes, &packed[t * spectrum_bytes]);
@@ -272,12 +271,12 @@ void SampleReader::read_ahead(Range stored) const {
   }
 }
 
-const std::byte* SampleReader::read_native(Index subint, Range spectra) {
-  const Index first_bit = spectra.begin * samples_.spectrum_bits();
-  const Index size = ceil_div(spectra.end * samples_.spectrum_bits(), 8) - first_bit / 8;
+const std::byte* SampleReader::read_native(Range spectra) {
+  const Index first_bit = spectra.begin % file_.info.subint_spectra * samples_.spectrum_bits() % 8;
+  const Index size = ceil_div(first_bit + spectra.size() * samples_.spectrum_bits(), 8);
   bytes_.resize(std::max(std::ssize(bytes_), size));
   const std::span<std::byte> bytes = std::span(bytes_).first(size);
-  input_.read(file_.subint_start(subint) + file_.samples_offset + first_bit / 8, bytes);
+  input_.read(file_.byte_of(spectra.begin), bytes);
   const int bits = samples_.bits;
   if (samples_.big_endian) {
     swap_byte_order(bytes, bits);
@@ -289,7 +288,7 @@ const std::byte* SampleReader::read_native(Index subint, Range spectra) {
   const auto expand = samples_.high_bits_first ? expander<true>(bits) : expander<false>(bits);
   const auto sign_bit = static_cast<std::uint8_t>(samples_.is_signed ? 1 << (bits - 1) : 0);
   expand(bytes.data(), size, sign_bit, expanded_.data());
-  return expanded_.data() + first_bit % 8 / bits;
+  return expanded_.data() + first_bit / bits;
 }
 
 void SampleReader::convert(const std::byte* native, Index spectra, std::byte* packed) const {

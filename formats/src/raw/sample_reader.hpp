@@ -52,9 +52,9 @@ class SampleReader {
   void load_terms(Index subint);
   void load_calibration(Index subint);
   void load_array(const SubintArray& array, Index subint, std::span<float> values);
-  /// These take spectra counted from the start of the subint.
-  void read_subint(Index subint, Range spectra, std::span<std::byte> packed);
-  const std::byte* read_native(Index subint, Range spectra);
+  /// These take stored spectra that lie in one subint.
+  void read_subint(Range spectra, std::span<std::byte> packed);
+  const std::byte* read_native(Range spectra);
   void convert(const std::byte* native, Index spectra, std::byte* packed) const;
   template <class Stored>
   void convert_from(const std::byte* native, Index spectra, std::byte* packed) const;
