@@ -15,15 +15,21 @@
 namespace stretto {
 namespace {
 
-/// Copies of one series in device memory: enough to keep the workers of a backend busy.
+/// Enough series in device memory to keep the workers of a backend busy. Each has its own noise,
+/// and the first also has the pulsar.
 class Batch : public SeriesSource {
  public:
-  Batch(const Resources& resources, std::span<const float> samples)
+  Batch(const Resources& resources, Index length, const SimulatedPulsar& pulsar)
       : worker_(resources.backend.make_worker(1)),
         series_(*worker_, resources.backend.info().is_host ? resources.threads : kGpuSeries,
-                std::ssize(samples)) {
+                length) {
     for (Index item = 0; item < series_.view().rows(); ++item) {
-      upload(*worker_, one_row(samples), series_.view().take_row(item));
+      Simulation simulation{.seed = static_cast<std::uint64_t>(1 + item)};
+      if (item == 0) {
+        simulation.pulsars = {pulsar};
+      }
+      const std::vector<float> samples = simulate_series(length, simulation, resources.threads);
+      upload(*worker_, one_row(std::span(samples)), series_.view().take_row(item));
     }
   }
 
@@ -46,26 +52,30 @@ class Batch : public SeriesSource {
   DeviceBuffer<float> series_;
 };
 
-/// Throws WrongResult unless a series' best candidate is the pulsar.
+/// Throws WrongResult unless the first series' best candidate is the pulsar, and the others have
+/// only what noise can give.
 class Checker : public CandidateSink, public FfaSink {
  public:
   explicit Checker(double r) : r_(r) {}
 
-  void write(Index /*item*/, const AccelPlan& /*plan*/, const SearchResult& result) override {
-    check(result.candidates);
+  void write(Index item, const AccelPlan& /*plan*/, const SearchResult& result) override {
+    check(item, result.candidates);
   }
-  void write(Index /*item*/, const FfaPlan& /*plan*/,
-             std::vector<FourierCandidate> found) override {
-    check(found);
+  void write(Index item, const FfaPlan& /*plan*/, std::vector<FourierCandidate> found) override {
+    check(item, found);
   }
   void fail(Index /*item*/, const std::exception_ptr& error) override {
     std::rethrow_exception(error);
   }
 
  private:
-  void check(std::span<const FourierCandidate> found) const {
-    if (found.empty() || std::abs(found.front().r - r_) > 0.2) {
+  void check(Index item, std::span<const FourierCandidate> found) const {
+    constexpr double kAboveNoise = 7.0;
+    if (item == 0 && (found.empty() || std::abs(found.front().r - r_) > 0.2)) {
       throw WrongResult(fmt::format("the best candidate is not at r = {:.2f}", r_));
+    }
+    if (item > 0 && !found.empty() && found.front().sigma > kAboveNoise) {
+      throw WrongResult(fmt::format("noise has a candidate of sigma {:.1f}", found.front().sigma));
     }
   }
 
@@ -76,10 +86,8 @@ using SearchBatch = std::function<void(const Resources&, const Batch&, Checker&)
 
 PreparedCase time_batch(const Bench& bench, Index length, const SimulatedPulsar& pulsar,
                         const SearchBatch& search_batch) {
-  const auto samples = std::make_shared<std::vector<float>>(length);
-  SimulatedSeries(length, kSurveySampleTime_s, {{pulsar}}).read(0, 0, *samples);
   return [=](const Resources& resources) {
-    const Batch batch(resources, *samples);
+    const Batch batch(resources, length, pulsar);
     Checker checker(mean_motion(pulsar, batch.shape(0).duration_s).r);
     Measurement measurement =
         bench.time(resources, [&] { search_batch(resources, batch, checker); });

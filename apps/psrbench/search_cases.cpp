@@ -29,22 +29,10 @@ constexpr double kFlopsPerPoint = 50.0 + 6.0 + 3.0;
 /// each read and write one, and the harmonic sums read one.
 constexpr double kResampleBytesPerSample = 9 * 4.0;
 
-std::vector<float> simulate(const SearchInput& input, int threads) {
-  constexpr Index kPiece = 65536;
-  const SimulatedSeries series(input.samples, kSurveySampleTime_s, input.simulation);
-  std::vector<float> samples(input.samples);
-  parallel_for(ceil_div(input.samples, kPiece), threads, [&](Index piece) {
-    const Index first = piece * kPiece;
-    series.read(0, first,
-                std::span(samples).subspan(first, std::min(kPiece, input.samples - first)));
-  });
-  return samples;
-}
-
 struct SimulatedInput {
   SimulatedInput(const Bench& bench, const SearchCase& shape)
       : input(bench, shape),
-        samples(simulate(input, bench.cpu.threads)),
+        samples(simulate_series(input.samples, input.simulation, bench.cpu.threads)),
         plan(plan_accel_search(input.settings, {{0, input.samples / 2}, input.duration_s()},
                                make_template_bank(input.settings, bench.cpu.threads))) {}
 
@@ -65,6 +53,9 @@ struct DeviceSeries {
   void load_spectrum(const SimulatedInput& data) const {
     load(data);
     worker->make<RealFft>({data.input.samples})->forward(values.view());
+    if (data.plan.settings.coherent) {
+      worker->make<Whitener>(whitening_for(data.plan))->run(spectrum());
+    }
   }
   DeviceRows<Complex> spectrum() const { return values.view().as<Complex>(); }
 
@@ -119,6 +110,17 @@ void check_plane(Worker& worker, const TemplateBank& bank, DeviceRows<const Comp
 }
 
 }  // namespace
+
+std::vector<float> simulate_series(Index length, const Simulation& simulation, int threads) {
+  constexpr Index kPiece = 65536;
+  const SimulatedSeries series(length, kSurveySampleTime_s, simulation);
+  std::vector<float> samples(length);
+  parallel_for(ceil_div(length, kPiece), threads, [&](Index piece) {
+    const Index first = piece * kPiece;
+    series.read(0, first, std::span(samples).subspan(first, std::min(kPiece, length - first)));
+  });
+  return samples;
+}
 
 SearchInput::SearchInput(const Bench& bench, const SearchCase& shape)
     : samples(bench.length(shape.samples, 16384)) {

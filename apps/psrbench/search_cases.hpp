@@ -11,6 +11,9 @@ namespace stretto {
 inline constexpr Index kSurveySamples = Index{1} << 23;
 inline constexpr double kSurveySampleTime_s = 64e-6;
 
+/// A time series at kSurveySampleTime_s.
+std::vector<float> simulate_series(Index length, const Simulation& simulation, int threads);
+
 struct SearchCase {
   Index samples = kSurveySamples;  ///< Before --shrink.
   int zmax = 200;

@@ -55,11 +55,17 @@ void Normaliser::run(const Complex* spectrum, Complex* normalised) const {
                       [&](Range bins, int) { by_local_power(spectrum, bins, normalised); });
       break;
     case Normalisation::photon:
-      parallel_pieces(threads_, plan_.used_bins, kBinsPerPiece, [&](Range bins, int) {
-        divide(spectrum, bins, spectrum[0].real(), normalised);
-      });
+      by_one_level(spectrum, spectrum[0].real(), normalised);
+      break;
+    case Normalisation::whitened:
+      by_one_level(spectrum, 1.0, normalised);
       break;
   }
+}
+
+void Normaliser::by_one_level(const Complex* spectrum, double level, Complex* normalised) const {
+  parallel_pieces(threads_, plan_.used_bins, kBinsPerPiece,
+                  [&](Range bins, int) { divide(spectrum, bins, level, normalised); });
 }
 
 void Normaliser::by_median(const Complex* spectrum, Complex* normalised) const {

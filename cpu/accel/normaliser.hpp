@@ -17,6 +17,7 @@ class Normaliser {
   void run(const Complex* spectrum, Complex* normalised) const;
 
  private:
+  void by_one_level(const Complex* spectrum, double level, Complex* normalised) const;
   void by_median(const Complex* spectrum, Complex* normalised) const;
   void by_local_power(const Complex* spectrum, Range bins, Complex* normalised) const;
 

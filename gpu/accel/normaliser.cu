@@ -51,9 +51,10 @@ __global__ void local_power_kernel(const float2* spectrum, Range bins, Range mea
 }
 
 // One thread per bin; memory-bound.
-__global__ void photon_kernel(const float2* spectrum, Range bins, float2* normalised) {
+template <bool IsWhitened>
+__global__ void one_level_kernel(const float2* spectrum, Range bins, float2* normalised) {
   if (const Index bin = bins.begin + global_thread(); bin < bins.end) {
-    normalised[bin] = normalise(spectrum[bin], scale_for_level(spectrum[0].x));
+    normalised[bin] = normalise(spectrum[bin], IsWhitened ? 1.0F : scale_for_level(spectrum[0].x));
   }
 }
 
@@ -90,7 +91,10 @@ DeviceRows<const Complex> Normaliser::run(DeviceRows<const Complex> spectrum) co
              plan_.local_power_bins, plan_.local_power_factor, to);
       break;
     case Normalisation::photon:
-      launch(stream_, photon_kernel, bin_blocks, kThreads, from, plan_.used_bins, to);
+      launch(stream_, one_level_kernel<false>, bin_blocks, kThreads, from, plan_.used_bins, to);
+      break;
+    case Normalisation::whitened:
+      launch(stream_, one_level_kernel<true>, bin_blocks, kThreads, from, plan_.used_bins, to);
       break;
   }
   return {normalised_.data(), 1, normalised_.size()};

@@ -24,6 +24,8 @@ const char* name_of(Normalisation normalisation) {
       return "local_power";
     case Normalisation::photon:
       return "photon";
+    case Normalisation::whitened:
+      return "whitened";
     case Normalisation::median:
       break;
   }

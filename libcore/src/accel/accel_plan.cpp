@@ -62,6 +62,9 @@ void plan_normalisation(AccelPlan& plan, Range searched) {
   const Range present = intersect(plan.spectrum.bins, {1, plan.spectrum.bins.end});
   const Index used_end = plan.settings.resamples() ? present.end : searched.end + half_width;
   plan.used_bins = intersect(present, {std::min(kLowestQuietBin, searched.begin), used_end});
+  if (plan.settings.normalisation == Normalisation::whitened) {
+    return;
+  }
 
   const Index window_bins = median_window_bins(half_width);
   const Index step = window_bins - 2 * Index{half_width};
@@ -162,7 +165,8 @@ void AccelSettings::validate() const {
       !std::has_single_bit(static_cast<unsigned>(harmonics))) {
     throw UsageError("the number of harmonics must be 1, 2, 4, 8, 16 or 32");
   }
-  if (coherent && normalisation != Normalisation::median) {
+  if (coherent &&
+      (normalisation == Normalisation::local_power || normalisation == Normalisation::photon)) {
     throw UsageError("a coherent search whitens the spectrum, so it has no -locpow or -photon");
   }
   if (!(sigma > 0.0 && sigma <= 1000.0)) {
@@ -193,6 +197,9 @@ AccelPlan plan_accel_search(const AccelSettings& settings, const SpectrumShape& 
   plan.settings = settings;
   plan.settings.zmax = 2 * settings.max_z_index();
   plan.settings.wmax = kWStep * settings.max_w_index();
+  if (settings.coherent) {
+    plan.settings.normalisation = Normalisation::whitened;
+  }
   plan.spectrum = spectrum;
   plan.bank = std::move(bank);
   const Range searched = searched_bins(settings, spectrum);

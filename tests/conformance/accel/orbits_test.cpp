@@ -68,8 +68,11 @@ TEST_CASE("orbits: a template puts its own pulsar's power back into one bin") {
     const AccelPlan plan = plan_for(samples);
     for (const int trial : {3, 69}) {
       INFO(samples, " samples, template ", trial);
-      const reference::Spectrum exact =
+      reference::Spectrum exact =
           reference::packed_spectrum(series_in(some_orbits()[trial], samples, kBin, kAmplitude));
+      for (auto& bin : exact) {
+        bin /= std::sqrt(static_cast<double>(samples));  // A coherent plan expects a level of 1.
+      }
       const auto worker = backend().make_worker(1);
       const GuardedRows<Complex> spectrum(*worker, 1,
                                           std::vector<Complex>(exact.begin(), exact.end()));
@@ -82,7 +85,7 @@ TEST_CASE("orbits: a template puts its own pulsar's power back into one bin") {
       const Peak best = std::ranges::max(peaks, {}, &Peak::power);
       CHECK(best.z_index == trial);
       CHECK(best.half_bin == 2 * kBin);
-      // Noise moves it by 8%, and the spread signal raises the noise level by about as much.
+      // Noise moves it by 8%.
       const double expected = static_cast<double>(samples) * kAmplitude * kAmplitude / 4.0;
       CHECK(best.power > 0.7 * expected);
       CHECK(best.power < 1.25 * expected);

@@ -98,7 +98,7 @@ TEST_CASE("peaks: every number of harmonics") {
 
 TEST_CASE("peaks: every normalisation, in the least workspace") {
   std::vector<Spec> specs;
-  for (const Normalisation normalisation : {median, local_power, photon}) {
+  for (const Normalisation normalisation : {median, local_power, photon, whitened}) {
     specs.push_back({.bins = 1301, .zmax = 4, .normalisation = normalisation, .low_bin = 1100});
   }
   specs.push_back({.bins = 9001, .zmax = 6, .harmonics = 32, .low_bin = 8900});

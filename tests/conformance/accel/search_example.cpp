@@ -24,7 +24,7 @@ constexpr int kFaultsShown = 3;
 
 reference::Search make_search(const SearchSpec& spec) {
   constexpr std::array kLevels = {reference::Level::median, reference::Level::local_power,
-                                  reference::Level::photon};
+                                  reference::Level::photon, reference::Level::one};
   return {spec.zmax,
           spec.first_bin,
           std::max({Index{1}, spec.first_bin, spec.low_bin}),
@@ -126,7 +126,7 @@ double power_tolerance(double power, int harmonics, double amplitude_tolerance) 
 }
 
 std::string SearchSpec::describe() const {
-  constexpr std::array kNormalisations = {"median", "local power", "photon"};
+  constexpr std::array kNormalisations = {"median", "local power", "photon", "whitened"};
   constexpr std::array kContents = {"pulsars", "zeros", "half zeros", "a spike"};
   return fmt::format(
       "bins {}..{} with {} (signal {:g}, scale {:g}, seed {}); searched {}..{}, zmax {}, wmax {}, "

@@ -68,7 +68,7 @@ Spectrum normalise(const Spectrum& spectrum, const Search& search) {
 
   Spectrum result(spectrum.size());
   Index measured_from = -1;
-  double level = spectrum[0].real();
+  double level = search.level == Level::one ? 1.0 : spectrum[0].real();
   for (Index bin = first; bin <= last; ++bin) {
     if (search.level == Level::local_power) {
       level = local_level(spectrum, bin, search, present);

@@ -7,7 +7,7 @@
 
 namespace reference {
 
-enum class Level { median, local_power, photon };
+enum class Level { median, local_power, photon, one };
 
 struct Search {
   int zmax = 0;         ///< It must be even.

@@ -26,6 +26,7 @@ enum class Normalisation {
   median,       ///< The median power, over ln 2, of its NormalisationWindow.
   local_power,  ///< The sum of the powers 6 to 15 bins away on both sides, times a factor.
   photon,       ///< The real part of bin 0: the number of counts.
+  whitened,     ///< It is 1 already. The plan of a coherent search has this.
 };
 
 /// Accelerations are positive for a rising frequency.
@@ -106,7 +107,7 @@ struct AccelPlan {
   /// The normalised spectrum is 0 outside these bins, and wherever the noise power is not positive.
   /// They leave out bin 0 (the mean) and the few bins above it (the baseline's drift).
   Range used_bins;
-  std::vector<NormalisationWindow> windows;  ///< Their `scaled` ranges tile used_bins.
+  std::vector<NormalisationWindow> windows;  ///< If any, their `scaled` ranges tile used_bins.
   /// With local_power normalisation, a bin outside these uses the noise power of the nearest one.
   Range local_power_bins;
   double local_power_factor = 0.0;
