@@ -5,7 +5,6 @@
 #include <cmath>
 #include <iterator>
 #include <map>
-#include <mutex>
 #include <set>
 #include <utility>
 
@@ -40,27 +39,7 @@ std::vector<FourierCandidate> select_peaks(const AccelPlan& plan, std::vector<Pe
   return selected;
 }
 
-class SharedFinder final : public PeakFinder {
- public:
-  SharedFinder(Backend& backend, const Spec& spec)
-      : worker_(backend.make_worker(1)), finder_(worker_->make<PeakFinder>(spec)) {}
-
-  std::vector<Peak> run(DeviceRows<const Complex> spectrum) override {
-    const std::lock_guard lock(mutex_);
-    return finder_->run(spectrum);
-  }
-
- private:
-  std::unique_ptr<Worker> worker_;
-  std::unique_ptr<PeakFinder> finder_;
-  std::mutex mutex_;
-};
-
 }  // namespace
-
-std::shared_ptr<PeakFinder> make_shared_finder(Backend& backend, const PeakFinder::Spec& spec) {
-  return std::make_shared<SharedFinder>(backend, spec);
-}
 
 CoherentSearch::CoherentSearch(Worker& worker, const AccelPlan& plan, const PulseTrials& trials,
                                const SearchSchedule& schedule, int threads, Monitor& monitor,

@@ -9,9 +9,6 @@
 
 namespace stretto {
 
-/// A PeakFinder on a worker of its own, which several threads may call.
-std::shared_ptr<PeakFinder> make_shared_finder(Backend& backend, const PeakFinder::Spec& spec);
-
 /// Searches one whitened spectrum after another on a worker: screen, nominate and score.
 class CoherentSearch {
  public:

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <utility>
 
 #include "accel/coherent_search.hpp"
+#include "accel/finder_pool.hpp"
 #include "backend/workers.hpp"
 #include "series/series_groups.hpp"
 #include "spectrum/spectrum_loader.hpp"
@@ -75,20 +77,24 @@ std::function<SearchResult(DeviceRows<const Complex>)> make_search(
   return std::bind_front(
       &SpectrumSearch::run,
       std::make_shared<SpectrumSearch>(context.worker, plan.search, plan.schedule.workspace_bytes,
-                                       context.threads, monitor));
+                                       context.threads, monitor, shared_finder));
 }
 
 }  // namespace
 
 SpectrumSearch::SpectrumSearch(Worker& worker, const AccelPlan& plan, Index workspace_bytes,
-                               int threads, Monitor& monitor)
-    : worker_(worker), plan_(plan), threads_(threads), monitor_(monitor) {
+                               int threads, Monitor& monitor, std::shared_ptr<PeakFinder> finder)
+    : worker_(worker),
+      plan_(plan),
+      threads_(threads),
+      monitor_(monitor),
+      peak_finder_(std::move(finder)) {
   monitor.time("prepare", [&] {
     if (plan.settings.resample) {
-      std::unique_ptr<ResampleFinder> finder = worker.make<ResampleFinder>({plan});
-      resample_finder_ = finder.get();
-      peak_finder_ = std::move(finder);
-    } else {
+      std::unique_ptr<ResampleFinder> own = worker.make<ResampleFinder>({plan});
+      resample_finder_ = own.get();
+      peak_finder_ = std::move(own);
+    } else if (!peak_finder_) {
       peak_finder_ = worker.make<PeakFinder>({plan, workspace_bytes});
     }
     interpolator_ = worker.make<FourierInterpolator>();
@@ -144,10 +150,13 @@ void search(const Resources& resources, const AccelSettings& settings, const Ser
         })) {
       continue;
     }
-    const std::shared_ptr<PeakFinder> shared_finder =
-        plan.schedule.shares_finder
-            ? make_shared_finder(resources.backend, {plan.search, plan.schedule.workspace_bytes})
-            : nullptr;
+    std::shared_ptr<PeakFinder> shared_finder;
+    if (plan.schedule.finders < plan.schedule.workers) {
+      const PeakFinder::Spec spec{plan.search, plan.schedule.workspace_bytes};
+      shared_finder = monitor.time("prepare", [&] {
+        return std::make_shared<FinderPool>(resources.backend, spec, plan.schedule.finders);
+      });
+    }
     ItemQueue queue(group);
     run_workers(resources, plan.schedule.workers, [&](const WorkerContext& context) {
       SpectrumLoader loader(resources, context.worker, group.shape, plan.whitening, plan.zapping);

@@ -10,6 +10,10 @@
 namespace stretto {
 namespace {
 
+/// Two large planes keep a GPU busy. Small ones are soon done, so it needs more of them.
+constexpr Index kFewFinders = 2;
+constexpr Index kManyFindersBytes = 2 * kGibibyte;
+
 Footprint finder_bytes(const Backend& backend, const AccelPlan& plan, int threads) {
   return plan.settings.resamples()
              ? Footprint{backend.footprint<ResampleFinder>({plan}, threads).least}
@@ -57,11 +61,19 @@ SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan
   const Footprint narrow = narrow_bytes(backend, plan, threads);
   const Index for_narrow = std::min(narrow.preferred - narrow.least,
                                     std::max(spare / 4, spare - (main.preferred - main.least)));
-  const bool shares_finder = workers == 1 && !backend.info().is_host && plan.settings.coherent &&
-                             !plan.settings.resamples() && max_workers(resources, items) > 1 &&
-                             2 * worker.preferred - main.preferred <= resources.memory_bytes;
-  return {shares_finder ? 2 : workers, main.least + spare - for_narrow, narrow.least + for_narrow,
-          shares_finder};
+  SearchSchedule schedule{workers, workers, main.least + spare - for_narrow,
+                          narrow.least + for_narrow};
+  if (backend.info().is_host || plan.settings.resamples()) {
+    return schedule;
+  }
+  schedule.finders = static_cast<int>(
+      std::min<Index>(workers, std::max(kFewFinders, kManyFindersBytes / main.preferred)));
+  // Where only one plane fits, a second worker can still score peaks meanwhile.
+  if (workers == 1 && plan.settings.coherent && max_workers(resources, items) > 1 &&
+      2 * worker.preferred - main.preferred <= resources.memory_bytes) {
+    schedule.workers = 2;
+  }
+  return schedule;
 }
 
 }  // namespace stretto

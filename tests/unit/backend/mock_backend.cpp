@@ -125,7 +125,7 @@ Index MockBackend::held_bytes() {
 
 std::unique_ptr<Worker> MockBackend::make_worker(int threads) {
   count_call();
-  return std::make_unique<MockWorker>(Counted(*this, cpu_->make_worker(threads)));
+  return std::make_unique<MockWorker>(Counted(*this, cpu_->make_worker(own_threads(threads))));
 }
 
 void MockBackend::count_call() {

@@ -30,7 +30,7 @@ class MockBackend : public Backend {
   void tune(const Tuning& /*tuning*/) override {}
   std::unique_ptr<Worker> make_worker(int threads) override;
   Footprint stage_footprint(std::type_index stage, const void* spec, int threads) const override {
-    return cpu_->stage_footprint(stage, spec, threads);
+    return cpu_->stage_footprint(stage, spec, own_threads(threads));
   }
   Index take_peak_bytes() override { return cpu_->take_peak_bytes(); }
 
@@ -39,6 +39,9 @@ class MockBackend : public Backend {
   void count_call();
 
  private:
+  /// What a device does, and the memory that it takes, do not depend on the host's threads.
+  int own_threads(int threads) const { return behaviour_.is_host ? threads : 1; }
+
   Behaviour behaviour_;
   std::unique_ptr<Backend> cpu_;
   BackendInfo info_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "stretto/accel/search_schedule.hpp"
 #include "stretto/simulate/simulation.hpp"
 #include "support/memory_series.hpp"
 #include "support/memory_source.hpp"
@@ -105,18 +106,18 @@ class RefusingCollector : public Collector {
 
 /// Makes each backend call of a run fail in turn. The error must reach the caller, and all the
 /// memory must be freed.
-void fail_each_call(const std::function<void(const Resources&)>& run) {
+void fail_each_call(const std::function<void(const Resources&)>& run, Index budget = kBudget) {
   for (const int threads : {1, 3}) {
     Monitor monitor;
     MockBackend sound({});
-    run({sound, monitor, threads, kBudget});
+    run({sound, monitor, threads, budget});
     REQUIRE(sound.calls() > 5);
     for (Index call = 0; call < sound.calls(); ++call) {
       CAPTURE(call);
       MockBackend failing({.failing_call = call});
       bool thrown = false;
       try {
-        run({failing, monitor, threads, kBudget});
+        run({failing, monitor, threads, budget});
       } catch (const DeviceError& error) {
         thrown = std::string(error.what()) == MockBackend::kFailure;
       }
@@ -143,6 +144,36 @@ TEST_CASE("a failure of the device at any step ends the run with its error, and 
     Collector sink;
     search(resources, small_search(), series, sink);
   });
+}
+
+TEST_CASE("workers that take turns with a finder find the same, and none is left waiting") {
+  AccelSettings settings = small_search();
+  settings.coherent = true;
+  const SimulatedSeries series = pulsar_series(2048, 4);
+  const AccelPlan plan = plan_accel_search(settings, {{0, 1024}, series.shape(0).duration_s},
+                                           make_template_bank(settings, 1));
+  MockBackend backend({});
+  Monitor monitor;
+  const Resources tight{backend, monitor, 3,
+                        2 * search_worker_bytes(backend, plan, true, 1).preferred - 1};
+  const SearchSchedule schedule = schedule_search(tight, plan, true, series.items());
+  REQUIRE(schedule.finders < schedule.workers);
+
+  Collector shared;
+  search(tight, settings, series, shared);
+  CHECK(backend.take_peak_bytes() <= tight.memory_bytes);
+  Collector alone;
+  search({backend, monitor, 1, kBudget}, settings, series, alone);
+  for (Index item = 0; item < series.items(); ++item) {
+    CHECK(!alone.candidates().at(item).empty());
+    CHECK(numbers_of(shared.candidates().at(item)) == numbers_of(alone.candidates().at(item)));
+  }
+  fail_each_call(
+      [&](const Resources& resources) {
+        Collector sink;
+        search(resources, settings, series, sink);
+      },
+      tight.memory_bytes);
 }
 
 TEST_CASE("dedispersion passes on an error of its source or sink, from whichever worker meets it") {

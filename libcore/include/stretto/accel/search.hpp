@@ -15,9 +15,10 @@ namespace stretto {
 /// Searches one spectrum after another on a worker: find peaks, merge, remove harmonics, refine.
 class SpectrumSearch {
  public:
-  /// `workspace_bytes` is that of PeakFinder::Spec. The arguments must outlive the search.
+  /// `workspace_bytes` is that of PeakFinder::Spec. The arguments must outlive the search. It
+  /// makes its own finder, unless one is given.
   SpectrumSearch(Worker& worker, const AccelPlan& plan, Index workspace_bytes, int threads,
-                 Monitor& monitor);
+                 Monitor& monitor, std::shared_ptr<PeakFinder> finder = nullptr);
 
   /// `spectrum` is one row of plan.spectrum.bins.end values.
   SearchResult run(DeviceRows<const Complex> spectrum);
@@ -27,7 +28,7 @@ class SpectrumSearch {
   const AccelPlan& plan_;
   int threads_;
   Monitor& monitor_;
-  std::unique_ptr<PeakFinder> peak_finder_;
+  std::shared_ptr<PeakFinder> peak_finder_;
   ResampleFinder* resample_finder_ = nullptr;  // Points to peak_finder_ if the plan resamples.
   std::unique_ptr<FourierInterpolator> interpolator_;
 };

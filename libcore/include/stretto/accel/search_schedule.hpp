@@ -1,4 +1,4 @@
-// How many workers search at once, and how much memory each gives its PeakFinder.
+// How many workers search at once, and how much memory each PeakFinder gets.
 #pragma once
 
 #include "stretto/accel/accel_plan.hpp"
@@ -9,10 +9,9 @@ namespace stretto {
 
 struct SearchSchedule {
   int workers = 1;
-  Index workspace_bytes = 0;         ///< For each worker's PeakFinder.
+  int finders = 1;            ///< If there are fewer PeakFinders than workers, they take turns.
+  Index workspace_bytes = 0;  ///< For each PeakFinder.
   Index narrow_workspace_bytes = 0;  ///< The same for the plan's narrow screen.
-  /// The workers take turns with one PeakFinder, so that one can use it while another scores.
-  bool shares_finder = false;
 };
 
 /// How a search that whitens its spectra does so.
