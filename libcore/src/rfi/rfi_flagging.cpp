@@ -167,17 +167,24 @@ void flag_whole_lines(const CellGrid& grid, const FlaggingSettings& settings, Fl
   Flags& flags = flagging.flags;
   // Dead channels do not count for or against an interval.
   const Index dead = std::ssize(flagging.dead_channels);
+  Flags counted = flags;
+  Index counted_intervals = grid.intervals;
   for (Index interval = 0; interval < grid.intervals; ++interval) {
     const Line line = interval_line(grid, interval);
     if (count_flagged(flags, line, kFailedTest) - dead >
         max_bad(grid.channels - dead, settings.channel_fraction)) {
       set_flag(flags, line, kInWholeInterval);
+      // PRESTO holds these against every channel, so a long dropout masks the whole observation.
+      if (settings.neighbours) {
+        std::fill_n(&counted[grid.cell(interval, 0)], grid.channels, 0);
+        --counted_intervals;
+      }
     }
   }
   for (int channel = 0; channel < grid.channels; ++channel) {
     const Line line = channel_line(grid, channel);
-    if (count_flagged(flags, line, kFailedTest) >
-            max_bad(grid.intervals, settings.interval_fraction) ||
+    if (count_flagged(counted, line, kFailedTest) >
+            max_bad(counted_intervals, settings.interval_fraction) ||
         std::ranges::binary_search(flagging.dead_channels, channel)) {
       set_flag(flags, line, kInWholeChannel);
     }

@@ -64,6 +64,21 @@ TEST_CASE("a channel or an interval is masked whole only above its fraction") {
   CHECK(mask.whole_intervals == Indices{8});
 }
 
+TEST_CASE("in full cleaning, a long dropout is masked and costs no channel") {
+  CellStatistics statistics = quiet_statistics();
+  for (Index i = kGrid.cell(6, 0); i < kGrid.cells(); ++i) {
+    statistics.mean[i] = statistics.deviation[i] = 0.0F;
+  }
+  for (const Index interval : {0, 2}) {
+    statistics.max_power[kGrid.cell(interval, 5)] = 999.0F;
+  }
+  FlaggingSettings settings;
+  settings.neighbours.emplace(kGrid, 1e-3, 1);
+  const RfiMask mask = mask_of(statistics, settings);
+  CHECK(mask.whole_intervals == Indices{6, 7, 8, 9});
+  CHECK(mask.whole_channels == Indices{5});
+}
+
 TEST_CASE("padding and dead channels sway nothing, even if they are most of the data") {
   CellStatistics statistics = quiet_statistics();
   for (Index i = 0; i < kGrid.cells(); ++i) {
