@@ -6,8 +6,10 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
+#include <optional>
 #include <vector>
 
+#include "base/order_statistics.hpp"
 #include "stretto/spectrum/whitening_plan.hpp"
 
 namespace stretto {
@@ -78,24 +80,55 @@ double allow_for_skewness(double snr, Harmonics harmonics,
              : snr;
 }
 
+/// An estimate of the noise power in a filter, which whitening should have made 1.
+struct NoiseLevel {
+  double power = 0.0;
+  double variance = 0.0;  // Relative to its square.
+
+  void add(double share, double own_power, double bins) {
+    power += share * own_power;
+    variance += share * share / bins;
+  }
+  bool is_clearly_raised() const { return power > 1.0 + 4.0 * std::sqrt(variance); }
+};
+
+/// The higher of the levels near the harmonics and beside them, if one is clearly raised.
+std::optional<NoiseLevel> raised_level(Harmonics harmonics, Harmonics beside,
+                                       std::span<const double> shares) {
+  constexpr std::size_t kOffsets = kBesideOffsets.size();
+  // A median passes over other signals' lines, and is as good as a mean of this many bins.
+  constexpr double kBinsOfMedian = 0.7 * (kOffsets + 1) * kLocalNoiseCount;
+  NoiseLevel near;
+  NoiseLevel wide;
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    near.add(shares[i], harmonics[i].local_power, kLocalNoiseCount);
+    if (!beside.empty()) {
+      std::array<double, kOffsets + 1> powers{harmonics[i].local_power};
+      std::ranges::transform(beside.subspan(i * kOffsets, kOffsets), powers.begin() + 1,
+                             &InterpolatedPoint::local_power);
+      wide.add(shares[i], median(powers), kBinsOfMedian);
+    }
+  }
+  if (near.is_clearly_raised() && near.power > wide.power) {
+    return near;
+  }
+  return wide.is_clearly_raised() ? std::optional(wide) : std::nullopt;
+}
+
 /// `shares` [k - 1] are those of the filter's power.
-double allow_for_noise_level(double snr, Harmonics harmonics, std::span<const double> shares,
-                             double r) {
-  double local_power = 0.0;
-  double local_variance = 0.0;
+double allow_for_noise_level(double snr, const std::optional<NoiseLevel>& raised,
+                             std::span<const double> shares, double r) {
   double level_variance = 0.0;
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    local_power += shares[i] * harmonics[i].local_power;
-    local_variance += shares[i] * shares[i] / kLocalNoiseCount;
     level_variance += shares[i] * shares[i] * wide_level_variance(r * static_cast<double>(i + 1));
   }
   // Interference can raise the noise in fewer bins than a window of the whitening has. A slow
   // signal raises it with its own next harmonics, and a bright one with its sidelobes.
   constexpr double kLeastSpacing_bins = 32.0;
   constexpr double kClearSnr = 8.0;
-  if (r > kLeastSpacing_bins && local_power > 1.0 + 4.0 * std::sqrt(local_variance) &&
-      snr < kClearSnr * std::sqrt(local_power)) {
-    snr /= std::sqrt(local_power);
+  if (r > kLeastSpacing_bins && raised && snr < kClearSnr * std::sqrt(raised->power)) {
+    snr /= std::sqrt(raised->power);
+    level_variance = raised->variance;
   }
   // An uncertain level gives the S/N the tail of Student's t. This makes it Gaussian again.
   const double excess = 0.5 * level_variance * std::pow(std::clamp(snr, 1.0, kClearSnr), 2);
@@ -104,7 +137,14 @@ double allow_for_noise_level(double snr, Harmonics harmonics, std::span<const do
 
 }  // namespace
 
-double checked_snr(Harmonics harmonics, double r, int width) {
+bool needs_noise_beside(double snr, double r, int width) {
+  constexpr double kFaintSnr = 12.0;
+  constexpr int kFewHarmonics = 8;
+  const double reach_bins = kBesideOffsets.back() + kLocalNoiseOffsets.back().end;
+  return snr < kFaintSnr && harmonics_of(width) <= kFewHarmonics && r > 2.0 * reach_bins;
+}
+
+double checked_snr(Harmonics harmonics, Harmonics beside, double r, int width) {
   const auto count = static_cast<int>(harmonics.size());
   std::vector<std::complex<double>> amplitudes(count);
   std::vector<double> powers(count);
@@ -130,7 +170,8 @@ double checked_snr(Harmonics harmonics, double r, int width) {
     filter[i] = std::polar(scales[i] * std::sqrt(2.0 * shares[i]),
                            2.0 * std::numbers::pi * static_cast<double>(i + 1) * pulse.phase_turns);
   }
-  const double snr = allow_for_noise_level(steady_snr(harmonics, filter), harmonics, shares, r);
+  const double snr = allow_for_noise_level(steady_snr(harmonics, filter),
+                                           raised_level(harmonics, beside, shares), shares, r);
   return allow_for_skewness(snr, harmonics, filter, duty_cycle_of(width));
 }
 

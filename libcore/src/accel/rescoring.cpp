@@ -40,15 +40,30 @@ bool is_in_phase(const Nomination& nomination, double snr, double least_snr) {
   return snr * snr > std::min(2.0 * kShare * excess, 0.8 * least_snr * least_snr);
 }
 
+/// Appends the points that checked_snr() takes: the harmonics, and then any beside them.
+void add_points(const PulseGrid& grid, const PulseScore& score, std::vector<RzwPoint>& points) {
+  for (int k = 1; k <= grid.harmonics; ++k) {
+    points.push_back(grid.harmonic(k));
+  }
+  if (needs_noise_beside(score.snr, grid.centre.r, score.width)) {
+    for (int k = 1; k <= std::min(grid.harmonics, harmonics_of(score.width)); ++k) {
+      for (const double offset : kBesideOffsets) {
+        points.emplace_back(grid.harmonic(k)).r += offset;
+      }
+    }
+  }
+}
+
 FourierCandidate candidate_at(const RzwPoint& point, std::span<const InterpolatedPoint> harmonics,
-                              int width, const PulseTrials& trials) {
+                              std::span<const InterpolatedPoint> beside, int width,
+                              const PulseTrials& trials) {
   // A bright pulsar has detail beyond its Gaussian's harmonics, which grouping needs to know.
   constexpr double kBrightSnr = 30.0;
   FourierCandidate candidate;
   candidate.r = point.r;
   candidate.z = point.z;
   candidate.w = point.w;
-  candidate.snr = checked_snr(harmonics, point.r, width);
+  candidate.snr = checked_snr(harmonics, beside, point.r, width);
   candidate.duty_cycle = duty_cycle_of(width);
   candidate.sigma =
       trials.sigma_of(trials.ranked_snr(candidate.snr, point.r, candidate.duty_cycle));
@@ -103,16 +118,16 @@ std::vector<PulseGrid> Rescorer::first_grids(DeviceRows<const Complex> spectrum,
 }
 
 /// Searches ever finer grids, each around the best point of the last, with twice the harmonics that
-/// its best pulse has. Returns the width of each peak that is left.
-std::vector<int> Rescorer::climb(DeviceRows<const Complex> spectrum,
-                                 std::vector<PulseGrid>& grids) {
-  std::vector<int> widths;
+/// its best pulse has. Returns the score of each peak that is left.
+std::vector<PulseScore> Rescorer::climb(DeviceRows<const Complex> spectrum,
+                                        std::vector<PulseGrid>& grids) {
+  std::vector<PulseScore> kept;
   for (std::size_t round = 0; round < kSpacings.size(); ++round) {
     std::vector<PulseScore> scores(grids.size());
     scorer_->run(spectrum, grids, scores);
     const double spacing = kSpacings[std::min(round + 1, kSpacings.size() - 1)];
     std::vector<PulseGrid> next;
-    widths.clear();
+    kept.clear();
     for (std::size_t i = 0; i < grids.size(); ++i) {
       const RzwPoint& centre = grids[i].centre;
       const RzwPoint offset = grids[i].offset(scores[i].point);
@@ -120,35 +135,36 @@ std::vector<int> Rescorer::climb(DeviceRows<const Complex> spectrum,
       const int wanted = 2 * std::min(harmonics_of(scores[i].width), grids[i].harmonics);
       if (settings_.trials.ranked_snr(scores[i].snr, best.r, duty_cycle_of(scores[i].width)) >
           least_snr_ - kMargins[round]) {
-        widths.push_back(scores[i].width);
+        kept.push_back(scores[i]);
         next.push_back(
             grid_at(best, usable_harmonics(best, wanted, spectrum.columns()), spacing, 1));
       }
     }
     grids = std::move(next);
   }
-  return widths;
+  return kept;
 }
 
 std::vector<FourierCandidate> Rescorer::measure(DeviceRows<const Complex> spectrum,
                                                 std::span<const PulseGrid> grids,
-                                                std::span<const int> widths) {
+                                                std::span<const PulseScore> scores) {
   std::vector<RzwPoint> points;
   std::vector<std::size_t> starts;
-  for (const PulseGrid& grid : grids) {
+  for (std::size_t i = 0; i < grids.size(); ++i) {
     starts.push_back(points.size());
-    for (int k = 1; k <= grid.harmonics; ++k) {
-      points.push_back(grid.harmonic(k));
-    }
+    add_points(grids[i], scores[i], points);
   }
+  starts.push_back(points.size());
   std::vector<InterpolatedPoint> interpolated(points.size());
   interpolator_->run(spectrum, points, interpolated);
   std::vector<FourierCandidate> candidates(grids.size());
   constexpr Index kGridsPerThread = 64;
   const int threads = threads_for(std::ssize(grids), kGridsPerThread, settings_.threads);
   parallel_for(std::ssize(grids), threads, [&](Index i) {
-    const auto harmonics = std::span(interpolated).subspan(starts[i], grids[i].harmonics);
-    candidates[i] = candidate_at(grids[i].centre, harmonics, widths[i], settings_.trials);
+    const auto own = std::span(interpolated).subspan(starts[i], starts[i + 1] - starts[i]);
+    candidates[i] =
+        candidate_at(grids[i].centre, own.first(grids[i].harmonics),
+                     own.subspan(grids[i].harmonics), scores[i].width, settings_.trials);
   });
   return candidates;
 }
@@ -156,13 +172,13 @@ std::vector<FourierCandidate> Rescorer::measure(DeviceRows<const Complex> spectr
 std::vector<FourierCandidate> Rescorer::run(DeviceRows<const Complex> spectrum,
                                             std::span<const Nomination> nominations) {
   std::vector<PulseGrid> grids = first_grids(spectrum, nominations);
-  const std::vector<int> widths = climb(spectrum, grids);
+  const std::vector<PulseScore> scores = climb(spectrum, grids);
   std::vector<FourierCandidate> candidates;
   constexpr std::size_t kBatch = 256;
   for (std::size_t first = 0; first < grids.size(); first += kBatch) {
     const auto batch = std::span(grids).subspan(first, std::min(kBatch, grids.size() - first));
     std::ranges::copy_if(
-        measure(spectrum, batch, std::span(widths).subspan(first)), std::back_inserter(candidates),
+        measure(spectrum, batch, std::span(scores).subspan(first)), std::back_inserter(candidates),
         [this](const FourierCandidate& one) { return one.sigma > settings_.least_sigma; });
   }
   rank_by_sigma(candidates);

@@ -73,10 +73,11 @@ Simulated simulate(double r, double z, double duty, double snr) {
 }
 
 std::vector<FourierCandidate> search_coherently(Backend& on, int threads, AccelSettings settings,
-                                                const std::vector<float>& samples) {
+                                                const std::vector<float>& samples,
+                                                Domain domain = Domain::time) {
   settings.coherent = true;
   MemorySeries series;
-  series.add({Domain::time, 0, 65.536}, samples);
+  series.add({domain, 0, 65.536}, samples);
   Monitor monitor;
   Collector collector;
   search({on, monitor, threads, 256 * kMebibyte}, settings, series, collector);
@@ -196,6 +197,22 @@ TEST_CASE("coherent search: a tone gives no narrow pulses at fractions of its fr
     REQUIRE(found.size() == 1);
     CHECK(std::abs(found[0].r - 12000.0) < 0.05);
   }
+}
+
+TEST_CASE("coherent search: noise that is raised in bands too narrow to whiten gives few peaks") {
+  if (!backend_or_skip()) {
+    return;
+  }
+  Random random(3);
+  std::vector<float> parts(Index{1} << 20);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    parts[i] = static_cast<float>(random.normal() * (i / 2 % 1000 < 200 ? std::sqrt(3.5) : 1.0));
+  }
+  const std::vector<FourierCandidate> found =
+      search_coherently(backend(), 2, with_zmax(20), parts, Domain::frequency);
+  // White noise reaches about 6. Judged by their local powers alone, 90 peaks would pass 6.6.
+  // Those that still do lie at the bands' edges, or where the level is measured low by chance.
+  CHECK(std::ranges::count_if(found, [](const auto& one) { return one.snr > 6.6; }) < 25);
 }
 
 }  // namespace

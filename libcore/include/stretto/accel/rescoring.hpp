@@ -45,11 +45,11 @@ class Rescorer {
  private:
   std::vector<PulseGrid> first_grids(DeviceRows<const Complex> spectrum,
                                      std::span<const Nomination> nominations);
-  std::vector<int> climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>& grids);
+  std::vector<PulseScore> climb(DeviceRows<const Complex> spectrum, std::vector<PulseGrid>& grids);
   PulseGrid grid_at(const RzwPoint& centre, int harmonics, double spacing, int reach) const;
   std::vector<FourierCandidate> measure(DeviceRows<const Complex> spectrum,
                                         std::span<const PulseGrid> grids,
-                                        std::span<const int> widths);
+                                        std::span<const PulseScore> scores);
 
   RescoringSettings settings_;
   double least_snr_;
