@@ -89,14 +89,23 @@ TEST_CASE(
   CHECK(std::abs(number(rows[1], "dm") - 75.0) < 2.0);
 }
 
-TEST_CASE(
-    "a scintillating pulsar has one row, and a steady one 9 Fourier bins away keeps its own") {
+TEST_CASE("a scintillating pulsar has one row, and a steady one a few bins away keeps its own") {
   constexpr int kChannels = 32;
   constexpr double kPeriod_s = 0.0231;
-  const double second_s = 1.0 / (1.0 / kPeriod_s + 9.0 / kDuration_s);
-  const auto pulse = [](double time_s, double period_s, double dm, int channel) {
+  double bins_apart = 0.0;
+  double second_width = 0.0;
+  SUBCASE("beyond its sidebands") {
+    bins_apart = 9.0;
+    second_width = 0.04;
+  }
+  SUBCASE("among its sidebands, at a DM where they cancel") {
+    bins_apart = 2.0;
+    second_width = 0.09;
+  }
+  const double second_s = 1.0 / (1.0 / kPeriod_s + bins_apart / kDuration_s);
+  const auto pulse = [](double time_s, double period_s, double dm, double width, int channel) {
     const double delay_s = dm / 2.41e-4 / std::pow(kTestTop_mhz + channel * kTestStep_mhz, 2);
-    return std::exp(-0.5 * std::pow(std::remainder((time_s - delay_s) / period_s, 1.0) / 0.04, 2));
+    return std::exp(-0.5 * std::pow(std::remainder((time_s - delay_s) / period_s, 1.0) / width, 2));
   };
   Random random(4);
   std::vector<double> values;
@@ -110,8 +119,9 @@ TEST_CASE(
                               (in_time * time_s / kDuration_s + in_band * channel / kChannels));
       };
       const double gain = std::norm(ray(0.0, 0.0) + ray(1.7, 0.9) + ray(-0.6, 1.6)) / 3.0;
-      values.push_back(random.normal() + 0.6 * gain * pulse(time_s, kPeriod_s, 40.0, channel) +
-                       0.12 * pulse(time_s, second_s, 70.0, channel));
+      values.push_back(random.normal() +
+                       0.6 * gain * pulse(time_s, kPeriod_s, 40.0, 0.04, channel) +
+                       0.12 * pulse(time_s, second_s, 70.0, second_width, channel));
     }
   }
   const ScratchFolder folder;

@@ -107,7 +107,8 @@ struct SourceLines::View {
         fundamental(lines.fundamental_),
         sample_rate_hz(other.sample_time_s > 0.0 ? 1.0 / other.sample_time_s : 0.0),
         is_barycentric(other.stretch.barycentric.value_or(true)),
-        least_share(least_share_of(other)) {
+        least_share(least_share_of(other)),
+        extra_dm(other.best_dm() - lines.source_->best_dm()) {
     const Candidate& source = *lines.source_;
     double later_s = middle_s(other.stretch) - middle_s(source.stretch);
     if (other.stretch.epoch && source.stretch.epoch) {
@@ -127,8 +128,8 @@ struct SourceLines::View {
       unsteadiness *= 0.15;  // The mean strength of the sidebands, and not their highest.
       // A coherent score is against the noise nearby, of which far sidelobes are part.
       // And a pulse that stays narrow at another DM is no smeared copy of its lines.
-      const double smear_turns = std::abs(other.best_dm() - source.best_dm()) *
-                                 other.sweep_s_per_dm * other.phase.mean.freq_hz;
+      const double smear_turns =
+          std::abs(extra_dm) * other.sweep_s_per_dm * other.phase.mean.freq_hz;
       constexpr double kNarrow = 0.07;
       const double duty = other.fourier().duty_cycle;
       const bool is_narrow = duty < kNarrow && smear_turns > 6.0 * duty;
@@ -164,6 +165,7 @@ struct SourceLines::View {
   double sample_rate_hz;
   bool is_barycentric;
   double least_share;
+  double extra_dm;  // The other's, less the source's.
   double smear_s = 0.0;
   double farthest_bins = HUGE_VAL;
   double least_dm_response = 0.0;  // A patchy spectrum never cancels fully.
@@ -290,18 +292,32 @@ double SourceLines::reach(const View& view, const SpectralLine& line) const {
   return reach;
 }
 
-/// A fold has measured these sidebands, and their bound holds at any DM.
+/// The fold's scintles predict a sideband at the other's DM. They miss what varies within a
+/// subband, so a share of the most that any DM can give is always allowed.
 double SourceLines::reach_of_scintles(const View& view, const SpectralLine& line) const {
+  constexpr double kUnpredicted = 0.3;
+  constexpr double kNearlyAll = 0.9;
   if (!is_settled_ || view.farthest_bins == 0.0) {
     return 0.0;
   }
+  const Scintles& scintles = source_->evidence->scintles;
+  const double duration_s = source_->stretch.duration_s();
   const double harmonic = std::max(std::round(line.freq_hz / view.fundamental.freq_hz), 1.0);
   const double distance = view.distance(line, harmonic) - 0.5 * view.spread(line, harmonic);
-  const double bin = std::max(1.0, distance * source_->stretch.duration_s() / view.duration_s);
-  const std::vector<double>& sidebands = source_->evidence->scintle_sidebands;
-  return bin < static_cast<double>(sidebands.size() + 1)
-             ? harmonic_power(harmonic) * sidebands[static_cast<std::size_t>(bin) - 1]
-             : 0.0;
+  const double bin = std::max(1.0, distance * duration_s / view.duration_s);
+  if (bin >= static_cast<double>(scintles.sidebands.size() + 1)) {
+    return 0.0;
+  }
+  const double most = scintles.sidebands[static_cast<std::size_t>(bin) - 1];
+  if (view.duration_s < kNearlyAll * duration_s) {
+    return harmonic_power(harmonic) * most;  // A segment has only some of the scintles.
+  }
+  const double predicted = scintles.response(
+      line.freq_hz,
+      {(line.freq_hz - harmonic * view.fundamental.freq_hz) * duration_s,
+       (line.fdot_hz_s - harmonic * view.fundamental.fdot_hz_s) * duration_s * duration_s,
+       view.extra_dm});
+  return harmonic_power(harmonic) * std::max(predicted, kUnpredicted * most);
 }
 
 /// Only an exact match counts here, since the fractions' sidelobes would cover the whole spectrum.

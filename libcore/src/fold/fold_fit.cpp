@@ -222,8 +222,8 @@ FoldFit fit_fold(const FoldGeometry& geometry, const FoldCube& fold, const Folde
   measure_pulse(fit);
   SourceEvidence& evidence = fit.evidence;
   measure_steadiness(fit.subints, evidence);
-  evidence.scintle_sidebands =
-      measure_scintle_sidebands(harmonics, fit, harmonics.fundamental_hz() * geometry.duration_s());
+  evidence.scintles =
+      measure_scintles(harmonics, fit, harmonics.fundamental_hz() * geometry.duration_s());
   // A pulsar that is on for part of the time may span only that part.
   fit.r_error = std::min(
       kReachInR, kRErrorTimesSnr / (evidence.snr * fit.mean_harmonic * evidence.time_fraction));

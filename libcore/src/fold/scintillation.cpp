@@ -9,6 +9,7 @@
 #include <functional>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "base/order_statistics.hpp"
 
@@ -63,14 +64,13 @@ std::vector<double> measure_changes(const DynamicSpectrum& strengths, double mea
 
 }  // namespace
 
-std::vector<double> measure_scintle_sidebands(const FoldHarmonics& fold, const FoldFit& fit,
-                                              double turns) {
+Scintles measure_scintles(const FoldHarmonics& fold, const FoldFit& fit, double turns) {
   constexpr Index kMinSubints = 8;
   const Index subints = std::ssize(fit.subints.subints);
   if (subints < kMinSubints) {
     return {};
   }
-  const DynamicSpectrum strengths = measure_strengths(fold, fit);
+  DynamicSpectrum strengths = measure_strengths(fold, fit);
   const double mean_power = total_power(transform_at(strengths, 0.0));
   if (!(mean_power > 0.0)) {
     return {};
@@ -90,7 +90,7 @@ std::vector<double> measure_scintle_sidebands(const FoldHarmonics& fold, const F
   }
   powers.erase(std::ranges::find_if(powers, [=](double power) { return power < least; }),
                powers.end());
-  return powers;
+  return {std::move(powers), std::move(strengths), fold.subint(0).delay_per_dm_s};
 }
 
 }  // namespace stretto

@@ -1,14 +1,11 @@
-// The sidebands that scintillation gives to a pulsar's harmonics.
+// A pulsar's scintles, as its fold shows them.
 #pragma once
-
-#include <vector>
 
 #include "fold/fold_fit.hpp"
 
 namespace stretto {
 
-/// Measures SourceEvidence::scintle_sidebands from a fold of so many turns.
-std::vector<double> measure_scintle_sidebands(const FoldHarmonics& fold, const FoldFit& fit,
-                                              double turns);
+/// Measures them in a fold of so many turns.
+Scintles measure_scintles(const FoldHarmonics& fold, const FoldFit& fit, double turns);
 
 }  // namespace stretto

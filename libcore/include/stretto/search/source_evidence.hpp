@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "stretto/search/scintles.hpp"
 #include "stretto/timing/phase_model.hpp"
 
 namespace stretto {
@@ -38,9 +39,7 @@ struct SourceEvidence {
 
   /// [k - 1]: its harmonics' powers, where that of white noise averages 1.
   std::vector<double> harmonic_powers = {};
-  /// [n - 1]: the most power that its scintles can put n Fourier bins from a harmonic, at any DM,
-  /// over that harmonic's own. It ends where the fold shows none.
-  std::vector<double> scintle_sidebands = {};
+  Scintles scintles = {};
 
   bool may_be_pulsar() const { return nature == Nature::dispersed || nature == Nature::undecided; }
   double period_error_s() const { return freq_error_hz * phase.period_s() * phase.period_s(); }
