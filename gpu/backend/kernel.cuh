@@ -26,6 +26,22 @@ void launch(const Stream& stream, void (*kernel)(Parameters...), dim3 grid, dim3
   check(cudaGetLastError(), "launch a kernel");
 }
 
+/// Like launch(), for a long kernel that needs its L1 cache.
+///
+/// The cache and the shared memory are one store, which a multiprocessor divides anew only when it
+/// is idle. With many workers it never is. A kernel that does not ask would then run with what the
+/// last user of much shared memory left, and take up to a quarter longer.
+template <class... Parameters, class... Arguments>
+void launch_with_cache(const Stream& stream, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+                       const Arguments&... arguments) {
+  constexpr int kSharedPercent = 14;  // That is 32 KiB on an A100 or an H100.
+  stream.device().select();
+  check(
+      cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, kSharedPercent),
+      "reserve the cache");
+  launch(stream, kernel, grid, block, arguments...);
+}
+
 struct LaunchShape {
   dim3 grid;
   dim3 block;

@@ -199,7 +199,8 @@ std::vector<std::uint32_t> order_blocks(Range windows) {
 void screen_windows(const Stream& stream, const UpperBoundTile& tile, const PeakBatch& batch) {
   static_assert(kWarp % kPeakWindowHalfBins == 0);
   with_harmonics(tile.harmonics, [&](auto harmonics) {
-    launch(stream, screen_kernel<harmonics.value>, batch.turns.size(), kThreads, tile, batch);
+    launch_with_cache(stream, screen_kernel<harmonics.value>, batch.turns.size(), kThreads, tile,
+                      batch);
   });
 }
 

@@ -310,8 +310,8 @@ int TensorBounds::write(DeviceRows<const Complex> spectrum, int w_index,
   const Layer& layer = layers_[w_index];
   const auto* table = reinterpret_cast<const uint4*>(table_.data());
   if (layer.groups > 0) {
-    launch(stream_, choose_kernel(layer), dim3(blocks_for(strip.bins, kBlockBins), 2), kThreads,
-           PaddedRow(spectrum), layer, table, Strips{strip, mirror});
+    launch_with_cache(stream_, choose_kernel(layer), dim3(blocks_for(strip.bins, kBlockBins), 2),
+                      kThreads, PaddedRow(spectrum), layer, table, Strips{strip, mirror});
   }
   return std::min(strip.quads, kGroupQuads * layer.groups);
 }
