@@ -1,8 +1,6 @@
-// PeakFinders that the workers of a GPU take turns with.
-//
-// A GPU runs kernels in the order in which they come. If each of many workers could queue a plane,
-// every short step of one would wait for the planes of all the others. The workers would then fall
-// into step, and leave the GPU half idle while they all score their peaks.
+// PeakFinders that the workers of a GPU take turns with. A finder's plane is most of the memory
+// that a worker needs, and a few planes keep the GPU busy while the other workers score their
+// peaks.
 #pragma once
 
 #include <condition_variable>

@@ -8,7 +8,6 @@
 #include <future>
 #include <mutex>
 #include <optional>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -37,8 +36,7 @@ PassResult run_pass(Resources resources, const BeamPlan& plan, const BeamPass& p
   });
   const DedispersedBlock block(range, first, rows.view());
   const auto run_searches = [&](bool periodic) {
-    // The acceleration search comes last. It is the one that keeps a GPU busy with no other pass.
-    for (const auto& search : plan.searches | std::views::reverse) {
+    for (const auto& search : plan.searches) {
       if ((dynamic_cast<const PeriodicSearch*>(search.get()) != nullptr) == periodic) {
         const Method method = search->method();
         result.sections[method.name] = {method.version, timer.time(search->step_name(), [&] {
