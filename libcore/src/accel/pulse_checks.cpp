@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/order_statistics.hpp"
+#include "base/rotation_kernels.hpp"
 #include "stretto/spectrum/whitening_plan.hpp"
 
 namespace stretto {
@@ -89,30 +90,44 @@ struct NoiseLevel {
     power += share * own_power;
     variance += share * share / bins;
   }
-  bool is_clearly_raised() const { return power > 1.0 + 4.0 * std::sqrt(variance); }
+  bool is_raised_by(double sigmas) const { return power > 1.0 + sigmas * std::sqrt(variance); }
 };
+
+/// The noise power in the bins around some points. A median passes over other signals' lines.
+double median_level(Harmonics points) {
+  std::vector<double> powers;
+  for (int bin = 0; bin < kInterpolationSubints; ++bin) {
+    const auto turn = std::polar(1.0, 2.0 * std::numbers::pi * bin / kInterpolationSubints);
+    for (const InterpolatedPoint& point : points) {
+      std::complex<double> amplitude;
+      for (const Complex subint : point.subints) {
+        amplitude = times(amplitude, turn) + std::complex<double>(subint);
+      }
+      powers.push_back(std::norm(amplitude));
+    }
+  }
+  return median(powers) / std::numbers::ln2;
+}
 
 /// The higher of the levels near the harmonics and beside them, if one is clearly raised.
 std::optional<NoiseLevel> raised_level(Harmonics harmonics, Harmonics beside,
                                        std::span<const double> shares) {
   constexpr std::size_t kOffsets = kBesideOffsets.size();
-  // A median passes over other signals' lines, and is as good as a mean of this many bins.
-  constexpr double kBinsOfMedian = 0.7 * (kOffsets + 1) * kLocalNoiseCount;
+  // A median is as good as a mean of this many bins.
+  constexpr double kBinsOfMedian = 0.48 * kOffsets * kInterpolationSubints;
   NoiseLevel near;
-  NoiseLevel wide;
   for (std::size_t i = 0; i < shares.size(); ++i) {
     near.add(shares[i], harmonics[i].local_power, kLocalNoiseCount);
-    if (!beside.empty()) {
-      std::array<double, kOffsets + 1> powers{harmonics[i].local_power};
-      std::ranges::transform(beside.subspan(i * kOffsets, kOffsets), powers.begin() + 1,
-                             &InterpolatedPoint::local_power);
-      wide.add(shares[i], median(powers), kBinsOfMedian);
-    }
   }
-  if (near.is_clearly_raised() && near.power > wide.power) {
+  // Sidelobes of bright lines can raise the noise beside a pulsar, and leave its own as it is.
+  NoiseLevel wide;
+  for (std::size_t i = 0; i < shares.size() && !beside.empty() && near.is_raised_by(1.0); ++i) {
+    wide.add(shares[i], median_level(beside.subspan(i * kOffsets, kOffsets)), kBinsOfMedian);
+  }
+  if (near.is_raised_by(4.0) && near.power > wide.power) {
     return near;
   }
-  return wide.is_clearly_raised() ? std::optional(wide) : std::nullopt;
+  return wide.is_raised_by(4.0) ? std::optional(wide) : std::nullopt;
 }
 
 /// `shares` [k - 1] are those of the filter's power.
@@ -140,7 +155,7 @@ double allow_for_noise_level(double snr, const std::optional<NoiseLevel>& raised
 bool needs_noise_beside(double snr, double r, int width) {
   constexpr double kFaintSnr = 12.0;
   constexpr int kFewHarmonics = 8;
-  const double reach_bins = kBesideOffsets.back() + kLocalNoiseOffsets.back().end;
+  const double reach_bins = kBesideOffsets.back() + 0.5 * kInterpolationSubints;
   return snr < kFaintSnr && harmonics_of(width) <= kFewHarmonics && r > 2.0 * reach_bins;
 }
 

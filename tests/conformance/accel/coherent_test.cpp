@@ -199,6 +199,25 @@ TEST_CASE("coherent search: a tone gives no narrow pulses at fractions of its fr
   }
 }
 
+TEST_CASE("coherent search: lines some tens of bins away cost a faint, wide pulse nothing") {
+  if (!backend_or_skip()) {
+    return;
+  }
+  constexpr double kBin = 5000.25;
+  Simulated data = simulate(kBin, 0.0, 0.35, 9.5);
+  for (const double offset : {-73.6, -41.7, 54.2}) {
+    for (Index n = 0; n < kSamples; ++n) {
+      const double turns = (kBin + offset) * static_cast<double>(n) / kSamples;
+      data.samples[n] += static_cast<float>(0.08 * reference::phasor(turns).real());  // S/N 14.
+    }
+  }
+  const auto found = search_coherently(backend(), 1, with_zmax(4), data.samples);
+  const auto pulsar =
+      std::ranges::find_if(found, [](const auto& one) { return std::abs(one.r - kBin) < 0.5; });
+  REQUIRE(pulsar != found.end());
+  CHECK(pulsar->snr == doctest::Approx(data.matched_snr).epsilon(0.05));
+}
+
 TEST_CASE("coherent search: noise that is raised in bands too narrow to whiten gives few peaks") {
   if (!backend_or_skip()) {
     return;
