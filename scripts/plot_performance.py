@@ -51,7 +51,7 @@ def draw(rows: list[Row], path: Path) -> None:
         axes.text(row.peer_ms * 1.3, y, label, va="center", fontsize=9)
     axes.set_xscale("log")
     axes.set_xlim(0.08, 1e8)
-    axes.set_xlabel("Time (ms), on an H100 or H200 and its host")
+    axes.set_xlabel("Time (ms), on an H100 and its host")
     axes.set_yticks(range(len(rows)), [row.workload for row in rows])
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
