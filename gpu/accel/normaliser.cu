@@ -7,10 +7,9 @@ namespace {
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarp;
 
-__device__ __forceinline__ float2 normalise(float2 value, float scale) {
+__device__ __forceinline__ float2 limited(float2 value) {
   constexpr float kLimit = AccelPlan::kLargestAmplitude;
-  return {fminf(fmaxf(scale * value.x, -kLimit), kLimit),
-          fminf(fmaxf(scale * value.y, -kLimit), kLimit)};
+  return {fminf(fmaxf(value.x, -kLimit), kLimit), fminf(fmaxf(value.y, -kLimit), kLimit)};
 }
 
 // A team for each normalisation window; limited by the median's arithmetic.
@@ -24,12 +23,12 @@ __global__ void __launch_bounds__(kThreads)
     return;
   }
   const NormalisationWindow window = windows[own];
-  const float scale = scale_for_level(
+  const LevelScale scale(
       median_level<Warps, Kept>(spectrum, window.measured, scratch[warp_id() / Warps]));
 #pragma unroll 8
   for (Index bin = window.scaled.begin + Team<Warps>::thread(); bin < window.scaled.end;
        bin += Team<Warps>::kThreads) {
-    normalised[bin] = normalise(spectrum[bin], scale);
+    normalised[bin] = limited(scale(spectrum[bin]));
   }
 }
 
@@ -47,14 +46,15 @@ __global__ void local_power_kernel(const float2* spectrum, Range bins, Range mea
       sum += double{value.x} * value.x + double{value.y} * value.y;
     }
   }
-  normalised[bin] = normalise(spectrum[bin], scale_for_level(factor * sum));
+  normalised[bin] = limited(LevelScale(factor * sum)(spectrum[bin]));
 }
 
 // One thread per bin; memory-bound.
 template <bool IsWhitened>
 __global__ void one_level_kernel(const float2* spectrum, Range bins, float2* normalised) {
   if (const Index bin = bins.begin + global_thread(); bin < bins.end) {
-    normalised[bin] = normalise(spectrum[bin], IsWhitened ? 1.0F : scale_for_level(spectrum[0].x));
+    normalised[bin] =
+        limited(IsWhitened ? spectrum[bin] : LevelScale(spectrum[0].x)(spectrum[bin]));
   }
 }
 

@@ -110,9 +110,22 @@ __device__ double median_level(const float2* spectrum, Range window, MedianScrat
   return (a * a + b * b) / (2.0 * std::numbers::ln2);
 }
 
-/// Returns 1 / sqrt(level), the factor that normalises an amplitude, or 0 if level is not positive.
-__device__ __forceinline__ float scale_for_level(double level) {
-  return level > 0.0 ? static_cast<float>(fmin(rsqrt(level), 3e38)) : 0.0F;
-}
+/// Divides amplitudes by the root of a noise level. It gives 0 if the level is not positive.
+class LevelScale {
+ public:
+  __device__ explicit LevelScale(double level) {
+    // The factor for the faintest floats is itself beyond the range of a float.
+    constexpr double kFaint = 0x1p-128;
+    boost_ = level < kFaint ? 0x1p64F : 1.0F;
+    factor_ =
+        level > 0.0 ? static_cast<float>(rsqrt(level < kFaint ? level / kFaint : level)) : 0.0F;
+  }
+
+  __device__ float2 operator()(float2 amplitude) const { return boost_ * (factor_ * amplitude); }
+
+ private:
+  float factor_;
+  float boost_;
+};
 
 }  // namespace stretto::gpu

@@ -43,7 +43,7 @@ __global__ void whiten_kernel(float2* spectrum, Index bins, const Range* windows
     });
     unroll<kAtOnce>([&](auto i) {
       if (const Index bin = first + i.value * kWarp; bin < part.end) {
-        spectrum[bin] = scale_for_level(line.at(bin)) * values[i.value];
+        spectrum[bin] = LevelScale(line.at(bin))(values[i.value]);
       }
     });
   }

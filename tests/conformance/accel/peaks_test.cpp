@@ -224,6 +224,9 @@ TEST_CASE("peaks: extreme values") {
     const double huge = normalisation == photon ? 1e17 : 1e20;  // Bin 0 holds its square.
     add().scale = huge;
     add().scale = 1.0 / huge;
+    if (normalisation != photon) {
+      add().scale = 1e-39;  // No float is large enough to scale it back.
+    }
     add().signal = 1e4;
     add().content = half_zero;
     add().content = spike;

@@ -184,7 +184,8 @@ TEST_CASE("whitening: short spectra and extreme values") {
                    {1501, 2, cliff},
                    {1501, 1, equal},
                    {1501, 1, white, 1e20},
-                   {1501, 1, white, 1e-20}});
+                   {1501, 1, white, 1e-20},
+                   {1501, 1, white, 1e-39}});
 }
 
 TEST_CASE("batch FFT: both lengths, in a batch that does not fill its last block") {
