@@ -68,11 +68,11 @@ SearchSchedule schedule_search(const Resources& resources, const AccelPlan& plan
   }
   schedule.finders = static_cast<int>(
       std::min<Index>(workers, std::max(kFewFinders, kManyFindersBytes / main.preferred)));
-  // Where only one plane fits, a second worker can still score peaks meanwhile.
-  if (workers == 1 && plan.settings.coherent && max_workers(resources, items) > 1 &&
-      2 * worker.preferred - main.preferred <= resources.memory_bytes) {
-    schedule.workers = 2;
-  }
+  // A worker needs far less memory than a plane. More of them load and score series meanwhile.
+  const Index fitting = (resources.memory_bytes - schedule.finders * main.preferred) /
+                        (worker.preferred - main.preferred);
+  schedule.workers =
+      max_workers(resources, std::min<Index>(fitting, useful_gpu_workers(items, worker.preferred)));
   return schedule;
 }
 

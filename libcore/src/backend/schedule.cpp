@@ -43,12 +43,16 @@ int fit_workers(const Resources& resources, Index limit, const WorkerBytes& work
   return workers;
 }
 
+int useful_gpu_workers(Index items, Index worker_bytes) {
+  const Index fitting = kManyWorkersBytes / std::max<Index>(worker_bytes, 1);
+  return static_cast<int>(
+      std::min(items, std::clamp<Index>(fitting, kFewSeriesWorkers, kMaxSeriesWorkers)));
+}
+
 int fit_series_workers(const Resources& resources, Index items, const WorkerBytes& worker_bytes) {
-  if (!resources.backend.info().is_host) {
-    const Index fitting = kManyWorkersBytes / std::max<Index>(worker_bytes(1), 1);
-    items = std::min(items, std::clamp<Index>(fitting, kFewSeriesWorkers, kMaxSeriesWorkers));
-  }
-  return fit_workers(resources, items, worker_bytes);
+  const bool is_host = resources.backend.info().is_host;
+  return fit_workers(resources, is_host ? items : useful_gpu_workers(items, worker_bytes(1)),
+                     worker_bytes);
 }
 
 int threads_per_worker(const Resources& resources, int workers) {

@@ -157,7 +157,8 @@ TEST_CASE("workers that take turns with a finder find the same, and none is left
   const Resources tight{backend, monitor, 3,
                         2 * search_worker_bytes(backend, plan, true, 1).preferred - 1};
   const SearchSchedule schedule = schedule_search(tight, plan, true, series.items());
-  REQUIRE(schedule.finders < schedule.workers);
+  REQUIRE(schedule.finders == 1);
+  REQUIRE(schedule.workers > 1);
 
   Collector shared;
   search(tight, settings, series, shared);

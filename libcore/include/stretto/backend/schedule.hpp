@@ -27,7 +27,10 @@ int max_workers(const Resources& resources, Index limit);
 /// Like max_workers(), but reduced until the workers fit the memory budget. It is at least 1.
 int fit_workers(const Resources& resources, Index limit, const WorkerBytes& worker_bytes);
 
-/// The same, for a pipeline that takes `items` series or spectra one by one.
+/// The workers that keep a GPU busy with `items` series or spectra, if each needs so much memory.
+int useful_gpu_workers(Index items, Index worker_bytes);
+
+/// fit_workers(), for a pipeline that takes `items` series or spectra one by one.
 int fit_series_workers(const Resources& resources, Index items, const WorkerBytes& worker_bytes);
 
 /// The host threads are shared evenly among workers.
