@@ -179,7 +179,9 @@ class Source {
   /// differently in each, and they would seem to differ.
   int bins_of_part(int periods) const {
     const auto most = static_cast<int>(std::bit_floor<unsigned>(kMaxBins / periods));
-    return bins_for(std::clamp(*target_.bins / 4, 32, most), target_.spin.freq_hz, sample_time_s_);
+    // An interpulse may differ only slightly from the main pulse, so it takes all the S/N to tell.
+    const int wanted = periods == 2 ? *target_.bins : *target_.bins / 4;
+    return bins_for(std::clamp(wanted, 32, most), target_.spin.freq_hz, sample_time_s_);
   }
 
   LongerFolds defer_longer(const FoldGeometry& geometry, std::map<int, FoldCube>& folds,
