@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <numbers>
 #include <numeric>
 
 #include "backend/arithmetic.hpp"
@@ -8,6 +7,7 @@
 #include "backend/parallel.hpp"
 #include "backend/stages.hpp"
 #include "stretto/accel/fourier_interpolator.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto::cpu {
 namespace {
@@ -15,10 +15,6 @@ namespace {
 constexpr Index kPointsPerPiece = 16;
 
 using Wide = std::complex<double>;
-
-Wide phasor(double turns) {
-  return std::polar(1.0, 2.0 * std::numbers::pi * turns);
-}
 
 /// Multiplies values [n] by exp(2 pi i (a + b n + c n^2)). Their number is a multiple of the lanes.
 /// Each lane follows its own recurrence, so that the loop vectorises.

@@ -121,8 +121,10 @@ std::optional<NoiseLevel> raised_level(Harmonics harmonics, Harmonics beside,
   }
   // Sidelobes of bright lines can raise the noise beside a pulsar, and leave its own as it is.
   NoiseLevel wide;
-  for (std::size_t i = 0; i < shares.size() && !beside.empty() && near.is_raised_by(1.0); ++i) {
-    wide.add(shares[i], median_level(beside.subspan(i * kOffsets, kOffsets)), kBinsOfMedian);
+  if (!beside.empty() && near.is_raised_by(1.0)) {
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      wide.add(shares[i], median_level(beside.subspan(i * kOffsets, kOffsets)), kBinsOfMedian);
+    }
   }
   if (near.is_raised_by(4.0) && near.power > wide.power) {
     return near;

@@ -32,10 +32,10 @@ Line interval_line(const CellGrid& grid, Index interval) {
   return {grid.cell(interval, 0), 1, grid.channels};
 }
 
-Index count_flagged(const Flags& flags, Line line, int any_of) {
+Index count_flagged(const Flags& flags, Line line, int any_of, int none_of = 0) {
   Index count = 0;
   for (Index i = 0; i < line.count; ++i) {
-    count += (flags[line[i]] & any_of) != 0 ? 1 : 0;
+    count += (flags[line[i]] & any_of) != 0 && (flags[line[i]] & none_of) == 0 ? 1 : 0;
   }
   return count;
 }
@@ -167,23 +167,20 @@ void flag_whole_lines(const CellGrid& grid, const FlaggingSettings& settings, Fl
   Flags& flags = flagging.flags;
   // Dead channels do not count for or against an interval.
   const Index dead = std::ssize(flagging.dead_channels);
-  Flags counted = flags;
+  // PRESTO holds masked intervals against every channel, so a long dropout masks all the data.
+  const int uncounted = settings.neighbours ? kInWholeInterval : 0;
   Index counted_intervals = grid.intervals;
   for (Index interval = 0; interval < grid.intervals; ++interval) {
     const Line line = interval_line(grid, interval);
     if (count_flagged(flags, line, kFailedTest) - dead >
         max_bad(grid.channels - dead, settings.channel_fraction)) {
       set_flag(flags, line, kInWholeInterval);
-      // PRESTO holds these against every channel, so a long dropout masks the whole observation.
-      if (settings.neighbours) {
-        std::fill_n(&counted[grid.cell(interval, 0)], grid.channels, 0);
-        --counted_intervals;
-      }
+      counted_intervals -= uncounted != 0 ? 1 : 0;
     }
   }
   for (int channel = 0; channel < grid.channels; ++channel) {
     const Line line = channel_line(grid, channel);
-    if (count_flagged(counted, line, kFailedTest) >
+    if (count_flagged(flags, line, kFailedTest, uncounted) >
             max_bad(counted_intervals, settings.interval_fraction) ||
         std::ranges::binary_search(flagging.dead_channels, channel)) {
       set_flag(flags, line, kInWholeChannel);

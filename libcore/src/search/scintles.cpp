@@ -2,17 +2,11 @@
 
 #include <algorithm>
 #include <complex>
-#include <numbers>
 #include <numeric>
 
+#include "stretto/base/phasor.hpp"
+
 namespace stretto {
-namespace {
-
-std::complex<double> phasor(double turns) {
-  return std::polar(1.0, 2.0 * std::numbers::pi * turns);
-}
-
-}  // namespace
 
 double Scintles::response(double freq_hz, const Offset& offset) const {
   std::vector<std::complex<double>> across_band(delay_per_dm_s.size());

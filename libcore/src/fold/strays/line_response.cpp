@@ -9,15 +9,12 @@
 #include <numbers>
 
 #include "base/rotation_kernels.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto {
 namespace {
 
 using std::numbers::pi;
-
-std::complex<double> phasor(double turns) {
-  return std::polar(1.0, 2.0 * pi * (turns - std::floor(turns)));
-}
 
 /// The sum of phasor(n * step) for n = 0 ... count - 1.
 std::complex<double> sum_of_phasors(double step, double count) {
