@@ -225,7 +225,7 @@ TEST_CASE("peaks: extreme values") {
     add().scale = huge;
     add().scale = 1.0 / huge;
     if (normalisation != photon) {
-      add().scale = 1e-39;  // No float is large enough to scale it back.
+      add().scale = 5e-41;  // No float is large enough to scale it back.
     }
     add().signal = 1e4;
     add().content = half_zero;
