@@ -1,10 +1,13 @@
 #include "stretto/rfi/levelling.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "base/order_statistics.hpp"
+#include "stretto/base/error.hpp"
 #include "stretto/base/parallel.hpp"
 
 namespace stretto {
@@ -102,7 +105,7 @@ Levelling::Levelling(const CellStatistics& statistics, const RfiMask* mask, cons
   const std::vector<float> usual = near.median_over_time(cells.deviations);
   const std::vector<float> quiet = near.median_over_channels(usual);
   // Where the noise is far under one step of an integer, the rare steps are not a signal.
-  const float rounding_variance = shape.layout.type == SampleType::f32 ? 0.0F : 0.01F;
+  const double rounding_variance = shape.layout.type == SampleType::f32 ? 0.0 : 0.01;
   for (Index i = 0; i < grid_.cells(); ++i) {
     const float own = cells.deviations[i];
     if (std::isnan(own)) {
@@ -111,8 +114,13 @@ Levelling::Levelling(const CellStatistics& statistics, const RfiMask* mask, cons
     }
     // A baseline that lags far behind a drift would take the samples out of range.
     baselines_[i] = std::clamp(baselines_[i], cells.means[i] - own, cells.means[i] + own);
-    scales_[i] =
-        kLevelledNoise * std::min(usual[i], quiet[i]) / (usual[i] * usual[i] + rounding_variance);
+    const double variance = double{usual[i]} * usual[i] + rounding_variance;
+    const double scale = double{kLevelledNoise} * std::min(usual[i], quiet[i]) / variance;
+    if (scale > std::numeric_limits<float>::max()) {
+      throw InputError(fmt::format(
+          "its noise of {:.2g} is too small to be levelled; is its byte order wrong?", usual[i]));
+    }
+    scales_[i] = static_cast<float>(scale);
     const auto signal = static_cast<float>(statistics.dispersed_variance_of(i / grid_.channels));
     weights_[i] = std::min(1.0F, (1.0F + signal) * (usual[i] / own) * (usual[i] / own));
   }
