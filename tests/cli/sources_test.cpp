@@ -22,6 +22,38 @@ void simulate(const ScratchFolder& folder, const std::string& signals) {
   run_ok(folder, words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -seed 2 " + signals));
 }
 
+/// A pulsar whose pulses differ from each other, in white noise.
+struct VaryingPulsar {
+  double period_s;
+  double dm;
+  double width_turns;  ///< The deviation of a Gaussian.
+  double height;       ///< In units of the noise of a sample.
+  double modulation;   ///< The deviation of the logarithms of the heights.
+  double jitter_turns = 0.0;
+
+  /// `scale` multiplies the noise and the pulses.
+  void write(const ScratchFolder& folder, std::uint64_t seed, double scale = 1.0) const {
+    constexpr int kChannels = 32;
+    Random random(seed);
+    std::vector<std::pair<double, double>> pulses(std::lround(kDuration_s / period_s) + 1);
+    for (auto& [own_height, offset_turns] : pulses) {
+      own_height = height * std::exp(modulation * random.normal());
+      offset_turns = jitter_turns * random.normal();
+    }
+    std::vector<double> values;
+    for (int t = 0; t < kDuration_s / kTestSampleTime_s; ++t) {
+      for (int channel = 0; channel < kChannels; ++channel) {
+        const double delay_s = dm / 2.41e-4 / std::pow(kTestTop_mhz + channel * kTestStep_mhz, 2);
+        const double turns = (t * kTestSampleTime_s - delay_s) / period_s;
+        const auto [own_height, offset_turns] = pulses[std::abs(std::lround(turns))];
+        const double widths = (std::remainder(turns, 1.0) - offset_turns) / width_turns;
+        values.push_back(scale * (random.normal() + own_height * std::exp(-0.5 * widths * widths)));
+      }
+    }
+    write_file(folder / "s.fil", Filterbank(kChannels, 32, values).bytes());
+  }
+};
+
 std::vector<Row> search(const ScratchFolder& folder, const std::string& options = "") {
   run_ok(folder, words_of("psrsearch s.fil -o out -nobary -zmax 0 -dmstep 3 -hidm 90 " + options));
   return read_rows(folder / "out");
@@ -60,6 +92,50 @@ TEST_CASE("an interpulse does not halve the period") {
   REQUIRE(rows.size() == 1);
   check_is(rows[0], 0.1971, 60.0);
   CHECK_HAS(read_file(folder / "out/candidates.json"), R"("search_period_s":0.0985)");
+}
+
+TEST_CASE("an interpulse just off halfway keeps the period of a pulsar that makes few turns") {
+  const ScratchFolder folder;
+  simulate(folder,
+           "-period 2.4137 -dm 60 -snr 20 -duty 0.04 --pulsar "
+           "period=2.4137,dm=60,snr=16,duty=0.04,phase=0.48");
+  CHECK(number(search(folder).at(0), "period_s") == doctest::Approx(2.4137).epsilon(0.002));
+}
+
+TEST_CASE("a few giant pulses neither multiply a period nor make a row of their own") {
+  const VaryingPulsar pulsar{0.2213, 50.0, 0.011, 0.13, 1.0};
+  for (const int seed : {16, 21, 22}) {
+    CAPTURE(seed);
+    const ScratchFolder folder;
+    pulsar.write(folder, seed);
+    const std::vector<Row> rows = search(folder);
+    CHECK(rows.size() == 1);
+    check_is(rows.at(0), pulsar.period_s, pulsar.dm);
+  }
+}
+
+TEST_CASE("a very bright pulsar whose pulses jitter is not listed at a sidelobe in DM") {
+  const VaryingPulsar pulsar{0.0356487, 27.7, 0.0276, 14.0, 0.0, 0.045};
+  const ScratchFolder folder;
+  pulsar.write(folder, 1);
+  check_is(search(folder, "-lodm 69").at(0), pulsar.period_s, pulsar.dm);
+}
+
+TEST_CASE("float samples give the same row at any scale, or are refused") {
+  const VaryingPulsar pulsar{0.0473, 40.0, 0.03, 0.1, 0.0};
+  for (const double scale : {1e-30, 1e25}) {
+    CAPTURE(scale);
+    const ScratchFolder folder;
+    pulsar.write(folder, 1, scale);
+    const std::vector<Row> rows = search(folder);
+    REQUIRE(rows.size() == 1);
+    check_is(rows[0], pulsar.period_s, pulsar.dm);
+  }
+  const ScratchFolder folder;
+  pulsar.write(folder, 1, 1e-41);
+  const Outcome outcome = run(folder, words_of("psrsearch s.fil -o out -nobary"));
+  CHECK(outcome.status == 1);
+  CHECK_HAS(outcome.err, "too small to be levelled");
 }
 
 TEST_CASE("two pulsars of one cluster have a row each, even near a ratio of 3 to 2") {

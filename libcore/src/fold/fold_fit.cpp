@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "base/order_statistics.hpp"
 #include "fold/maximise.hpp"
 #include "fold/scintillation.hpp"
 #include "stretto/search/gaussian_pulse.hpp"
@@ -95,10 +96,13 @@ Harmonics whitened_sum(const SubintHarmonics& subints) {
 }
 
 /// The candidate may be a sidelobe in DM, far from its signal. But the noise is higher at the DM of
-/// a bright pulsar, so a distant DM must fit better against its own noise.
+/// a bright pulsar, so a distant DM must fit better against its own noise. If that noise is the
+/// signal's own, from pulses that vary, a sidelobe fits about as well, and the stronger one wins.
 Alignment find_dm(const FoldHarmonics& fold, const FoldFit& fit, const PulseShape& shape,
                   double folded_dm, double lowest_dm) {
   constexpr double kLuck = 8.0;
+  constexpr double kClear = 50.0;  // An S/N of 10.
+  constexpr double kAboutAsWell = 0.25;
   const SubbandHarmonics subbands = whitened_subbands(fold, fit);
   const DispersionEvidence first = weigh_dispersion(subbands, folded_dm, lowest_dm, shape);
   if (first.is_interference()) {
@@ -109,7 +113,14 @@ Alignment find_dm(const FoldHarmonics& fold, const FoldFit& fit, const PulseShap
   };
   const Alignment near = align_subbands(subbands, folded_dm, shape, DmReach::pulse);
   const Alignment far = align_subbands(subbands, first.best_dm, shape, DmReach::half_a_turn);
-  return likelihood(far) > likelihood(near) + kLuck ? far : near;
+  const auto strength = [&](const Alignment& one) {
+    return shape(subbands.sum_at(one.estimate.dm, one.weights));
+  };
+  const double of_near = likelihood(near);
+  const double of_far = likelihood(far);
+  const bool is_sidelobe =
+      of_far > std::max(kClear, kAboutAsWell * of_near) && strength(far) > 2.0 * strength(near);
+  return of_far > of_near + kLuck || is_sidelobe ? far : near;
 }
 
 /// Sets the S/N and the width of the pulse.
@@ -161,6 +172,7 @@ void measure_steadiness(const SubintHarmonics& fold, SourceEvidence& evidence) {
   std::ranges::transform(strengths, strengths.begin(),
                          [&](double one) { return one / std::sqrt(variance); });
   evidence.time_fraction = filled_fraction(strengths);
+  evidence.scatter = std::max(1.0, moments_of(strengths).deviation);
   const double total = std::accumulate(strengths.begin(), strengths.end(), 0.0);
   for (std::size_t i = 1; i < strengths.size(); ++i) {
     evidence.brightest_moment =

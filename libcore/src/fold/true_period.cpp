@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
+#include "base/order_statistics.hpp"
 #include "fold/maximise.hpp"
 #include "fold/pulse_shape.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto {
 namespace {
@@ -100,6 +103,8 @@ class PartTest {
       strengths.push_back(scale * dot(pulse_, multiples_of(whitened(subint, noise_), parts)));
     }
     weights_ = matched_weights(strengths);
+    scatter_ = std::max(1.0, moments_of(strengths).deviation);
+    model_one_pulse();
   }
 
   double snr() const { return std::sqrt(2.0 * dot(pulse_, pulse_)); }
@@ -129,45 +134,62 @@ class PartTest {
     return pulse_.size() >= kMinHarmonics && is_confined([](int k) { return k == 1; });
   }
 
+  /// Pulses that vary make the patterns of heights far noisier than the rest. A few giant ones
+  /// would pass for a difference at every harmonic, so the patterns are first scaled down to match.
   double sigma_of_shape() const {
-    return test([this](const Harmonics& subint) {
+    Harmonics one_pulse(count_);
+    for (int k = 1; k <= count_; ++k) {
+      one_pulse[k - 1] = model_[k - 1] * gains_[k - 1];
+    }
+    const Harmonics of_one_pulse = patterns_of(one_pulse);
+    return test([&](const Harmonics& weighted) {
+      const Harmonics patterns = patterns_of(weighted);
       Harmonics others;
       for (int k = 1; k <= count_; ++k) {
-        if (k % parts_ != 0) {
-          others.push_back(subint[k - 1] * std::sqrt(shares_[nearest(k)] / noise_[k - 1]));
+        if (const int rest = k % parts_; rest != 0) {
+          const int i = std::min(rest, parts_ - rest) - 1;
+          const std::complex<double> pattern = rest == i + 1 ? patterns[i] : std::conj(patterns[i]);
+          const double norm = of_one_pulse[i].real();
+          const double removed = norm > 0.0 ? (1.0 - 1.0 / scatter_) / norm : 0.0;
+          others.push_back(weighted[k - 1] - removed * pattern * one_pulse[k - 1]);
         }
       }
       return others;
     });
   }
 
-  /// Harmonics whose numbers differ by a multiple of `parts` measure the same pattern of heights.
   double sigma_of_height() const {
-    const double peak_turns = peak() / parts_;
-    Harmonics filter(count_);
-    for (int k = 1; k <= count_; ++k) {
-      const std::size_t near = nearest(k);
-      const double height =
-          shares_[near] * std::abs(pulse_[near]) * std::sqrt(noise_[(near + 1) * parts_ - 1]);
-      filter[k - 1] = std::polar(height / noise_[k - 1], 2.0 * std::numbers::pi * k * peak_turns);
-    }
-    return test([&](const Harmonics& subint) {
-      Harmonics patterns(parts_ / 2);
-      for (int k = 1; k <= count_; ++k) {
-        const int rest = k % parts_;
-        const std::complex<double> value = subint[k - 1] * filter[k - 1];
-        if (rest != 0 && 2 * rest <= parts_) {
-          patterns[rest - 1] += value;
-        }
-        if (2 * rest >= parts_) {
-          patterns[parts_ - rest - 1] += std::conj(value);
-        }
-      }
-      return patterns;
-    });
+    return test([this](const Harmonics& weighted) { return patterns_of(weighted); });
   }
 
  private:
+  /// Harmonics whose numbers differ by a multiple of `parts` measure the same pattern of heights.
+  Harmonics patterns_of(const Harmonics& weighted) const {
+    Harmonics patterns(parts_ / 2);
+    for (int k = 1; k <= count_; ++k) {
+      const int rest = k % parts_;
+      const std::complex<double> value = weighted[k - 1] * gains_[k - 1] * std::conj(model_[k - 1]);
+      if (rest != 0 && 2 * rest <= parts_) {
+        patterns[rest - 1] += value;
+      }
+      if (2 * rest >= parts_) {
+        patterns[parts_ - rest - 1] += std::conj(value);
+      }
+    }
+    return patterns;
+  }
+
+  /// Sets the model and the gain of each harmonic from those of the nearest multiple.
+  void model_one_pulse() {
+    const double peak_turns = peak() / parts_;
+    for (int k = 1; k <= count_; ++k) {
+      const std::size_t near = nearest(k);
+      model_.push_back(std::abs(pulse_[near]) * std::sqrt(noise_[(near + 1) * parts_ - 1]) *
+                       phasor(-k * peak_turns));
+      gains_.push_back(std::sqrt(shares_[near] / noise_[k - 1]));
+    }
+  }
+
   /// The index in pulse_ of the multiple nearest to harmonic k.
   std::size_t nearest(int k) const { return std::max((k + parts_ / 2) / parts_, 1) - 1; }
 
@@ -186,10 +208,17 @@ class PartTest {
     return maximise(height, 0.0, 0.5 / steps, steps);
   }
 
+  /// `measure` takes a subint's harmonics, times their gains.
   template <class Measure>
   double test(const Measure& measure) const {
-    std::vector<Harmonics> measured(fold_.subints.size());
-    std::ranges::transform(fold_.subints, measured.begin(), measure);
+    std::vector<Harmonics> measured;
+    measured.reserve(fold_.subints.size());
+    Harmonics weighted(count_);
+    for (const Harmonics& subint : fold_.subints) {
+      std::transform(gains_.begin(), gains_.end(), subint.begin(), weighted.begin(),
+                     std::multiplies<>());
+      measured.push_back(measure(weighted));
+    }
     return sigma_of_mean(std::move(measured), weights_);
   }
 
@@ -199,7 +228,10 @@ class PartTest {
   Harmonics pulse_;              // Its useful harmonics, whitened.
   std::vector<double> shares_;   // For each of those.
   std::vector<double> weights_;  // [subint]
+  double scatter_ = 1.0;         // Of the subints' strengths, where noise alone gives 1.
   int count_ = 0;                // The harmonics of the fold that are tested.
+  Harmonics model_;            // For each of those: the pulse, if it were in the first part alone.
+  std::vector<double> gains_;  // And the weight that the harmonic deserves.
 };
 
 }  // namespace

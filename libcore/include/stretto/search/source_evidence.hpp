@@ -37,6 +37,8 @@ struct SourceEvidence {
   double brightest_moment =
       0.0;  ///< The share of its flux in its two brightest neighbouring subints.
 
+  double scatter = 1.0;  ///< Of its flux from subint to subint, where noise alone gives 1.
+
   /// [k - 1]: its harmonics' powers, where that of white noise averages 1.
   std::vector<double> harmonic_powers = {};
   Scintles scintles = {};
