@@ -135,6 +135,7 @@ TEST_CASE("float samples give the same row at any scale, or are refused") {
   pulsar.write(folder, 1, 1e-41);
   const Outcome outcome = run(folder, words_of("psrsearch s.fil -o out -nobary"));
   CHECK(outcome.status == 1);
+  CHECK_HAS(outcome.err, "s.fil: its noise");
   CHECK_HAS(outcome.err, "too small to be levelled");
 }
 

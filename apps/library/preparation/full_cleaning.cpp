@@ -12,8 +12,10 @@ namespace {
 std::shared_ptr<const Levelling> plan_levelling(const CellStatistics& statistics,
                                                 const RawData& raw,
                                                 const CleaningSettings& settings, int threads) {
-  return std::make_shared<const Levelling>(statistics, settings.mask ? &*settings.mask : nullptr,
-                                           raw.shape(), threads);
+  return with_file_context(raw.path(), [&] {
+    return std::make_shared<const Levelling>(statistics, settings.mask ? &*settings.mask : nullptr,
+                                             raw.shape(), threads);
+  });
 }
 
 }  // namespace
