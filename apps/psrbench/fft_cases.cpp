@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "library/host/backends.hpp"
 #include "psrbench/search_cases.hpp"
 #include "psrbench/workloads.hpp"
 #include "stretto/accel/peak_finder.hpp"
 #include "stretto/backend/buffer.hpp"
+#include "stretto/base/phasor.hpp"
 #include "stretto/spectrum/spectrum_stages.hpp"
 
 namespace stretto {
@@ -20,7 +20,7 @@ constexpr Index kLongestSeries = Index{1} << 26;
 /// assumes that the values have a standard deviation of 1.
 template <class Value>
 void check_bin(std::span<const Value> values, double turns, Complex found) {
-  const std::complex<double> step = std::polar(1.0, 2.0 * std::numbers::pi * turns);
+  const std::complex<double> step = phasor(turns);
   std::complex<double> sum;
   for (auto value = values.rbegin(); value != values.rend(); ++value) {
     sum = sum * step + std::complex<double>(*value);

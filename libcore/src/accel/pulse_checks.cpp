@@ -11,6 +11,7 @@
 
 #include "base/order_statistics.hpp"
 #include "base/rotation_kernels.hpp"
+#include "stretto/base/phasor.hpp"
 #include "stretto/spectrum/whitening_plan.hpp"
 
 namespace stretto {
@@ -97,7 +98,7 @@ struct NoiseLevel {
 double median_level(Harmonics points) {
   std::vector<double> powers;
   for (int bin = 0; bin < kInterpolationSubints; ++bin) {
-    const auto turn = std::polar(1.0, 2.0 * std::numbers::pi * bin / kInterpolationSubints);
+    const auto turn = phasor(1.0 * bin / kInterpolationSubints);
     for (const InterpolatedPoint& point : points) {
       std::complex<double> amplitude;
       for (const Complex subint : point.subints) {

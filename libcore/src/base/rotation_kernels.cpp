@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numbers>
 
+#include "stretto/base/phasor.hpp"
 #include "stretto/base/vector_clones.hpp"
 
 namespace stretto {
@@ -41,7 +41,7 @@ STRETTO_VECTOR_CLONES void add_rotated(const double* __restrict harmonics, std::
 }
 
 void add_shifted(const ShiftedProfile& profile, std::size_t count, Lanes* sums) {
-  const std::complex<double> turn = std::polar(1.0, 2.0 * std::numbers::pi * profile.turns);
+  const std::complex<double> turn = phasor(profile.turns);
   std::complex<double> step = 1.0;
   Lanes factors;
   for (std::size_t lane = 0; lane < kLanes; ++lane) {

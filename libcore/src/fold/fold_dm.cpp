@@ -10,6 +10,7 @@
 
 #include "fold/fold_harmonics.hpp"
 #include "fold/maximise.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto {
 namespace {
@@ -61,7 +62,7 @@ double log_symmetry(const Harmonics& pulse) {
     shares[i] /= 1.0 + 2.0 * kUnevenness_rad * kUnevenness_rad * std::norm(pulse[i]);
   }
   const auto symmetry = [&](double phase) {
-    const std::complex<double> turn = std::polar(1.0, kTwoPi * phase);
+    const std::complex<double> turn = phasor(phase);
     std::complex<double> turned = turn;
     double sum = 0.0;
     for (std::size_t i = 0; i < pulse.size(); ++i, turned *= turn) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/order_statistics.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto {
 namespace {
@@ -35,10 +36,9 @@ DynamicSpectrum measure_strengths(const FoldHarmonics& fold, const FoldFit& fit)
 std::vector<std::complex<double>> transform_at(const DynamicSpectrum& strengths, double bin) {
   std::vector<std::complex<double>> sums(strengths.front().size());
   for (Index i = 0; i < std::ssize(strengths); ++i) {
-    const std::complex<double> phasor =
-        std::polar(1.0, -2.0 * std::numbers::pi * bin * time_of_subint(i, std::ssize(strengths)));
+    const std::complex<double> turn = phasor(-bin * time_of_subint(i, std::ssize(strengths)));
     std::ranges::transform(sums, strengths[i], sums.begin(),
-                           [=](auto sum, double strength) { return sum + strength * phasor; });
+                           [=](auto sum, double strength) { return sum + strength * turn; });
   }
   return sums;
 }

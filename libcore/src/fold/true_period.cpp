@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <numbers>
 #include <numeric>
 
 #include "base/order_statistics.hpp"
@@ -137,11 +136,7 @@ class PartTest {
   /// Pulses that vary make the patterns of heights far noisier than the rest. A few giant ones
   /// would pass for a difference at every harmonic, so the patterns are first scaled down to match.
   double sigma_of_shape() const {
-    Harmonics one_pulse(count_);
-    for (int k = 1; k <= count_; ++k) {
-      one_pulse[k - 1] = model_[k - 1] * gains_[k - 1];
-    }
-    const Harmonics of_one_pulse = patterns_of(one_pulse);
+    const Harmonics of_one_pulse = patterns_of(one_pulse_);
     return test([&](const Harmonics& weighted) {
       const Harmonics patterns = patterns_of(weighted);
       Harmonics others;
@@ -151,7 +146,7 @@ class PartTest {
           const std::complex<double> pattern = rest == i + 1 ? patterns[i] : std::conj(patterns[i]);
           const double norm = of_one_pulse[i].real();
           const double removed = norm > 0.0 ? (1.0 - 1.0 / scatter_) / norm : 0.0;
-          others.push_back(weighted[k - 1] - removed * pattern * one_pulse[k - 1]);
+          others.push_back(weighted[k - 1] - removed * pattern * one_pulse_[k - 1]);
         }
       }
       return others;
@@ -168,7 +163,7 @@ class PartTest {
     Harmonics patterns(parts_ / 2);
     for (int k = 1; k <= count_; ++k) {
       const int rest = k % parts_;
-      const std::complex<double> value = weighted[k - 1] * gains_[k - 1] * std::conj(model_[k - 1]);
+      const std::complex<double> value = weighted[k - 1] * std::conj(one_pulse_[k - 1]);
       if (rest != 0 && 2 * rest <= parts_) {
         patterns[rest - 1] += value;
       }
@@ -179,14 +174,14 @@ class PartTest {
     return patterns;
   }
 
-  /// Sets the model and the gain of each harmonic from those of the nearest multiple.
+  /// Sets the gain and the pulse at each harmonic from those of the nearest multiple.
   void model_one_pulse() {
     const double peak_turns = peak() / parts_;
     for (int k = 1; k <= count_; ++k) {
       const std::size_t near = nearest(k);
-      model_.push_back(std::abs(pulse_[near]) * std::sqrt(noise_[(near + 1) * parts_ - 1]) *
-                       phasor(-k * peak_turns));
       gains_.push_back(std::sqrt(shares_[near] / noise_[k - 1]));
+      one_pulse_.push_back(gains_.back() * std::abs(pulse_[near]) *
+                           std::sqrt(noise_[(near + 1) * parts_ - 1]) * phasor(-k * peak_turns));
     }
   }
 
@@ -198,9 +193,7 @@ class PartTest {
     const auto height = [this](double turns) {
       double sum = 0.0;
       for (std::size_t i = 0; i < pulse_.size(); ++i) {
-        sum += shares_[i] * (pulse_[i] * std::polar(1.0, 2.0 * std::numbers::pi *
-                                                             static_cast<double>(i + 1) * turns))
-                                .real();
+        sum += shares_[i] * (pulse_[i] * phasor(static_cast<double>(i + 1) * turns)).real();
       }
       return sum;
     };
@@ -230,8 +223,8 @@ class PartTest {
   std::vector<double> weights_;  // [subint]
   double scatter_ = 1.0;         // Of the subints' strengths, where noise alone gives 1.
   int count_ = 0;                // The harmonics of the fold that are tested.
-  Harmonics model_;            // For each of those: the pulse, if it were in the first part alone.
-  std::vector<double> gains_;  // And the weight that the harmonic deserves.
+  std::vector<double> gains_;    // For each of those: the weight that it deserves.
+  Harmonics one_pulse_;          // The pulse, if it were in the first part alone, times the gains.
 };
 
 }  // namespace

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numbers>
 #include <numeric>
 
 #include "base/order_statistics.hpp"
 #include "base/rotation_kernels.hpp"
+#include "stretto/base/phasor.hpp"
 #include "stretto/base/significance.hpp"
 
 namespace stretto {
@@ -133,8 +133,7 @@ std::vector<double> SubbandHarmonics::overlaps(double dm, Harmonics shape) const
   });
   std::vector<double> sums(subbands());
   for (int subband = 0; subband < subbands() && power > 0.0; ++subband) {
-    const std::complex<double> turn =
-        std::polar(1.0, 2.0 * std::numbers::pi * dedispersing_turns(*this, subband, dm));
+    const std::complex<double> turn = phasor(dedispersing_turns(*this, subband, dm));
     std::complex<double> turned = turn * std::sqrt(2.0 / power);
     const Harmonics own = of(subband);
     for (int i = 0; i < harmonics; ++i, turned *= turn) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/profile_harmonics.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto {
 namespace {
@@ -27,7 +28,7 @@ const ProfileHarmonics& transform_of(int phases) {
 
 /// A profile's value at one phase, and its first two derivatives in radians.
 std::array<double, 3> profile_at(std::span<const std::complex<double>> harmonics, double turns) {
-  const std::complex<double> turn = std::polar(1.0, kTwoPi * turns);
+  const std::complex<double> turn = phasor(turns);
   std::complex<double> turned = 1.0;
   std::array<double, 3> sums{};
   double k = 0.0;

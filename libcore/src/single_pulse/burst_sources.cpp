@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <numbers>
 
 #include "base/order_statistics.hpp"
+#include "stretto/base/phasor.hpp"
 
 namespace stretto {
 namespace {
@@ -119,7 +119,7 @@ double phase_power(std::span<const Candidate* const> bursts, const Candidate& pu
       const double since_s = burst->pulse().peak.time_s - pulsar.stretch.start_s;
       const std::optional<Orbit>& orbit = pulsar.best_phase().orbit;
       const double turns = spin.turns(orbit ? orbit->pulsar_time_s(since_s) : since_s);
-      sum += std::polar(1.0, 2.0 * std::numbers::pi * harmonic * turns);
+      sum += phasor(harmonic * turns);
     }
     highest = std::max(highest, std::norm(sum) / static_cast<double>(bursts.size()));
   }
