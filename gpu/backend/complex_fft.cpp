@@ -30,7 +30,6 @@ void check_cufft(cufftResult status, std::string_view action) {
 
 ComplexFft::Handle::Handle(const Device& device) : device_(device) {
   device.select();
-  const auto lock = device.lock_memory();
   check_cufft(cufftCreate(&handle_), "start");
 }
 
@@ -42,7 +41,6 @@ ComplexFft::Handle::~Handle() {
   } catch (const DeviceError&) {
     return;  // The GPU is lost, and the plan's memory with it.
   }
-  const auto lock = device_.lock_memory();
   cufftDestroy(handle_);
 }
 
@@ -50,11 +48,14 @@ Index ComplexFft::Handle::plan(Index length, Index batch) const {
   long long size = length;
   std::size_t bytes = 0;
   const std::string action = "plan a transform of " + std::to_string(length) + " points";
-  const auto lock = device_.lock_memory();
   check_cufft(cufftSetAutoAllocation(handle_, 0), action);
   check_cufft(cufftMakePlanMany64(handle_, 1, &size, nullptr, 1, size, nullptr, 1, size, CUFFT_C2C,
                                   batch, &bytes),
               action);
+  // cuFFT sends a plan's twiddle factors, and their address, on the default stream, whatever stream
+  // the plan has, and returns before they arrive. Our streams do not wait for that one, so on a
+  // busy GPU the first transform could overtake them and read from a stray address.
+  check(cudaStreamSynchronize(cudaStreamLegacy), action.c_str());
   return static_cast<Index>(bytes);
 }
 

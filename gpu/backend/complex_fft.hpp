@@ -24,10 +24,6 @@ class ComplexFft {
 
  private:
   /// A cuFFT plan whose workspace we allocate, so that it counts against the memory budget.
-  ///
-  /// Plans are made and destroyed one at a time, and never while the pool frees memory. Where all
-  /// that could overlap, a kernel of CUDA 13.0's cuFFT has failed with an illegal address. The lock
-  /// does not prevent every such failure: see the README's limits.
   class Handle {
    public:
     explicit Handle(const Device& device);

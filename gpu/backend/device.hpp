@@ -52,8 +52,6 @@ class Device {
   Allocation allocate(Index bytes);
   /// Host memory that kernels can also address.
   Allocation allocate_pinned(Index bytes);
-  /// For calls to a library that allocates device memory of its own. See MemoryPool::lock().
-  [[nodiscard]] std::unique_lock<std::mutex> lock_memory() const { return memory_.lock(); }
   Index take_peak_bytes() { return memory_.take_peak_bytes(); }
 
  private:

@@ -35,9 +35,6 @@ class MemoryPool {
   Allocation allocate(Index bytes);
   Index take_peak_bytes();
 
-  /// Keeps other threads from allocating or freeing. The holder must do neither through the pool.
-  [[nodiscard]] std::unique_lock<std::mutex> lock() const { return std::unique_lock(mutex_); }
-
  private:
   void release_kept();
 
@@ -45,7 +42,7 @@ class MemoryPool {
   Release release_;
   Reuse reuse_;
   const char* place_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::multimap<Index, void*> kept_;
   Index used_bytes_ = 0;
   Index peak_bytes_ = 0;

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <complex>
 #include <cstring>
+#include <memory>
 #include <mutex>
 #include <vector>
 
+#include "faults.hpp"
 #include "memory.hpp"
 #include "streams.hpp"
 
@@ -20,6 +22,8 @@ struct Plan {
   long long batch = 0;
   void* workspace = nullptr;
   cudaStream_t stream = nullptr;
+  /// Like cuFFT's, the planner sends its tables on the default stream, and does not wait for them.
+  std::shared_ptr<bool> has_tables = std::make_shared<bool>(false);
 
   /// The size of the data, which is also the size of the workspace.
   std::size_t bytes() const { return length * batch * sizeof(cufftComplex); }
@@ -42,6 +46,9 @@ bool is_allocated(const void* data, std::size_t bytes) {
 }
 
 void transform(const Plan& plan, const cufftComplex* from, cufftComplex* to, int direction) {
+  if (!*plan.has_tables) {
+    fail("a transform ran before its plan's tables arrived");
+  }
   std::vector<std::complex<double>> row(plan.length);
   auto* values = reinterpret_cast<fftw_complex*>(row.data());
   const fftw_iodim64 shape{plan.length, 1, 1};
@@ -96,6 +103,7 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* lengths
     plan.length = *lengths;
     plan.batch = batch;
     *workspace_bytes = plan.bytes();
+    enqueue(cudaStreamLegacy, [has_tables = plan.has_tables] { *has_tables = true; });
   });
 }
 

@@ -2,6 +2,7 @@
 #define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #define DOCTEST_CONFIG_NO_POSIX_SIGNALS
 #include <cuda_pipeline_primitives.h>
+#include <cufft.h>
 #include <doctest/doctest.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -154,6 +155,28 @@ TEST_CASE("the host's part") {
     CHECK_SAYS(output_of(false, [](cudaStream_t, int* data) { data[0] = 0; }),
                "the host touched device memory");
   }
+}
+
+TEST_CASE("a cuFFT plan is ready once the default stream is waited for") {
+  const auto transform = [](bool waits) {
+    return output_of(false, [=](cudaStream_t stream, int* data) {
+      auto* values = reinterpret_cast<cufftComplex*>(data);
+      long long length = 4;
+      std::size_t bytes;
+      cufftHandle plan;
+      cufftCreate(&plan);
+      cufftMakePlanMany64(plan, 1, &length, nullptr, 1, 0, nullptr, 1, 0, CUFFT_C2C, 1, &bytes);
+      cufftSetWorkArea(plan, values + length);
+      cufftSetStream(plan, stream);
+      if (waits) {
+        cudaStreamSynchronize(cudaStreamLegacy);
+      }
+      cufftExecC2C(plan, values, values, CUFFT_FORWARD);
+      std::fprintf(stderr, "%s", cudaGetErrorString(cudaStreamSynchronize(stream)));
+    });
+  };
+  CHECK_SAYS(transform(false), "before its plan's tables arrived");
+  CHECK_SAYS(transform(true), "no error");
 }
 
 TEST_CASE("an asynchronous copy arrives when it is waited for") {

@@ -37,7 +37,7 @@ void drain(Stream& stream) {
 
 void enqueue(cudaStream_t stream, std::function<void()> work) {
   if (stream == nullptr) {
-    fail("the default stream is not emulated");
+    fail("work must name its stream");
   }
   const std::lock_guard lock(device_mutex);
   stream->queued.push_back(std::move(work));
@@ -46,6 +46,8 @@ void enqueue(cudaStream_t stream, std::function<void()> work) {
 }  // namespace emulator
 
 using namespace emulator;
+
+cudaStream_t cudaStreamLegacy = &streams().emplace_back();
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
   const std::lock_guard lock(device_mutex);
