@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "accel/peaks/peak_bounds.cuh"
 
@@ -185,14 +186,21 @@ __global__ void __launch_bounds__(kThreads, Harmonics <= 8 ? kManyBlocks : 1)
 // So all the steps are swept together, and the L2 cache serves a quarter of the reads.
 std::vector<std::uint32_t> order_blocks(Range windows) {
   constexpr double kStepsPerOctave = 53.0;
-  std::vector<std::pair<float, std::uint32_t>> places;  // Within its step, of each block.
+  // This is a counting sort, by the place within the step. A GPU runs the blocks of many places at
+  // once, so a finer order would gain nothing.
+  constexpr int kPlaces = 4096;
+  std::vector<int> places;
+  std::vector<std::uint32_t> turns(kPlaces);  // [place]: its count of blocks, then its next turn.
   for (Index first = windows.begin; first < windows.end; first += kBlockWindows) {
     const double steps = kStepsPerOctave * std::log2(first + 0.5 * kBlockWindows);
-    places.emplace_back(steps - std::floor(steps), places.size());
+    places.push_back(static_cast<int>(steps * kPlaces) % kPlaces);
+    ++turns[places.back()];
   }
-  std::ranges::sort(places);
+  std::exclusive_scan(turns.begin(), turns.end(), turns.begin(), 0U);
   std::vector<std::uint32_t> order(places.size());
-  std::ranges::transform(places, order.begin(), [](const auto& place) { return place.second; });
+  for (std::uint32_t block = 0; block < places.size(); ++block) {
+    order[turns[places[block]]++] = block;
+  }
   return order;
 }
 
