@@ -22,7 +22,7 @@ void simulate(const ScratchFolder& folder, const std::string& signals) {
   run_ok(folder, words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -seed 2 " + signals));
 }
 
-/// A pulsar whose pulses differ from each other, in white noise.
+/// A pulsar whose pulses differ from each other.
 struct VaryingPulsar {
   double period_s;
   double dm;
@@ -30,29 +30,52 @@ struct VaryingPulsar {
   double height;       ///< In units of the noise of a sample.
   double modulation;   ///< The deviation of the logarithms of the heights.
   double jitter_turns = 0.0;
-
-  /// `scale` multiplies the noise and the pulses.
-  void write(const ScratchFolder& folder, std::uint64_t seed, double scale = 1.0) const {
-    constexpr int kChannels = 32;
-    Random random(seed);
-    std::vector<std::pair<double, double>> pulses(std::lround(kDuration_s / period_s) + 1);
-    for (auto& [own_height, offset_turns] : pulses) {
-      own_height = height * std::exp(modulation * random.normal());
-      offset_turns = jitter_turns * random.normal();
-    }
-    std::vector<double> values;
-    for (int t = 0; t < kDuration_s / kTestSampleTime_s; ++t) {
-      for (int channel = 0; channel < kChannels; ++channel) {
-        const double delay_s = dm / 2.41e-4 / std::pow(kTestTop_mhz + channel * kTestStep_mhz, 2);
-        const double turns = (t * kTestSampleTime_s - delay_s) / period_s;
-        const auto [own_height, offset_turns] = pulses[std::abs(std::lround(turns))];
-        const double widths = (std::remainder(turns, 1.0) - offset_turns) / width_turns;
-        values.push_back(scale * (random.normal() + own_height * std::exp(-0.5 * widths * widths)));
-      }
-    }
-    write_file(folder / "s.fil", Filterbank(kChannels, 32, values).bytes());
-  }
 };
+
+/// The pulses of one observation.
+class PulseTrain {
+ public:
+  PulseTrain(const VaryingPulsar& pulsar, Random& random)
+      : pulsar_(pulsar), pulses_(std::lround(kDuration_s / pulsar.period_s) + 1) {
+    for (auto& [height, offset_turns] : pulses_) {
+      height = pulsar.height * std::exp(pulsar.modulation * random.normal());
+      offset_turns = pulsar.jitter_turns * random.normal();
+    }
+  }
+
+  double at(double time_s, double freq_mhz) const {
+    const double turns = (time_s - pulsar_.dm / 2.41e-4 / std::pow(freq_mhz, 2)) / pulsar_.period_s;
+    const auto [height, offset_turns] = pulses_[std::abs(std::lround(turns))];
+    const double widths = (std::remainder(turns, 1.0) - offset_turns) / pulsar_.width_turns;
+    return height * std::exp(-0.5 * widths * widths);
+  }
+
+ private:
+  VaryingPulsar pulsar_;
+  std::vector<std::pair<double, double>> pulses_;
+};
+
+/// Writes the pulsars in white noise. `scale` multiplies both.
+void observe(const ScratchFolder& folder, std::initializer_list<VaryingPulsar> pulsars,
+             std::uint64_t seed, double scale = 1.0) {
+  constexpr int kChannels = 32;
+  Random random(seed);
+  std::vector<PulseTrain> trains;
+  for (const VaryingPulsar& pulsar : pulsars) {
+    trains.emplace_back(pulsar, random);
+  }
+  std::vector<double> values;
+  for (int t = 0; t < kDuration_s / kTestSampleTime_s; ++t) {
+    for (int channel = 0; channel < kChannels; ++channel) {
+      double value = random.normal();
+      for (const PulseTrain& train : trains) {
+        value += train.at(t * kTestSampleTime_s, kTestTop_mhz + channel * kTestStep_mhz);
+      }
+      values.push_back(scale * value);
+    }
+  }
+  write_file(folder / "s.fil", Filterbank(kChannels, 32, values).bytes());
+}
 
 std::vector<Row> search(const ScratchFolder& folder, const std::string& options = "") {
   run_ok(folder, words_of("psrsearch s.fil -o out -nobary -zmax 0 -dmstep 3 -hidm 90 " + options));
@@ -107,17 +130,29 @@ TEST_CASE("a few giant pulses neither multiply a period nor make a row of their 
   for (const int seed : {16, 21, 22}) {
     CAPTURE(seed);
     const ScratchFolder folder;
-    pulsar.write(folder, seed);
+    observe(folder, {pulsar}, seed);
     const std::vector<Row> rows = search(folder);
     CHECK(rows.size() == 1);
     check_is(rows.at(0), pulsar.period_s, pulsar.dm);
   }
 }
 
+TEST_CASE("two varying pulsars at one DM have a row each, though some pulses keep in step") {
+  const VaryingPulsar first{0.4213, 50.0, 0.02, 0.22, 0.6};
+  // Every fifth of its pulses meets every seventh of the first.
+  const VaryingPulsar second{first.period_s * 7.0 / 5.0, 50.0, 0.014, 0.17, 0.6};
+  const ScratchFolder folder;
+  observe(folder, {first, second}, 1);
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 2);
+  check_is(rows[0], first.period_s, first.dm);
+  check_is(rows[1], second.period_s, second.dm);
+}
+
 TEST_CASE("a very bright pulsar whose pulses jitter is not listed at a sidelobe in DM") {
   const VaryingPulsar pulsar{0.0356487, 27.7, 0.0276, 14.0, 0.0, 0.045};
   const ScratchFolder folder;
-  pulsar.write(folder, 1);
+  observe(folder, {pulsar}, 1);
   check_is(search(folder, "-lodm 69").at(0), pulsar.period_s, pulsar.dm);
 }
 
@@ -126,13 +161,13 @@ TEST_CASE("float samples give the same row at any scale, or are refused") {
   for (const double scale : {1e-30, 1e25}) {
     CAPTURE(scale);
     const ScratchFolder folder;
-    pulsar.write(folder, 1, scale);
+    observe(folder, {pulsar}, 1, scale);
     const std::vector<Row> rows = search(folder);
     REQUIRE(rows.size() == 1);
     check_is(rows[0], pulsar.period_s, pulsar.dm);
   }
   const ScratchFolder folder;
-  pulsar.write(folder, 1, 1e-41);
+  observe(folder, {pulsar}, 1, 1e-41);
   const Outcome outcome = run(folder, words_of("psrsearch s.fil -o out -nobary"));
   CHECK(outcome.status == 1);
   CHECK_HAS(outcome.err, "s.fil: its noise");
