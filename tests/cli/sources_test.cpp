@@ -17,6 +17,7 @@ namespace stretto::test {
 namespace {
 
 constexpr double kDuration_s = 32.768;
+constexpr double kGiantHeights = 50.0;
 
 void simulate(const ScratchFolder& folder, const std::string& signals) {
   run_ok(folder, words_of("fakepsr -o s.fil -nsamp 65536 -dt 500e-6 -nchan 32 -seed 2 " + signals));
@@ -30,6 +31,7 @@ struct VaryingPulsar {
   double height;       ///< In units of the noise of a sample.
   double modulation;   ///< The deviation of the logarithms of the heights.
   double jitter_turns = 0.0;
+  std::vector<int> giants = {};  ///< The turns whose pulses are kGiantHeights times as high.
 };
 
 /// The pulses of one observation.
@@ -40,6 +42,9 @@ class PulseTrain {
     for (auto& [height, offset_turns] : pulses_) {
       height = pulsar.height * std::exp(pulsar.modulation * random.normal());
       offset_turns = pulsar.jitter_turns * random.normal();
+    }
+    for (const int turn : pulsar.giants) {
+      pulses_.at(turn).first *= kGiantHeights;
     }
   }
 
@@ -135,6 +140,35 @@ TEST_CASE("a few giant pulses neither multiply a period nor make a row of their 
     CHECK(rows.size() == 1);
     check_is(rows.at(0), pulsar.period_s, pulsar.dm);
   }
+}
+
+TEST_CASE("giant pulses that line up at other periods leave one row, at the true period") {
+  VaryingPulsar pulsar{0.1021, 50.0, 0.017, 0.13, 0.0};
+  SUBCASE("at unrelated periods") {
+    pulsar.giants = {23, 94, 177, 286};
+  }
+  SUBCASE("all in even turns") {
+    pulsar.giants = {40, 134, 262};
+  }
+  SUBCASE("all in every 11th turn") {
+    pulsar.giants = {31, 141, 273};
+  }
+  const ScratchFolder folder;
+  observe(folder, {pulsar}, 1);
+  const std::vector<Row> rows = search(folder);
+  CHECK(rows.size() == 1);
+  check_is(rows.at(0), pulsar.period_s, pulsar.dm);
+}
+
+TEST_CASE("a second pulsar whose harmonics fall in a longer fold does not multiply a period") {
+  const VaryingPulsar first{0.1268, 50.0, 0.013, 0.4, 0.0};
+  const VaryingPulsar second{first.period_s * 14.0 / 9.0, 50.0, 0.025, 0.11, 0.0};
+  const ScratchFolder folder;
+  observe(folder, {first, second}, 1);
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 2);
+  check_is(rows[0], first.period_s, first.dm);
+  check_is(rows[1], second.period_s, second.dm);
 }
 
 TEST_CASE("two varying pulsars at one DM have a row each, though some pulses keep in step") {

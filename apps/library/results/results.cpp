@@ -10,6 +10,7 @@
 #include "library/beam/search_directory.hpp"
 #include "library/results/report.hpp"
 #include "library/results/starting_pars.hpp"
+#include "stretto/dedisp/dedisperse.hpp"
 #include "stretto/fold/examine_sources.hpp"
 #include "stretto/formats/candidates/accel_files.hpp"
 #include "stretto/formats/candidates/candidate_row.hpp"
@@ -72,6 +73,17 @@ void write_lists(const BeamContext& context, const CandidateList& list,
   write_bytes(directory / "candidates.txt", FileKind::sifted_list, format_sifted_list(list));
 }
 
+/// Keeps the one trial that is dedispersed.
+struct SeriesCollector : DedispersionSink {
+  explicit SeriesCollector(Index length) : samples(length) {}
+
+  void write(Index /*trial*/, Index first_sample, std::span<const float> some) override {
+    std::ranges::copy(some, samples.begin() + first_sample);
+  }
+
+  std::vector<float> samples;
+};
+
 /// Folds a beam's candidates from its raw data, cleaned as they were for the search.
 class CandidateFolder {
  public:
@@ -116,6 +128,17 @@ class CandidateFolder {
     return shared(std::move(results), candidates);
   }
 
+  DedispersedSeries dedisperse_trial(Index trial) const {
+    const BeamPlan& plan = context_.beam.plan();
+    const DedispersionPlan& range = plan.ranges[plan.range_of(trial)];
+    const Index own = trial - plan.trials_of(plan.range_of(trial)).begin;
+    SeriesCollector collector(range.output_samples());
+    context_.machine.main.monitor.expect_pipelines(1);
+    dedisperse(context_.machine.main, range, {own, own + 1}, context_.beam.raw(), collector);
+    collector.samples.resize(std::min(range.data_samples(), range.output_samples()));
+    return {std::move(collector.samples), range.sample_time_s(), plan.dm(trial)};
+  }
+
  private:
   NamedFoldTarget target_of(const Candidate& candidate) const {
     const AccelName name(candidate.id.file);
@@ -152,7 +175,8 @@ bool fold_best(const BeamContext& context, BeamList& list) {
   try {
     const CandidateFolder folder(context);
     return list.fold_best({std::bind_front(&CandidateFolder::examine, &folder),
-                           std::bind_front(&CandidateFolder::draw, &folder)});
+                           std::bind_front(&CandidateFolder::draw, &folder),
+                           std::bind_front(&CandidateFolder::dedisperse_trial, &folder)});
   } catch (const Error&) {
     context.messages.fail(std::current_exception(), context.beam.raw().path());
     return false;

@@ -62,6 +62,10 @@ std::string explain(const SourceEvidence& evidence) {
     case Nature::brief:
       return "not periodic: over three quarters of its flux came in one moment";
     case Nature::absent:
+      if (evidence.owner_period_s) {
+        return fmt::format("not confirmed: it is made of the pulses of the source at {:.6f} ms",
+                           1000.0 * *evidence.owner_period_s);
+      }
       return fmt::format("not confirmed: the fold of the raw data has an S/N of only {:.1f}",
                          evidence.snr);
     case Nature::undecided:

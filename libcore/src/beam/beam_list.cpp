@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -17,6 +18,14 @@ constexpr double kMaxNoiseWithFewHits = 0.01;
 // The sources that are examined at once.
 constexpr std::size_t kFirstBatch = 6;
 constexpr std::size_t kMaxBatch = 96;
+
+Index nearest_trial(const BeamPlan& plan, double dm) {
+  Index nearest = 0;
+  for (Index trial = 1; trial < plan.trials(); ++trial) {
+    nearest = std::abs(plan.dm(trial) - dm) < std::abs(plan.dm(nearest) - dm) ? trial : nearest;
+  }
+  return nearest;
+}
 
 }  // namespace
 
@@ -87,10 +96,40 @@ std::vector<const Candidate*> BeamList::settled_sources() const {
   return sources;
 }
 
+Candidate& BeamList::own(const Candidate* candidate) {
+  return list_.all[candidate - list_.all.data()];
+}
+
+/// Marks the listed sources that are made of another's pulses. Returns whether there were any.
+bool BeamList::reject_borrowed_pulses(const SourceFolder& folder) {
+  std::vector<const Candidate*> listed;
+  for (const Candidate& candidate : list_.kept()) {
+    if (candidate.evidence) {
+      listed.push_back(&candidate);
+    }
+  }
+  bool has_rejected = false;
+  for (const std::vector<const Candidate*>& group : varying_neighbours(listed)) {
+    if (std::ranges::all_of(group, [this](const Candidate* one) { return gated_.contains(one); })) {
+      continue;
+    }
+    gated_.insert(group.begin(), group.end());
+    const std::vector<const Candidate*> owners = find_pulse_owners(
+        folder.dedisperse(nearest_trial(plan_, group.front()->best_dm())), group, threads_);
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      if (owners[i] != nullptr) {
+        SourceEvidence evidence = *group[i]->evidence;
+        evidence.nature = Nature::absent;
+        evidence.owner_period_s = owners[i]->best_phase().period_s();
+        own(group[i]).evidence = std::make_shared<const SourceEvidence>(std::move(evidence));
+        has_rejected = true;
+      }
+    }
+  }
+  return has_rejected;
+}
+
 bool BeamList::fold_best(const SourceFolder& folder) {
-  const auto own = [this](const Candidate* candidate) -> Candidate& {
-    return list_.all[candidate - list_.all.data()];
-  };
   const auto wanted = static_cast<std::size_t>(settings_.folds);
   std::set<const Candidate*> failed;
   // The first few folds usually explain most of the other candidates. Later rounds take ever more,
@@ -113,7 +152,9 @@ bool BeamList::fold_best(const SourceFolder& folder) {
         failed.insert(sources[i]);
       }
     }
-    sift_and_label(list_.settings);
+    do {
+      sift_and_label(list_.settings);
+    } while (reject_borrowed_pulses(folder));
   }
 
   std::vector<const Candidate*> best;

@@ -18,18 +18,17 @@ constexpr double kEarthSpeed = 1.1e-4;  // v / c.
 constexpr double kUnitError = 0.39;
 constexpr double kLeastTolerance_bins = 0.1;
 constexpr int kMaxDivisor = 32;
-/// The share of unrelated signals that may match a ratio by accident.
-constexpr double kChance = 0.01;
 
 /// The envelope of the power that is left at `distance` bins or turns from a peak.
 double sidelobe(double distance) {
   return std::min(1.0, 1.0 / std::pow(std::numbers::pi * distance, 2));
 }
 
-/// Beyond this denominator, the fractions of `unit` lie so close that an unrelated signal has over
-/// this chance of matching one. There are 0.3 n^2 in each unit with denominators up to n.
-int highest_denominator(double unit, double tolerance, double chance = kChance) {
-  const double squared = chance * unit / (0.6 * tolerance);
+/// Beyond this denominator, the fractions of `unit` lie so close that over one unrelated signal in
+/// a hundred would match one. There are 0.3 n^2 in each unit with denominators up to n.
+int highest_denominator(double unit, double tolerance) {
+  constexpr double kChance = 0.01;
+  const double squared = kChance * unit / (0.6 * tolerance);
   // A list may hold lines with no power or frequency, which give no number here.
   return squared > 0.0 ? static_cast<int>(std::min(std::sqrt(squared), 1000.0)) : 0;
 }
@@ -53,21 +52,6 @@ double snr_of(const Candidate& candidate) {
 /// Whether a coherent score accounts for its harmonics' power, so that none is a stray line.
 bool is_even(const FourierCandidate& candidate) {
   return candidate.power - candidate.harmonics < candidate.snr * candidate.snr;
-}
-
-/// Whether a few of a source's brightest pulses could make a candidate whose pulse meets one of
-/// them in every so many turns. Its fold must then vary, and be no wider than they are.
-bool could_be_giant_pulses(const Candidate& source, const Candidate& other, int turns) {
-  constexpr double kClearScatter = 1.4;
-  constexpr double kMostOfItsWidth = 1.5;
-  constexpr double kMostSigma = 7.5;
-  if (!source.evidence || !other.evidence ||
-      std::min(source.evidence->scatter, other.evidence->scatter) < kClearScatter) {
-    return false;
-  }
-  const double variance = 1.0 + (std::pow(source.evidence->scatter, 2) - 1.0) / turns;
-  return width_s(other) < kMostOfItsWidth * width_s(source) &&
-         snr_of(other) < kMostSigma * std::sqrt(variance);
 }
 
 bool is_suspect(const Candidate& candidate) {
@@ -238,11 +222,11 @@ bool SourceLines::is_at_its_dm(const Candidate& other) const {
 bool SourceLines::keeps_step_with(const Candidate& other) const {
   constexpr double kMostOfItsSnr = 0.3;
   constexpr double kMostOfItsWidth = 2.5;
-  constexpr double kChanceIfVarying = 0.07;
   const bool is_as_narrow = width_s(other) <= std::max(kMostOfItsWidth * width_s(*source_),
                                                        1.2 * duty_cycle_of(kDutyCycles - 1) *
                                                            other.best_phase().period_s());
-  if (!other.fourier().is_coherent() || !is_at_its_dm(other) || !is_as_narrow) {
+  if (!other.fourier().is_coherent() || !is_at_its_dm(other) ||
+      snr_of(other) > kMostOfItsSnr * snr_of(*source_) || !is_as_narrow) {
     return false;
   }
   // These are in turns of the source, over the whole observation.
@@ -250,14 +234,10 @@ bool SourceLines::keeps_step_with(const Candidate& other) const {
   const double turns = view.fundamental.freq_hz * view.duration_s;
   const double tolerance = 1.25 * (width_s(*source_) + width_s(other)) * view.fundamental.freq_hz;
   const double other_turns = other.best_phase().mean.freq_hz * view.duration_s;
-  const auto denominators = [&](double chance) {
-    return std::max(1, highest_denominator(other_turns, tolerance, chance));
-  };
-  const int simple = snr_of(other) <= kMostOfItsSnr * snr_of(*source_) ? denominators(kChance) : 0;
-  const int most = other.evidence ? denominators(kChanceIfVarying) : simple;
+  const int most = std::max(1, highest_denominator(other_turns, tolerance));
   for (int denominator = 1; denominator <= most; ++denominator) {
     if (std::abs(std::remainder(turns, other_turns / denominator)) < tolerance) {
-      return denominator <= simple || could_be_giant_pulses(*source_, other, denominator);
+      return true;
     }
   }
   return false;

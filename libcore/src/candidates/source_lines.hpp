@@ -27,7 +27,7 @@ class SourceLines {
   /// its orbit.
   std::vector<double> reach(const Candidate& other, const std::vector<SpectralLine>& lines) const;
 
-  /// Whether a weaker candidate at its DM keeps some of its pulses in step. The pulses' varying
+  /// Whether a far weaker candidate at its DM keeps some of its pulses in step. The pulses' varying
   /// heights then make a profile, though the candidate's harmonics hold none of the source's lines.
   bool keeps_step_with(const Candidate& other) const;
 

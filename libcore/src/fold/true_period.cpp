@@ -13,6 +13,7 @@
 #include "fold/maximise.hpp"
 #include "fold/pulse_shape.hpp"
 #include "stretto/base/phasor.hpp"
+#include "stretto/base/significance.hpp"
 
 namespace stretto {
 namespace {
@@ -101,37 +102,12 @@ class PartTest {
     for (const Harmonics& subint : fold.subints) {
       strengths.push_back(scale * dot(pulse_, multiples_of(whitened(subint, noise_), parts)));
     }
-    weights_ = matched_weights(strengths);
     scatter_ = std::max(1.0, moments_of(strengths).deviation);
+    weigh_subints(std::move(strengths));
     model_one_pulse();
   }
 
   double snr() const { return std::sqrt(2.0 * dot(pulse_, pulse_)); }
-
-  /// Another signal may happen to lie at one of the harmonics, and its own harmonics at multiples
-  /// of that one. A pulse would raise the harmonics between them too.
-  bool is_stray_signal() const {
-    constexpr std::size_t kMinHarmonics = 4;
-    const Harmonics sum = whitened(fold_.sum(), noise_);
-    const auto is_confined = [&](const auto& is_on_it) {
-      std::array<double, 2> others{};  // [whether on it]: the power beyond noise.
-      std::array<double, 2> multiples{};
-      double lines_off = 0.0;
-      for (int k = 1; k <= count_; ++k) {
-        (k % parts_ != 0 ? others : multiples)[is_on_it(k) ? 1 : 0] += std::norm(sum[k - 1]) - 1.0;
-        lines_off += k % parts_ != 0 && !is_on_it(k) ? 1.0 : 0.0;
-      }
-      // An interpulse also favours every other harmonic, but the multiples share that pattern.
-      return others[1] > 10.0 * std::max(others[0], std::sqrt(lines_off)) &&
-             multiples[0] > 0.25 * multiples[1];
-    };
-    for (int line = 2; line <= count_; ++line) {
-      if (is_confined([=](int k) { return k % line == 0; })) {
-        return true;
-      }
-    }
-    return pulse_.size() >= kMinHarmonics && is_confined([](int k) { return k == 1; });
-  }
 
   /// Pulses that vary make the patterns of heights far noisier than the rest. A few giant ones
   /// would pass for a difference at every harmonic, so the patterns are first scaled down to match.
@@ -174,12 +150,65 @@ class PartTest {
     return patterns;
   }
 
+  /// A few giant pulses may all fall in one part, and must not outvote the rest. So a subint in
+  /// which the pulse is clear counts for no more than the one at the upper quartile.
+  void weigh_subints(std::vector<double> strengths) {
+    constexpr double kClearSnr = 4.0;
+    std::vector<double> ranked = strengths;
+    std::ranges::sort(ranked, std::greater<>());
+    const double limit = std::max(kClearSnr, ranked[ranked.size() / 4]);
+    for (double& strength : strengths) {
+      scales_.push_back(limit / std::max(strength, limit));
+      strength *= scales_.back();
+    }
+    weights_ = matched_weights(strengths);
+  }
+
+  /// Whether the power between the multiples is crowded onto those harmonics that are on a line.
+  /// A pulse would raise the others too.
+  template <class IsOnLine>
+  bool is_stray_signal(const Harmonics& sum, const IsOnLine& is_on_line) const {
+    constexpr double kCrowding = 10.0;
+    std::array<double, 2> others{};  // [whether on the line]: the power beyond noise.
+    std::array<double, 2> multiples{};
+    std::array<int, 2> counts{};  // Of the others.
+    for (int k = 1; k <= count_; ++k) {
+      const int on = is_on_line(k) ? 1 : 0;
+      (k % parts_ != 0 ? others : multiples)[on] += std::norm(sum[k - 1]) - 1.0;
+      counts[on] += k % parts_ != 0 ? 1 : 0;
+    }
+    // An interpulse also favours every other harmonic, but the multiples share that pattern.
+    return others[1] * counts[0] >
+               kCrowding * std::max(others[0], std::sqrt(counts[0])) * counts[1] &&
+           multiples[0] > 0.25 * multiples[1] &&
+           sigma_of_power(others[1] + counts[1], counts[1], 1.0) > kMinSigma;
+  }
+
+  /// [k - 1]: whether it belongs to another signal. One may happen to lie at a harmonic, and its
+  /// own harmonics then lie at the multiples of that one.
+  std::vector<bool> find_strays() const {
+    constexpr std::size_t kMinHarmonics = 4;
+    const Harmonics sum = whitened(fold_.sum(), noise_);
+    std::vector<bool> is_stray(count_);
+    is_stray[0] =
+        pulse_.size() >= kMinHarmonics && is_stray_signal(sum, [](int k) { return k == 1; });
+    for (int line = 2; line <= count_; ++line) {
+      if (is_stray_signal(sum, [=](int k) { return k % line == 0; })) {
+        for (int k = line; k <= count_; k += line) {
+          is_stray[k - 1] = true;
+        }
+      }
+    }
+    return is_stray;
+  }
+
   /// Sets the gain and the pulse at each harmonic from those of the nearest multiple.
   void model_one_pulse() {
     const double peak_turns = peak() / parts_;
+    const std::vector<bool> is_stray = find_strays();
     for (int k = 1; k <= count_; ++k) {
       const std::size_t near = nearest(k);
-      gains_.push_back(std::sqrt(shares_[near] / noise_[k - 1]));
+      gains_.push_back(is_stray[k - 1] ? 0.0 : std::sqrt(shares_[near] / noise_[k - 1]));
       one_pulse_.push_back(gains_.back() * std::abs(pulse_[near]) *
                            std::sqrt(noise_[(near + 1) * parts_ - 1]) * phasor(-k * peak_turns));
     }
@@ -207,9 +236,10 @@ class PartTest {
     std::vector<Harmonics> measured;
     measured.reserve(fold_.subints.size());
     Harmonics weighted(count_);
-    for (const Harmonics& subint : fold_.subints) {
-      std::transform(gains_.begin(), gains_.end(), subint.begin(), weighted.begin(),
-                     std::multiplies<>());
+    for (std::size_t i = 0; i < fold_.subints.size(); ++i) {
+      for (int k = 0; k < count_; ++k) {
+        weighted[k] = scales_[i] * gains_[k] * fold_.subints[i][k];
+      }
       measured.push_back(measure(weighted));
     }
     return sigma_of_mean(std::move(measured), weights_);
@@ -220,7 +250,8 @@ class PartTest {
   std::vector<double> noise_;    // [k - 1] of the fold.
   Harmonics pulse_;              // Its useful harmonics, whitened.
   std::vector<double> shares_;   // For each of those.
-  std::vector<double> weights_;  // [subint]
+  std::vector<double> scales_;   // [subint]: below 1 for the brightest.
+  std::vector<double> weights_;  // [subint], once it is scaled.
   double scatter_ = 1.0;         // Of the subints' strengths, where noise alone gives 1.
   int count_ = 0;                // The harmonics of the fold that are tested.
   std::vector<double> gains_;    // For each of those: the weight that it deserves.
@@ -239,9 +270,8 @@ bool parts_differ(const SubintHarmonics& fold, int parts) {
   const auto exceeds = [&](double sigma, double least) {
     return sigma > std::sqrt(least * least + caution);
   };
-  return !test.is_stray_signal() &&
-         (exceeds(test.sigma_of_height(), parts == 2 ? kMinSigmaOfInterpulse : kMinSigma) ||
-          exceeds(test.sigma_of_shape(), kMinSigma));
+  return exceeds(test.sigma_of_height(), parts == 2 ? kMinSigmaOfInterpulse : kMinSigma) ||
+         exceeds(test.sigma_of_shape(), kMinSigma);
 }
 
 SubintHarmonics without_aliases(SubintHarmonics fold, double period_samples, double turns,
@@ -271,9 +301,14 @@ int periods_in(const SubintHarmonics& fold, double turns) {
   // A true multiple explains the signal about as well as all the harmonics do, or better. But in a
   // few turns, the differences between single pulses leave much power in the others.
   constexpr double kFewTurns = 24.0;
-  const double least = (turns < kFewTurns ? 0.62 : 0.9) * likelihood(pulse);
+  constexpr double kClear = 50.0;  // An S/N of 10.
+  const double whole = likelihood(pulse);
+  const double most = (turns < kFewTurns ? 0.62 : 0.9) * whole;
   for (int periods = std::min<int>(kMaxPeriods, static_cast<int>(pulse.size())); periods > 1;
        --periods) {
+    // So do giant pulses that share one of many parts. A clear signal in the multiples then need
+    // only exceed what a profile of four components could put there.
+    const double least = std::min(most, std::max(4.0 / periods * whole, kClear));
     if (likelihood(multiples_of(pulse, periods)) > least && !parts_differ(fold, periods)) {
       return periods;
     }

@@ -5,12 +5,14 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "stretto/beam/beam_plan.hpp"
 #include "stretto/candidates/known_pulsars.hpp"
+#include "stretto/fold/gating.hpp"
 
 namespace stretto {
 
@@ -22,8 +24,7 @@ struct ListSettings {
   int folds = 50;  ///< How many of the best candidates to fold.
 };
 
-/// Folds candidates from the raw data. Each function returns a result for each candidate, which is
-/// null if it failed.
+/// Folds candidates from the raw data. The result for a candidate is null if it failed.
 struct SourceFolder {
   using Candidates = std::span<const Candidate* const>;
 
@@ -32,6 +33,8 @@ struct SourceFolder {
       examine;
   /// Saves the folds of candidates that have their evidence.
   std::function<std::vector<std::shared_ptr<const FoldResult>>(Candidates)> draw;
+  /// The series of one of the plan's trials.
+  std::function<DedispersedSeries(Index trial)> dedisperse = {};
 };
 
 class BeamList {
@@ -54,6 +57,8 @@ class BeamList {
  private:
   FalseAlarms false_alarms(SiftCuts cuts) const;
   void sift_and_label(const SiftSettings& sifting);
+  Candidate& own(const Candidate* candidate);
+  bool reject_borrowed_pulses(const SourceFolder& folder);
   std::vector<const Candidate*> strongest_sources() const;
   std::vector<const Candidate*> settled_sources() const;
   const Candidate* best_rejected(Verdict verdict, Index min_hits) const;
@@ -63,6 +68,7 @@ class BeamList {
   int threads_;
   CandidateList list_;
   FalseAlarms alarms_;
+  std::set<const Candidate*> gated_;  // Those that reject_borrowed_pulses() has tested.
 };
 
 }  // namespace stretto

@@ -1,6 +1,7 @@
 // What the fold of a periodic signal says about it. docs/sources.md explains each number.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "stretto/search/scintles.hpp"
@@ -14,7 +15,7 @@ enum class Nature {
   undispersed,  ///< DM 0 fits clearly better than any DM that pulsars have.
   narrow_band,  ///< It fills less of the band than scintillation explains, and is not dispersed.
   brief,        ///< Most of it lies in one moment, so it has no period.
-  absent,       ///< The raw data do not show it.
+  absent,       ///< The raw data do not show it, or only by the pulses of another source.
 };
 
 /// A Gaussian pulse has 97% of its power in this many harmonics, over its duty cycle.
@@ -38,6 +39,8 @@ struct SourceEvidence {
       0.0;  ///< The share of its flux in its two brightest neighbouring subints.
 
   double scatter = 1.0;  ///< Of its flux from subint to subint, where noise alone gives 1.
+  /// If it is absent for being made of another source's pulses: the period of that one.
+  std::optional<double> owner_period_s = {};
 
   /// [k - 1]: its harmonics' powers, where that of white noise averages 1.
   std::vector<double> harmonic_powers = {};
