@@ -22,8 +22,8 @@ double smearing(const Candidate* source, double dm) {
   return std::abs(source->best_dm() - dm) * source->sweep_s_per_dm / width_s(source);
 }
 
-/// Takes out the median of each block, and scales the noise to 1.
-void standardise(std::vector<float>& samples, Index block) {
+/// Takes out the median of each block.
+void detrend(std::vector<float>& samples, Index block) {
   std::vector<float> scratch;
   for (Index first = 0; first < std::ssize(samples); first += block) {
     const auto own =
@@ -32,12 +32,15 @@ void standardise(std::vector<float>& samples, Index block) {
     const float level = upper_median(scratch);
     std::ranges::transform(own, own.begin(), [=](float sample) { return sample - level; });
   }
-  const double noise = moments_of(samples).deviation;
-  std::ranges::transform(samples, samples.begin(),
-                         [=](float sample) { return static_cast<float>(sample / noise); });
 }
 
-/// Folds a standardised series at one source's period.
+/// What one source's pulses leave of a series.
+struct Gate {
+  std::vector<Range> pulses;  ///< With their wings. It is empty if they fill too much of the turn.
+  double noise = 0.0;         ///< The deviation of a sample between them.
+};
+
+/// Folds a detrended series at one source's period.
 class SeriesFold {
  public:
   SeriesFold(const DedispersedSeries& series, const Candidate& source)
@@ -51,49 +54,56 @@ class SeriesFold {
 
   void fold() {
     add(samples_, 1.0, whole_);
-    snrs_ = boxcar_snrs(whole_);
+    heights_ = boxcar_heights(whole_);
   }
 
-  /// The samples of its pulses, with their wings. It is empty if they fill too much of the turn.
-  std::vector<Range> gate() const {
+  /// It takes only the highest pulse of the profile. Any other may be a second pulsar's, if their
+  /// periods are in a simple ratio.
+  Gate gate() const {
     constexpr double kLeastSnr = 4.0;
     constexpr double kLeastOfPeak = 0.1;
+    Gate gate{{}, off_pulse_noise()};
     const Index bins = std::ssize(whole_);
-    const double least = std::max(kLeastSnr, kLeastOfPeak * std::ranges::max(snrs_));
-    std::vector<bool> is_on(bins);
-    for (Index first = 0; first < bins; ++first) {
-      for (Index i = -1; i <= kPulseBins && snrs_[first] > least; ++i) {
-        is_on[(first + i + bins) % bins] = true;
+    const Index peak = std::ranges::max_element(heights_) - heights_.begin();
+    const double least = std::max(kLeastSnr * gate.noise, kLeastOfPeak * heights_[peak]);
+    const auto reach = [&](Index step) {
+      Index count = 0;
+      while (count < bins && heights_[(bins + peak + count * step) % bins] > least) {
+        ++count;
       }
-    }
-    std::vector<Range> gate;
-    if (2 * std::ranges::count(is_on, true) > bins) {
+      return count;
+    };
+    // These are the bins of the boxcars that stand out, and one more on each side.
+    const Range pulse{peak - reach(-1), peak + reach(1) + kPulseBins};
+    if (heights_[peak] <= least || 2 * pulse.size() > bins) {
       return gate;
     }
     for (Index t = samples_.begin; t < samples_.end; ++t) {
-      if (is_on[bin_of(t)]) {
-        if (gate.empty() || gate.back().end < t) {
-          gate.push_back({t, t});
+      if ((bins + bin_of(t) - pulse.begin) % bins < pulse.size()) {
+        if (gate.pulses.empty() || gate.pulses.back().end < t) {
+          gate.pulses.push_back({t, t});
         }
-        ++gate.back().end;
+        ++gate.pulses.back().end;
       }
     }
     return gate;
   }
 
-  /// Whether it has no pulse, at any phase, without those samples.
-  bool lies_within(std::span<const Range> gate) const {
+  /// Whether it has no pulse, at any phase, without the gate's pulses.
+  bool lies_within(const Gate& gate) const {
     // A search picks the periods at which the noise helps most, so that much may be left.
     constexpr double kMostLuck = 6.5;
     constexpr double kMostLeft = 0.6;
     std::vector<Bin> rest = whole_;
-    for (const Range& pulse : gate) {
+    for (const Range& pulse : gate.pulses) {
       add(intersect(pulse, samples_), -1.0, rest);
     }
     constexpr double kWidthPerSmear = 0.68;  // From their variances.
     const double widening = std::hypot(1.0, kWidthPerSmear * smearing(&source_, series_.dm));
-    const double snr = std::min(source_.evidence->snr / widening, std::ranges::max(snrs_));
-    return std::ranges::max(boxcar_snrs(rest)) < std::min(kMostLuck, kMostLeft * snr);
+    const double height =
+        std::min(source_.evidence->snr / widening * gate.noise, std::ranges::max(heights_));
+    return std::ranges::max(boxcar_heights(rest)) <
+           std::min(kMostLuck * gate.noise, kMostLeft * height);
   }
 
  private:
@@ -103,7 +113,19 @@ class SeriesFold {
   struct Bin {
     double sum = 0.0;
     double count = 0.0;
+    double squares = 0.0;
   };
+
+  /// The scatter within the median bin. That of the whole series would include a bright pulsar.
+  double off_pulse_noise() const {
+    std::vector<double> variances;
+    for (const auto& [sum, count, squares] : whole_) {
+      if (count > 1.0) {
+        variances.push_back((squares - sum * sum / count) / (count - 1.0));
+      }
+    }
+    return variances.empty() ? 0.0 : std::sqrt(median(variances));
+  }
 
   Index bin_of(Index sample) const {
     const double time_s = static_cast<double>(sample - samples_.begin) * series_.sample_time_s;
@@ -116,13 +138,16 @@ class SeriesFold {
   void add(Range samples, double sign, std::vector<Bin>& profile) const {
     for (Index t = samples.begin; t < samples.end; ++t) {
       Bin& bin = profile[bin_of(t)];
-      bin.sum += sign * series_.samples[t];
+      const double sample = series_.samples[t];
+      bin.sum += sign * sample;
+      bin.squares += sign * sample * sample;
       bin.count += sign;
     }
   }
 
-  /// [bin]: the S/N of a boxcar of the pulse's width that starts there, over the median bin.
-  static std::vector<double> boxcar_snrs(const std::vector<Bin>& profile) {
+  /// [bin]: how far a boxcar of the pulse's width that starts there stands above the median bin.
+  /// Over the noise of a sample, this is its S/N.
+  static std::vector<double> boxcar_heights(const std::vector<Bin>& profile) {
     std::vector<double> means;
     for (const Bin& bin : profile) {
       if (bin.count > 0.0) {
@@ -130,24 +155,25 @@ class SeriesFold {
       }
     }
     const double baseline = means.empty() ? 0.0 : median(means);
-    std::vector<double> snrs(profile.size());
+    std::vector<double> heights(profile.size());
     for (std::size_t first = 0; first < profile.size(); ++first) {
       Bin boxcar;
       for (Index i = 0; i < kPulseBins; ++i) {
         const Bin& bin = profile[(first + i) % profile.size()];
         boxcar = {boxcar.sum + bin.sum, boxcar.count + bin.count};
       }
-      snrs[first] = (boxcar.sum - baseline * boxcar.count) / std::sqrt(std::max(boxcar.count, 1.0));
+      heights[first] =
+          (boxcar.sum - baseline * boxcar.count) / std::sqrt(std::max(boxcar.count, 1.0));
     }
-    return snrs;
+    return heights;
   }
 
   const DedispersedSeries& series_;
   const Candidate& source_;
   Spin spin_;
-  Range samples_;             // Of its stretch.
-  std::vector<Bin> whole_;    // The profile of all of them.
-  std::vector<double> snrs_;  // boxcar_snrs() of that.
+  Range samples_;                // Of its stretch.
+  std::vector<Bin> whole_;       // The profile of all of them.
+  std::vector<double> heights_;  // boxcar_heights() of that.
 };
 
 }  // namespace
@@ -176,14 +202,14 @@ std::vector<const Candidate*> find_pulse_owners(DedispersedSeries series,
   constexpr double kWidthsPerBlock = 16.0;
   constexpr Index kLeastBlock = 256;
   const double widest_s = width_s(std::ranges::max(sources, {}, width_s));
-  standardise(series.samples, std::max(kLeastBlock, std::lround(kWidthsPerBlock * widest_s /
-                                                                series.sample_time_s)));
+  detrend(series.samples,
+          std::max(kLeastBlock, std::lround(kWidthsPerBlock * widest_s / series.sample_time_s)));
   std::vector<SeriesFold> folds;
   folds.reserve(sources.size());
   for (const Candidate* source : sources) {
     folds.emplace_back(series, *source);
   }
-  std::vector<std::vector<Range>> gates(sources.size());
+  std::vector<Gate> gates(sources.size());
   parallel_for(std::ssize(folds), threads, [&](Index i) {
     folds[i].fold();
     gates[i] = folds[i].gate();
@@ -191,11 +217,8 @@ std::vector<const Candidate*> find_pulse_owners(DedispersedSeries series,
   std::vector<const Candidate*> owners(sources.size());
   parallel_for(std::ssize(folds), threads, [&](Index i) {
     for (Index j = 0; j < std::min(std::ssize(folds), kMaxOwners) && owners[i] == nullptr; ++j) {
-      // If each lies within the other, only a source that is both stronger and faster wins.
-      const bool wins_tie =
-          j < i && sources[j]->best_phase().period_s() < sources[i]->best_phase().period_s();
-      if (j != i && folds[i].lies_within(gates[j]) &&
-          (wins_tie || !folds[j].lies_within(gates[i]))) {
+      // If each lies within the other, there is no telling which is the pulsar.
+      if (j != i && folds[i].lies_within(gates[j]) && !folds[j].lies_within(gates[i])) {
         owners[i] = sources[j];
       }
     }
