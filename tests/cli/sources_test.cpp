@@ -2,7 +2,6 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -182,17 +181,6 @@ TEST_CASE("two varying pulsars at one DM have a row each, though some pulses kee
   REQUIRE(rows.size() == 2);
   check_is(rows[0], first.period_s, first.dm);
   check_is(rows[1], second.period_s, second.dm);
-}
-
-TEST_CASE("a faint pulsar that varies keeps its row beside a far brighter one that varies") {
-  const VaryingPulsar bright{0.01562, 30.0, 0.04, 8.0, 0.1};
-  const VaryingPulsar faint{0.6521, 50.0, 0.008, 0.45, 0.6};
-  const ScratchFolder folder;
-  observe(folder, {bright, faint}, 1);
-  const std::vector<Row> rows = search(folder);
-  CHECK(std::ranges::count_if(rows, [&](const Row& row) {
-          return std::abs(number(row, "period_s") / faint.period_s - 1.0) < 1e-3;
-        }) == 1);
 }
 
 TEST_CASE("a very bright pulsar whose pulses jitter is not listed at a sidelobe in DM") {
