@@ -94,6 +94,16 @@ void check_is(const Row& row, double period_s, double dm) {
   CHECK(row.at("nature") == "dispersed");
 }
 
+/// `first` must be the stronger.
+void check_has_a_row_each(const VaryingPulsar& first, const VaryingPulsar& second) {
+  const ScratchFolder folder;
+  observe(folder, {first, second}, 1);
+  const std::vector<Row> rows = search(folder);
+  REQUIRE(rows.size() == 2);
+  check_is(rows[0], first.period_s, first.dm);
+  check_is(rows[1], second.period_s, second.dm);
+}
+
 }  // namespace
 
 TEST_CASE("a bright pulsar has one row, and its harmonics are set aside with their reason") {
@@ -163,24 +173,14 @@ TEST_CASE("giant pulses that line up at other periods leave one row, at the true
 TEST_CASE("a second pulsar whose harmonics fall in a longer fold does not multiply a period") {
   const VaryingPulsar first{0.1268, 50.0, 0.013, 0.4, 0.0};
   const VaryingPulsar second{first.period_s * 14.0 / 9.0, 50.0, 0.025, 0.11, 0.0};
-  const ScratchFolder folder;
-  observe(folder, {first, second}, 1);
-  const std::vector<Row> rows = search(folder);
-  REQUIRE(rows.size() == 2);
-  check_is(rows[0], first.period_s, first.dm);
-  check_is(rows[1], second.period_s, second.dm);
+  check_has_a_row_each(first, second);
 }
 
 TEST_CASE("two varying pulsars at one DM have a row each, though some pulses keep in step") {
   const VaryingPulsar first{0.4213, 50.0, 0.02, 0.22, 0.6};
   // Every fifth of its pulses meets every seventh of the first.
   const VaryingPulsar second{first.period_s * 7.0 / 5.0, 50.0, 0.014, 0.17, 0.6};
-  const ScratchFolder folder;
-  observe(folder, {first, second}, 1);
-  const std::vector<Row> rows = search(folder);
-  REQUIRE(rows.size() == 2);
-  check_is(rows[0], first.period_s, first.dm);
-  check_is(rows[1], second.period_s, second.dm);
+  check_has_a_row_each(first, second);
 }
 
 TEST_CASE("a very bright pulsar whose pulses jitter is not listed at a sidelobe in DM") {
