@@ -37,7 +37,7 @@ int highest_denominator(double unit, double tolerance) {
 double width_s(const Candidate& candidate) {
   const FourierCandidate& fourier = candidate.fourier();
   if (candidate.evidence && candidate.evidence->nature != Nature::absent) {
-    return candidate.evidence->duty_cycle * candidate.best_phase().period_s();
+    return candidate.evidence->width_s();
   }
   return (fourier.is_coherent() ? fourier.duty_cycle : 0.5 / fourier.harmonics) *
          candidate.phase.period_s();

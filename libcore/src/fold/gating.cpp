@@ -13,13 +13,9 @@ namespace {
 /// False sources can outrank their pulsar, but only a few.
 constexpr Index kMaxOwners = 8;
 
-double width_s(const Candidate* source) {
-  return source->evidence->duty_cycle * source->evidence->phase.period_s();
-}
-
 /// The time over which its pulse is smeared at another DM, over the pulse's width.
 double smearing(const Candidate* source, double dm) {
-  return std::abs(source->best_dm() - dm) * source->sweep_s_per_dm / width_s(source);
+  return std::abs(source->best_dm() - dm) * source->sweep_s_per_dm / source->evidence->width_s();
 }
 
 /// Takes out the median of each block.
@@ -201,7 +197,10 @@ std::vector<const Candidate*> find_pulse_owners(DedispersedSeries series,
                                                 int threads) {
   constexpr double kWidthsPerBlock = 16.0;
   constexpr Index kLeastBlock = 256;
-  const double widest_s = width_s(std::ranges::max(sources, {}, width_s));
+  double widest_s = 0.0;
+  for (const Candidate* source : sources) {
+    widest_s = std::max(widest_s, source->evidence->width_s());
+  }
   detrend(series.samples,
           std::max(kLeastBlock, std::lround(kWidthsPerBlock * widest_s / series.sample_time_s)));
   std::vector<SeriesFold> folds;

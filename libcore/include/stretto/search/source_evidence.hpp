@@ -47,6 +47,7 @@ struct SourceEvidence {
   Scintles scintles = {};
 
   bool may_be_pulsar() const { return nature == Nature::dispersed || nature == Nature::undecided; }
+  double width_s() const { return duty_cycle * phase.period_s(); }
   double period_error_s() const { return freq_error_hz * phase.period_s() * phase.period_s(); }
 };
 
