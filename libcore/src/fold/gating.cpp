@@ -51,6 +51,7 @@ class SeriesFold {
   void fold() {
     add(samples_, 1.0, whole_);
     heights_ = boxcar_heights(whole_);
+    peak_ = std::ranges::max_element(heights_) - heights_.begin();
   }
 
   /// It takes only the highest pulse of the profile. Any other may be a second pulsar's, if their
@@ -60,18 +61,17 @@ class SeriesFold {
     constexpr double kLeastOfPeak = 0.1;
     Gate gate{{}, off_pulse_noise()};
     const Index bins = std::ssize(whole_);
-    const Index peak = std::ranges::max_element(heights_) - heights_.begin();
-    const double least = std::max(kLeastSnr * gate.noise, kLeastOfPeak * heights_[peak]);
+    const double least = std::max(kLeastSnr * gate.noise, kLeastOfPeak * heights_[peak_]);
     const auto reach = [&](Index step) {
       Index count = 0;
-      while (count < bins && heights_[(bins + peak + count * step) % bins] > least) {
+      while (count < bins && heights_[(bins + peak_ + count * step) % bins] > least) {
         ++count;
       }
       return count;
     };
     // These are the bins of the boxcars that stand out, and one more on each side.
-    const Range pulse{peak - reach(-1), peak + reach(1) + kPulseBins};
-    if (heights_[peak] <= least || 2 * pulse.size() > bins) {
+    const Range pulse{peak_ - reach(-1), peak_ + reach(1) + kPulseBins};
+    if (heights_[peak_] <= least || 2 * pulse.size() > bins) {
       return gate;
     }
     for (Index t = samples_.begin; t < samples_.end; ++t) {
@@ -90,16 +90,33 @@ class SeriesFold {
     // A search picks the periods at which the noise helps most, so that much may be left.
     constexpr double kMostLuck = 6.5;
     constexpr double kMostLeft = 0.6;
-    std::vector<Bin> rest = whole_;
-    for (const Range& pulse : gate.pulses) {
-      add(intersect(pulse, samples_), -1.0, rest);
-    }
-    constexpr double kWidthPerSmear = 0.68;  // From their variances.
-    const double widening = std::hypot(1.0, kWidthPerSmear * smearing(&source_, series_.dm));
-    const double height =
-        std::min(source_.evidence->snr / widening * gate.noise, std::ranges::max(heights_));
-    return std::ranges::max(boxcar_heights(rest)) <
+    const double height = std::min(smeared_snr() * gate.noise, heights_[peak_]);
+    return std::ranges::max(boxcar_heights(profile_outside(gate))) <
            std::min(kMostLuck * gate.noise, kMostLeft * height);
+  }
+
+  /// Whether it is too faint outside the gate to be a pulsar of its own. One that is smeared at
+  /// this DM, or drowned by a third source, could be missed there by chance. So could one whose few
+  /// brightest pulses happen to fall in the gate, but its others still show at its own phase.
+  bool is_missed_outside(const Gate& gate) const {
+    constexpr double kMostAtItsPhase = 4.5;
+    constexpr double kLeastShortfallSigma = 4.0;
+    const std::vector<Bin> rest = profile_outside(gate);
+    const std::vector<double> left = boxcar_heights(rest);
+    if (left[peak_] > kMostAtItsPhase * gate.noise) {
+      return false;
+    }
+    Bin total;
+    for (const Bin& bin : rest) {
+      total = {total.sum + bin.sum, total.count + bin.count};
+    }
+    const double noise = boxcar_noise_outside(gate, total.sum / total.count);
+    const double expected_snr = std::min(smeared_snr(), heights_[peak_] / noise) *
+                                std::sqrt(total.count / static_cast<double>(samples_.size()));
+    // This fold and the source's own share noise, so their S/Ns are correlated by this much.
+    const double correlation = expected_snr / source_.evidence->snr;
+    return expected_snr - std::ranges::max(left) / noise >
+           kLeastShortfallSigma * std::sqrt(1.0 - correlation * correlation);
   }
 
  private:
@@ -111,6 +128,42 @@ class SeriesFold {
     double count = 0.0;
     double squares = 0.0;
   };
+
+  /// The S/N of its own fold, less what the series' DM takes away.
+  double smeared_snr() const {
+    constexpr double kWidthPerSmear = 0.68;  // From their variances.
+    return source_.evidence->snr / std::hypot(1.0, kWidthPerSmear * smearing(&source_, series_.dm));
+  }
+
+  std::vector<Bin> profile_outside(const Gate& gate) const {
+    std::vector<Bin> rest = whole_;
+    for (const Range& pulse : gate.pulses) {
+      add(intersect(pulse, samples_), -1.0, rest);
+    }
+    return rest;
+  }
+
+  /// The noise of a boxcar of its pulse's width, over the root of that width. Red noise and the
+  /// pulses of other sources raise it above the noise of a sample.
+  double boxcar_noise_outside(const Gate& gate, double mean) const {
+    const Index width =
+        std::max<Index>(1, std::lround(source_.evidence->width_s() / series_.sample_time_s));
+    auto pulse = gate.pulses.begin();
+    double squares = 0.0;
+    double count = 0.0;
+    for (Index first = samples_.begin; first < samples_.end; first += width) {
+      double sum = 0.0;
+      for (Index t = first; t < std::min(first + width, samples_.end); ++t) {
+        pulse = std::find_if(pulse, gate.pulses.end(), [t](Range next) { return t < next.end; });
+        if (pulse == gate.pulses.end() || t < pulse->begin) {
+          sum += series_.samples[t] - mean;
+          ++count;
+        }
+      }
+      squares += sum * sum;
+    }
+    return std::sqrt(squares / count);
+  }
 
   /// The scatter within the median bin. That of the whole series would include a bright pulsar.
   double off_pulse_noise() const {
@@ -170,6 +223,7 @@ class SeriesFold {
   Range samples_;                // Of its stretch.
   std::vector<Bin> whole_;       // The profile of all of them.
   std::vector<double> heights_;  // boxcar_heights() of that.
+  Index peak_ = 0;               // The highest of those.
 };
 
 }  // namespace
@@ -217,7 +271,8 @@ std::vector<const Candidate*> find_pulse_owners(DedispersedSeries series,
   parallel_for(std::ssize(folds), threads, [&](Index i) {
     for (Index j = 0; j < std::min(std::ssize(folds), kMaxOwners) && owners[i] == nullptr; ++j) {
       // If each lies within the other, there is no telling which is the pulsar.
-      if (j != i && folds[i].lies_within(gates[j]) && !folds[j].lies_within(gates[i])) {
+      if (j != i && folds[i].lies_within(gates[j]) && !folds[j].lies_within(gates[i]) &&
+          folds[i].is_missed_outside(gates[j])) {
         owners[i] = sources[j];
       }
     }

@@ -16,7 +16,7 @@ constexpr Index kSamples = 65536;
 
 class Beam {
  public:
-  Beam() {
+  explicit Beam(int seed = 1) : random_(seed) {
     for (float& sample : series_.samples) {
       sample = static_cast<float>(random_.normal());
     }
@@ -39,7 +39,7 @@ class Beam {
   }
 
  private:
-  Random random_{1};
+  Random random_;
   DedispersedSeries series_{std::vector<float>(kSamples), kSampleTime_s};
 };
 
@@ -76,6 +76,43 @@ TEST_CASE("gating: two pulsars stand though their periods are in a simple ratio"
   beam.add_pulses(500, 8, 2.0, 0.3);
   beam.add_pulses(700, 8, 0.8, 0.3);
   CHECK(beam.are_borrowed(source(500, 8, 65), source(700, 8, 22)) == std::array{false, false});
+}
+
+TEST_CASE("gating: two faint pulsars stand though a bright third one drowns them in the series") {
+  for (int seed = 1; seed <= 40; ++seed) {
+    CAPTURE(seed);
+    Beam beam(seed);
+    beam.add_pulses(701, 12, 8.0, 0.7);
+    beam.add_pulses(29, 6, 0.14, 0.3);
+    beam.add_pulses(37, 8, 0.14, 0.3);
+    CHECK(beam.are_borrowed(source(29, 6, 15), source(37, 8, 15)) == std::array{false, false});
+  }
+}
+
+TEST_CASE("gating: a pulsar stands though little of it is left at the series' DM") {
+  for (int seed = 1; seed <= 20; ++seed) {
+    CAPTURE(seed);
+    Beam beam(seed);
+    beam.add_pulses(401, 50, 3.0, 0.7);
+    beam.add_pulses(67, 15, 0.04, 0.3);
+    Candidate smeared = source(67, 5, 12);
+    smeared.sweep_s_per_dm = 15 * kSampleTime_s;
+    SourceEvidence evidence = *smeared.evidence;
+    evidence.dm = 1.0;
+    smeared.evidence = std::make_shared<const SourceEvidence>(evidence);
+    CHECK(beam.are_borrowed(source(401, 50, 300), smeared) == std::array{false, false});
+  }
+}
+
+TEST_CASE("gating: a pulsar stands though its one giant pulse falls within another's") {
+  for (int seed = 1; seed <= 20; ++seed) {
+    CAPTURE(seed);
+    Beam beam(seed);
+    beam.add_pulses(500, 80, 0.5, 0.3);
+    beam.add_pulses(653, 8, 0.37, 0.0);
+    beam.add_pulses(kSamples, 8, 40.0, 0.0);
+    CHECK(beam.are_borrowed(source(500, 80, 50), source(653, 8, 17)) == std::array{false, false});
+  }
 }
 
 }  // namespace stretto::test
