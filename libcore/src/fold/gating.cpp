@@ -100,7 +100,7 @@ class SeriesFold {
   /// brightest pulses happen to fall in the gate, but its others still show at its own phase.
   bool is_missed_outside(const Gate& gate) const {
     constexpr double kMostAtItsPhase = 4.5;
-    constexpr double kLeastShortfallSigma = 4.0;
+    constexpr double kLeastShortfallSigma = 3.5;
     const std::vector<Bin> rest = profile_outside(gate);
     const std::vector<double> left = boxcar_heights(rest);
     if (left[peak_] > kMostAtItsPhase * gate.noise) {
